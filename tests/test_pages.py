@@ -8,12 +8,10 @@ from collections import Counter
 from hashlib import sha256
 from pathlib import Path
 
+import explain_page
 import pytest
 from command_line import run_fixture  # noqa: F401
 from html_page import HOSTILE_LESSON, JOIN, MARKUP, amp_of, ask, per_amp, read
-
-from tdsim.classroom.pages.explanation import Explainer
-from tdsim.classroom.pages.glossary import PHRASES
 
 ROOT = Path(__file__).parent.parent
 TABLE = "CREATE TABLE t (k INTEGER, v VARCHAR(30)) PRIMARY INDEX (k);\n"
@@ -231,18 +229,9 @@ def test_a_phrase_in_a_users_constant_is_not_explained(publish):
     assert "product join" not in page.texts(".phrase")
 
 
-def test_every_phrase_in_the_manual_has_a_meaning():
-    manual = (ROOT / "docs/explain.md").read_text(encoding="utf-8")
-    tables = re.findall(r"(?m)^\| (?:phrase|method) \| meaning \|\n.*\n((?:\|.*\n)+)", manual)
-    rows = [row.split("|")[1] for table in tables for row in table.splitlines()]
-    names = [re.sub(r"\W+", " ", phrase.name).strip() for phrase in PHRASES]
-
-    def is_known(row):
-        words = row.replace("`", "")
-        is_marked = "phrase" in Explainer().explanation([words]).source
-        return is_marked or any(name in words for name in names)  # some need their sentence
-
-    assert len(rows) > 50 and [row for row in rows if not is_known(row)] == []
+def test_the_manual_has_the_glossarys_phrases():
+    page = explain_page.PAGE.read_text(encoding="utf-8")
+    assert page == explain_page.with_current_tables(page), "Run python tests/explain_page.py."
 
 
 def test_a_failure_is_shown_at_its_place_and_a_stopped_replay_says_so(publish):

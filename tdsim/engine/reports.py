@@ -1,7 +1,7 @@
 """Answers that come from the dictionary, without a plan."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from tdsim import errors
@@ -15,6 +15,8 @@ from tdsim.engine.result import Activity, Result
 from tdsim.engine.show import show
 from tdsim.engine.statistics import help_statistics, show_statistics
 from tdsim.executor.profile import Profile
+from tdsim.explain.layout import Paragraph, filled
+from tdsim.planner.steps import Plan
 from tdsim.syntax import nodes as ast
 
 
@@ -47,6 +49,11 @@ def summaries(catalog: Catalog, storage: Storage) -> list[ObjectSummary]:
 
 def text_result(activity: Activity, title: str, lines: Sequence[str]) -> Result:
     return Result(activity, len(lines), (result_column(title, lines),), Profile())
+
+
+def explain_result(paragraphs: Sequence[Paragraph], plans: Sequence[Plan]) -> Result:
+    rows = text_result(Activity.EXPLAIN, "Explanation", filled(paragraphs))
+    return replace(rows, explained=tuple(plans), explanation=tuple(paragraphs))
 
 
 def report(

@@ -9,6 +9,7 @@ import pyarrow as pa
 from tdsim.datatypes.types import DataType
 from tdsim.datatypes.values import Value, to_python
 from tdsim.executor.profile import MergeCounts, Profile
+from tdsim.explain.layout import Paragraph
 from tdsim.planner.steps import Plan
 from tdsim.syntax import nodes as ast
 
@@ -139,6 +140,7 @@ class Result:
     counts: MergeCounts | None = None  # of a MERGE or an upsert
     plan: Plan | None = None  # that ran; `profile` has an entry for each of its steps
     explained: tuple[Plan, ...] = ()  # what an EXPLAIN worded
+    explanation: tuple[Paragraph, ...] = ()  # its words, from which its rows were filled
 
     def rows(self, start: int = 0, stop: int | None = None) -> Iterator[tuple[Value, ...]]:
         columns = (to_python(column.values[start:stop], column.type) for column in self.columns)

@@ -31,7 +31,7 @@ from tdsim.engine.batches import as_one_insert
 from tdsim.engine.loading import Load, bind_load, plan_load
 from tdsim.engine.monitor import Monitor
 from tdsim.engine.persistence.file import DatabaseFile
-from tdsim.engine.reports import ObjectSummary, report, summaries, text_result
+from tdsim.engine.reports import ObjectSummary, explain_result, report, summaries
 from tdsim.engine.result import Activity, Result, ResultColumn, activity_of
 from tdsim.engine.snapshot import Snapshot
 from tdsim.engine.trust import SoftKeys
@@ -250,10 +250,8 @@ class Session:
             context = replace(first, database=self.database, ansi_dates=self.current.ansi_dates)
             given = self._expanded(context, node, len(results) + 1)
             if isinstance(node, ast.Explain) and len(given) != 1:  # that of a macro
-                lines = [str(line) for result in given for (line,) in result.rows()]
-                plans = tuple(plan for result in given for plan in result.explained)
-                whole = text_result(Activity.EXPLAIN, "Explanation", lines)
-                given = [replace(whole, explained=plans)]
+                words = [paragraph for result in given for paragraph in result.explanation]
+                given = [explain_result(words, [p for result in given for p in result.explained])]
             results += given
             self._note(given)
         return results
@@ -349,11 +347,11 @@ class Session:
         records = self.records or (Records() if self._helps_statistics else None)
         planner = self._planner(self.scale, records)
         plan, _ = self.plan(replace(context, catalog=planner.catalog), node, planner)
-        lines = [*(what_if_notice(str(self.scale)) if self.scale else ()), *explain(plan, number)]
+        words = [*([what_if_notice(str(self.scale))] if self.scale else ()), *explain(plan, number)]
         if records:
             records.plans.append(plan)
-            lines += recommended_statistics(records)
-        return replace(text_result(Activity.EXPLAIN, "Explanation", lines), explained=(plan,))
+            words += recommended_statistics(records)
+        return explain_result(words, [plan])
 
     def plan(
         self, context: Context, node: ast.Statement, planner: Planner | None = None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tdsim.catalog.tables import Positions, Table
-from tdsim.explain.layout import INDENT, fill
+from tdsim.explain.layout import Paragraph
 from tdsim.planner.records import Records
 from tdsim.planner.usage import missing_statistics
 from tdsim.syntax.keywords import quoted
@@ -22,17 +22,17 @@ def collect_text(table: Table, *targets: Positions) -> str:
     return f"COLLECT STATISTICS {listed} ON {full_name(table)}"
 
 
-def recommended_statistics(records: Records) -> Iterator[str]:
-    """For DIAGNOSTIC HELPSTATS. A statement stays on one line, to be copied."""
+def recommended_statistics(records: Records) -> Iterator[Paragraph]:
+    """For DIAGNOSTIC HELPSTATS."""
     if missing := missing_statistics(records):
-        yield f"{INDENT}BEGIN RECOMMENDED STATS FOR FINAL PLAN ->"
+        yield Paragraph("", "BEGIN RECOMMENDED STATS FOR FINAL PLAN ->")
         for (table, columns), sure in missing.items():
-            yield f'{INDENT}-- "{collect_text(table, columns)}"'
-            yield f"{INDENT}({'High' if sure else 'Low'} Confidence)"
-        yield f"{INDENT}<- END RECOMMENDED STATS FOR FINAL PLAN"
+            yield Paragraph("", f'-- "{collect_text(table, columns)}"', wraps=False)
+            yield Paragraph("", f"({'High' if sure else 'Low'} Confidence)")
+        yield Paragraph("", "<- END RECOMMENDED STATS FOR FINAL PLAN")
 
 
-def what_if_notice(condition: str) -> Iterator[str]:
-    return fill(
+def what_if_notice(condition: str) -> Paragraph:
+    return Paragraph(
         "", f"WHAT-IF: planned as if {condition}.  This plan is not the one that would run."
     )

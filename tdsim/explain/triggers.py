@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tdsim.explain.layout import counted, duration, fill
+from tdsim.explain.layout import Paragraph, counted, duration
 from tdsim.explain.phrases import Phrases, confidence
 from tdsim.planner.steps import OneRow, Source, SpoolSource
 from tdsim.planner.trigger_steps import (
@@ -16,11 +16,11 @@ from tdsim.planner.trigger_steps import (
 )
 
 
-def trigger_lines(say: Phrases, step: TriggerStep, label: str) -> Iterator[str]:
+def trigger_paragraphs(say: Phrases, step: TriggerStep, label: str) -> Iterator[Paragraph]:
     if isinstance(step, Fire) and step.routine.trigger.for_each_row and not step.again:
-        yield from fill(label, "<BEGIN ROW TRIGGER LOOP>")
+        yield Paragraph(label, "<BEGIN ROW TRIGGER LOOP>")
         label = ""
-    yield from fill(label, "  ".join(_sentences(say, step)))
+    yield Paragraph(label, "  ".join(_sentences(say, step)))
 
 
 def _sentences(say: Phrases, step: TriggerStep) -> Iterator[str]:

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from tdsim.binder.nodes import JoinKind, Severity
 from tdsim.datatypes.types import BOOLEAN
-from tdsim.explain.layout import counted, duration, fill
+from tdsim.explain.layout import Paragraph, counted, duration
 from tdsim.explain.outline import in_parallel
 from tdsim.explain.phrases import SPOOL_EXTENTS, Phrases, Spools, confidence, label, partition_count
-from tdsim.explain.triggers import trigger_lines
+from tdsim.explain.triggers import trigger_paragraphs
 from tdsim.expressions.build import is_nullable
 from tdsim.expressions.nodes import Call, Expr
 from tdsim.planner import steps
@@ -29,7 +29,7 @@ _SEVERITIES = {s: s.name.lower() for s in Severity} | {Severity.EXCLUSIVE: "excl
 _UNTIMED = steps.TakeTop | steps.StatFunction | steps.Sampling
 
 
-def explain(plan: Plan, statement: int = 1) -> list[str]:
+def explain(plan: Plan, statement: int = 1) -> list[Paragraph]:
     return _worded(plan, statement, Spools(plan))
 
 
@@ -39,21 +39,21 @@ def spool_names(plan: Plan) -> Spools:
     return spools
 
 
-def _worded(plan: Plan, statement: int, spools: Spools) -> list[str]:
-    lines: list[str] = []
+def _worded(plan: Plan, statement: int, spools: Spools) -> list[Paragraph]:
+    found: list[Paragraph] = []
     for number, group in enumerate(in_parallel(plan.steps), 1):
         if isinstance(group[0], TriggerStep):
-            lines += trigger_lines(Phrases(group[0], spools), group[0], f"{number}) ")
+            found += trigger_paragraphs(Phrases(group[0], spools), group[0], f"{number})")
             continue
         opening = {1: "First, we", 2: "Next, we"}.get(number, "We")
         if isinstance(group[0], steps.EndTransaction):
             opening = "Finally, we"
         if len(group) == 1:
-            lines += _paragraph(Phrases(group[0], spools), number, opening)
+            found += _paragraph(Phrases(group[0], spools), number, opening)
             continue
-        lines += fill(f"{number}) ", f"{opening} execute the following steps in parallel.")
+        found.append(Paragraph(f"{number})", f"{opening} execute the following steps in parallel."))
         for place, step in enumerate(group, 1):
-            lines += _paragraph(Phrases(step, spools), place, "We", depth=2)
+            found += _paragraph(Phrases(step, spools), place, "We", depth=2)
     if plan.answer is None:
         closing = "No rows are returned to the user"
     elif any(isinstance(step, steps.Retrieve) and step.direct for step in plan.steps):
@@ -63,20 +63,20 @@ def _worded(plan: Plan, statement: int, spools: Spools) -> list[str]:
     closing += f" as the result of statement {statement}."
     if seconds := sum(step.seconds for step in plan.steps):
         closing += f"  The total estimated time is {duration(seconds)}."
-    return [*lines, *fill("-> ", closing)]
+    return [*found, Paragraph("->", closing)]
 
 
-def _paragraph(say: Phrases, number: int, opening: str, depth: int = 1) -> Iterator[str]:
+def _paragraph(say: Phrases, number: int, opening: str, depth: int = 1) -> Iterator[Paragraph]:
     step, sentences = say.step, list(_sentences(say))
     if step.seconds and not isinstance(step, _UNTIMED):
         sentences.append(f"The estimated time for this step is {duration(step.seconds)}.")
     if isinstance(step, steps.BitMap):  # its indexes are listed a line each
-        yield from fill(f"{number}) ", f"{opening} {sentences[0]}")
+        yield Paragraph(f"{number})", f"{opening} {sentences[0]}")
         for place, index in enumerate(step.indexes, 1):
-            yield from fill(f"{place}) ", f"The bit map built for {say.bit_map(index)}.", 2)
-        yield from fill("", "  ".join(sentences[1:]))
+            yield Paragraph(f"{place})", f"The bit map built for {say.bit_map(index)}.", 2)
+        yield Paragraph("", "  ".join(sentences[1:]))
     else:
-        yield from fill(f"{number}) ", f"{opening} {'  '.join(sentences)}", depth)
+        yield Paragraph(f"{number})", f"{opening} {'  '.join(sentences)}", depth)
 
 
 def _sentences(say: Phrases) -> Iterator[str]:

@@ -124,7 +124,7 @@ class Publisher:
         output, text = self._exchange.output, exports.as_text(result)
         said = status.activity(result) if text is None else []
         if text is not None and result.activity is Activity.EXPLAIN:
-            words = self._explainer.explanation([str(line) for (line,) in result.rows()])
+            words = self._explainer.explanation(result.explanation)
             diagrams = tag("div", map(diagram.expected, result.explained))
             output.append(tag("div.explained", words, diagrams))
         elif text is not None:
