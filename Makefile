@@ -1,6 +1,6 @@
 PYTHON ?= python3
 
-.PHONY: run test test-pages bench picture
+.PHONY: run test golden test-pages bench picture
 
 run: .venv-run/installed
 	@.venv-run/bin/tdsim --demo
@@ -13,6 +13,10 @@ test: .venv/installed
 # Needs Chromium, and leaves its screenshots in build/screenshots.
 test-pages: .venv/installed
 	.venv/bin/python -m pytest tests/browser_pages.py
+
+# Writes the golden plans and the lessons' transcripts again. Read what changed.
+golden: .venv/installed
+	TDSIM_WRITE_TRANSCRIPTS=1 .venv/bin/python -m pytest -k "as_the_file_shows or as_its_transcript"
 
 bench: .venv/installed
 	.venv/bin/python benchmarks/workload.py

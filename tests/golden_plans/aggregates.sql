@@ -1,0 +1,172 @@
+-- A group may span AMPs.
+EXPLAIN SELECT item, SUM(cents) FROM sale GROUP BY 1;
+--|  1) First, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  2) Next, we lock DBC.sale in TD_MAP1 for read.
+--|  3) We do an all-AMPs SUM step in TD_MAP1 to aggregate from DBC.sale
+--|     by way of an all-rows scan with no residual conditions, grouping
+--|     by field1 (DBC.sale.item).  Aggregate Intermediate Results are
+--|     computed globally, then placed in Spool 2.  The size of Spool 2 is
+--|     estimated with high confidence to be 50 rows (1,700 bytes).  The
+--|     estimated time for this step is 0.06 seconds.
+--|  4) We do an all-AMPs RETRIEVE step in TD_Map1 from Spool 2 (Last Use)
+--|     by way of an all-rows scan into Spool 1 (group_amps), which is
+--|     built locally on the AMPs.  The size of Spool 1 is estimated with
+--|     high confidence to be 50 rows (1,100 bytes).  The estimated time
+--|     for this step is 0.00 seconds.
+--|  5) Finally, we send out an END TRANSACTION step to all AMPs involved
+--|     in processing the request.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.07 seconds.
+
+-- Each group is on one AMP already.
+EXPLAIN SELECT nr, SUM(cents) FROM sale GROUP BY 1;
+--|  1) First, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  2) Next, we lock DBC.sale in TD_MAP1 for read.
+--|  3) We do an all-AMPs SUM step in TD_MAP1 to aggregate from DBC.sale
+--|     by way of an all-rows scan with no residual conditions, grouping
+--|     by field1 (DBC.sale.nr).  Aggregate Intermediate Results are
+--|     computed locally, then placed in Spool 2.  The size of Spool 2 is
+--|     estimated with high confidence to be 40,000 rows (1,360,000
+--|     bytes).  The estimated time for this step is 0.08 seconds.
+--|  4) We do an all-AMPs RETRIEVE step in TD_Map1 from Spool 2 (Last Use)
+--|     by way of an all-rows scan into Spool 1 (group_amps), which is
+--|     built locally on the AMPs.  The size of Spool 1 is estimated with
+--|     high confidence to be 40,000 rows (880,000 bytes).  The estimated
+--|     time for this step is 0.03 seconds.
+--|  5) Finally, we send out an END TRANSACTION step to all AMPs involved
+--|     in processing the request.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.11 seconds.
+
+EXPLAIN SELECT COUNT(*) FROM sale;
+--|  1) First, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  2) Next, we lock DBC.sale in TD_MAP1 for read.
+--|  3) We do an all-AMPs SUM step in TD_MAP1 to aggregate from DBC.sale
+--|     by way of a cylinder index scan with no residual conditions.
+--|     Aggregate Intermediate Results are computed globally, then placed
+--|     in Spool 2.  The size of Spool 2 is estimated with high confidence
+--|     to be 1 row (22 bytes).  The estimated time for this step is 0.02
+--|     seconds.
+--|  4) We do a single-AMP RETRIEVE step from Spool 2 (Last Use) by way of
+--|     an all-rows scan into Spool 1 (one-amp), which is built locally on
+--|     that AMP.  The size of Spool 1 is estimated with high confidence
+--|     to be 1 row (18 bytes).  The estimated time for this step is 0.00
+--|     seconds.
+--|  5) Finally, we send out an END TRANSACTION step to all AMPs involved
+--|     in processing the request.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.02 seconds.
+
+EXPLAIN SELECT TOP 3 nr FROM sale ORDER BY cents;
+--|  1) First, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  2) Next, we lock DBC.sale in TD_MAP1 for read.
+--|  3) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.sale by way of
+--|     an all-rows scan with no residual conditions into Spool 2
+--|     (all_amps), which is built locally on the AMPs.  The size of Spool
+--|     2 is estimated with high confidence to be 40,000 rows (880,000
+--|     bytes).  The estimated time for this step is 0.07 seconds.
+--|  4) We do an all-AMPs STAT FUNCTION step in TD_Map1 from Spool 2 (Last
+--|     Use) by way of an all-rows scan.  This step is used to retrieve
+--|     the TOP 3 rows by (cents).  The result rows are put into Spool 3
+--|     (one-amp), which is redistributed to a single AMP in TD_Map1.  The
+--|     size is estimated with high confidence to be 3 rows (66 bytes).
+--|  5) We do a single-AMP RETRIEVE step from Spool 3 (Last Use) by way of
+--|     an all-rows scan into Spool 1 (one-amp), which is built locally on
+--|     that AMP.  Then we do a SORT to order Spool 1 by the sort key in
+--|     spool field1 (cents).  The size of Spool 1 is estimated with high
+--|     confidence to be 3 rows (66 bytes).  The estimated time for this
+--|     step is 0.00 seconds.
+--|  6) Finally, we send out an END TRANSACTION step to all AMPs involved
+--|     in processing the request.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.11 seconds.
+
+EXPLAIN SELECT nr, RANK() OVER (PARTITION BY buyer ORDER BY cents) FROM sale;
+--|  1) First, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  2) Next, we lock DBC.sale in TD_MAP1 for read.
+--|  3) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.sale by way of
+--|     an all-rows scan with no residual conditions into Spool 2
+--|     (all_amps), which is built locally on the AMPs.  The size of Spool
+--|     2 is estimated with high confidence to be 40,000 rows (1,040,000
+--|     bytes).  The estimated time for this step is 0.07 seconds.
+--|  4) We do an all-AMPs STAT FUNCTION step in TD_Map1 from Spool 2 (Last
+--|     Use) by way of an all-rows scan into Spool 3 (Last Use), which is
+--|     redistributed by hash code to all AMPs in TD_Map1.  The rows are
+--|     partitioned by (buyer).  The result rows are put into Spool 4
+--|     (all_amps), which is built locally on the AMPs.  The size is
+--|     estimated with high confidence to be 40,000 rows (1,200,000
+--|     bytes).
+--|  5) We do an all-AMPs RETRIEVE step in TD_Map1 from Spool 4 (Last Use)
+--|     by way of an all-rows scan into Spool 1 (group_amps), which is
+--|     built locally on the AMPs.  The size of Spool 1 is estimated with
+--|     high confidence to be 40,000 rows (880,000 bytes).  The estimated
+--|     time for this step is 0.03 seconds.
+--|  6) Finally, we send out an END TRANSACTION step to all AMPs involved
+--|     in processing the request.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.22 seconds.
+
+EXPLAIN SELECT town FROM customer UNION SELECT kind FROM item;
+--|  1) First, we lock DBC.customer in TD_MAP1 for read on a reserved
+--|     RowHash to prevent global deadlock.
+--|  2) Next, we lock DBC.item in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  3) We lock DBC.customer in TD_MAP1 for read, and we lock DBC.item in
+--|     TD_MAP1 for read.
+--|  4) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.customer by
+--|     way of an all-rows scan with no residual conditions into Spool 1
+--|     (group_amps), which is redistributed by the hash code of
+--|     (DBC.customer.town) to all AMPs in TD_Map1.  The size of Spool 1
+--|     is estimated with high confidence to be 2,000 rows (36,000 bytes).
+--|     The estimated time for this step is 0.01 seconds.
+--|  5) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.item by way of
+--|     an all-rows scan with no residual conditions into Spool 1
+--|     (group_amps), which is redistributed by the hash code of
+--|     (DBC.item.kind) to all AMPs in TD_Map1.  Then we do a SORT to
+--|     order Spool 1 by the sort key in spool field1 eliminating
+--|     duplicate rows.  The size of Spool 1 is estimated with high
+--|     confidence to be 50 rows (900 bytes).  The estimated time for this
+--|     step is 0.01 seconds.
+--|  6) Finally, we send out an END TRANSACTION step to all AMPs involved
+--|     in processing the request.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.02 seconds.
+
+EXPLAIN WITH RECURSIVE up (n) AS (SELECT id FROM item WHERE id = 1 UNION ALL SELECT n + 1 FROM up WHERE n < 5)
+SELECT n FROM up;
+--|  1) First, we do a single-AMP RETRIEVE step from DBC.item by way of
+--|     the unique primary index "DBC.item.id = 1" with no residual
+--|     conditions into Spool 2 (group_amps), which is built locally on
+--|     that AMP.  The size of Spool 2 is estimated with high confidence
+--|     to be 1 row (18 bytes).  The estimated time for this step is 0.00
+--|     seconds.
+--|  2) Next, we do an all-AMPs RETRIEVE step in TD_Map1 from Spool 2 by
+--|     way of an all-rows scan into Spool 3 (all_amps), which is built
+--|     locally on the AMPs.  The size of Spool 3 is estimated with no
+--|     confidence to be 1 row (18 bytes).  The estimated time for this
+--|     step is 0.00 seconds.
+--|  3) We do an all-AMPs RETRIEVE step in TD_Map1 from Spool 2 (Last Use)
+--|     by way of an all-rows scan with a condition of ("n < 5") into
+--|     Spool 4 (all_amps), which is built locally on the AMPs.  The size
+--|     of Spool 4 is estimated with no confidence to be 1 row (18 bytes).
+--|     The estimated time for this step is 0.00 seconds.
+--|  4) We do an all-AMPs RETRIEVE step in TD_Map1 from Spool 4 (Last Use)
+--|     by way of an all-rows scan into Spool 2 (group_amps), which is
+--|     built locally on the AMPs.  The size of Spool 2 is estimated with
+--|     no confidence to be 1 row (18 bytes).  If one or more rows are
+--|     inserted into Spool 2, then go to step 2.  The estimated time for
+--|     this step is 0.00 seconds.
+--|  5) We do an all-AMPs RETRIEVE step in TD_Map1 from Spool 3 (Last Use)
+--|     by way of an all-rows scan into Spool 1 (group_amps), which is
+--|     built locally on the AMPs.  The size of Spool 1 is estimated with
+--|     no confidence to be 11 rows (198 bytes).  The estimated time for
+--|     this step is 0.00 seconds.
+--|  6) Finally, we send out an END TRANSACTION step to all AMPs involved
+--|     in processing the request.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.01 seconds.

@@ -1,0 +1,179 @@
+-- Both sides are hashed on the join columns, so nothing moves.
+EXPLAIN SELECT town, cents FROM customer JOIN sale ON id = nr;
+--|  1) First, we lock DBC.customer in TD_MAP1 for read on a reserved
+--|     RowHash to prevent global deadlock.
+--|  2) Next, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  3) We lock DBC.customer in TD_MAP1 for read, and we lock DBC.sale in
+--|     TD_MAP1 for read.
+--|  4) We do an all-AMPs JOIN step in TD_MAP1 from DBC.customer by way of
+--|     a RowHash match scan with no residual conditions, which is joined
+--|     to DBC.sale by way of a RowHash match scan with no residual
+--|     conditions.  DBC.customer and DBC.sale are joined using a merge
+--|     join, with a join condition of ("DBC.customer.id = DBC.sale.nr").
+--|     The result goes into Spool 1 (group_amps), which is built locally
+--|     on the AMPs.  The size of Spool 1 is estimated with low confidence
+--|     to be 2,000 rows (44,000 bytes).  The estimated time for this step
+--|     is 0.06 seconds.
+--|  5) Finally, we send out an END TRANSACTION step to all AMPs involved
+--|     in processing the request.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.06 seconds.
+
+-- A small table is duplicated, and the large one is read where it lies.
+EXPLAIN SELECT nr, label FROM sale JOIN item ON item = id;
+--|  1) First, we lock DBC.item in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  2) Next, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  3) We lock DBC.item in TD_MAP1 for read, and we lock DBC.sale in
+--|     TD_MAP1 for read.
+--|  4) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.item by way of
+--|     an all-rows scan with no residual conditions into Spool 2
+--|     (all_amps), which is duplicated on all AMPs in TD_Map1.  The size
+--|     of Spool 2 is estimated with high confidence to be 400 rows (
+--|     15,200 bytes).  The estimated time for this step is 0.01 seconds.
+--|  5) We do an all-AMPs JOIN step in TD_MAP1 from DBC.sale by way of an
+--|     all-rows scan with no residual conditions, which is joined to
+--|     Spool 2 (Last Use) by way of an all-rows scan.  DBC.sale and Spool
+--|     2 are joined using a dynamic hash join, with a join condition of (
+--|     "DBC.sale.item = id").  The result goes into Spool 1 (group_amps),
+--|     which is built locally on the AMPs.  The size of Spool 1 is
+--|     estimated with low confidence to be 40,000 rows (1,520,000 bytes).
+--|     The estimated time for this step is 0.09 seconds.
+--|  6) Finally, we send out an END TRANSACTION step to all AMPs involved
+--|     in processing the request.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.09 seconds.
+
+-- Two large tables: the one that is hashed on something else is redistributed.
+EXPLAIN SELECT a.nr, b.memo FROM sale a JOIN sale b ON a.cents = b.nr;
+--|  1) First, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  2) Next, we lock DBC.sale in TD_MAP1 for read.
+--|  3) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.a by way of an
+--|     all-rows scan with a condition of ("NOT (DBC.a.cents IS NULL)")
+--|     into Spool 2 (all_amps), which is redistributed by the hash code
+--|     of (DBC.a.cents) to all AMPs in TD_Map1.  Then we do a SORT to
+--|     order Spool 2 by row hash.  The size of Spool 2 is estimated with
+--|     high confidence to be 40,000 rows (880,000 bytes).  The estimated
+--|     time for this step is 0.15 seconds.
+--|  4) We do an all-AMPs JOIN step in TD_MAP1 from DBC.b by way of a
+--|     RowHash match scan with no residual conditions, which is joined to
+--|     Spool 2 (Last Use) by way of a RowHash match scan.  DBC.b and
+--|     Spool 2 are joined using a merge join, with a join condition of (
+--|     "DBC.b.nr = cents").  The result goes into Spool 1 (group_amps),
+--|     which is built locally on the AMPs.  The size of Spool 1 is
+--|     estimated with low confidence to be 40,000 rows (8,720,000 bytes).
+--|     The estimated time for this step is 0.13 seconds.
+--|  5) Finally, we send out an END TRANSACTION step to all AMPs involved
+--|     in processing the request.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.28 seconds.
+
+-- One row leads to one row.
+EXPLAIN SELECT town FROM sale JOIN customer ON buyer = id WHERE nr = 7;
+--|  1) First, we do a two-AMP JOIN step from DBC.sale by way of the
+--|     unique primary index "DBC.sale.nr = 7" with no residual
+--|     conditions, which is joined to DBC.customer by way of the unique
+--|     primary index "DBC.customer.id = DBC.sale.buyer" with no residual
+--|     conditions.  DBC.sale and DBC.customer are joined using a nested
+--|     join, with a join condition of ("DBC.sale.buyer =
+--|     DBC.customer.id").  The result goes into Spool 1 (one-amp), which
+--|     is built locally on the AMPs.  The size of Spool 1 is estimated
+--|     with low confidence to be 1 row (18 bytes).  The estimated time
+--|     for this step is 0.01 seconds.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.01 seconds.
+
+-- Without an equality, every pair is tried.
+EXPLAIN SELECT c.id FROM customer c, item i WHERE c.town < i.kind;
+--|  1) First, we lock DBC.item in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  2) Next, we lock DBC.customer in TD_MAP1 for read on a reserved
+--|     RowHash to prevent global deadlock.
+--|  3) We lock DBC.item in TD_MAP1 for read, and we lock DBC.customer in
+--|     TD_MAP1 for read.
+--|  4) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.i by way of an
+--|     all-rows scan with no residual conditions into Spool 2 (all_amps),
+--|     which is duplicated on all AMPs in TD_Map1.  The size of Spool 2
+--|     is estimated with high confidence to be 400 rows (7,200 bytes).
+--|     The estimated time for this step is 0.01 seconds.
+--|  5) We do an all-AMPs JOIN step in TD_MAP1 from DBC.c by way of an
+--|     all-rows scan with no residual conditions, which is joined to
+--|     Spool 2 (Last Use) by way of an all-rows scan.  DBC.c and Spool 2
+--|     are joined using a product join, with a join condition of (
+--|     "DBC.c.town < kind").  The result goes into Spool 1 (group_amps),
+--|     which is built locally on the AMPs.  The size of Spool 1 is
+--|     estimated with low confidence to be 2,000 rows (36,000 bytes).
+--|     The estimated time for this step is 0.02 seconds.
+--|  6) Finally, we send out an END TRANSACTION step to all AMPs involved
+--|     in processing the request.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.03 seconds.
+
+-- The preserved side of an outer join is never duplicated.
+EXPLAIN SELECT label, nr FROM item LEFT JOIN sale ON cents = id;
+--|  1) First, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  2) Next, we lock DBC.item in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  3) We lock DBC.sale in TD_MAP1 for read, and we lock DBC.item in
+--|     TD_MAP1 for read.
+--|  4) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.sale by way of
+--|     an all-rows scan with a condition of ("NOT (DBC.sale.cents IS
+--|     NULL)") into Spool 2 (all_amps), which is redistributed by the
+--|     hash code of (DBC.sale.cents) to all AMPs in TD_Map1.  Then we do
+--|     a SORT to order Spool 2 by row hash.  The size of Spool 2 is
+--|     estimated with high confidence to be 40,000 rows (880,000 bytes).
+--|     The estimated time for this step is 0.15 seconds.
+--|  5) We do an all-AMPs JOIN step in TD_MAP1 from DBC.item by way of a
+--|     RowHash match scan with no residual conditions, which is joined to
+--|     Spool 2 (Last Use) by way of a RowHash match scan.  DBC.item and
+--|     Spool 2 are left outer joined using a merge join, with a join
+--|     condition of ("DBC.item.id = cents").  The result goes into Spool
+--|     1 (group_amps), which is built locally on the AMPs.  The size of
+--|     Spool 1 is estimated with low confidence to be 2,899 rows (110,162
+--|     bytes).  The estimated time for this step is 0.02 seconds.
+--|  6) Finally, we send out an END TRANSACTION step to all AMPs involved
+--|     in processing the request.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.18 seconds.
+
+-- The most selective join comes first.
+EXPLAIN SELECT nr FROM sale, customer c, item i WHERE buyer = c.id AND item = i.id AND town = 3 AND kind = 1;
+--|  1) First, we lock DBC.customer in TD_MAP1 for read on a reserved
+--|     RowHash to prevent global deadlock.
+--|  2) Next, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  3) We lock DBC.item in TD_MAP1 for read on a reserved RowHash to
+--|     prevent global deadlock.
+--|  4) We lock DBC.customer in TD_MAP1 for read, we lock DBC.sale in
+--|     TD_MAP1 for read, and we lock DBC.item in TD_MAP1 for read.
+--|  5) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.c by way of an
+--|     all-rows scan with a condition of ("DBC.c.town = 3") into Spool 2
+--|     (all_amps), which is duplicated on all AMPs in TD_Map1.  The size
+--|     of Spool 2 is estimated with high confidence to be 160 rows (2,880
+--|     bytes).  The estimated time for this step is 0.01 seconds.
+--|  6) We do an all-AMPs JOIN step in TD_MAP1 from DBC.sale by way of an
+--|     all-rows scan with no residual conditions, which is joined to
+--|     Spool 2 (Last Use) by way of an all-rows scan.  DBC.sale and Spool
+--|     2 are joined using a dynamic hash join, with a join condition of (
+--|     "DBC.sale.buyer = id").  The result goes into Spool 3 (all_amps),
+--|     which is redistributed by the hash code of (DBC.sale.item) to all
+--|     AMPs in TD_Map1.  Then we do a SORT to order Spool 3 by row hash.
+--|     The size of Spool 3 is estimated with low confidence to be 400
+--|     rows (8,800 bytes).  The estimated time for this step is 0.06
+--|     seconds.
+--|  7) We do an all-AMPs JOIN step in TD_MAP1 from DBC.i by way of a
+--|     RowHash match scan with a condition of ("DBC.i.kind = 1"), which
+--|     is joined to Spool 3 (Last Use) by way of a RowHash match scan.
+--|     DBC.i and Spool 3 are joined using a merge join, with a join
+--|     condition of ("DBC.i.id = item").  The result goes into Spool 1
+--|     (group_amps), which is built locally on the AMPs.  The size of
+--|     Spool 1 is estimated with low confidence to be 80 rows (1,440
+--|     bytes).  The estimated time for this step is 0.01 seconds.
+--|  8) Finally, we send out an END TRANSACTION step to all AMPs involved
+--|     in processing the request.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.08 seconds.

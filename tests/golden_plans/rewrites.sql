@@ -1,0 +1,125 @@
+-- A derived table is merged into its query, and the condition reaches the primary index.
+EXPLAIN SELECT doubled FROM (SELECT id, town * 2 AS doubled FROM customer) AS d WHERE id = 7;
+--|  1) First, we do a single-AMP RETRIEVE step from DBC.customer by way
+--|     of the unique primary index "DBC.customer.id = 7" with no residual
+--|     conditions.  The estimated time for this step is 0.00 seconds.
+--|  -> The row is sent directly back to the user as the result of
+--|     statement 1.  The total estimated time is 0.00 seconds.
+
+-- A constant crosses an equality.
+EXPLAIN SELECT town, cents FROM customer JOIN sale ON id = nr WHERE nr = 7;
+--|  1) First, we do a single-AMP JOIN step from DBC.sale by way of the
+--|     unique primary index "DBC.sale.nr = 7" with no residual
+--|     conditions, which is joined to DBC.customer by way of the unique
+--|     primary index "DBC.customer.id = 7" with no residual conditions.
+--|     DBC.sale and DBC.customer are joined using a merge join, with a
+--|     join condition of ("DBC.sale.nr = DBC.customer.id").  The result
+--|     goes into Spool 1 (one-amp), which is built locally on that AMP.
+--|     The size of Spool 1 is estimated with low confidence to be 1 row (
+--|     22 bytes).  The estimated time for this step is 0.01 seconds.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.01 seconds.
+
+-- WHERE drops the padded rows, so the join is an inner one.
+EXPLAIN SELECT nr FROM sale LEFT JOIN item ON item = id WHERE kind = 1;
+--|  1) First, we lock DBC.item in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  2) Next, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  3) We lock DBC.item in TD_MAP1 for read, and we lock DBC.sale in
+--|     TD_MAP1 for read.
+--|  4) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.item by way of
+--|     an all-rows scan with a condition of ("(DBC.item.kind = 1) AND
+--|     (NOT (DBC.item.id IS NULL))") into Spool 2 (all_amps), which is
+--|     duplicated on all AMPs in TD_Map1.  The size of Spool 2 is
+--|     estimated with high confidence to be 80 rows (1,440 bytes).  The
+--|     estimated time for this step is 0.01 seconds.
+--|  5) We do an all-AMPs JOIN step in TD_MAP1 from DBC.sale by way of an
+--|     all-rows scan with no residual conditions, which is joined to
+--|     Spool 2 (Last Use) by way of an all-rows scan.  DBC.sale and Spool
+--|     2 are joined using a dynamic hash join, with a join condition of (
+--|     "DBC.sale.item = id").  The result goes into Spool 1 (group_amps),
+--|     which is built locally on the AMPs.  The size of Spool 1 is
+--|     estimated with low confidence to be 8,000 rows (144,000 bytes).
+--|     The estimated time for this step is 0.07 seconds.
+--|  6) Finally, we send out an END TRANSACTION step to all AMPs involved
+--|     in processing the request.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.07 seconds.
+
+-- An outer join to a unique key, whose columns go unused, is not made.
+EXPLAIN SELECT nr FROM sale LEFT JOIN item ON item = id;
+--|  1) First, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  2) Next, we lock DBC.sale in TD_MAP1 for read.
+--|  3) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.sale by way of
+--|     an all-rows scan with no residual conditions into Spool 1
+--|     (group_amps), which is built locally on the AMPs.  The size of
+--|     Spool 1 is estimated with high confidence to be 40,000 rows (
+--|     720,000 bytes).  The estimated time for this step is 0.06 seconds.
+--|  4) Finally, we send out an END TRANSACTION step to all AMPs involved
+--|     in processing the request.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.06 seconds.
+
+-- EXISTS is an inclusion join.
+EXPLAIN SELECT id FROM customer WHERE EXISTS (SELECT * FROM sale WHERE buyer = id AND cents = 7);
+--|  1) First, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  2) Next, we lock DBC.customer in TD_MAP1 for read on a reserved
+--|     RowHash to prevent global deadlock.
+--|  3) We lock DBC.sale in TD_MAP1 for read, and we lock DBC.customer in
+--|     TD_MAP1 for read.
+--|  4) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.sale by way of
+--|     an all-rows scan with a condition of ("(DBC.sale.cents = 7) AND
+--|     (NOT (DBC.sale.buyer IS NULL))") into Spool 2 (all_amps), which is
+--|     redistributed by the hash code of (DBC.sale.buyer) to all AMPs in
+--|     TD_Map1.  Then we do a SORT to order Spool 2 by row hash.  The
+--|     size of Spool 2 is estimated with high confidence to be 58 rows (
+--|     1,044 bytes).  The estimated time for this step is 0.05 seconds.
+--|  5) We do an all-AMPs JOIN step in TD_MAP1 from DBC.customer by way of
+--|     a RowHash match scan with no residual conditions, which is joined
+--|     to Spool 2 (Last Use) by way of a RowHash match scan.
+--|     DBC.customer and Spool 2 are joined using an inclusion merge join,
+--|     with a join condition of ("DBC.customer.id = buyer").  The result
+--|     goes into Spool 1 (group_amps), which is built locally on the
+--|     AMPs.  The size of Spool 1 is estimated with low confidence to be
+--|     57 rows (1,026 bytes).  The estimated time for this step is 0.01
+--|     seconds.
+--|  6) Finally, we send out an END TRANSACTION step to all AMPs involved
+--|     in processing the request.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.06 seconds.
+
+-- A correlated total is a join to groups.
+EXPLAIN SELECT id, (SELECT MAX(cents) FROM sale WHERE item = id) FROM item;
+--|  1) First, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  2) Next, we lock DBC.item in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  3) We lock DBC.sale in TD_MAP1 for read, and we lock DBC.item in
+--|     TD_MAP1 for read.
+--|  4) We do an all-AMPs SUM step in TD_MAP1 to aggregate from DBC.sale
+--|     by way of an all-rows scan with no residual conditions, grouping
+--|     by field1 (DBC.sale.item).  Aggregate Intermediate Results are
+--|     computed globally, then placed in Spool 2.  The size of Spool 2 is
+--|     estimated with high confidence to be 50 rows (1,100 bytes).  The
+--|     estimated time for this step is 0.06 seconds.
+--|  5) We do an all-AMPs RETRIEVE step in TD_Map1 from Spool 2 (Last Use)
+--|     by way of an all-rows scan into Spool 3 (all_amps), which is built
+--|     locally on the AMPs.  Then we do a SORT to order Spool 3 by the
+--|     hash code of (item).  The size of Spool 3 is estimated with high
+--|     confidence to be 50 rows (1,100 bytes).  The estimated time for
+--|     this step is 0.00 seconds.
+--|  6) We do an all-AMPs JOIN step in TD_MAP1 from DBC.item by way of a
+--|     RowHash match scan with no residual conditions, which is joined to
+--|     Spool 3 (Last Use) by way of a RowHash match scan.  DBC.item and
+--|     Spool 3 are left outer joined using a merge join, with a join
+--|     condition of ("DBC.item.id = item").  The result goes into Spool 1
+--|     (group_amps), which is built locally on the AMPs.  The size of
+--|     Spool 1 is estimated with low confidence to be 50 rows (1,100
+--|     bytes).  The estimated time for this step is 0.01 seconds.
+--|  7) Finally, we send out an END TRANSACTION step to all AMPs involved
+--|     in processing the request.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.07 seconds.
