@@ -48,13 +48,15 @@ def write_text(path: Path, text: str) -> None:
         unfinished.write_text(text, encoding="utf-8", errors="backslashreplace")
 
 
-def append(path: Path, texts: Iterable[str]) -> None:
+def append(path: Path, texts: Iterable[str], newline: str | None = None) -> None:
     """Add all of the texts to a file, old or new, or none of them."""
     with worded("write", path):
         _require_no_database(path)
         size = path.stat().st_size if path.exists() else 0
         try:
-            with path.open("a", encoding="utf-8", errors="backslashreplace") as file:
+            with path.open(
+                "a", encoding="utf-8", errors="backslashreplace", newline=newline
+            ) as file:
                 file.writelines(texts)
         except BaseException:
             with suppress(OSError):  # a device or a pipe cannot take back what it was given
@@ -99,7 +101,7 @@ class Guard:
 
     def note_input(self, path: Path) -> None:
         """Call this before reading a file."""
-        self._require_not_open("read", path)
+        self.require_not_open("read", path)
         with worded("read", path):
             if path.is_file():
                 self._inputs.add(_real(path))
@@ -108,7 +110,7 @@ class Guard:
         self, path: Path, confirm: Callable[[str], bool] | None = None, *, backup: bool = False
     ) -> None:
         """Fail unless the file may be replaced. `confirm` asks the user, if there is one."""
-        self._require_not_open("write", path)
+        self.require_not_open("write", path)
         require_replaceable(path, earlier_backup=backup)
         if path.exists():
             self._require_no_input(path)
@@ -117,7 +119,7 @@ class Guard:
 
     def allow_appending(self, path: Path) -> None:
         """A script may go on adding to a file that it exported to before it read it."""
-        self._require_not_open("write", path)
+        self.require_not_open("write", path)
         with worded("write", path):
             if path.exists() and _real(path) not in self._appended:
                 self._require_no_input(path)
@@ -128,7 +130,7 @@ class Guard:
             reason = "tdsim has read it as data or as a script"
             raise errors.FILE_PROBLEM("write", path, reason, hint=_OTHER_NAME)
 
-    def _require_not_open(self, verb: str, path: Path) -> None:
+    def require_not_open(self, verb: str, path: Path) -> None:
         if self.database is None:
             return
         if is_same(path, self.database):

@@ -17,6 +17,7 @@ class Entry:
     cues: tuple[Cue, ...] = ()  # what a lesson's comments say before it
     expected: int | None = None  # the error that a lesson says it gives
     warning: str = ""  # on its script, to be given before it runs
+    in_lesson: bool = False  # it is part of a lesson, or of a file that a lesson runs
 
     @property
     def pauses(self) -> bool:
@@ -41,7 +42,11 @@ class Agenda:
 
     def insert(self, pieces: Iterable[Piece]) -> None:
         """Run these next. They are part of the current piece, and have been shown with it."""
-        entries = [Entry(piece, self.current.source, False, self.current.chain) for piece in pieces]
+        model = self.current
+        entries = [
+            Entry(piece, model.source, False, model.chain, in_lesson=model.in_lesson)
+            for piece in pieces
+        ]
         self._entries.extendleft(reversed(entries))
 
     def chain(self, script: Iterable[Entry]) -> int:
@@ -49,7 +54,8 @@ class Agenda:
         given_up = 0
         while self._entries and self._entries[0].chain:
             given_up += bool(self._entries.popleft().piece.text)
-        entries = [replace(entry, chain=self.current.chain + 1) for entry in script]
+        chain, in_lesson = self.current.chain + 1, self.current.in_lesson
+        entries = [replace(e, chain=chain, in_lesson=in_lesson or e.in_lesson) for e in script]
         self._entries.extendleft(reversed(entries))
         return given_up
 

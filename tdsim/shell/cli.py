@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import glob
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tdsim import __version__, errors
+from tdsim.files import Guard
 from tdsim.shell import COMMAND_LINE, FORMATS, files
 
 if TYPE_CHECKING:
@@ -39,6 +41,7 @@ class _WrongCall(Exception):
 
 def main(argv: Sequence[str] | None = None) -> int:
     options = _parser().parse_intermixed_args(argv)
+    options.files = [found for name in options.files for found in _matching(name)]
     shell = None
     try:
         _require_agreement(options)
@@ -46,9 +49,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             _load()
         if options.grade is not None:
             return _grade(options)
-        scripts = _scripts(options)
-        page = _page(options)
-        shell = _start(options)
+        guard = Guard()
+        guard.database = None if options.db is None else files.path(options.db).absolute()
+        scripts = _scripts(options, guard)
+        page = _page(options, guard)
+        shell = _start(options, guard)
         with _publishing(shell.context, page) if page else nullcontext():
             _run(shell, scripts, options)
     except _WrongCall as error:
@@ -66,6 +71,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         if shell:
             shell.context.session.close()
     return _status(shell.context) if shell else SUCCESS
+
+
+def _matching(name: str) -> list[str]:
+    """The files that a name with wildcards stands for, since Windows leaves that to programs."""
+    return [name] if files.exists(Path(name)) else sorted(glob.glob(name)) or [name]  # noqa: PTH207
 
 
 def _load() -> None:
@@ -157,7 +167,9 @@ def _grade(options: argparse.Namespace) -> int:
     from tdsim.shell.teaching.grading import Paper, grade
 
     # --encoding is that of the answers, which other people's editors have saved.
-    lesson = _read(options.grade, "UTF-8", "With --grade, --encoding is only for the answers.")
+    lesson = _read(
+        options.grade, "UTF-8", Guard(), "With --grade, --encoding is only for the answers."
+    )
     paper = Paper(lesson, options.amps, options.demo, options.encoding, options.exercise)
     output = open_output(options.format, sys.stdout, sys.stderr, Layout())
     try:
@@ -171,15 +183,15 @@ def _wrong_call(error: errors.Error) -> _WrongCall:
     return _WrongCall(f"{error.message} {error.hint or ''}".rstrip())
 
 
-def _scripts(options: argparse.Namespace) -> list["Script"]:
+def _scripts(options: argparse.Namespace, guard: Guard) -> list["Script"]:
     """Everything to replay. All of it is read first, so that a wrong name runs nothing."""
     from tdsim.shell.loop import Script
 
-    scripts = [_read(name, options.encoding) for name in options.files]
+    scripts = [_read(name, options.encoding, guard) for name in options.files]
     several = len(scripts) + len(options.commands) > 1
     scripts += [Script(COMMAND_LINE, text, always_echo=several) for text in options.commands]
     if not sys.stdin.isatty() and (options.interactive or not scripts):
-        scripts.append(_read("-", options.encoding))
+        scripts.append(_read("-", options.encoding, guard))
     try:
         for script in scripts:
             script.entries  # noqa: B018 (a malformed lesson is found here)
@@ -188,15 +200,16 @@ def _scripts(options: argparse.Namespace) -> list["Script"]:
     return scripts
 
 
-def _read(name: str, encoding: str, if_not_text: str = files.NAME_IT) -> "Script":
+def _read(name: str, encoding: str, guard: Guard, if_not_text: str = files.NAME_IT) -> "Script":
     from tdsim.shell.loop import Script
 
     try:
         if name == "-":
             name = "standard input"
             return Script(name, files.decode(sys.stdin.buffer.read(), encoding, name), True)
-        path = files.or_bundled(Path(name))
-        name = name if path == Path(name) else path.name
+        path = files.or_bundled(files.path(name))
+        name = name if path == files.path(name) else path.name
+        guard.note_input(path)
         return Script(name, files.read_text(path, encoding), always_echo=True)
     except errors.Error as error:
         if error.hint == files.NAME_IT:
@@ -204,19 +217,17 @@ def _read(name: str, encoding: str, if_not_text: str = files.NAME_IT) -> "Script
         raise _wrong_call(error) from error
 
 
-def _page(options: argparse.Namespace) -> Path | None:
+def _page(options: argparse.Namespace, guard: Guard) -> Path | None:
     if options.html is None:
         return None
     from tdsim.shell.teaching.publishing import require_writable
 
     page = files.path(options.html)
     try:
+        guard.allow_replacing(page)
         require_writable(page)
     except errors.Error as error:
         raise _wrong_call(error) from error
-    inputs = (files.path(name) for name in (*options.files, options.db) if name)
-    if os.path.realpath(page) in map(os.path.realpath, inputs):
-        raise _WrongCall(f"--html {options.html} would overwrite a script or the database")
     return page
 
 
@@ -232,12 +243,13 @@ def _publishing(context: "Context", page: Path) -> Iterator[None]:
         is_whole = not context.stopping
     finally:
         try:
+            context.guard.allow_replacing(page)  # the replay may have read it since
             publisher.write(page, is_whole=is_whole)
         except errors.Error as error:
             raise _wrong_call(error) from error
 
 
-def _start(options: argparse.Namespace) -> "Shell":
+def _start(options: argparse.Namespace, guard: Guard) -> "Shell":
     from tdsim import sample
     from tdsim.engine.session import Session
     from tdsim.shell.context import Context
@@ -259,7 +271,9 @@ def _start(options: argparse.Namespace) -> "Shell":
         raise _wrong_call(error) from error
     output = open_output(options.format, sys.stdout, sys.stderr, Layout())
     return Shell(
-        Context(session, output, options.encoding, options.stop_on_error, session.database)
+        Context(
+            session, output, options.encoding, options.stop_on_error, session.database, guard=guard
+        )
     )
 
 

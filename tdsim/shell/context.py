@@ -10,6 +10,7 @@ from tdsim import errors
 from tdsim.classroom.events import Answer, Event, Failed, Observer, Pictured, Printed
 from tdsim.engine.result import Result
 from tdsim.engine.session import Session
+from tdsim.files import Guard, append
 from tdsim.insight.history import History
 from tdsim.shell import files
 from tdsim.shell.agenda import Agenda
@@ -30,6 +31,12 @@ class Confinement(NamedTuple):
 
     run: frozenset[str]
     passed_over: frozenset[str]
+
+
+def _confirm(question: str) -> bool:
+    from tdsim.shell import prompt  # slow to load, and scripts do without it
+
+    return prompt.confirm(question)
 
 
 @dataclass
@@ -53,6 +60,7 @@ class Context:
     failures: list[Failure] = field(default_factory=list)  # a slip at the prompt is not one
     was_cancelled: bool = False
     confinement: Confinement | None = None
+    guard: Guard = field(default_factory=Guard)
     stage: Stage = field(default_factory=Stage)
     observers: list[Observer] = field(default_factory=list)
     _printed: list[tuple[str, str]] = field(default_factory=list)
@@ -81,6 +89,26 @@ class Context:
         path = files.path(name)
         beside = Path(self.agenda.current.source or "").parent / path
         return beside if files.exists(beside) and not files.exists(path) else path
+
+    def read_text(self, path: Path) -> str:
+        self.guard.note_input(path)
+        return files.read_text(path, self.encoding)
+
+    def to_write(self, name: str) -> Path:
+        """The file that a command is to write. Every such command gets its path from here."""
+        entry = self.agenda.current
+        # What a learner types while a lesson waits has no source, and is the learner's own.
+        if entry.in_lesson or (self.stage.label and entry.source is not None):
+            hint = "If it is your own script, take out its --@lesson line and run it with .RUN."
+            raise errors.FILE_PROBLEM("write", name, "a lesson may not write files", hint=hint)
+        return files.path(name)
+
+    def to_replace(self, name: str, *, backup: bool = False) -> Path:
+        """The same, for a file that is written afresh. A script is not asked about an old one."""
+        path = self.to_write(name)
+        is_typed = self.stage.attended and self.agenda.current.source is None
+        self.guard.allow_replacing(path, _confirm if is_typed else None, backup=backup)
+        return path
 
     def show(self, result: Result, seconds: float) -> None:
         """Give a statement's answer, to the open export if it has rows."""
@@ -116,11 +144,10 @@ class Context:
     def add_to_export(self, lines: Iterable[str]) -> None:
         assert self.export is not None
         try:
-            with self.export.open("a", encoding="utf-8", errors="backslashreplace") as file:
-                file.writelines(f"{line}\n" for line in lines)
-        except (OSError, ValueError) as error:
-            path, self.export = self.export, None
-            raise files.problem("write", path, error) from error
+            append(self.export, (f"{line}\n" for line in lines))
+        except errors.Error:
+            self.export = None
+            raise
 
     def fail(self, error: errors.Error, *, rolled_back: bool = False, shown: bool = True) -> None:
         """Report that the current piece failed."""

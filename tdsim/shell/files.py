@@ -4,6 +4,7 @@ import os.path
 from pathlib import Path
 
 from tdsim import bundled, errors
+from tdsim.files import worded
 
 NAME_IT = "Name its encoding with --encoding, such as cp1252 or utf-16."
 
@@ -34,10 +35,8 @@ def is_bundled(path: Path) -> bool:
 
 
 def read_text(path: Path, encoding: str) -> str:
-    try:
+    with worded("read", path):
         data = path.read_bytes()
-    except (OSError, ValueError) as error:
-        raise problem("read", path, error) from error
     return decode(data, "UTF-8" if is_bundled(path) else encoding, str(path))
 
 
@@ -52,7 +51,3 @@ def decode(data: bytes, encoding: str, name: str) -> str:
     if "\0" in text:
         raise errors.FILE_PROBLEM("read", name, f"it is not {encoding} text", hint=NAME_IT)
     return text.removeprefix("\ufeff")
-
-
-def problem(verb: str, path: Path, error: OSError | ValueError) -> errors.Error:
-    return errors.FILE_PROBLEM(verb, path, getattr(error, "strerror", None) or error)

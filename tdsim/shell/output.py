@@ -196,10 +196,13 @@ class BteqOutput(_Transcript):
 
 
 def open_output(name: str, out: TextIO, err: TextIO, layout: Layout) -> Output:
-    if isinstance(out, io.TextIOWrapper):
-        if name in ("csv", "json") and not out.isatty():
-            out.reconfigure(encoding="utf-8", newline="\n")
-        out.reconfigure(errors="backslashreplace")
+    if isinstance(out, io.TextIOWrapper) and name in ("csv", "json") and not out.isatty():
+        out.reconfigure(newline="\n")
+    for stream in (out, err):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows would write a file or a pipe in a code page that lacks most characters.
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     kind = {"table": TableOutput, "bteq": BteqOutput}.get(name, DataOutput)
     return kind(name, out, err, layout)
 

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 import platformdirs
@@ -23,7 +24,7 @@ from prompt_toolkit.styles import style_from_pygments_dict
 from rich.cells import cell_len
 from rich.text import Text
 
-from tdsim import __version__, errors
+from tdsim import __version__, errors, files
 from tdsim.shell import commands, theme
 from tdsim.shell.commands.amps import describe
 from tdsim.shell.completion import SqlCompleter
@@ -62,9 +63,10 @@ class _History(FileHistory):
             return []
 
     def store_string(self, string: str) -> None:
-        with suppress(OSError, UnicodeError):
+        lines = ["", f"# {datetime.now()}", *(f"+{line}" for line in string.split("\n"))]
+        with suppress(OSError, errors.Error):
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            super().store_string(string)
+            files.append(self._path, (f"{line}\n" for line in lines), newline="\n")
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,15 @@ def edited(context: Context, text: str) -> str | None:
     except (KeyboardInterrupt, EOFError):
         return None
     return typed if isinstance(typed, str) else None
+
+
+def confirm(question: str) -> bool:
+    """Ask a question to which anything but yes, even Ctrl-C, is no."""
+    try:
+        answer = PromptSession[str]().prompt([(theme.HINT, f"{visible(question)} [y/N] ")])
+    except (KeyboardInterrupt, EOFError):
+        return False
+    return answer.strip().lower() in ("y", "yes")
 
 
 def _prompt(context: Context) -> "PromptSession[str | _Explain]":
@@ -172,6 +183,8 @@ def _welcome(context: Context) -> None:
     kept = f"kept in {file.path.name!r}" if file else "in memory"
     screen.prose(Text(f"tdsim {__version__}: Teradata SQL on {amps}, {kept}.", theme.HEADING))
     screen.prose(Text("End SQL with ;   .tables lists tables, .help commands, and Ctrl-D leaves."))
+    if not context.session.objects():
+        screen.prose(Text("There are no tables yet: .demo loads the sample database."))
     screen.prose(Text("For a five-minute tour: .run file = tour.sql   For the course: .lesson\n"))
 
 
@@ -249,9 +262,9 @@ def _key_bindings() -> KeyBindings:
         app.editing_mode = (
             EditingMode.EMACS if app.editing_mode is EditingMode.VI else EditingMode.VI
         )
-        with suppress(OSError):
+        with suppress(OSError, errors.Error):
             _state_file("keys").parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            _state_file("keys").write_text(app.editing_mode.value, encoding="utf-8")
+            files.write_text(_state_file("keys"), app.editing_mode.value)
 
     @keys.add("f5", filter=~is_searching)
     def explain(event: KeyPressEvent) -> None:

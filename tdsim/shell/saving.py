@@ -1,8 +1,6 @@
 """Writes an answer to a file, in the format that the file's name asks for."""
 
-import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +12,8 @@ from tdsim.datatypes.arrays import TEXT, text_scalar, without_trailing_blanks
 from tdsim.datatypes.types import Kind
 from tdsim.datatypes.values import to_foreign
 from tdsim.engine.result import Result, ResultColumn
-from tdsim.shell import exports, files
+from tdsim.files import replacing
+from tdsim.shell import exports
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _TEXTS = {".json": exports.json_lines, ".md": exports.markdown_lines}
@@ -40,24 +39,6 @@ def save(result: Result, path: Path, guard: bool) -> int:
             )
             _write_lines(lines, unfinished)
     return guarded
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A file to write, which takes the place of `path` once it is whole."""
-    target = Path(os.path.realpath(path))
-    unfinished = target.with_name(f".tdsim-{os.getpid()}.part")
-    try:
-        yield unfinished
-        if target.exists():
-            target.open("ab").close()  # a file that is read-only is not to be replaced either
-            unfinished.chmod(target.stat().st_mode)
-        unfinished.replace(target)
-    except (OSError, ValueError) as error:
-        raise files.problem("write", path, error) from error
-    finally:
-        if files.exists(unfinished):
-            unfinished.unlink()
 
 
 def _write_lines(lines: Iterable[str], path: Path) -> None:

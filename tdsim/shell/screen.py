@@ -2,6 +2,8 @@
 
 import os
 import re
+import shutil
+import subprocess
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -11,11 +13,14 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from tdsim.shell import interrupts
+
 # Control characters, the marks that reorder or break a line, and bytes that were not text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _LINES_BELOW_AN_ANSWER = 3  # a blank one, the prompt and the toolbar
 # Show colours, leave the last page on the screen, and say how to get out.
 _LESS = "-FRX -Ps?eThe end:Space shows more., and q goes back to the prompt$ "
+_CANNOT_START = (126, 127, 9009)  # what sh and cmd return for a command that they cannot run
 
 
 def visible(text: str) -> str:
@@ -32,6 +37,21 @@ def pad(text: str, width: int, right_aligned: bool = False) -> str:
     """Fill out to a width on the screen, where some characters take two cells."""
     blanks = " " * (width - cell_len(text))
     return blanks + text if right_aligned else text + blanks
+
+
+def _page(text: str) -> bool:
+    """Show text in the user's pager, or in less. False if there is none, or it cannot start."""
+    command = os.environ.get("PAGER") or (shutil.which("less") and "less")
+    if not command:
+        return False
+    settings = os.environ | {"LESS": _LESS + os.environ.get("LESS", "")}
+    with (
+        subprocess.Popen(command, shell=True, stdin=subprocess.PIPE, env=settings) as pager,
+        interrupts.held(),
+    ):
+        # Ctrl-C is the pager's: it has the terminal, and must be the one to give it back.
+        pager.communicate(text.encode(errors="backslashreplace"))
+    return pager.returncode not in _CANNOT_START
 
 
 class _Console(Console):
@@ -98,13 +118,9 @@ class Screen:
             yield
         finally:
             text, self._held = "".join(self._held), None
-        if text.count("\n") + _LINES_BELOW_AN_ANSWER <= self._console.height:
+        is_tall = text.count("\n") + _LINES_BELOW_AN_ANSWER > self._console.height
+        if not (is_tall and _page(text)):
             self._write([text])
-            return
-        import pydoc  # slow to load, and seldom needed
-
-        os.environ["LESS"] = _LESS + os.environ.get("LESS", "").removeprefix(_LESS)
-        pydoc.pager(text)
 
     def _find_escapes(self, style: str) -> tuple[str, str]:
         if self._console.legacy_windows:

@@ -33,7 +33,7 @@ def _lesson(context: Context, argument: str) -> None:
     elif path := _find(context, wanted):
         if context.stage.label:
             raise errors.MISUSE("A lesson is under way.", hint="Leave it first, with .quit.")
-        text = files.read_text(path, context.encoding)
+        text = context.read_text(path)
         _take(context, path.name if files.is_bundled(path) else str(path), text)
     elif matching := course.about(wanted):
         _list(context, matching)
@@ -70,7 +70,7 @@ def _take(context: Context, name: str, text: str) -> None:
     output = open_output(old.name, old.out.stream, old.err.stream, Layout())
     stage = Stage(stepping=attended, attended=attended, label=f"lesson {Path(name).stem}")
     scratch = Context(Session(LESSON_AMPS), output, context.encoding, context.stop_on_error)
-    scratch.stage, scratch.observers = stage, context.observers
+    scratch.stage, scratch.observers, scratch.guard = stage, context.observers, context.guard
     old.separate()
     context.tell()
     Shell(scratch).run(Script(name, text, always_echo=True))
@@ -173,7 +173,7 @@ def _record(context: Context, argument: str) -> None:
     """
     stage = context.stage
     if argument and argument.lower() != "off":
-        path = files.path(unquoted(argument))
+        path = context.to_write(unquoted(argument))
         if files.exists(path):
             raise errors.FILE_PROBLEM("record to", path, "it exists", hint="Choose another name.")
         recording.begin(context, path)

@@ -2,7 +2,6 @@
 
 import re
 import time
-from pathlib import Path
 from typing import Any
 
 from tdsim import errors
@@ -50,6 +49,7 @@ def _load(context: Context, argument: str) -> None:
     path = context.find(unquoted(call["file"]))
     table = call["table"] or quoted(re.sub(r"\W+", "_", path.stem).strip("_") or "Loaded")
     options = Options(**{"encoding": context.encoding, **_load_options(call["options"])})
+    context.guard.note_input(path)
     started = time.monotonic()
     with Progress(context.output.err, "Loading"):
         loaded = load(context.session, table, path, options)
@@ -90,10 +90,9 @@ def _save(context: Context, argument: str) -> None:
     unless you say guard=off.
     """
     call = read(context, rf"{_FILE}(?:\s+guard\s*=\s*(?:on|(?P<off>off)))?", argument)
-    result, path = context.last_answer, files.path(unquoted(call["file"]))
-    if result is None:
+    if (result := context.last_answer) is None:
         raise errors.MISUSE("There is no answer to save.", hint="Run a query first.")
-    _require_not_in_use(context, path)
+    path = context.to_replace(unquoted(call["file"]))
     replaces = files.exists(path)
     with Progress(context.output.err, "Saving"):
         guarded = saving.save(result, path, guard=not call["off"])
@@ -113,7 +112,8 @@ def _backup(context: Context, argument: str) -> None:
 
     An earlier backup of the same database is replaced. The file also opens with --db.
     """
-    name, path = _database_and_file(context, argument)
+    name, file = _database_and_file(context, argument)
+    path = context.to_replace(file, backup=True)
     with Progress(context.output.err, "Backing up"):
         copied = backups.backup(context.session, name, path)
     _report(context, f"Backed up {copied.database} to {path}", copied)
@@ -125,17 +125,16 @@ def _restore(context: Context, argument: str) -> None:
 
     As in Teradata, join and hash indexes on its tables must be dropped first.
     """
-    name, path = _database_and_file(context, argument)
+    name, file = _database_and_file(context, argument)
+    context.guard.require_not_open("read", path := files.path(file))
     with Progress(context.output.err, "Restoring"):
         copied = backups.restore(context.session, name, path)
     _report(context, f"Restored {copied.database} from {path}", copied)
 
 
-def _database_and_file(context: Context, argument: str) -> tuple[str, Path]:
+def _database_and_file(context: Context, argument: str) -> tuple[str, str]:
     call = read(context, rf"(?P<database>{_NAME})\s+{_FILE}", argument)
-    path = files.path(unquoted(call["file"]))
-    _require_not_in_use(context, path)
-    return unquoted(call["database"]), path
+    return unquoted(call["database"]), unquoted(call["file"])
 
 
 def _report(context: Context, done: str, copied: backups.Copied) -> None:
@@ -144,9 +143,3 @@ def _report(context: Context, done: str, copied: backups.Copied) -> None:
     )
     for what in copied.left_out:
         context.output.note(f"Left out {what}, since it needs another database.", theme.HINT)
-
-
-def _require_not_in_use(context: Context, path: Path) -> None:
-    file = context.session.file
-    if file and files.exists(path) and files.exists(file.path) and path.samefile(file.path):
-        raise errors.FILE_PROBLEM("use", path, "it is the open database file")

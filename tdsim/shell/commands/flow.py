@@ -183,7 +183,7 @@ def _run(context: Context, argument: str) -> None:
     if context.agenda.current.chain >= LONGEST_CHAIN:
         raise errors.TOO_COMPLEX(f".RUN may chain {LONGEST_CHAIN:,} files, one to the next.")
     path = context.find(unquoted(call["file"]))
-    lines = re.split(r"\r\n?|\n", files.read_text(files.or_bundled(path), context.encoding))
+    lines = re.split(r"\r\n?|\n", context.read_text(files.or_bundled(path)))
     skip = min(int(call["skip"] or 0), len(lines))
     script = "\n" * skip + "\n".join(lines[skip:])  # the lines keep their numbers
     if given_up := context.agenda.chain(entries(str(path), script, names(), echo=True)):

@@ -50,7 +50,7 @@ def _import(context: Context, argument: str) -> None:
     call = read(context, rf"VARTEXT\s*{_DELIMITER}[\s,]*{FILE}{SKIP}", argument)
     delimiter = chr(int(call["hex"], 16)) if call["hex"] else unquoted(call["delimiter"] or "|")
     path = context.find(unquoted(call["file"]))
-    text = files.read_text(path, context.encoding)
+    text = context.read_text(path)
     delimiter = delimiter.replace(r"\t", "\t")
     context.job.source = Import(str(path), text, delimiter, int(call["skip"] or 0))
     if empty := context.job.source.empty_records:
@@ -118,8 +118,9 @@ def _export(context: Context, argument: str) -> None:
     name = unquoted(call["file"])
     if name == call["file"] and "," in name:
         raise errors.NOT_SIMULATED("options of .EXPORT", hint="Quote a file name with a comma.")
-    context.export = files.path(name)
-    existed = files.exists(context.export)
+    path = context.to_write(name)
+    context.guard.allow_appending(path)
+    context.export, existed = path, files.exists(path)
     context.add_to_export([])
     if existed:
         context.output.note(f"{context.export} exists. As in BTEQ, answers are added to its end.")

@@ -11,7 +11,7 @@ from tdsim.insight import why
 from tdsim.insight.advisor import Advisor
 from tdsim.insight.history import Run, rehearse
 from tdsim.insight.requests import Statement, statements_in
-from tdsim.shell import files, requests
+from tdsim.shell import requests
 from tdsim.shell.commands.registry import Takes, command, names, placed, read, unquoted
 from tdsim.shell.context import Context
 from tdsim.shell.pictures import advice, comparisons, profiles, reasons
@@ -157,7 +157,7 @@ def _advise(context: Context, argument: str) -> None:
 def _add_workload(context: Context, advisor: Advisor, path: Path) -> Iterator[str]:
     """Say what was taken from the file, and what was not."""
     taken = others = 0
-    for piece in split(files.read_text(path, context.encoding), names()):
+    for piece in split(context.read_text(path), names()):
         if piece.kind is not PieceKind.REQUEST:
             others += piece.kind is PieceKind.COMMAND
             continue

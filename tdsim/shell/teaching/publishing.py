@@ -4,7 +4,7 @@ import os.path
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tdsim import errors
+from tdsim import errors, files
 from tdsim.classroom.events import Answer, Event, Failed, Pictured, Posed, Printed, Statement
 from tdsim.classroom.lesson import Prose, Title
 from tdsim.classroom.pages import answers, diagram, pictures, prose
@@ -16,12 +16,11 @@ from tdsim.classroom.parts import Part, Spans
 from tdsim.engine.result import Activity, Result
 from tdsim.executor.profile import StepProfile
 from tdsim.insight.profiles import PlanReport, report
-from tdsim.shell import COMMAND_LINE, cells, exports, files, highlight, status
+from tdsim.shell import COMMAND_LINE, cells, exports, highlight, status
 from tdsim.shell.output import first_rows
 from tdsim.shell.passwords import for_history
 from tdsim.shell.pictures import charts
 from tdsim.shell.pictures.sketch import spans
-from tdsim.shell.saving import replacing
 from tdsim.shell.screen import visible_lines
 
 MOST_ROWS = 200  # of an answer, unless .SET RETLIMIT gives a number
@@ -30,11 +29,9 @@ MOST_PLANS = 300  # that nobody asked for with .profile; a long load would fill 
 
 def require_writable(path: Path) -> None:
     """Asked before the replay, so that a wrong name runs nothing and overwrites no script."""
-    try:
-        if path.exists() and not path.is_file():
-            raise errors.FILE_PROBLEM("write", path, "it is not a file")
+    with files.worded("write", path):
         if path.exists():
-            with path.open("r+b") as file:
+            with path.open("rb") as file:
                 is_page = DOCTYPE.encode().startswith(file.read(len(DOCTYPE)).lower())
             if not is_page and path.suffix.lower() not in (".html", ".htm"):
                 hint = "Name the page first, as in --html page.html lesson.sql."
@@ -42,8 +39,6 @@ def require_writable(path: Path) -> None:
         folder = Path(os.path.realpath(path)).parent
         if not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise errors.FILE_PROBLEM("write", path, "its folder is missing or read-only")
-    except (OSError, ValueError) as error:
-        raise files.problem("write", path, error) from error
 
 
 def _colour(sql: str) -> Spans:
@@ -81,9 +76,8 @@ class Publisher:
             blocks.append(tag("p.stopped", "The replay stopped here."))
         title = self._title or Path(self._source).name or "tdsim"
         page = document(title, blocks, self._explainer.glossary())
-        with replacing(path) as unfinished:
-            # Marks that reorder text act on a page as they do on a terminal.
-            unfinished.write_text(visible_lines(page), encoding="utf-8")
+        # Marks that reorder text act on a page as they do on a terminal.
+        files.write_text(path, visible_lines(page))
 
     @property
     def _exchange(self) -> _Exchange:

@@ -53,7 +53,14 @@ def _entry(piece: Piece, name: str, commands: Container[str], is_first: bool) ->
         raise errors.BAD_LESSON(name, line, "no statement follows @error")
     cues.sort(key=lambda cue: not isinstance(cue, Title))
     others = TOKEN.sub(lambda token: "" if token[0].startswith("--") else token[0], piece.before)
-    return Entry(replace(piece, before=others), name, True, cues=tuple(cues), expected=expected)
+    return Entry(
+        replace(piece, before=others),
+        name,
+        True,
+        cues=tuple(cues),
+        expected=expected,
+        in_lesson=True,
+    )
 
 
 def _require_sql(listing: Listing, name: str, commands: Container[str]) -> None:

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from tdsim import errors, sample
+from tdsim import errors, files, sample
 from tdsim.classroom.lesson import DIRECTIVE
-from tdsim.shell import files
 from tdsim.shell.agenda import Entry
 from tdsim.shell.context import Context
 from tdsim.shell.passwords import for_history
@@ -12,9 +11,11 @@ from tdsim.shell.screen import visible
 from tdsim.shell.splitter import TOKEN, PieceKind
 from tdsim.syntax.keywords import quoted
 
-# These belong to the sitting. Of a condition or a jump, what it led to is recorded.
+# A replay has no use for the first line's, and a lesson may not write files. Of a condition or
+# a jump, what it led to is recorded.
 _LEFT_OUT = {
     *("record", "edit", "quit", "exit", "lesson", "next", "restart", "check", "hint", "solution"),
+    *("save", "export", "backup"),
     *("if", "elseif", "else", "endif", "goto", "label", "="),
 }
 
@@ -30,7 +31,7 @@ def begin(context: Context, path: Path) -> None:
         lines.append(".demo")
         if session.database != sample.DATABASE:
             lines.append(f"DATABASE {quoted(session.database)};")
-    _write(path, "x", "\n".join(lines).rstrip() + "\n")
+    files.write_text(path, "\n".join(lines).rstrip() + "\n")
     context.stage.recording = path
 
 
@@ -48,7 +49,7 @@ def add(context: Context, entry: Entry, error: errors.Error | None) -> None:
     mark = f"--@error {error.code}" if error else ""
     parts = (_as_prose(piece.before).strip(), mark, _as_prose(statement))
     try:
-        _write(path, "a", "\n" + for_history("\n".join(filter(None, parts))) + "\n")
+        files.append(path, ["\n", for_history("\n".join(filter(None, parts))), "\n"])
     except errors.Error as problem:
         context.stage.recording = None
         problem.hint = "The recording has stopped."
@@ -65,11 +66,3 @@ def _as_prose(text: str) -> str:
         return token.replace("[", "\\[") if "[[" in token else token
 
     return TOKEN.sub(lambda token: escaped(token[0]), text)
-
-
-def _write(path: Path, mode: str, text: str) -> None:
-    try:
-        with path.open(mode, encoding="utf-8", errors="backslashreplace") as file:
-            file.write(text)
-    except (OSError, ValueError) as error:
-        raise files.problem("write", path, error) from error
