@@ -12,9 +12,9 @@ from tdsim import errors
 from tdsim.amps.fallback import copied, copy_keys, with_two_copies
 from tdsim.amps.rows import Amps, Ints
 from tdsim.amps.segment import LAST_KEY, PARTITION_SHIFT, Segment, storage_keys
-from tdsim.amps.subtable import Gap, Subtable
+from tdsim.amps.subtable import Gap, Subtable, bucket_hashes
 from tdsim.catalog.tables import BASE_ROWS, SecondaryIndex, Table
-from tdsim.datatypes.hashing import ROWID_SHIFT, amp_of, own_hashes, row_hash
+from tdsim.datatypes.hashing import amp_of, own_hashes, row_hash
 from tdsim.datatypes.types import BIGINT
 from tdsim.datatypes.values import integers
 from tdsim.expressions.evaluate import evaluate
@@ -64,7 +64,7 @@ def row_keys(
     if table.primary_index:
         order = row_order(table, None, dict(enumerate(values)))
     else:
-        order = own_hashes(amp_count)[amps] if rowids is None else rowids >> ROWID_SHIFT
+        order = own_hashes(amp_count)[amps] if rowids is None else bucket_hashes(rowids)
     if table.partitioning and (levels := table.partitioning.levels):
         columns = dict(zip(table.partitioning.columns, values, strict=False))
         numbers = [

@@ -27,11 +27,17 @@ from tdsim.amps.segment import (
     partitions_of,
     storage_keys,
 )
-from tdsim.datatypes.hashing import ROWID_SHIFT
+from tdsim.datatypes.hashing import BUCKET_BITS, ROWID_SHIFT
 from tdsim.datatypes.types import DataType
 
 BUFFER_ROWS = 1024
+BITS_BELOW_BUCKET = 32 - BUCKET_BITS
 _NONE = np.empty(0, np.int64)
+
+
+def bucket_hashes(rowids: Ints) -> Ints:
+    """What the rows of a NoPI table sort by: the first hash of the bucket in each row id."""
+    return rowids >> (ROWID_SHIFT + BITS_BELOW_BUCKET) << BITS_BELOW_BUCKET
 
 
 @dataclass(frozen=True)
@@ -50,12 +56,19 @@ class Subtable:
     fixed: int = 0  # leading columns that row compression stores once
     # A row id is the row hash, then the partition in this many bits, then the uniqueness value.
     partition_bits: int = 0
+    # A NoPI row's id has only a hash bucket. The rest of the hash adds to its uniqueness value.
+    no_primary_index: bool = False
     gap: Gap | None = None
 
     @staticmethod
-    def empty(types: Sequence[DataType], fixed: int = 0, partitions: int = 0) -> "Subtable":
+    def empty(
+        types: Sequence[DataType],
+        fixed: int = 0,
+        partitions: int = 0,
+        no_primary_index: bool = False,
+    ) -> "Subtable":
         nothing = Segment(_NONE, _NONE, [pa.array([], kind.arrow) for kind in types])
-        return Subtable(nothing, nothing, _NONE, fixed, partitions.bit_length())
+        return Subtable(nothing, nothing, _NONE, fixed, partitions.bit_length(), no_primary_index)
 
     def __len__(self) -> int:
         return len(self.main) - len(self.deleted) + len(self.recent)
@@ -85,10 +98,15 @@ class Subtable:
     def _uniqueness_bits(self) -> int:
         return ROWID_SHIFT - self.partition_bits
 
+    @property
+    def _spare_hash_bits(self) -> int:
+        return BITS_BELOW_BUCKET if self.no_primary_index else 0
+
     def find(self, amps: Amps, rowids: Ints) -> Ints:
         """As `locate`, for the table's own rows, whose ids say where they sort."""
         partitions = (rowids >> self._uniqueness_bits) & ((1 << self.partition_bits) - 1)
-        order = (partitions << PARTITION_SHIFT) | (rowids >> ROWID_SHIFT)
+        hashes = bucket_hashes(rowids) if self.no_primary_index else rowids >> ROWID_SHIFT
+        order = (partitions << PARTITION_SHIFT) | hashes
         return self.locate(storage_keys(amps, order), rowids)
 
     @cached_property
@@ -183,26 +201,45 @@ class Subtable:
     # Writing
 
     def new_rowids(self, keys: Ints) -> Ints:
-        """Row ids for new rows with sorted keys: the key, then one above the highest present."""
-        lowest = ((keys & LAST_KEY) << ROWID_SHIFT) | (partitions_of(keys) << self._uniqueness_bits)
-        highest = lowest
+        """Row ids for new rows with sorted keys: the key, then a uniqueness value.
+
+        That is one above the highest present. Once those run out, it is the lowest that is free.
+        """
+        values = self._highest_uniqueness(keys) + 1 + rank_in_runs(keys)
+        most = (1 << self._uniqueness_bits + self._spare_hash_bits) - 1
+        for key in np.unique(keys[values > most]):
+            start, end = keys.searchsorted(key), keys.searchsorted(key, "right")
+            taken = self._uniqueness(self.rowids(self.between(keys[start:][:1], keys[start:][:1])))
+            if (needed := len(taken) + end - start) > most:
+                hint = f"With so many partitions, {most:,} rows of one can share a row hash."
+                raise errors.NO_MORE_ROW_IDS(hint=hint)
+            values[start:end] = np.setdiff1d(np.arange(1, needed + 1), taken)[: end - start]
+        bits = self._uniqueness_bits
+        hashes = (keys & LAST_KEY) | (values >> bits)
+        rowids: Ints = (hashes << ROWID_SHIFT) | (partitions_of(keys) << bits)
+        return rowids | (values & ((1 << bits) - 1))
+
+    def _uniqueness(self, rowids: Ints) -> Ints:
+        bits = self._uniqueness_bits
+        high = (rowids >> ROWID_SHIFT) & ((1 << self._spare_hash_bits) - 1)
+        return (high << bits) | (rowids & ((1 << bits) - 1))
+
+    def _highest_uniqueness(self, keys: Ints) -> Ints:
+        """Among the rows with each key, or 0 if there are none."""
+        highest = np.zeros(len(keys), np.int64)
         for segment in (self.main, self.recent):
             if len(segment):
                 start, end = segment.bounds(keys, keys)
-                while (
-                    segment is self.main
-                    and (gone := (start < end) & self._is_deleted(end - 1)).any()
-                ):
-                    end = end - gone
-                highest = np.where(
-                    start < end, np.maximum(highest, segment.rowids[end - 1]), highest
-                )
-        rowids = highest + 1 + rank_in_runs(keys)
-        if self.partition_bits and ((rowids - lowest) >> self._uniqueness_bits).any():
-            most = (1 << self._uniqueness_bits) - 1
-            hint = f"With so many partitions, {most:,} rows of one can share a row hash."
-            raise errors.NO_MORE_ROW_IDS(hint=hint)
-        return rowids
+                last = self._last_live_before(end) if segment is self.main else end - 1
+                found = np.where(last >= start, self._uniqueness(segment.rowids[last]), 0)
+                highest = np.maximum(highest, found)
+        return highest
+
+    def _last_live_before(self, positions: Ints) -> Ints:
+        """The nearest earlier position in `main` that is not marked deleted, or -1."""
+        rank = positions - self.deleted.searchsorted(positions) - 1  # of that row, among the live
+        live_before_marks = self.deleted - np.arange(len(self.deleted))
+        return rank + live_before_marks.searchsorted(rank, "right")
 
     def insert(self, rows: Segment) -> "Subtable":
         """Add rows, which are in order of key and row id.

@@ -26,7 +26,7 @@ from tdsim.executor.run import Run
 def create(run: Run, table: Table, index: SecondaryIndex | None = None) -> None:
     positions = index.columns if index else range(len(table.columns))
     types = [table.columns[at].type for at in positions]
-    layout = () if index else (table.fixed_columns, table.partition_count)
+    layout = () if index else (table.fixed_columns, table.partition_count, not table.primary_index)
     empty = Subtable.empty(types, *layout)
     run.storage = run.storage.put(table, index, empty)
 
