@@ -322,6 +322,9 @@ QUALIFY_NEEDS_WINDOW = Failure(
     3706, ProgrammingError, "Syntax error: QUALIFY needs an ordered analytical function."
 )
 BAD_RECURSION = Failure(6919, ProgrammingError, "Illegal or unsupported use of a recursive query.")
+IDENTITY_COPIED = Failure(
+    5788, ProgrammingError, "CREATE TABLE AS currently does not support Identity Columns."
+)
 IDENTITY_UPDATED = Failure(5776, ProgrammingError, "The Identity Column {} may not be updated.")
 BAD_TRIGGER = Failure(5430, ProgrammingError, "Error in Trigger DDL, {}")
 TRIGGER_EXISTS = Failure(5431, ProgrammingError, "Trigger '{}' already exists.")

@@ -110,10 +110,12 @@ class _Alteration:
             preserve_rows=table.preserve_rows if node.preserve_rows is None else node.preserve_rows,
             options={**table.options, **tables.options_of(node.options)},
         )
+        if not table.columns:
+            hint = "A table needs at least one column. DROP TABLE removes it altogether."
+            raise errors.BAD_ALTERATION(old.columns[-1].name, hint=hint)
         tables.check_table(table)
         self._put(table := integrity.with_checks_bound_again(self.context, table))
         integrity.require_parent_keys(self.context.catalog, table, node.name)
-        tested = {check.text for check in old.checks}
         adds_references = any(
             isinstance(change, ast.AddConstraint) and isinstance(change.constraint, ast.ForeignKey)
             for change in node.alterations
@@ -123,8 +125,20 @@ class _Alteration:
             self.old,
             table,
             tuple(self.values) if self.rewrites else None,
-            tuple(check for check in table.checks if check.text not in tested),
+            tuple(check for check in table.checks if not self._known_to_hold(check)),
             tuple(key for key in table.foreign_keys if adds_references and key.enforced),
+        )
+
+    def _known_to_hold(self, check: Check) -> bool:
+        """A new type can change what a CHECK means, as CASESPECIFIC does for s = 'a'."""
+        unchanged = {
+            column.name.lower()
+            for column, value in zip(self.table.columns, self.values, strict=True)
+            if value in self.old.columns
+        }
+        return integrity.checked_columns(check) <= unchanged and any(
+            (old.text, old.ansi_dates) == (check.text, check.ansi_dates)
+            for old in self.old.table.checks
         )
 
     # Columns

@@ -8,7 +8,7 @@ from tdsim import errors
 from tdsim.binder.columns import bind_column, result_columns
 from tdsim.binder.integrity import with_checks_bound_again
 from tdsim.binder.names import Context
-from tdsim.binder.nodes import Query
+from tdsim.binder.nodes import Query, TableInput
 from tdsim.binder.partitions import bound_again
 from tdsim.binder.queries import bind_query
 from tdsim.binder.tables import blank_table, completed
@@ -32,6 +32,7 @@ def bind_copy(context: Context, node: ast.CreateTableAs) -> tuple[Table, Query]:
         tables = (ast.TableName(select, None, span=span),)
         select = ast.Select((ast.Star(None, span=span),), tables, span=span)
     query = bind_query(context, select)
+    _require_no_identity(query, node)
     columns = result_columns(query, select, [column.name for column in node.columns], "new table")
     if model:
         pairs = zip(model.columns, columns, strict=True)
@@ -49,8 +50,22 @@ def bind_copy(context: Context, node: ast.CreateTableAs) -> tuple[Table, Query]:
     return table, query
 
 
+def _require_no_identity(query: Query, node: ast.CreateTableAs) -> None:
+    """The copy would not number its new rows. Through a derived table or a view it is a value."""
+    selected = {expr for _, expr in query.block.outputs}
+    for source in query.block.parts:
+        if isinstance(source, TableInput) and not source.view:
+            for column, definition in zip(source.columns, source.table.columns, strict=True):
+                if definition.identity and column in selected:
+                    hint = (
+                        f"For a plain copy of {column.name}, select it from a derived table. To "
+                        "keep the numbering, create the table from SHOW TABLE, and INSERT."
+                    )
+                    raise errors.IDENTITY_COPIED(span=node.source.span, hint=hint)
+
+
 def _copied(column: ColumnDefinition, name: str, node: ast.CreateTableAs) -> ColumnDefinition:
-    column = replace(column, name=name, identity=None, comment=None)
+    column = replace(column, name=name, comment=None)
     if node.lifetime is ast.Lifetime.VOLATILE:
         return replace(column, default=None, session_default=None, title=None)
     return column

@@ -10,6 +10,7 @@ from tdsim.binder.changes import insert_query
 from tdsim.binder.columns import bind_type
 from tdsim.binder.copies import bind_copy
 from tdsim.binder.databases import bind_database
+from tdsim.binder.dependencies import types_needed
 from tdsim.binder.hash_indexes import bind_hash_index
 from tdsim.binder.integrity import require_parent_keys
 from tdsim.binder.join_indexes import bind_join_index
@@ -168,11 +169,10 @@ def _drop(catalog: Catalog, objects: Sequence[Object], name: ast.Node) -> Droppe
         for child, _ in left.references_to(table):
             reason = f"a foreign key of {child.full_name}"
             raise errors.IN_USE(table.name, "dropped", reason, span=name.span)
-    if types := {found.name for found in objects if isinstance(found, DistinctType)}:
+    for kind in (found for found in objects if isinstance(found, DistinctType)):
         for user in left.objects():
-            for column in () if isinstance(user, DistinctType) else user.columns:
-                if (used := column.type.distinct) in types:
-                    raise errors.IN_USE(used, "dropped", user.full_name, span=name.span)
+            if kind.name.lower() in types_needed(user):
+                raise errors.IN_USE(kind.name, "dropped", user.full_name, span=name.span)
     return Dropped(left, tables)
 
 

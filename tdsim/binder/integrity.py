@@ -12,7 +12,7 @@ from tdsim.binder.trees import nodes_in
 from tdsim.catalog.dictionary import Catalog
 from tdsim.catalog.tables import Check, ForeignKey, Positions, Table
 from tdsim.expressions.build import call
-from tdsim.expressions.nodes import TRUE
+from tdsim.expressions.nodes import FALSE, TRUE
 from tdsim.syntax import nodes as ast
 
 
@@ -32,7 +32,7 @@ def with_check(context: Context, table: Table, node: ast.Check) -> Table:
         if isinstance(part, NOT_OF_ONE_ROW):
             rule = "a CHECK holds no subquery, aggregate or parameter."
             raise errors.BAD_CONSTRAINT(rule, span=part.span)
-    check = _check(context, table, node.condition, _unqualified(context, node))
+    check = bind_check(context, table, node.condition, _unqualified(context, node))
     column = None
     if node.column:
         (at,) = find_columns([node.column], table.columns, table.full_name)
@@ -45,7 +45,7 @@ def with_check(context: Context, table: Table, node: ast.Check) -> Table:
     return replace(table, checks=(*table.checks, check))
 
 
-def _check(context: Context, table: Table, condition: ast.Expression, text: str) -> Check:
+def bind_check(context: Context, table: Table, condition: ast.Expression, text: str) -> Check:
     columns = TableInput.of(table).columns
     named = {column.name.lower(): column for column in columns}
     relation = Relation(table.name, named, {}, (table.database, table.name), aliased=False)
@@ -53,7 +53,7 @@ def _check(context: Context, table: Table, condition: ast.Expression, text: str)
     whole = call("AND", terms) if len(terms) > 1 else next(iter(terms), TRUE)
     operations = (part for part in nodes_in(condition) if isinstance(part, ast.Operation))
     reads_session = any(operation.name in SESSION_VALUES for operation in operations)
-    return Check(None, columns, whole, text, None, reads_session)
+    return Check(None, columns, whole, text, None, reads_session, context.ansi_dates)
 
 
 def _unqualified(context: Context, node: ast.Check) -> str:
@@ -66,31 +66,43 @@ def _unqualified(context: Context, node: ast.Check) -> str:
     return text
 
 
-def _condition(check: Check) -> ast.Expression:
+def condition_of(check: Check) -> ast.Expression:
     select = parsed(f"SELECT 1 WHERE {check.text}")
     assert isinstance(select, ast.Select) and select.where
     return select.where
 
 
 def checked_columns(check: Check) -> set[str]:
-    parts = nodes_in(_condition(check))
+    parts = nodes_in(condition_of(check))
     return {part.name.text.lower() for part in parts if isinstance(part, ast.ColumnName)}
 
 
 def with_checks_bound_again(context: Context, table: Table) -> Table:
-    checks = (
-        replace(_check(context, table, _condition(old), old.text), name=old.name, column=old.column)
-        for old in table.checks
-    )
-    return replace(table, checks=tuple(checks))
+    checks = tuple(check_bound_again(context, table, old) for old in table.checks)
+    return replace(table, checks=checks)
+
+
+def check_bound_again(context: Context, table: Table, old: Check) -> Check:
+    context = replace(context, ansi_dates=old.ansi_dates)
+    new = bind_check(context, table, condition_of(old), old.text)
+    return replace(new, name=old.name, column=old.column)
 
 
 def with_current_checks(context: Context) -> Catalog:
     """In CHECK (born <= CURRENT_DATE) the date is that of each change, not of CREATE TABLE."""
     catalog = context.catalog
     for table in catalog.checked_by_session:
-        catalog = catalog.with_table(with_checks_bound_again(context, table))
+        checks = tuple(_current(context, table, check) for check in table.checks)
+        catalog = catalog.with_table(replace(table, checks=checks))
     return catalog
+
+
+def _current(context: Context, table: Table, check: Check) -> Check:
+    """A CHECK that has no meaning today passes no row. It must not fail unrelated requests."""
+    try:
+        return check_bound_again(context, table, check) if check.reads_session else check
+    except errors.Error:
+        return replace(check, condition=FALSE)
 
 
 def bind_foreign_key(context: Context, table: Table, node: ast.ForeignKey) -> ForeignKey:

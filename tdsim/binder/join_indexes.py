@@ -43,27 +43,49 @@ def bind_join_index(context: Context, node: ast.CreateJoinIndex) -> Table:
     select = _plain_select(context, node.query)
     bound = SelectBinder(outermost(on_date(context)), select, with_rowids=True)
     _check_names(bound)
-    occurrences = _occurrences(bound, node)
-    for source in occurrences:
+    table = unindexed(context, database, node, bound)
+    query = table.query
+    assert query is not None
+    for source in query.occurrences:
         require_room(context.catalog, context.catalog.tables[source.table_id], 1, node.name)
-    items, columns = _items(bound)
-    text = _self_contained(context, bound) if is_dated(select) else None
-    query = IndexQuery(occurrences, bound.rows.conditions, items, dated_text=text)
     _check_joins(query, select)
     _check_outer_joins(context, query, select)
-    if any(sum(item in o.columns for item in items) > MAX_INDEX_COLUMNS for o in occurrences):
-        raise _refuse(f"At most {MAX_INDEX_COLUMNS} columns may come from one table.", select)
+    _check_items(table, query, select)
+    if node.partitioning:
+        table = _partitioned(context, table, query, node.partitioning)
+    table = _with_indexes(context, table, query, node.indexes)
+    has_plain_items = not all(isinstance(item, Aggregate) for item in query.items)
+    if has_plain_items and not (table.primary_index or table.is_columnar):
+        raise _refuse("NO PRIMARY INDEX needs PARTITION BY COLUMN.", node.indexes[0])
+    with located(node.partitioning or node.name):
+        check_placement(table)
+    return with_compression(context, table, query)
 
-    fixed = 0
-    if node.fixed_items is not None:
-        if query.is_aggregate:
-            raise _refuse("An aggregate index cannot be row-compressed.", select)
-        fixed = sum(any(i.node is n for n in select.items[: node.fixed_items]) for i in bound.items)
-        if max(fixed, len(items) - fixed) > MAX_INDEX_COLUMNS:
-            rule = f"The fixed and repeating parts have at most {MAX_INDEX_COLUMNS} columns each."
-            raise _refuse(rule, select)
+
+def _check_items(index: Table, query: IndexQuery, select: ast.Select) -> None:
+    items, fixed = query.items, index.fixed_columns
+    if any(sum(i in o.columns for i in items) > MAX_INDEX_COLUMNS for o in query.occurrences):
+        raise _refuse(f"At most {MAX_INDEX_COLUMNS} columns may come from one table.", select)
+    if fixed and query.is_aggregate:
+        raise _refuse("An aggregate index cannot be row-compressed.", select)
+    if fixed and max(fixed, len(items) - fixed) > MAX_INDEX_COLUMNS:
+        rule = f"The fixed and repeating parts have at most {MAX_INDEX_COLUMNS} columns each."
+        raise _refuse(rule, select)
+
+
+def unindexed(
+    context: Context, database: str, node: ast.CreateJoinIndex, bound: SelectBinder
+) -> Table:
+    """The index that a SELECT defines, as yet without partitions or indexes of its own."""
+    occurrences = _occurrences(bound, node)
+    items, columns = _items(bound)
+    text = _self_contained(context, bound) if is_dated(bound.node) else None
+    ansi_dates = bool(text) and context.ansi_dates
+    query = IndexQuery(occurrences, bound.rows.conditions, items, None, text, ansi_dates)
+    fixed_nodes = bound.node.items[: node.fixed_items or 0]
+    fixed = sum(any(item.node is each for each in fixed_nodes) for item in bound.items)
     plain = [at for at, item in enumerate(items) if not isinstance(item, Aggregate)]
-    table = Table(
+    return Table(
         id=context.catalog.next_id,
         database=database,
         name=node.name.name.text,
@@ -77,17 +99,9 @@ def bind_join_index(context: Context, node: ast.CreateJoinIndex) -> Table:
         fixed_columns=fixed,
         resolved_on=context.today if text else None,
     )
-    if node.partitioning:
-        table = _partitioned(context, table, query, node.partitioning)
-    table = _with_indexes(context, table, query, node.indexes)
-    if plain and not (table.primary_index or table.is_columnar):
-        raise _refuse("NO PRIMARY INDEX needs PARTITION BY COLUMN.", node.indexes[0])
-    with located(node.partitioning or node.name):
-        check_placement(table)
-    return _with_compression(context, table, query)
 
 
-def _with_compression(context: Context, index: Table, query: IndexQuery) -> Table:
+def with_compression(context: Context, index: Table, query: IndexQuery) -> Table:
     """A column keeps its table's COMPRESS, unless it decides where the index's rows lie."""
     lists: dict[object, tuple[Literal, ...] | None] = {
         column: definition.compress
@@ -192,7 +206,7 @@ def brought_up_to_date(context: Context, index: Table) -> Table:
     text = f"CREATE JOIN INDEX {quoted(index.name)} AS {index.query.dated_text}"
     node = parsed(text)
     assert isinstance(node, ast.CreateJoinIndex) and isinstance(node.query, ast.Select)
-    nesting = outermost(replace(on_date(context), text=text))
+    nesting = outermost(replace(on_date(context), text=text, ansi_dates=index.query.ansi_dates))
     bound = SelectBinder(nesting, node.query, with_rowids=True)
     query = replace(
         index.query,

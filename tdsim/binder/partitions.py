@@ -57,7 +57,7 @@ def with_partitioning(context: Context, table: Table, node: ast.PartitionBy) -> 
     partitioning = Partitioning(TableInput.of(table).columns, ())
     for at, level in enumerate(node.levels):
         if isinstance(level, ast.ColumnLevel):
-            partitioning = _with_columns(table, partitioning, level, at)
+            partitioning = with_column_level(table, partitioning, level, at)
             continue
         if level.spare and partitioning.levels:  # it would change the combined numbers
             raise errors.NOT_SIMULATED("ADD on a later level of rows", span=level.span)
@@ -83,15 +83,12 @@ def is_numbering(expr: Expr) -> bool:
 
 
 def _level(context: Context, table: Table, columns: Iterable[Column], node: ast.RowLevel) -> Level:
-    parts = list(nodes_in(node.expression))
-    for part in parts:
+    for part in nodes_in(node.expression):
         if isinstance(part, NOT_OF_ONE_ROW):
             raise refuse("It cannot hold a subquery, an aggregate or a parameter.", part)
         if varies_by_session(part):
             raise refuse("Its only built-in values are CURRENT_DATE and CURRENT_TIMESTAMP.", part)
-    named = {column.name.lower(): column for column in columns}
-    relation = Relation(table.name, named, {}, (table.database, table.name), aliased=False)
-    expr = ExpressionBinder(context, Scope([relation])).value(node.expression)
+    expr = level_value(context, table, columns, node)
     if not is_repeatable(expr):
         raise refuse("It cannot use RANDOM, HASHAMP or HASHBAKAMP.", node)
     if not expr.columns:
@@ -99,10 +96,23 @@ def _level(context: Context, table: Table, columns: Iterable[Column], node: ast.
     if not expr.type.is_numeric:
         rule = f"It must give a partition's number, not a value of type {expr.type}."
         raise refuse(rule, node, "RANGE_N and CASE_N turn values into numbers.")
+    return level_of(context, node, expr)
+
+
+def level_value(
+    context: Context, table: Table, columns: Iterable[Column], node: ast.RowLevel
+) -> Expr:
+    named = {column.name.lower(): column for column in columns}
+    relation = Relation(table.name, named, {}, (table.database, table.name), aliased=False)
+    return ExpressionBinder(context, Scope([relation])).value(node.expression)
+
+
+def level_of(context: Context, node: ast.RowLevel, expr: Expr) -> Level:
     # Without the table's name, the text suits a copy or a renamed table too.
+    parts = nodes_in(node.expression)
     names = (part for part in parts if isinstance(part, ast.ColumnName) and part.table)
     text = edited(node.text, node.span.start, {n.span: quoted(n.name.text) for n in names})
-    return Level(cast(expr, INTEGER), _count(expr), text, is_dated(node))
+    return Level(cast(expr, INTEGER), _count(expr), text, is_dated(node), context.ansi_dates)
 
 
 def _count(expr: Expr) -> int:
@@ -115,7 +125,7 @@ def _count(expr: Expr) -> int:
     return EXPRESSION_PARTITIONS
 
 
-def _with_columns(
+def with_column_level(
     table: Table, partitioning: Partitioning, node: ast.ColumnLevel, at: int
 ) -> Partitioning:
     if partitioning.column_level is not None:
@@ -147,8 +157,9 @@ def bound_again(context: Context, table: Table, model: Table, day: date | None) 
         select = parsed(f"SELECT {text}")
         assert isinstance(select, ast.Select) and isinstance(select.items[0], ast.SelectItem)
         node = ast.RowLevel(select.items[0].expression, text, span=select.items[0].span)
+        as_written = replace(on_date(context, day), ansi_dates=level.ansi_dates)
         try:
-            levels.append(_level(on_date(context, day), table, columns, node))
+            levels.append(_level(as_written, table, columns, node))
             check_levels(replace(old, levels=tuple(levels)), node)
         except errors.Error as error:
             error.span = None  # it is a place in the stored text

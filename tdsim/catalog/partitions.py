@@ -19,6 +19,7 @@ class Level:
     count: int
     text: str
     dated: bool = False  # the text uses CURRENT_DATE, which `expr` has as a constant
+    ansi_dates: bool = False  # the DATEFORM that `text` was written under, and is always read in
 
 
 @dataclass(frozen=True)

@@ -73,6 +73,7 @@ class Check:
     text: str
     column: str | None  # if it is part of a column's definition
     reads_session: bool = False  # it uses CURRENT_DATE, USER or the like
+    ansi_dates: bool = False  # the DATEFORM that `text` was written under, and is always read in
 
     def failure(self, table: "Table") -> errors.Error:
         used = (column.name for column in self.columns if column in self.condition.columns)
@@ -146,6 +147,7 @@ class IndexQuery:
     items: tuple[Expr | Aggregate, ...]  # one for each column of the index
     hash_columns: int | None = None  # in a hash index, how many of them its user listed
     dated_text: str | None = None  # the SELECT, if the rest has CURRENT_DATE as a constant
+    ansi_dates: bool = False  # the DATEFORM that `dated_text` was written under
 
     @cached_property
     def is_aggregate(self) -> bool:

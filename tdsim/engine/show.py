@@ -16,7 +16,7 @@ from tdsim.catalog.tables import (
 from tdsim.datatypes.formats import default_format
 from tdsim.datatypes.types import FLOAT, DataType, Kind
 from tdsim.expressions.build import literal
-from tdsim.expressions.nodes import Aggregate, Column, Expr
+from tdsim.expressions.nodes import TRUE, Aggregate, Column, Expr, columns_of
 from tdsim.expressions.text import sql_text
 from tdsim.syntax.keywords import quoted
 
@@ -238,29 +238,36 @@ def _from_clause(
     table_of: Callable[[Occurrence], str],
     all_of: Callable[[Iterable[Expr]], str],
 ) -> Iterator[str]:
-    """Each inner-joined table follows one that conditions link it to, which become its ON."""
-    first, *waiting = (source for source in query.occurrences if source.outer_on is None)
+    """Each inner-joined table follows those that conditions link it to, which become its ON.
+
+    Outer-joined tables come last, unless an inner-joined one is linked only through them.
+    """
+    first, *inner = (source for source in query.occurrences if source.outer_on is None)
+    outer = [source for source in query.occurrences if source.outer_on is not None]
     seen, terms = {*first.columns, first.rowid}, list(query.conditions)
+
+    def links(source: Occurrence) -> list[Expr]:
+        own = {*source.columns, source.rowid}
+        return [
+            t for t in terms if t.columns & seen and t.columns & own and t.columns <= seen | own
+        ]
+
+    def can_follow(source: Occurrence) -> bool:
+        return columns_of(source.outer_on or ()) <= {*seen, *source.columns, source.rowid}
+
     yield f"FROM {table_of(first)}"
-    while waiting:
-        links = {
-            source: [
-                t
-                for t in terms
-                if t.columns & seen
-                and t.columns - seen
-                and t.columns - seen <= {*source.columns, source.rowid}
-            ]
-            for source in waiting
-        }
-        source = next(source for source in waiting if links[source])
-        yield f"INNER JOIN {table_of(source)} ON {all_of(links[source])}"
-        waiting.remove(source)
+    while inner or outer:
+        linked = [source for source in inner if links(source)]
+        if outer and not linked and (not inner or can_follow(outer[0])):
+            source = outer.pop(0)
+            yield f"LEFT OUTER JOIN {table_of(source)} ON {all_of(source.outer_on or ())}"
+        else:
+            source = (linked or inner)[0]
+            on = links(source)
+            yield f"INNER JOIN {table_of(source)} ON {all_of(on or [TRUE])}"
+            inner.remove(source)
+            terms = [term for term in terms if term not in on]
         seen |= {*source.columns, source.rowid}
-        terms = [term for term in terms if term not in links[source]]
-    for source in query.occurrences:
-        if source.outer_on:
-            yield f"LEFT OUTER JOIN {table_of(source)} ON {all_of(source.outer_on)}"
     if terms:
         yield f"WHERE {all_of(terms)}"
 
