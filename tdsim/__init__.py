@@ -3,7 +3,7 @@
 The names below, which follow PEP 249, are the whole public interface.
 """
 
-from tdsim.engine.dbapi import (
+from tdsim.api.dbapi import (
     BINARY,
     DATETIME,
     NUMBER,
@@ -32,8 +32,7 @@ from tdsim.errors import (
     ProgrammingError,
     Warning,
 )
-
-__version__ = "0.1.0"
+from tdsim.version import __version__ as __version__
 
 apilevel = "2.0"
 paramstyle = "qmark"

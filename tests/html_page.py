@@ -6,7 +6,7 @@ from functools import cache
 from html.parser import HTMLParser
 
 from tdsim import sample
-from tdsim.engine.dbapi import Connection
+from tdsim.api.dbapi import Connection
 from tdsim.engine.session import Session
 
 # It leaves its mark if it becomes an element, or breaks out of an attribute or a raw-text element.

@@ -3,12 +3,12 @@
 from collections import Counter
 
 from tdsim.amps.storage import hash_of
-from tdsim.binder.nodes import Query
 from tdsim.datatypes.hashing import ROWID_SHIFT, amp_of, fallback_map, own_hashes
 from tdsim.executor.steps import run_plan
 from tdsim.executor.storing import rows_at
-from tdsim.planner.maintenance import index_block
-from tdsim.planner.matching import as_input
+from tdsim.plan.logical import Query
+from tdsim.planner.join_indexes.maintenance import index_block
+from tdsim.planner.join_indexes.matching import as_input
 from tdsim.planner.queries import Planner
 
 

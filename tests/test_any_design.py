@@ -14,7 +14,7 @@ from stored import check_subtables
 import tdsim
 from tdsim.amps import pool, subtable
 from tdsim.engine.session import Session
-from tdsim.planner import costs
+from tdsim.plan import costs
 
 FIRST = int(os.environ.get("TDSIM_FIRST_DESIGN", "0"))
 DESIGNS = int(os.environ.get("TDSIM_DESIGNS", "16"))

@@ -24,9 +24,9 @@ import tdsim.catalog
 from tdsim.catalog.dictionary import Database
 from tdsim.catalog.tables import Table
 from tdsim.datatypes.types import DataType
+from tdsim.engine.dictionary.show import show
 from tdsim.engine.persistence import entries, file
 from tdsim.engine.persistence.container import Container
-from tdsim.engine.show import show
 from tdsim.shell.splitter import PieceKind, split
 from tdsim.syntax.keywords import quoted
 

@@ -3,7 +3,7 @@
 import pytest
 from sql import Sql
 
-from tdsim.engine.dbc import DBC_VIEWS
+from tdsim.engine.dictionary.dbc import DBC_VIEWS
 
 
 @pytest.fixture

@@ -194,7 +194,7 @@ def test_an_unprotected_index_is_left_out_and_blocks_changes(definition):
     assert "DBC.i " in db.text(f"EXPLAIN {query}").replace("\n", " ")
     db.take_down(0)
     result = db.run(query)
-    assert result.count == 715 and "no fallback" in result.plan.passed_over[0].reason
+    assert result.count == 715 and "no fallback" in result.plan.rejections[0].reason
     assert db.failure("UPDATE t SET u = 0 WHERE k = 1") == 9980
     db.run(f"DROP {definition[:10]} i", "CREATE " + definition.format(", FALLBACK"))
     assert db.run("DELETE FROM t WHERE k = 1").count == 1

@@ -87,7 +87,7 @@ def test_an_index_is_matched_by_meaning(definition, query):
 def test_an_index_that_does_not_qualify_leaves_its_reason(definition, query, reason):
     system = indexed(definition.replace("nr, buyer, cents, town", "nr, cents, town"), query)
     assert "DBC.helper" not in system.explain(query)
-    reasons = [refusal.reason for refusal in system.run(query).plan.passed_over]
+    reasons = [refusal.reason for refusal in system.run(query).plan.rejections]
     assert any(part in given for part in reason.split("|") for given in reasons), reasons
 
 
@@ -120,7 +120,7 @@ def test_only_the_ten_smallest_indexes_of_a_table_are_weighed():
         system.run(f"COLLECT STATISTICS COLUMN (buyer) ON w{width}")
     query = "SELECT COUNT(*) FROM sale WHERE buyer > 1"
     assert "DBC.w1 " in system.explain(query)
-    assert {r.index for r in system.run(query).plan.passed_over} == {"DBC.w11", "DBC.w12"}
+    assert {r.index for r in system.run(query).plan.rejections} == {"DBC.w11", "DBC.w12"}
 
 
 def test_a_unique_index_is_a_two_amp_path_and_enforces_its_key():

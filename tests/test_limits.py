@@ -7,9 +7,9 @@ from command_line import run_fixture  # noqa: F401
 from sql import Sql
 
 from tdsim import Error
-from tdsim.binder import nesting
+from tdsim.binder.query import nesting
 from tdsim.engine import session
-from tdsim.executor import rounds
+from tdsim.executor import recursion
 from tdsim.expressions.library import patterns
 
 DAYS = "Sys_Calendar.Calendar"
@@ -150,7 +150,7 @@ def test_a_runaway_runs_out_of_spool(large, query):
 
 
 def test_a_deep_recursion_may_not_read_a_table_for_ever(large, monkeypatch):
-    monkeypatch.setattr(rounds, "MAX_ROWS_READ", 1_000_000)
+    monkeypatch.setattr(recursion, "MAX_ROWS_READ", 1_000_000)
     query = """WITH RECURSIVE r (n) AS (SELECT a FROM t WHERE a = 1 UNION ALL
         SELECT b + 1 FROM r, t WHERE n = b AND n < {}) SELECT COUNT(*) FROM r"""
     assert large.rows(query.format(50)) == [(50,)]

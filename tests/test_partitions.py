@@ -120,8 +120,8 @@ def test_partition_columns(db):
         ("NO PRIMARY INDEX PARTITION BY n", "must be COLUMN"),
     ],
 )
-def test_a_broken_rule_is_named(db, placement, words):
-    assert words in refusal(db, f"CREATE TABLE t {COLUMNS} {placement}")
+def test_a_broken_rule_is_named(db, distribution, words):
+    assert words in refusal(db, f"CREATE TABLE t {COLUMNS} {distribution}")
 
 
 def test_rules_that_concern_other_statements(db):
@@ -156,10 +156,10 @@ def test_rules_that_concern_other_statements(db):
         f"NO PRIMARY INDEX, PARTITION BY (COLUMN ALL BUT ((n, s)), {MONTHS.format('')})",
     ],
 )
-def test_show_and_a_copy_make_the_same_table(db, placement):
-    db.run(f"CREATE TABLE t {COLUMNS} {placement}")
+def test_show_and_a_copy_make_the_same_table(db, distribution):
+    db.run(f"CREATE TABLE t {COLUMNS} {distribution}")
     shown = db.text("SHOW TABLE t")
-    assert ("PARTITION BY" in shown) == ("PARTITION BY" in placement)
+    assert ("PARTITION BY" in shown) == ("PARTITION BY" in distribution)
     db.run("CREATE TABLE u AS t WITH DATA", "DROP TABLE t", shown)
     assert db.text("SHOW TABLE t") == shown == db.text("SHOW TABLE u").replace("DBC.u", "DBC.t")
 

@@ -8,8 +8,8 @@ from plans import System, shop
 from stored import check_subtables, stored, table_named
 
 from tdsim.executor.steps import run_plan
-from tdsim.planner import steps
-from tdsim.planner.steps import Geography
+from tdsim.plan import steps
+from tdsim.plan.steps import Geography
 
 JOIN = "SELECT nr, town FROM sale JOIN customer ON buyer = id"
 

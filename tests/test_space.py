@@ -10,7 +10,7 @@ from stored import table_named
 from tdsim import Error
 from tdsim.amps import sizes
 from tdsim.amps.fallback import on_keepers
-from tdsim.executor import meter
+from tdsim.executor import spool_guard
 
 NUMBERS = "(SELECT day_of_calendar AS n FROM Sys_Calendar.Calendar WHERE n <= {}) AS g"
 
@@ -219,7 +219,7 @@ def test_a_runaway_join_fails_before_it_makes_its_rows(db):
 
 
 def test_joins_whose_spools_are_held_share_the_memory(db, monkeypatch):
-    monkeypatch.setattr(meter, "REQUEST_MEMORY", 3_000_000)
+    monkeypatch.setattr(spool_guard, "REQUEST_MEMORY", 3_000_000)
     join = "SELECT a.k, b.k FROM t a, t b WHERE a.k <= 10"
     assert db.run(join).count == 40_000
     assert db.failure(" UNION ALL ".join([join] * 3)) == 2646

@@ -5,18 +5,18 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from tdsim import errors
-from tdsim.binder import aggregates, percentiles
+from tdsim.binder.ddl.ranges import bind_numbering
 from tdsim.binder.names import Context
-from tdsim.binder.nesting import Nesting
-from tdsim.binder.nodes import Columns, Query
-from tdsim.binder.ranges import bind_numbering
+from tdsim.binder.query import aggregates, percentiles
+from tdsim.binder.query.nesting import Nesting
+from tdsim.binder.query.subqueries import Subqueries
+from tdsim.binder.query.windows import Window, Windows, ordering
 from tdsim.binder.scope import Scope
-from tdsim.binder.subqueries import Subqueries
-from tdsim.binder.windows import Window, Windows, ordering
 from tdsim.datatypes.types import BOOLEAN, INTEGER, DataType
 from tdsim.expressions import build
 from tdsim.expressions.build import call, cast, literal, negate
 from tdsim.expressions.nodes import Aggregate, Column, Expr, columns_of, conjuncts
+from tdsim.plan.logical import Columns, Query
 from tdsim.syntax import nodes as ast
 
 _LARGE_CASE = 1_000  # operations

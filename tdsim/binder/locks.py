@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from tdsim.binder.names import Context
-from tdsim.binder.nodes import LockRequest, Severity
 from tdsim.catalog.tables import Table
+from tdsim.plan.logical import LockRequest, Severity
 from tdsim.syntax import nodes as ast
 
 

@@ -7,7 +7,6 @@ from datetime import date, datetime
 from functools import lru_cache
 
 from tdsim import errors
-from tdsim.binder.nodes import Query
 from tdsim.binder.stars import without_stars
 from tdsim.catalog.dictionary import USER, Catalog, Database, Object
 from tdsim.catalog.objects import TYPE_LIBRARY, DistinctType, StoredText, View
@@ -16,6 +15,7 @@ from tdsim.datatypes.types import INTEGER, Kind
 from tdsim.datatypes.values import Value
 from tdsim.expressions.build import cast, clock, literal
 from tdsim.expressions.nodes import Expr, Literal
+from tdsim.plan.logical import Query
 from tdsim.syntax import nodes as ast
 from tdsim.syntax.diagnosis import type_hint
 from tdsim.syntax.parser import parse

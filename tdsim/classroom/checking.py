@@ -19,7 +19,7 @@ from tdsim.classroom.goals import Fails, Limit
 from tdsim.classroom.lesson import ALSO, Exercise, Workload
 from tdsim.engine.result import Result
 from tdsim.engine.session import Session
-from tdsim.planner.steps import TableSource
+from tdsim.plan.steps import TableSource
 from tdsim.syntax.keywords import quoted
 
 _KEPT = "every table keeps its rows"

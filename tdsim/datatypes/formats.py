@@ -8,8 +8,7 @@ import pyarrow.compute as pc
 from tdsim.datatypes import times
 from tdsim.datatypes.arrays import TEXT, map_distinct, text_scalar
 from tdsim.datatypes.exact import UNROUNDED
-from tdsim.datatypes.periods import element_of
-from tdsim.datatypes.pictures import (
+from tdsim.datatypes.format_phrases import (
     INVALID_FORMAT,
     DatePicture,
     NumberPicture,
@@ -17,6 +16,7 @@ from tdsim.datatypes.pictures import (
     number_picture,
     text_width,
 )
+from tdsim.datatypes.periods import element_of
 from tdsim.datatypes.types import MAX_PRECISION, DataType, Kind
 from tdsim.datatypes.values import iso_text, limits, padded, period_text, to_foreign
 

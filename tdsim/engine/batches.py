@@ -12,10 +12,9 @@ from types import NoneType
 import pyarrow as pa
 
 from tdsim import errors
-from tdsim.binder.changes import bind_change
+from tdsim.binder.dml.changes import bind_change
 from tdsim.binder.macros import with_using
 from tdsim.binder.names import Context
-from tdsim.binder.nodes import Block, InsertRow, InsertRows, SpoolInput
 from tdsim.binder.trees import nodes_in, rewritten
 from tdsim.datatypes.foreign import from_foreign
 from tdsim.datatypes.types import DataType
@@ -23,6 +22,7 @@ from tdsim.datatypes.values import Value
 from tdsim.engine.loading import Load
 from tdsim.expressions.build import is_nullable, literal
 from tdsim.expressions.nodes import Call, Column, Expr, walk
+from tdsim.plan.logical import Block, InsertRow, InsertRows, SpoolInput
 from tdsim.syntax import nodes as ast
 
 # Python's classes that can share one column.

@@ -10,19 +10,19 @@ import pyarrow.compute as pc
 from tdsim import errors
 from tdsim.amps.pool import BATCH_ROWS, threads
 from tdsim.amps.rows import Rows
-from tdsim.binder.changes import whole_row
+from tdsim.binder.dml.changes import whole_row
 from tdsim.binder.names import Context, find_columns
-from tdsim.binder.nodes import Block, InsertRows, SpoolInput
 from tdsim.catalog.tables import ColumnDefinition, Table, row_bytes
 from tdsim.datatypes.foreign import from_foreign
 from tdsim.datatypes.types import DataType
 from tdsim.datatypes.values import comparison_key
 from tdsim.expressions.nodes import Column
+from tdsim.plan.logical import Block, InsertRows, SpoolInput
+from tdsim.plan.steps import AmpScope, Confidence, Estimate, Plan, Spool
 from tdsim.planner.candidates import from_spool
-from tdsim.planner.changes import plan_change
-from tdsim.planner.placement import Placement
+from tdsim.planner.distribution import Distribution
+from tdsim.planner.dml.changes import plan_change
 from tdsim.planner.queries import Planner
-from tdsim.planner.steps import Confidence, Estimate, Extent, Plan, Spool
 from tdsim.syntax.nodes import Name
 
 
@@ -53,8 +53,8 @@ def plan_load(planner: Planner, load: Load) -> tuple[Plan, dict[Spool, Rows]]:
     # As in FastLoad, the rows are dealt out in blocks, and each AMP sends them on by their hash.
     amp_count, count = planner.estimator.amp_count, max(load.count, 1)
     amps = (np.arange(load.count) * amp_count // count).astype(np.int16)
-    spool = Spool(Extent.ALL, row_bytes(column.type for column in load.values))
-    dealt = Placement((), Extent.ALL, 1 / amp_count)
+    spool = Spool(AmpScope.ALL, row_bytes(column.type for column in load.values))
+    dealt = Distribution((), AmpScope.ALL, 1 / amp_count)
     planner.spools[load.source] = from_spool((), spool, Estimate(count, Confidence.HIGH), dealt, 0)
     return plan_change(planner, load.insert), {spool: Rows(amps, dict(load.values))}
 

@@ -8,14 +8,14 @@ from tdsim.amps.rows import Rows
 from tdsim.amps.storage import Storage
 from tdsim.amps.subtable import Subtable
 from tdsim.catalog.tables import BASE_ROWS, Table
-from tdsim.engine.dbc import view_rows
-from tdsim.engine.monitor_views import MONITOR_VIEWS, Records
+from tdsim.engine.dictionary.dbc import view_rows
+from tdsim.engine.dictionary.monitor_views import MONITOR_VIEWS, Records
 from tdsim.engine.query_log import QueryLog
 from tdsim.engine.snapshot import Snapshot
 from tdsim.engine.space import Account, Ledger, Space, limit
-from tdsim.executor.meter import Meter
+from tdsim.executor.spool_guard import SpoolGuard
 from tdsim.executor.steps import Outcome, run_plan
-from tdsim.planner.steps import Plan, Spool
+from tdsim.plan.steps import Plan, Spool
 
 
 class Monitor:
@@ -48,7 +48,7 @@ class Monitor:
     def run(self, plan: Plan, state: Snapshot, spools: Mapping[Spool, Rows] | None) -> Outcome:
         catalog, storage, ledger = state.catalog, self.storage(state), self.ledger
         spool = Account(Space.SPOOL, ledger.user)
-        meter = Meter(storage.amp_count, storage.down, ledger.user, limit(catalog, spool))
+        meter = SpoolGuard(storage.amp_count, storage.down, ledger.user, limit(catalog, spool))
         if catalog.temporary_tables:
             ledger.follow(catalog, state.storage)
             meter.volatile = ledger.use(*spool)

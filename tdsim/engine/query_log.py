@@ -10,9 +10,9 @@ import numpy as np
 import numpy.typing as npt
 
 from tdsim import errors
-from tdsim.executor.meter import Meter, StepRun
+from tdsim.executor.spool_guard import SpoolGuard, StepRun
 from tdsim.explain.outline import in_parallel
-from tdsim.planner.steps import Plan, Step
+from tdsim.plan.steps import Plan, Step
 
 MAX_REQUESTS = 5_000
 MAX_STEPS = 50_000
@@ -96,7 +96,7 @@ class QueryLog:
         self._steps: deque[LoggedStep] = deque(maxlen=MAX_STEPS)
         self._cpu, self._blocks, self._spool = np.zeros((3, amp_count))
 
-    def add(self, plan: Plan, meter: Meter) -> None:
+    def add(self, plan: Plan, meter: SpoolGuard) -> None:
         """The steps of a statement that ran, if only in part."""
         if not self.is_on:
             return

@@ -10,7 +10,7 @@ from tdsim.datatypes.types import DataType
 from tdsim.datatypes.values import Value, to_python
 from tdsim.executor.profile import MergeCounts, Profile
 from tdsim.explain.layout import Paragraph
-from tdsim.planner.steps import Plan
+from tdsim.plan.steps import Plan
 from tdsim.syntax import nodes as ast
 
 

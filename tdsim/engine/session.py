@@ -15,39 +15,39 @@ from tdsim.amps.outages import CatchUp, brought_up, taken_down
 from tdsim.amps.pool import MAX_AMPS
 from tdsim.amps.reconfiguration import Moves
 from tdsim.amps.rows import Rows
-from tdsim.binder.changes import bind_abort, bind_change
-from tdsim.binder.definitions import bind_definition
-from tdsim.binder.firings import Firings
-from tdsim.binder.integrity import with_current_checks
+from tdsim.binder.ddl.constraints import with_current_checks
+from tdsim.binder.ddl.definitions import bind_definition
+from tdsim.binder.ddl.triggers import require_disabled
+from tdsim.binder.dml.changes import bind_abort, bind_change
+from tdsim.binder.dml.fired_triggers import FiredTriggers
 from tdsim.binder.locks import bind_locks
 from tdsim.binder.macros import blamed_on, invoke, with_using
 from tdsim.binder.names import USER, Context, writable
-from tdsim.binder.nodes import LockRequest, Output
-from tdsim.binder.queries import bind_query
-from tdsim.binder.triggers import require_disabled
+from tdsim.binder.query.queries import bind_query
 from tdsim.catalog.tables import Table
 from tdsim.datatypes.values import Value
 from tdsim.engine.batches import as_one_insert
+from tdsim.engine.dictionary.reports import ObjectSummary, explain_result, report, summaries
 from tdsim.engine.loading import Load, bind_load, plan_load
 from tdsim.engine.monitor import Monitor
 from tdsim.engine.persistence.file import DatabaseFile
-from tdsim.engine.reports import ObjectSummary, explain_result, report, summaries
 from tdsim.engine.result import Activity, Result, ResultColumn, activity_of
 from tdsim.engine.snapshot import Snapshot
-from tdsim.engine.trust import SoftKeys
+from tdsim.engine.soft_references import SoftKeys
 from tdsim.engine.what_if import Scale, scaled
 from tdsim.executor.profile import Profile
 from tdsim.executor.steps import Outcome
 from tdsim.explain.advice import recommended_statistics, what_if_notice
 from tdsim.explain.wording import explain
 from tdsim.expressions.build import literal
-from tdsim.planner.changes import plan_change
+from tdsim.plan.logical import LockRequest, Output
+from tdsim.plan.steps import Plan, Spool
 from tdsim.planner.definitions import plan_definition
-from tdsim.planner.locks import framed
+from tdsim.planner.dml.changes import plan_change
+from tdsim.planner.dml.triggers import plan_with_triggers
+from tdsim.planner.locks import add_locks
 from tdsim.planner.queries import Planner
-from tdsim.planner.records import Records
-from tdsim.planner.steps import Plan, Spool
-from tdsim.planner.triggers import plan_with_triggers
+from tdsim.planner.trace import OptimizerTrace
 from tdsim.syntax import nodes as ast
 from tdsim.syntax.parser import parse
 
@@ -70,7 +70,7 @@ class Session:
         self.today: date | None = None  # the simulated date, if it is not the real one
         self.file: DatabaseFile | None = None
         self.scale: Scale | None = None  # EXPLAIN plans as if the system were so much larger
-        self.records: Records | None = None  # where EXPLAIN leaves what the planner weighed
+        self.records: OptimizerTrace | None = None  # where EXPLAIN leaves what the planner weighed
         self._helps_statistics = False
         self._soft_keys = SoftKeys()
         self._monitor = Monitor(amps)
@@ -289,7 +289,7 @@ class Session:
         self._require_no_ddl(None)
         require_disabled(self.current.catalog, load.insert.table, "A bulk load")
         plan, spools = plan_load(self._planner(), load)
-        outcome = self._run(framed(plan, self.in_transaction), spools)
+        outcome = self._run(add_locks(plan, self.in_transaction), spools)
         result = Result(Activity.INSERT, outcome.count, (), outcome.profile)
         self._note([result])
         return result
@@ -344,7 +344,7 @@ class Session:
         return Result(activity_of(node), 0, (), Profile())
 
     def _explanation(self, context: Context, node: ast.Statement, number: int) -> Result:
-        records = self.records or (Records() if self._helps_statistics else None)
+        records = self.records or (OptimizerTrace() if self._helps_statistics else None)
         planner = self._planner(self.scale, records)
         plan, _ = self.plan(replace(context, catalog=planner.catalog), node, planner)
         words = [*([what_if_notice(str(self.scale))] if self.scale else ()), *explain(plan, number)]
@@ -368,15 +368,17 @@ class Session:
             query = bind_query(context, node)
             plan, outputs = planner.query(query), query.outputs
         elif isinstance(node, ast.Change):
-            change, firings = bind_change(context, node), Firings(context, node)
+            change, firings = bind_change(context, node), FiredTriggers(context, node)
             plan = plan_with_triggers(planner, change, firings)
         elif isinstance(node, ast.Definition):
             plan = plan_definition(planner, bind_definition(context, node))
         else:
             raise errors.NOT_SIMULATED("EXPLAIN of this statement", span=node.span)
-        return framed(plan, self.in_transaction, locks), outputs
+        return add_locks(plan, self.in_transaction, locks), outputs
 
-    def _planner(self, scale: Scale | None = None, records: Records | None = None) -> Planner:
+    def _planner(
+        self, scale: Scale | None = None, records: OptimizerTrace | None = None
+    ) -> Planner:
         catalog, storage = self.current.catalog, self._monitor.storage(self.current)
         if scale:
             planner = Planner(*scaled(catalog, storage, scale), scale.amps, records)

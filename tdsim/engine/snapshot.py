@@ -10,9 +10,9 @@ from tdsim.amps.storage import Storage
 from tdsim.catalog.dictionary import CAPACITY, USER, Catalog, Database
 from tdsim.catalog.objects import TYPE_LIBRARY
 from tdsim.catalog.tables import BASE_ROWS, Lifetime, Table
-from tdsim.engine.calendar import CALENDAR, calendar_rows
-from tdsim.engine.dbc import DBC_VIEWS, describing, view_rows
-from tdsim.engine.monitor_views import MONITOR_VIEWS
+from tdsim.engine.dictionary.calendar import CALENDAR, calendar_rows
+from tdsim.engine.dictionary.dbc import DBC_VIEWS, describing, view_rows
+from tdsim.engine.dictionary.monitor_views import MONITOR_VIEWS
 
 
 @dataclass(frozen=True)

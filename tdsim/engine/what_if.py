@@ -16,7 +16,7 @@ from tdsim.catalog.statistics import Part, Statistics
 from tdsim.catalog.tables import SecondaryIndex, Table
 from tdsim.engine.snapshot import Snapshot
 from tdsim.expressions.nodes import Aggregate
-from tdsim.planner.knowledge import Sampler
+from tdsim.planner.estimation.table_statistics import Sampler
 
 MAX_ROWS = 10**12
 MAX_AMPS = 4096

@@ -12,14 +12,14 @@ from tdsim.amps.storage import hash_of
 from tdsim.catalog.tables import ROWID_POSITION
 from tdsim.datatypes.hashing import own_hashes
 from tdsim.executor import storing
+from tdsim.executor.context import ExecutionContext
 from tdsim.executor.identities import numbered
 from tdsim.executor.joins import columns_read, join_to
 from tdsim.executor.profile import MergeCounts
 from tdsim.executor.reading import distinct, read
-from tdsim.executor.run import Run
 from tdsim.expressions.build import negate
 from tdsim.expressions.nodes import Expr, columns_of
-from tdsim.planner.steps import (
+from tdsim.plan.steps import (
     BuildIndex,
     Capture,
     Delete,
@@ -34,14 +34,16 @@ from tdsim.planner.steps import (
 )
 
 
-def computed(run: Run, source: Source, exprs: Sequence[Expr]) -> tuple[Amps, list[pa.Array]]:
-    rows = read(run, source, columns_of(exprs))
-    return rows.amps, [run.evaluate(expr, rows) for expr in exprs]
+def computed(
+    context: ExecutionContext, source: Source, exprs: Sequence[Expr]
+) -> tuple[Amps, list[pa.Array]]:
+    rows = read(context, source, columns_of(exprs))
+    return rows.amps, [context.evaluate(expr, rows) for expr in exprs]
 
 
-def capture(run: Run, wanted: Capture | None, *parts: Segment) -> None:
+def capture(context: ExecutionContext, wanted: Capture | None, *parts: Segment) -> None:
     if wanted:
-        run.spools[wanted.spool] = concatenate([_captured(wanted, rows) for rows in parts])
+        context.spools[wanted.spool] = concatenate([_captured(wanted, rows) for rows in parts])
 
 
 def _captured(wanted: Capture, rows: Segment) -> Rows:
@@ -52,12 +54,14 @@ def _captured(wanted: Capture, rows: Segment) -> Rows:
     return Rows(rows.amps, columns).in_amp_order()
 
 
-def _check(run: Run, step: Writing, amps: Amps, values: Sequence[pa.Array]) -> None:
+def _check(
+    context: ExecutionContext, step: Writing, amps: Amps, values: Sequence[pa.Array]
+) -> None:
     """A row fails a CHECK only if the condition is false: unknown passes."""
     table = step.table
     for check in (*step.within, *table.checks):
         rows = Rows(amps, dict(zip(check.columns, values, strict=False)))
-        if len(run.passing([negate(check.condition)], rows)):
+        if len(context.passing([negate(check.condition)], rows)):
             if check not in step.within:
                 raise check.failure(table)
             column = next(c for c in check.columns if c in check.condition.columns)
@@ -66,31 +70,35 @@ def _check(run: Run, step: Writing, amps: Amps, values: Sequence[pa.Array]) -> N
 
 
 def _add(
-    run: Run, step: Writing, amps: Amps, values: Sequence[pa.Array], skip_duplicates: bool
+    context: ExecutionContext,
+    step: Writing,
+    amps: Amps,
+    values: Sequence[pa.Array],
+    skip_duplicates: bool,
 ) -> Segment:
-    _check(run, step, amps, values)
-    rows = storing.add_rows(run, step.table, amps, values, skip_duplicates)
-    storing.add_entries(run, step.table, step.table.secondary_indexes, rows)
+    _check(context, step, amps, values)
+    rows = storing.add_rows(context, step.table, amps, values, skip_duplicates)
+    storing.add_entries(context, step.table, step.table.secondary_indexes, rows)
     return rows
 
 
-def insert(run: Run, step: Insert) -> int:
+def insert(context: ExecutionContext, step: Insert) -> int:
     table = step.table
-    amps, values = computed(run, step.source, step.values)
-    values = values if step.moved else numbered(run, table, values)
+    amps, values = computed(context, step.source, step.values)
+    values = values if step.moved else numbered(context, table, values)
     if isinstance(step.source, OneRow) and table.primary_index:
-        amps = run.bynet.address(hash_of(table, table.primary_index, dict(enumerate(values))))
+        amps = context.bynet.address(hash_of(table, table.primary_index, dict(enumerate(values))))
     elif isinstance(step.source, OneRow):  # single rows go to each AMP in turn
-        turn = len(run.storage.get(table)) % run.amp_count
-        amps = run.bynet.address(own_hashes(run.amp_count)[[turn]])
-    rows = _add(run, step, amps, values, step.skip_duplicates)
-    capture(run, step.added, rows)
-    capture(run, step.transition, rows)
+        turn = len(context.storage.get(table)) % context.amp_count
+        amps = context.bynet.address(own_hashes(context.amp_count)[[turn]])
+    rows = _add(context, step, amps, values, step.skip_duplicates)
+    capture(context, step.added, rows)
+    capture(context, step.transition, rows)
     return len(rows)
 
 
-def _positions(run: Run, step: Writing, amps: Amps, ids: pa.Array) -> Ints:
-    return run.storage.get(step.table).find(amps, ids.to_numpy())
+def _positions(context: ExecutionContext, step: Writing, amps: Amps, ids: pa.Array) -> Ints:
+    return context.storage.get(step.table).find(amps, ids.to_numpy())
 
 
 def _require_once(positions: Ints) -> None:
@@ -100,82 +108,84 @@ def _require_once(positions: Ints) -> None:
         )
 
 
-def update(run: Run, step: Update) -> int:
-    rows = read(run, step.source, columns_of([step.rowid, *(v for _, v in step.assignments)]))
-    old, new = _update(run, step, rows)
-    capture(run, step.removed, old)
-    capture(run, step.added, new)
+def update(context: ExecutionContext, step: Update) -> int:
+    rows = read(context, step.source, columns_of([step.rowid, *(v for _, v in step.assignments)]))
+    old, new = _update(context, step, rows)
+    capture(context, step.removed, old)
+    capture(context, step.added, new)
     return len(new)
 
 
-def _update(run: Run, step: Update | Merge, rows: Rows) -> tuple[Segment, Segment]:
-    table, changed = step.table, {at: run.evaluate(v, rows) for at, v in step.assignments}
-    positions = _positions(run, step, rows.amps, run.evaluate(step.rowid, rows))
+def _update(context: ExecutionContext, step: Update | Merge, rows: Rows) -> tuple[Segment, Segment]:
+    table, changed = step.table, {at: context.evaluate(v, rows) for at, v in step.assignments}
+    positions = _positions(context, step, rows.amps, context.evaluate(step.rowid, rows))
     _require_once(positions)
-    old = storing.rows_at(run.storage.get(table), positions)
+    old = storing.rows_at(context.storage.get(table), positions)
     values = list((dict(enumerate(old.columns)) | changed).values())
-    _check(run, step, rows.amps, values)
+    _check(context, step, rows.amps, values)
     indexes = [index for index in table.secondary_indexes if changed.keys() & index.columns]
-    storing.remove_rows(run, table, positions)
-    storing.remove_entries(run, table, indexes, old)
-    new = storing.add_rows(run, table, rows.amps, values, rowids=old.rowids)
-    storing.add_entries(run, table, indexes, new)
+    storing.remove_rows(context, table, positions)
+    storing.remove_entries(context, table, indexes, old)
+    new = storing.add_rows(context, table, rows.amps, values, rowids=old.rowids)
+    storing.add_entries(context, table, indexes, new)
     return old, new
 
 
-def delete(run: Run, step: Delete) -> int:
-    amps, (ids,) = computed(run, step.source, [step.rowid])
-    positions = _positions(run, step, amps, ids)
+def delete(context: ExecutionContext, step: Delete) -> int:
+    amps, (ids,) = computed(context, step.source, [step.rowid])
+    positions = _positions(context, step, amps, ids)
     if step.only_once:
         _require_once(positions)
-    return _delete(run, step, distinct(positions))
+    return _delete(context, step, distinct(positions))
 
 
-def _delete(run: Run, step: Delete | Merge, positions: Ints) -> int:
+def _delete(context: ExecutionContext, step: Delete | Merge, positions: Ints) -> int:
     if step.removed or step.table.secondary_indexes:
-        old = storing.rows_at(run.storage.get(step.table), positions)
-        storing.remove_entries(run, step.table, step.table.secondary_indexes, old)
-        capture(run, step.removed, old)
-    storing.remove_rows(run, step.table, positions)
+        old = storing.rows_at(context.storage.get(step.table), positions)
+        storing.remove_entries(context, step.table, step.table.secondary_indexes, old)
+        capture(context, step.removed, old)
+    storing.remove_rows(context, step.table, positions)
     return len(positions)
 
 
-def merge(run: Run, step: Merge) -> int:
+def merge(context: ExecutionContext, step: Merge) -> int:
     """Matches are found in the table as it was, before any row of this step changes it."""
     search = step.search
     assert isinstance(search.right, TableSource) and isinstance(search.right.lookup, Match)
     key = search.right.lookup.key
     wanted = columns_of([step.rowid, *(v for _, v in step.assignments), *(step.values or ())])
-    rows = read(run, step.source, columns_read(search, wanted) | columns_of(key))
+    rows = read(context, step.source, columns_read(search, wanted) | columns_of(key))
     if isinstance(step.source, OneRow):
-        rows = Rows(run.bynet.address(run.hashes(key, rows)), rows.columns)
-    rows = join_to(run, search, rows, wanted)
+        rows = Rows(context.bynet.address(context.hashes(key, rows)), rows.columns)
+    rows = join_to(context, search, rows, wanted)
     found = np.asarray(rows.columns[step.rowid].is_valid())
     matched, unmatched = rows.take(np.flatnonzero(found)), rows.take(np.flatnonzero(~found))
 
     added, inserted, updated, deleted = [], 0, 0, 0
     if step.deletes:
-        positions = _positions(run, step, matched.amps, matched.columns[step.rowid])
+        positions = _positions(context, step, matched.amps, matched.columns[step.rowid])
         _require_once(positions)
-        deleted = _delete(run, step, distinct(positions))
+        deleted = _delete(context, step, distinct(positions))
     elif step.assignments:
-        old, new = _update(run, step, matched)
-        capture(run, step.removed, old)
+        old, new = _update(context, step, matched)
+        capture(context, step.removed, old)
         added, updated = [new], len(new)
     if step.values is not None:
-        values = numbered(run, step.table, [run.evaluate(v, unmatched) for v in step.values])
-        added.append(_add(run, step, unmatched.amps, values, not step.is_upsert))
+        values = numbered(
+            context, step.table, [context.evaluate(v, unmatched) for v in step.values]
+        )
+        added.append(_add(context, step, unmatched.amps, values, not step.is_upsert))
         inserted = len(added[-1])
-    capture(run, step.added, *added)
-    run.merged = MergeCounts(inserted, updated, deleted)
-    return sum(run.merged)
+    capture(context, step.added, *added)
+    context.merged = MergeCounts(inserted, updated, deleted)
+    return sum(context.merged)
 
 
-def build_index(run: Run, step: BuildIndex) -> int:
-    subtable = run.storage.get(step.table)
-    run.work.scan(subtable, step.table.row_bytes)
-    storing.create(run, step.table, step.index)
+def build_index(context: ExecutionContext, step: BuildIndex) -> int:
+    subtable = context.storage.get(step.table)
+    context.work.scan(subtable, step.table.row_bytes)
+    storing.create(context, step.table, step.index)
     storing.add_entries(
-        run, step.table, [step.index], storing.rows_at(subtable, subtable.every_position)
+        context, step.table, [step.index], storing.rows_at(subtable, subtable.every_position)
     )
     return len(subtable)

@@ -8,38 +8,38 @@ import pyarrow as pa
 
 from tdsim.amps.codes import combine, encode, first_rows, narrow_span, numbered
 from tdsim.amps.rows import Ints, Rows
-from tdsim.binder.nodes import Grouping, Tag
 from tdsim.datatypes.arrays import to_numpy
 from tdsim.datatypes.types import DataType
 from tdsim.datatypes.values import comparison_key
+from tdsim.executor.aggregates import extreme, total
+from tdsim.executor.context import ExecutionContext
 from tdsim.executor.reading import read
-from tdsim.executor.run import Run
-from tdsim.executor.totals import extreme, total
 from tdsim.expressions.nodes import Aggregate, Column, Expr, columns_of
-from tdsim.planner.steps import Sum
+from tdsim.plan.logical import CorrelationKey, Grouping
+from tdsim.plan.steps import Sum
 
 
-def sum_step(run: Run, step: Sum) -> Rows:
+def sum_step(context: ExecutionContext, step: Sum) -> Rows:
     grouping = step.grouping
     used = [*(expr for _, expr in grouping.keys), *(item for _, item in grouping.aggregates)]
-    rows = read(run, step.source, columns_of(used))
+    rows = read(context, step.source, columns_of(used))
     if step.is_global:
         local, grouping = _two_phases(grouping)
-        rows = run.each_batch(lambda batch: group(run, batch, local), rows)
+        rows = context.each_batch(lambda batch: group(context, batch, local), rows)
         if local.keys:
             key = [column for column, _ in grouping.keys]
-            rows = run.bynet.redistribute(rows, run.hashes(key, rows))
+            rows = context.bynet.redistribute(rows, context.hashes(key, rows))
         else:
-            rows = run.bynet.gather(rows, _busy_amp(run, rows))
+            rows = context.bynet.gather(rows, _busy_amp(context, rows))
     if grouping.keys:
-        return run.each_batch(lambda batch: group(run, batch, grouping), rows)
+        return context.each_batch(lambda batch: group(context, batch, grouping), rows)
     # Without GROUP BY there is one row, even if there are none to total.
-    amps = np.array([_busy_amp(run, rows)], np.int16)
-    return Rows(amps, _totals(run, rows, grouping, np.zeros(len(rows), np.int64), 1))
+    amps = np.array([_busy_amp(context, rows)], np.int16)
+    return Rows(amps, _totals(context, rows, grouping, np.zeros(len(rows), np.int64), 1))
 
 
-def _busy_amp(run: Run, rows: Rows) -> int:
-    return int(rows.amps[0] if len(rows) else (run.work.busy | run.worked).argmax())
+def _busy_amp(context: ExecutionContext, rows: Rows) -> int:
+    return int(rows.amps[0] if len(rows) else (context.work.busy | context.worked).argmax())
 
 
 def _two_phases(grouping: Grouping) -> tuple[Grouping, Grouping]:
@@ -74,11 +74,13 @@ def equality_codes(values: pa.Array, kind: DataType, exact: bool = False) -> tup
     return folded[codes], len(keys), True
 
 
-def group(run: Run, rows: Rows, grouping: Grouping) -> Rows:
+def group(context: ExecutionContext, rows: Rows, grouping: Grouping) -> Rows:
     """One row for each group on each AMP."""
-    keys = {column: run.evaluate(expr, rows) for column, expr in grouping.keys}
+    keys = {column: context.evaluate(expr, rows) for column, expr in grouping.keys}
     coded = {
-        column: equality_codes(values, column.type, grouping.exact or isinstance(column, Tag))
+        column: equality_codes(
+            values, column.type, grouping.exact or isinstance(column, CorrelationKey)
+        )
         for column, values in keys.items()
     }
     first, last = (int(rows.amps[0]), int(rows.amps[-1])) if len(rows) else (0, 0)
@@ -91,18 +93,18 @@ def group(run: Run, rows: Rows, grouping: Grouping) -> Rows:
         if coded[column][2]:  # show the lowest spelling, not whichever this design met first
             known = groups[np.asarray(values.is_valid())]
             columns[column] = extreme(values.drop_null(), column.type, known, count, largest=False)
-    return Rows(result.amps, {**columns, **_totals(run, rows, grouping, groups, count)})
+    return Rows(result.amps, {**columns, **_totals(context, rows, grouping, groups, count)})
 
 
 def _totals(
-    run: Run, rows: Rows, grouping: Grouping, groups: Ints, count: int
+    context: ExecutionContext, rows: Rows, grouping: Grouping, groups: Ints, count: int
 ) -> Mapping[Column, pa.Array]:
     columns, arguments = {}, dict[Expr, pa.Array]()
     for column, item in grouping.aggregates:
         values, members = None, groups
         if item.argument is not None:
             if item.argument not in arguments:
-                arguments[item.argument] = run.evaluate(item.argument, rows)
+                arguments[item.argument] = context.evaluate(item.argument, rows)
             values = arguments[item.argument]
             if item.distinct:
                 parts = [(groups, count), equality_codes(values, item.argument.type)[:2]]

@@ -10,16 +10,16 @@ import pyarrow.compute as pc
 from tdsim import errors
 from tdsim.catalog.tables import Table
 from tdsim.datatypes.values import from_integers
-from tdsim.executor.run import Run
+from tdsim.executor.context import ExecutionContext
 
 
-def numbered(run: Run, table: Table, values: Sequence[pa.Array]) -> list[pa.Array]:
+def numbered(context: ExecutionContext, table: Table, values: Sequence[pa.Array]) -> list[pa.Array]:
     """Some new rows of a table, with a number wherever the identity is NULL."""
     row = list(values)
     at = next((at for at, column in enumerate(table.columns) if column.identity), None)
     if at is None or not row[at].null_count:
         return row
-    column, table = table.columns[at], run.catalog.tables[table.id]
+    column, table = table.columns[at], context.catalog.tables[table.id]
     identity, lacking, count = column.identity, row[at].is_null(), row[at].null_count
     assert identity is not None
     # Numbers go out in the order of the rows' values, so that no design changes them.
@@ -37,5 +37,5 @@ def numbered(run: Run, table: Table, values: Sequence[pa.Array]) -> list[pa.Arra
     numbers = np.where(turns < room, identity.start + turns * identity.increment, later)
     row[at] = pc.replace_with_mask(row[at], lacking, from_integers(numbers, None, column.type))
     issued = table.identities_issued + count
-    run.catalog = run.catalog.with_table(replace(table, identities_issued=issued))
+    context.catalog = context.catalog.with_table(replace(table, identities_issued=issued))
     return row

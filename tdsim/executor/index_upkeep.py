@@ -13,12 +13,12 @@ from tdsim.amps.segment import Segment, amps_of
 from tdsim.amps.storage import row_keys
 from tdsim.catalog.tables import Table
 from tdsim.executor import storing
+from tdsim.executor.aggregates import negated, total
 from tdsim.executor.changes import capture, computed
+from tdsim.executor.context import ExecutionContext
 from tdsim.executor.reading import distinct
-from tdsim.executor.run import Run
-from tdsim.executor.totals import negated, total
 from tdsim.expressions.nodes import Aggregate
-from tdsim.planner.steps import DeleteCopies, MergeTotals
+from tdsim.plan.steps import DeleteCopies, MergeTotals
 
 
 class _Meeting:
@@ -26,17 +26,17 @@ class _Meeting:
 
     def __init__(
         self,
-        run: Run,
+        context: ExecutionContext,
         index: Table,
         amps: Amps,
         values: Sequence[pa.Array],
         compared: Sequence[int],
     ) -> None:
-        subtable = run.storage.get(index)
-        self.keys = row_keys(index, amps, values, run.amp_count)
+        subtable = context.storage.get(index)
+        self.keys = row_keys(index, amps, values, context.amp_count)
         wanted = distinct(self.keys)
         near = subtable.between(wanted, wanted)
-        run.work.search(subtable, amps_of(wanted), near, index.row_bytes)
+        context.work.search(subtable, amps_of(wanted), near, index.row_bytes)
         columns = [pa.array(np.concatenate([self.keys, subtable.keys(near)]))]
         for at, stored in zip(compared, subtable.values(compared, near), strict=True):
             columns.append(pa.concat_arrays([values[at], stored]))
@@ -49,18 +49,18 @@ class _Meeting:
         self.stored: Ints = codes[len(amps) :][equal]
 
 
-def _remove(run: Run, index: Table, positions: Ints) -> Segment:
-    old = storing.rows_at(run.storage.get(index), positions)
-    storing.remove_entries(run, index, index.secondary_indexes, old)
-    storing.remove_rows(run, index, positions)
+def _remove(context: ExecutionContext, index: Table, positions: Ints) -> Segment:
+    old = storing.rows_at(context.storage.get(index), positions)
+    storing.remove_entries(context, index, index.secondary_indexes, old)
+    storing.remove_rows(context, index, positions)
     return old
 
 
-def delete_copies(run: Run, step: DeleteCopies) -> int:
-    amps, values = computed(run, step.source, step.values)
-    met = _Meeting(run, step.table, amps, values, range(len(values)))
+def delete_copies(context: ExecutionContext, step: DeleteCopies) -> int:
+    amps, values = computed(context, step.source, step.values)
+    met = _Meeting(context, step.table, amps, values, range(len(values)))
     if step.every_copy:
-        return len(_remove(run, step.table, met.positions))
+        return len(_remove(context, step.table, met.positions))
     order = np.argsort(met.stored, kind="stable")
     codes = met.stored[order]
     doomed = met.positions[order][
@@ -68,17 +68,19 @@ def delete_copies(run: Run, step: DeleteCopies) -> int:
     ]
     if len(doomed) != len(amps):
         raise errors.BUG(f"{step.table.full_name} lacks rows that its tables had")
-    return len(_remove(run, step.table, doomed))
+    return len(_remove(context, step.table, doomed))
 
 
-def merge_totals(run: Run, step: MergeTotals) -> int:
+def merge_totals(context: ExecutionContext, step: MergeTotals) -> int:
     index = step.table
     assert index.query is not None
     items = index.query.items
     totals = {at: item for at, item in enumerate(items) if isinstance(item, Aggregate)}
-    amps, values = computed(run, step.source, step.values)
-    met = _Meeting(run, index, amps, values, [at for at in range(len(items)) if at not in totals])
-    old = _remove(run, index, met.positions)
+    amps, values = computed(context, step.source, step.values)
+    met = _Meeting(
+        context, index, amps, values, [at for at in range(len(items)) if at not in totals]
+    )
+    old = _remove(context, index, met.positions)
 
     groups, firsts = np.concatenate([met.sent, met.stored]), first_rows(met.sent, met.count)
     merged = [array.take(firsts) for array in values]
@@ -100,7 +102,7 @@ def merge_totals(run: Run, step: MergeTotals) -> int:
     alive = merged[items.index(Aggregate("COUNT", None))].to_numpy() > 0
     rows = Segment(met.keys[firsts], met.keys[firsts], merged)
     kept = rows.take(np.flatnonzero(alive & ~lost))
-    stored = storing.add_rows(run, index, kept.amps, kept.columns)
-    storing.add_entries(run, index, index.secondary_indexes, stored)
-    capture(run, step.lost, rows.take(np.flatnonzero(alive & lost)))
+    stored = storing.add_rows(context, index, kept.amps, kept.columns)
+    storing.add_entries(context, index, index.secondary_indexes, stored)
+    capture(context, step.lost, rows.take(np.flatnonzero(alive & lost)))
     return met.count

@@ -11,30 +11,30 @@ import pyarrow.compute as pc
 
 from tdsim.amps.codes import narrow_span
 from tdsim.amps.rows import Ints, Rows, expand
-from tdsim.binder.nodes import JoinKind
 from tdsim.datatypes.arrays import to_numpy
 from tdsim.datatypes.values import comparison_keys
+from tdsim.executor.context import ExecutionContext
+from tdsim.executor.join_filters import BloomFilter
 from tdsim.executor.reading import filtered, read
-from tdsim.executor.run import Run
-from tdsim.executor.shortlists import shortlisted
-from tdsim.executor.sieves import Sieve
+from tdsim.executor.semijoin_pruning import pruned
 from tdsim.expressions.nodes import Column, columns_of
-from tdsim.planner.steps import Joining, JoinMethod, SpoolSource
+from tdsim.plan.logical import JoinKind
+from tdsim.plan.steps import Joining, JoinMethod, SpoolSource
 
 PAIRS_AT_ONCE = 1 << 21
 _INDEX_BYTES = 40  # what the kernel itself holds for each result row
 _NO_CODE = pa.scalar(-1, pa.int32())
 
 
-def join(run: Run, joining: Joining, wanted: frozenset[Column]) -> Rows:
-    other = sieve = None
+def join(context: ExecutionContext, joining: Joining, wanted: frozenset[Column]) -> Rows:
+    other = bloom_filter = None
     if isinstance(joining.right, SpoolSource) and joining.kind in (JoinKind.INNER, JoinKind.SEMI):
-        other = run.spools[joining.right.spool]
-        sieve = Sieve.of(((key.left, key.right) for key in joining.keys), other)
-    left = read(run, joining.left, columns_read(joining, wanted), other, sieve)
+        other = context.spools[joining.right.spool]
+        bloom_filter = BloomFilter.of(((key.left, key.right) for key in joining.keys), other)
+    left = read(context, joining.left, columns_read(joining, wanted), other, bloom_filter)
     if joining.route is not None:
-        left = run.bynet.redistribute(left, run.hashes(joining.route, left))
-    return join_to(run, joining, left, wanted)
+        left = context.bynet.redistribute(left, context.hashes(joining.route, left))
+    return join_to(context, joining, left, wanted)
 
 
 def columns_read(joining: Joining, wanted: frozenset[Column]) -> frozenset[Column]:
@@ -42,35 +42,39 @@ def columns_read(joining: Joining, wanted: frozenset[Column]) -> frozenset[Colum
     return wanted | columns_of((*joining.conditions, *keys, *joining.on, *(joining.route or ())))
 
 
-def join_to(run: Run, joining: Joining, left: Rows, wanted: frozenset[Column]) -> Rows:
+def join_to(
+    context: ExecutionContext, joining: Joining, left: Rows, wanted: frozenset[Column]
+) -> Rows:
     """As `join`, when the left side has been read."""
     kept, needed = wanted | columns_of(joining.conditions), columns_read(joining, wanted)
     if joining.kind is JoinKind.FULL:
-        right = read(run, joining.right, needed)
+        right = read(context, joining.right, needed)
     else:
-        sieve = Sieve.of(((key.right, key.left) for key in joining.keys), left)
-        right = read(run, joining.right, needed, left, sieve)
+        bloom_filter = BloomFilter.of(((key.right, key.left) for key in joining.keys), left)
+        right = read(context, joining.right, needed, left, bloom_filter)
 
     if joining.method is JoinMethod.PRODUCT:
-        run.work.product(left, right)
+        context.work.product(left, right)
 
     def kernel(left: Rows, right: Rows) -> Rows:
-        return filtered(run, _join(run, joining, left, right, kept), joining.conditions, wanted)
+        return filtered(
+            context, _join(context, joining, left, right, kept), joining.conditions, wanted
+        )
 
-    return run.each_batch(kernel, left, right)
+    return context.each_batch(kernel, left, right)
 
 
-def _join(run: Run, joining: Joining, left: Rows, right: Rows, kept: frozenset[Column]) -> Rows:
-    left_codes, right_codes, size = _codes(run, joining, left, right)
+def _join(
+    context: ExecutionContext, joining: Joining, left: Rows, right: Rows, kept: frozenset[Column]
+) -> Rows:
+    left_codes, right_codes, size = _codes(context, joining, left, right)
     if joining.kind in (JoinKind.SEMI, JoinKind.ANTI):
         if joining.on:
-            left_codes, right_codes = shortlisted(
-                run, joining, left, right, left_codes, right_codes
-            )
-            run.meter.compare(int(_counts(right_codes, size)[left_codes].sum()))
+            left_codes, right_codes = pruned(context, joining, left, right, left_codes, right_codes)
+            context.spool_guard.compare(int(_counts(right_codes, size)[left_codes].sum()))
             matched = np.zeros(len(left), bool)
             for lefts, _ in _matches(
-                run, joining, left, right, _pairs(left_codes, right_codes, size)
+                context, joining, left, right, _pairs(left_codes, right_codes, size)
             ):
                 matched[lefts] = True
         else:
@@ -83,17 +87,17 @@ def _join(run: Run, joining: Joining, left: Rows, right: Rows, kept: frozenset[C
         for values in side.only(kept).columns.values()
     )
     if joining.on:
-        run.meter.compare(int(_counts(right_codes, size)[left_codes].sum()))
+        context.spool_guard.compare(int(_counts(right_codes, size)[left_codes].sum()))
     else:
-        run.meter.reserve(float(_counts(right_codes, size)[left_codes].sum()), width)
+        context.spool_guard.reserve(float(_counts(right_codes, size)[left_codes].sum()), width)
     if len(right) <= len(left):
         pairs = _pairs(left_codes, right_codes, size)
     else:
         pairs = ((lefts, rights) for rights, lefts in _pairs(right_codes, left_codes, size))
     found = [(np.empty(0, np.int64), np.empty(0, np.int64))]
-    for pair in _matches(run, joining, left, right, pairs):
+    for pair in _matches(context, joining, left, right, pairs):
         if joining.on:
-            run.meter.reserve(len(pair[0]), width)
+            context.spool_guard.reserve(len(pair[0]), width)
         found.append(pair)
     lefts, rights = (np.concatenate(side) for side in zip(*found, strict=True))
     amps = right.amps[rights] if left.duplicated else left.amps[lefts]
@@ -127,13 +131,17 @@ def _unmatched(matched: Ints, count: int) -> Ints:
 
 
 def _matches(
-    run: Run, joining: Joining, left: Rows, right: Rows, pairs: Iterator[tuple[Ints, Ints]]
+    context: ExecutionContext,
+    joining: Joining,
+    left: Rows,
+    right: Rows,
+    pairs: Iterator[tuple[Ints, Ints]],
 ) -> Iterator[tuple[Ints, Ints]]:
     tested = columns_of(joining.on)
     for lefts, rights in pairs:
         if joining.on:
             columns = _take(left.only(tested), lefts) | _take(right.only(tested), rights)
-            passing = run.passing(joining.on, Rows(left.amps[lefts], columns))
+            passing = context.passing(joining.on, Rows(left.amps[lefts], columns))
             lefts, rights = lefts[passing], rights[passing]
         yield lefts, rights
 
@@ -157,11 +165,13 @@ def _pairs(probe: Ints, build: Ints, size: int) -> Iterator[tuple[Ints, Ints]]:
         yield part.repeat(matches[part]), order[expand(starts[probe[part]], matches[part])]
 
 
-def _codes(run: Run, joining: Joining, left: Rows, right: Rows) -> tuple[Ints, Ints, int]:
+def _codes(
+    context: ExecutionContext, joining: Joining, left: Rows, right: Rows
+) -> tuple[Ints, Ints, int]:
     """A code for each row, below the size returned, and equal where rows may be joined."""
     parts = []
     for key in joining.keys:
-        ours, theirs = run.evaluate(key.left, left), run.evaluate(key.right, right)
+        ours, theirs = context.evaluate(key.left, left), context.evaluate(key.right, right)
         if not key.exact:
             ours, theirs = comparison_keys(ours, key.left.type, theirs, key.right.type)
         parts.append(_numbered(ours, theirs, key.exact))

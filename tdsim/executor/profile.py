@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tdsim.executor.work import Work
+from tdsim.executor.counters import StepCounters
 
 
 class MergeCounts(NamedTuple):
@@ -21,7 +21,9 @@ class StepProfile:
     amps: int
     rows_read: int
     rows_moved: int
-    work: Work = field(repr=False, compare=False)  # AMP by AMP; not part of the public surface
+    work: StepCounters = field(
+        repr=False, compare=False
+    )  # AMP by AMP; not part of the public surface
 
 
 @dataclass(frozen=True)

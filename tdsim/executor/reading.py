@@ -12,11 +12,11 @@ from tdsim.amps.subtable import Subtable
 from tdsim.catalog.tables import ROWID_POSITION
 from tdsim.datatypes.hashing import ROWID_SHIFT, amp_of
 from tdsim.datatypes.values import to_arrow
-from tdsim.executor.run import Run
-from tdsim.executor.sieves import Sieve
+from tdsim.executor.context import ExecutionContext
+from tdsim.executor.join_filters import BloomFilter
 from tdsim.expressions.nodes import Column, Expr, columns_of
-from tdsim.planner import steps
-from tdsim.planner.steps import OneRow, Source, SpoolSource, Stored, TableSource
+from tdsim.plan import steps
+from tdsim.plan.steps import OneRow, Source, SpoolSource, Stored, TableSource
 
 _NO_POSITIONS = np.empty(0, np.int64)
 _FEW_SEARCHES = 100_000
@@ -24,35 +24,39 @@ _ONE_ROW = Rows(np.zeros(1, np.int16), {})
 
 
 def read(
-    run: Run,
+    context: ExecutionContext,
     source: Source,
     wanted: frozenset[Column],
     driver: Rows | None = None,
-    sieve: Sieve | None = None,
+    bloom_filter: BloomFilter | None = None,
 ) -> Rows:
     """The rows that meet the source's conditions. In a join, `driver` is the other side."""
     conditions = source.conditions
     match source:
         case OneRow():
-            rows = Rows(amp_of(np.zeros(1, np.int64), run.amp_count), {})
+            rows = Rows(amp_of(np.zeros(1, np.int64), context.amp_count), {})
         case SpoolSource(spool):
-            rows = run.spools[spool]
-            run.work.spool(rows, spool.row_bytes, filled=False)
+            rows = context.spools[spool]
+            context.work.spool(rows, spool.row_bytes, filled=False)
         case TableSource():
             conditions = source.constraint + conditions  # other values may share a hash
-            rows = TableReader(run, source).read(wanted | columns_of(conditions), driver)
-    if sieve and sieve.suits(rows):
-        return run.each_batch(lambda b: filtered(run, sieve.sifted(b), conditions, wanted), rows)
+            rows = TableReader(context, source).read(wanted | columns_of(conditions), driver)
+    if bloom_filter and bloom_filter.suits(rows):
+        return context.each_batch(
+            lambda b: filtered(context, bloom_filter.probed(b), conditions, wanted), rows
+        )
     if not conditions:
         return rows.only(wanted)
-    return run.each_batch(lambda batch: filtered(run, batch, conditions, wanted), rows)
+    return context.each_batch(lambda batch: filtered(context, batch, conditions, wanted), rows)
 
 
-def filtered(run: Run, rows: Rows, conditions: Sequence[Expr], wanted: frozenset[Column]) -> Rows:
+def filtered(
+    context: ExecutionContext, rows: Rows, conditions: Sequence[Expr], wanted: frozenset[Column]
+) -> Rows:
     narrow = rows.only(wanted)
     if not conditions or not len(rows):
         return narrow
-    kept = run.passing(conditions, rows)
+    kept = context.passing(conditions, rows)
     return narrow if len(kept) == len(rows) else narrow.take(kept)
 
 
@@ -64,9 +68,9 @@ def fetch(subtable: Subtable, columns: Stored, positions: Ints | None) -> Rows:
     return Rows(subtable.amps(positions), {column: values[at] for column, at in columns})
 
 
-def bit_map(run: Run, sources: Sequence[TableSource], rowid: Column) -> Rows:
+def bit_map(context: ExecutionContext, sources: Sequence[TableSource], rowid: Column) -> Rows:
     """The row ids that several NUSIs all give."""
-    rows, *others = (read(run, source, frozenset([rowid])) for source in sources)
+    rows, *others = (read(context, source, frozenset([rowid])) for source in sources)
     for other in others:
         common = np.isin(rows.columns[rowid].to_numpy(), other.columns[rowid].to_numpy())
         rows = rows.take(np.flatnonzero(common))
@@ -81,12 +85,12 @@ def distinct(numbers: Ints) -> Ints:
 
 
 class TableReader:
-    def __init__(self, run: Run, source: TableSource) -> None:
-        self.run = run
+    def __init__(self, context: ExecutionContext, source: TableSource) -> None:
+        self.context = context
         self.source = source
-        self.storage = run.before if source.before else run.storage
+        self.storage = context.before if source.before else context.storage
         self.searched = self.storage.get(source.table, source.index)
-        self.every_amp = np.arange(run.amp_count, dtype=np.int16)
+        self.every_amp = np.arange(context.amp_count, dtype=np.int16)
         self.table_bytes = source.table.bytes_read(at for _, at in source.columns)
         self.row_bytes = (
             source.table.entry_bytes(source.index) if source.index else self.table_bytes
@@ -105,9 +109,9 @@ class TableReader:
             return fetch(self.searched, tuple((c, inside.get(at, at)) for c, at in columns), found)
         rowids, amps = self.searched.rowids(found), self.searched.amps(found)
         if index.unique:  # its entry may be on any AMP, and passes the row id on
-            amps = self.run.bynet.address(rowids >> ROWID_SHIFT)
+            amps = self.context.bynet.address(rowids >> ROWID_SHIFT)
         if source.bit_map:
-            ids = self.run.spools[source.bit_map.spool].columns[source.bit_map.rowid]
+            ids = self.context.spools[source.bit_map.spool].columns[source.bit_map.rowid]
             marked = np.isin(rowids, ids.to_numpy())
             rowids, amps = rowids[marked], amps[marked]
         table = self.storage.get(source.table)
@@ -118,10 +122,10 @@ class TableReader:
             case steps.AllRows() if self.is_partitioned and self.source.partitions:
                 return self._whole(self._partitions())
             case steps.AllRows():
-                self.run.work.scan(self.searched, self.row_bytes)
+                self.context.work.scan(self.searched, self.row_bytes)
                 return self.searched.every_position
             case steps.RowCounts():
-                self.run.work.search(self.searched, self.every_amp, _NO_POSITIONS, 0)
+                self.context.work.search(self.searched, self.every_amp, _NO_POSITIONS, 0)
                 return self.searched.every_position
             case steps.ValueRange(values=values) if values:
                 places = np.concatenate([value_order(to_arrow([v.value], v.type)) for v in values])
@@ -137,13 +141,15 @@ class TableReader:
             case steps.Probe(()):
                 return _NO_POSITIONS
             case steps.Probe(keys):
-                hashes = distinct(np.concatenate([self.run.hashes(key, _ONE_ROW) for key in keys]))
+                hashes = distinct(
+                    np.concatenate([self.context.hashes(key, _ONE_ROW) for key in keys])
+                )
                 if self.source.index and not self.source.index.unique:
                     return self._everywhere(hashes)
-                return self._with_hashes(amp_of(hashes, self.run.amp_count), hashes)
+                return self._with_hashes(amp_of(hashes, self.context.amp_count), hashes)
             case steps.Match(key, levels):
                 assert driver is not None
-                hashes = self.run.hashes(key, driver)
+                hashes = self.context.hashes(key, driver)
                 if driver.duplicated:
                     return self._everywhere(distinct(hashes))
                 if levels:
@@ -156,16 +162,16 @@ class TableReader:
                 return self._whole(self._reached(levels, driver))
             case steps.RowIdMatch(rowid):
                 assert driver is not None
-                rowids = self.run.evaluate(rowid, driver).fill_null(0).to_numpy()
+                rowids = self.context.evaluate(rowid, driver).fill_null(0).to_numpy()
                 return self._by_rowid(self.searched, driver.amps, rowids)
             case steps.SpooledRowIds(spool, rowid):
-                ids = self.run.spools[spool]
+                ids = self.context.spools[spool]
                 return self._by_rowid(self.searched, ids.amps, ids.columns[rowid].to_numpy())
 
     def _between(self, keys: Ints, span: int = 0) -> Ints:
         """The rows with some rising keys, or with any up to `span` above each."""
         found = self.searched.between(keys, keys + span)
-        self.run.work.search(self.searched, amps_of(keys), found, self.row_bytes)
+        self.context.work.search(self.searched, amps_of(keys), found, self.row_bytes)
         return found
 
     def _with_hashes(self, amps: Amps, hashes: Ints) -> Ints:
@@ -182,13 +188,13 @@ class TableReader:
 
     def _everywhere(self, hashes: Ints) -> Ints:
         return self._with_hashes(
-            self.every_amp.repeat(len(hashes)), np.tile(hashes, self.run.amp_count)
+            self.every_amp.repeat(len(hashes)), np.tile(hashes, self.context.amp_count)
         )
 
     def _by_rowid(self, table: Subtable, amps: Amps, rowids: Ints) -> Ints:
         found = table.find(amps, rowids)
         found = distinct(found[found >= 0])
-        self.run.work.search(table, amps, found, self.table_bytes)
+        self.context.work.search(table, amps, found, self.table_bytes)
         return found[np.argsort(table.amps(found), kind="stable")]
 
     # Partitions
@@ -200,7 +206,7 @@ class TableReader:
 
     def _whole(self, partitions: Ints, amps: Amps | None = None) -> Ints:
         amps = self.every_amp if amps is None else amps
-        self.run.work.busy[amps] = True
+        self.context.work.busy[amps] = True
         keys = storage_keys(amps, 0)[:, None] | partitions << PARTITION_SHIFT
         return self._between(keys.ravel(), LAST_KEY)
 
@@ -208,7 +214,7 @@ class TableReader:
         """For each level that the other side fixes, its rows' numbers, and the level's size."""
         assert self.source.table.partitioning is not None
         return [
-            (level_numbers(self.run.evaluate(expr, driver), level.count), level.count)
+            (level_numbers(self.context.evaluate(expr, driver), level.count), level.count)
             for expr, level in zip(levels, self.source.table.partitioning.levels, strict=True)
             if expr is not None
         ]

@@ -4,15 +4,15 @@ import numpy as np
 import pyarrow as pa
 
 from tdsim.amps.rows import Rows
+from tdsim.executor.context import ExecutionContext
 from tdsim.executor.reading import read
-from tdsim.executor.run import Run
 from tdsim.expressions.nodes import columns_of
-from tdsim.planner.steps import Sampling
+from tdsim.plan.steps import Sampling
 
 
-def sampling(run: Run, step: Sampling) -> Rows:
-    rows = read(run, step.source, columns_of(expr for _, expr in step.target.items))
-    rows = run.project(step.target.items, rows)
+def sampling(context: ExecutionContext, step: Sampling) -> Rows:
+    rows = read(context, step.source, columns_of(expr for _, expr in step.target.items))
+    rows = context.project(step.target.items, rows)
     strata = np.asarray(rows.columns[step.stratum]) if step.stratum else np.zeros(len(rows))
     drawn, ids, first_id = [], [], 1
     for stratum, written in enumerate(step.sizes):
@@ -21,8 +21,8 @@ def sampling(run: Run, step: Sampling) -> Rows:
         endless = step.with_replacement and len(members)
         count = sum(sizes) if endless else min(sum(sizes), len(members))
         if count < sum(sizes) and isinstance(written[0], int):
-            run.warning = "Warning: SAMPLE asked for more rows than there are."
-        run.meter.reserve(count, step.target.spool.row_bytes)
+            context.warning = "Warning: SAMPLE asked for more rows than there are."
+        context.spool_guard.reserve(count, step.target.spool.row_bytes)
         drawn.append(np.random.default_rng().choice(members, count, replace=step.with_replacement))
         # If the rows run out, the first samples are the ones that are filled.
         ends = np.cumsum([min(size, count) for size in sizes])

@@ -10,13 +10,13 @@ import pyarrow.compute as pc
 
 from tdsim.amps.codes import combine
 from tdsim.amps.rows import Rows, rank_in_runs
-from tdsim.binder.nodes import SortKey
 from tdsim.datatypes.values import comparison_key
+from tdsim.executor.context import ExecutionContext
 from tdsim.executor.grouping import equality_codes
 from tdsim.executor.reading import read
-from tdsim.executor.run import Run
 from tdsim.expressions.nodes import Column
-from tdsim.planner.steps import TakeTop
+from tdsim.plan.logical import SortKey
+from tdsim.plan.steps import TakeTop
 
 
 def sort(rows: Rows, order: Sequence[SortKey], columns: Sequence[Column]) -> Rows:
@@ -37,8 +37,8 @@ def sort(rows: Rows, order: Sequence[SortKey], columns: Sequence[Column]) -> Row
     return rows.take(pc.sort_indices(batch, directions).to_numpy().astype(np.int64))
 
 
-def top_step(run: Run, step: TakeTop) -> Rows:
-    rows = read(run, step.source, frozenset(step.columns))
+def top_step(context: ExecutionContext, step: TakeTop) -> Rows:
+    rows = read(context, step.source, frozenset(step.columns))
     count = ceil(Fraction(step.count) * len(rows) / 100) if step.percent else int(step.count)
     count = min(count, len(rows))
 
@@ -48,9 +48,9 @@ def top_step(run: Run, step: TakeTop) -> Rows:
         places = rank_in_runs(amps)
         if step.with_ties:
             keys = [equality_codes(rows.columns[k.column], k.column.type)[:2] for k in step.order]
-            places -= rank_in_runs(combine([(amps, run.amp_count), *keys], len(rows))[0])
+            places -= rank_in_runs(combine([(amps, context.amp_count), *keys], len(rows))[0])
         return rows.take(np.flatnonzero(places < count))
 
-    run.work.sort(rows)
-    rows = run.each_batch(first, rows)
-    return first(run.bynet.redistribute(rows, run.hashes((), rows)))
+    context.work.sort(rows)
+    rows = context.each_batch(first, rows)
+    return first(context.bynet.redistribute(rows, context.hashes((), rows)))

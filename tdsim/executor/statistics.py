@@ -6,17 +6,21 @@ from datetime import datetime
 from tdsim.catalog.histograms import DEFAULT_INTERVALS, build_histogram
 from tdsim.catalog.statistics import Summary
 from tdsim.executor.changes import computed
-from tdsim.executor.run import Run
-from tdsim.planner.steps import SaveStatistics
+from tdsim.executor.context import ExecutionContext
+from tdsim.plan.steps import SaveStatistics
 
 
-def save_statistics(run: Run, step: SaveStatistics) -> None:
-    _, (*values, frequencies) = computed(run, step.source, step.values)
-    table, wanted, counts = run.catalog.tables[step.table.id], step.wanted, frequencies.to_numpy()
+def save_statistics(context: ExecutionContext, step: SaveStatistics) -> None:
+    _, (*values, frequencies) = computed(context, step.source, step.values)
+    table, wanted, counts = (
+        context.catalog.tables[step.table.id],
+        step.wanted,
+        frequencies.to_numpy(),
+    )
     percent = wanted.options.sample_percent if wanted else None
     summary = table.statistics.summary
     if not percent or not summary:
-        summary = Summary(int(counts.sum()), run.storage.sample(table, None).rows)
+        summary = Summary(int(counts.sum()), context.storage.sample(table, None).rows)
     statistics = replace(table.statistics, summary=summary)
     if wanted:
         columns = list(zip(values, wanted.statistic.types, strict=True))
@@ -30,4 +34,4 @@ def save_statistics(run: Run, step: SaveStatistics) -> None:
                 collected=datetime.now(),
             )
         )
-    run.catalog = run.catalog.with_table(replace(table, statistics=statistics))
+    context.catalog = context.catalog.with_table(replace(table, statistics=statistics))

@@ -18,21 +18,21 @@ from tdsim.amps.storage import row_keys, row_order
 from tdsim.amps.subtable import Subtable
 from tdsim.catalog.tables import SecondaryIndex, Table
 from tdsim.datatypes.types import DataType
+from tdsim.executor.context import ExecutionContext
 from tdsim.executor.grouping import equality_codes
 from tdsim.executor.reading import distinct
-from tdsim.executor.run import Run
 
 
-def create(run: Run, table: Table, index: SecondaryIndex | None = None) -> None:
+def create(context: ExecutionContext, table: Table, index: SecondaryIndex | None = None) -> None:
     positions = index.columns if index else range(len(table.columns))
     types = [table.columns[at].type for at in positions]
     layout = () if index else (table.fixed_columns, table.partition_count, not table.primary_index)
     empty = Subtable.empty(types, *layout)
-    run.storage = run.storage.put(table, index, empty)
+    context.storage = context.storage.put(table, index, empty)
 
 
 def add_rows(
-    run: Run,
+    context: ExecutionContext,
     table: Table,
     amps: Amps,
     values: Sequence[pa.Array],
@@ -43,14 +43,14 @@ def add_rows(
     for column, array in zip(table.columns, values, strict=True):
         if array.null_count and not column.nullable:
             raise errors.NULL_IN_NOT_NULL(hint=f"The column is {table.name}.{column.name}.")
-    keys = row_keys(table, amps, values, run.amp_count, rowids)
+    keys = row_keys(table, amps, values, context.amp_count, rowids)
     rows = _sorted(Segment(keys, keys if rowids is None else rowids, values))
-    subtable, types = run.storage.get(table), [column.type for column in table.columns]
-    _count_writes(run, table, None, rows.keys)
+    subtable, types = context.storage.get(table), [column.type for column in table.columns]
+    _count_writes(context, table, None, rows.keys)
     # A unique index rules out duplicate rows by itself, and reports them under its own number.
     whole_rows = not table.multiset and (skip_duplicates or not table.unique_keys)
     if whole_rows or table.unique_primary_index:
-        neighbours = _neighbours(run, subtable, rows, table.row_bytes)
+        neighbours = _neighbours(context, subtable, rows, table.row_bytes)
         if whole_rows and len(
             repeated := _repeats(subtable, neighbours, rows, types, range(len(types)))
         ):
@@ -63,29 +63,34 @@ def add_rows(
             raise errors.DUPLICATE_PRIMARY_KEY(table.full_name)
     if rowids is None:
         rows = Segment(rows.keys, subtable.new_rowids(rows.keys), rows.columns)
-    run.storage = run.storage.insert(table, None, rows)
+    context.storage = context.storage.insert(table, None, rows)
     return rows
 
 
-def remove_rows(run: Run, table: Table, positions: Ints) -> None:
-    subtable = run.storage.get(table)
-    _count_writes(run, table, None, subtable.keys(positions))
-    run.storage = run.storage.delete(table, None, positions)
+def remove_rows(context: ExecutionContext, table: Table, positions: Ints) -> None:
+    subtable = context.storage.get(table)
+    _count_writes(context, table, None, subtable.keys(positions))
+    context.storage = context.storage.delete(table, None, positions)
 
 
-def _count_writes(run: Run, table: Table, index: SecondaryIndex | None, keys: Ints) -> None:
+def _count_writes(
+    context: ExecutionContext, table: Table, index: SecondaryIndex | None, keys: Ints
+) -> None:
     """With FALLBACK, each change is also sent to the AMP that keeps the second copy."""
     amps = places = amps_of(keys)
     if len(keys) > 1:  # rows with one hash lie together
         places = amps_of(keys.compress(np.append(True, keys[1:] != keys[:-1])))
-    run.work.write(run.storage.get(table, index), amps, places, table.entry_bytes(index))
-    if (copy := run.storage.copy_of(table, index)) is not None:
+    context.work.write(context.storage.get(table, index), amps, places, table.entry_bytes(index))
+    if (copy := context.storage.copy_of(table, index)) is not None:
         amps, places = (
-            keepers(own[with_two_copies(own, run.amp_count, run.storage.down)], run.amp_count)
+            keepers(
+                own[with_two_copies(own, context.amp_count, context.storage.down)],
+                context.amp_count,
+            )
             for own in (amps, places)
         )
-        run.bynet.messages += len(amps)
-        run.work.write(copy, amps, places, table.entry_bytes(index))
+        context.bynet.messages += len(amps)
+        context.work.write(copy, amps, places, table.entry_bytes(index))
 
 
 def rows_at(subtable: Subtable, positions: Ints | None) -> Segment:
@@ -100,11 +105,13 @@ def _sorted(rows: Segment) -> Segment:
     return rows if (order[1:] > order[:-1]).all() else rows.take(order)
 
 
-def _neighbours(run: Run, subtable: Subtable, rows: Segment, row_bytes: int) -> Ints:
+def _neighbours(
+    context: ExecutionContext, subtable: Subtable, rows: Segment, row_bytes: int
+) -> Ints:
     """The stored rows with the same hashes as some new ones: all that could be duplicates."""
     keys = distinct(rows.keys)
     found = subtable.between(keys, keys)
-    run.work.search(subtable, amps_of(keys), found, row_bytes)
+    context.work.search(subtable, amps_of(keys), found, row_bytes)
     return found
 
 
@@ -142,36 +149,40 @@ def _repeats(
 # An index entry holds a row's values and its row id. Entries for one value lie in row-id order.
 
 
-def _entries(run: Run, table: Table, index: SecondaryIndex, rows: Segment) -> Segment:
+def _entries(
+    context: ExecutionContext, table: Table, index: SecondaryIndex, rows: Segment
+) -> Segment:
     values = {at: rows.columns[at] for at in index.columns}
     order = row_order(table, index, values)
-    amps = run.bynet.address(order) if index.unique else rows.amps
+    amps = context.bynet.address(order) if index.unique else rows.amps
     keys = storage_keys(amps, order)
-    _count_writes(run, table, index, np.sort(keys))
+    _count_writes(context, table, index, np.sort(keys))
     return Segment(keys, rows.rowids, list(values.values()))
 
 
-def add_entries(run: Run, table: Table, indexes: Sequence[SecondaryIndex], rows: Segment) -> None:
+def add_entries(
+    context: ExecutionContext, table: Table, indexes: Sequence[SecondaryIndex], rows: Segment
+) -> None:
     for index in indexes:
         entries, subtable = (
-            _sorted(_entries(run, table, index, rows)),
-            run.storage.get(table, index),
+            _sorted(_entries(context, table, index, rows)),
+            context.storage.get(table, index),
         )
         if index.unique:
             types = [table.columns[at].type for at in index.columns]
-            neighbours = _neighbours(run, subtable, entries, table.entry_bytes(index))
+            neighbours = _neighbours(context, subtable, entries, table.entry_bytes(index))
             if len(_repeats(subtable, neighbours, entries, types, range(len(types)))):
                 hint = f"A value of ({', '.join(table.names(index.columns))}) would occur twice."
                 raise errors.DUPLICATE_SECONDARY_KEY(table.full_name, hint=hint)
-        run.storage = run.storage.insert(table, index, entries)
+        context.storage = context.storage.insert(table, index, entries)
 
 
 def remove_entries(
-    run: Run, table: Table, indexes: Sequence[SecondaryIndex], rows: Segment
+    context: ExecutionContext, table: Table, indexes: Sequence[SecondaryIndex], rows: Segment
 ) -> None:
     for index in indexes:
-        entries, subtable = _entries(run, table, index, rows), run.storage.get(table, index)
+        entries, subtable = _entries(context, table, index, rows), context.storage.get(table, index)
         positions = subtable.locate(entries.keys, entries.rowids)
         if (positions < 0).any():
             raise errors.BUG(f"index # {index.number} of {table.full_name} lacks an entry")
-        run.storage = run.storage.delete(table, index, positions)
+        context.storage = context.storage.delete(table, index, positions)

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from tdsim import errors
 from tdsim.amps.rows import Rows
 from tdsim.datatypes.values import Value, to_arrow, to_python
+from tdsim.executor.context import ExecutionContext
 from tdsim.executor.reading import read
-from tdsim.executor.run import Run
 from tdsim.executor.sorting import sort
 from tdsim.expressions.nodes import Column, Literal, columns_of
-from tdsim.planner.steps import Insert, Spool, SpoolSource, Step, Writing
-from tdsim.planner.trigger_steps import (
+from tdsim.plan.steps import Insert, Spool, SpoolSource, Step, Writing
+from tdsim.plan.trigger_steps import (
     MAX_CASCADE,
     EndFiring,
     Fire,
@@ -40,8 +40,8 @@ class _Frame:
 class Dispatcher:
     """Says which step is next. It holds a firing's row, and sends the values with each step."""
 
-    def __init__(self, run: Run, steps: Sequence[Step]) -> None:
-        self.run = run
+    def __init__(self, context: ExecutionContext, steps: Sequence[Step]) -> None:
+        self.context = context
         self.frames: list[_Frame] = []
         self.first: dict[Routine, int] = {}
         self.end: dict[Routine, int] = {}
@@ -60,36 +60,36 @@ class Dispatcher:
             hint = f"The last was {last.full_name}. WHEN can end a cycle."
             raise errors.CASCADE_TOO_DEEP(MAX_CASCADE, hint=hint)
         if not (isinstance(step, Insert) and step.moved):
-            self.run.before = self.run.storage
+            self.context.before = self.context.storage
 
     def run_step(self, step: TriggerStep) -> int | None:
         if isinstance(step, Fire):
             self.frames.append(self._frame(step))
             return self.frames[-1].firings
-        run, frame = self.run, self.frames[-1]
+        context, frame = self.context, self.frames[-1]
         if isinstance(step, When):
-            frame.passed = len(read(run, step.source, frozenset())) > 0
+            frame.passed = len(read(context, step.source, frozenset())) > 0
         elif isinstance(step, SetValues):
-            row = read(run, step.source, columns_of(value for _, value in step.assignments))
+            row = read(context, step.source, columns_of(value for _, value in step.assignments))
             for column, value in step.assignments:
                 (frame.values[column][frame.done],) = to_python(
-                    run.evaluate(value, row), value.type
+                    context.evaluate(value, row), value.type
                 )
             self._send_row()
         return None
 
     def _frame(self, step: Fire) -> _Frame:
         assert isinstance(step.source, SpoolSource)
-        run, routine = self.run, step.routine
-        rows, table = run.spools[step.source.spool], {}
+        context, routine = self.context, step.routine
+        rows, table = context.spools[step.source.spool], {}
         pairs = list(zip(routine.columns, step.columns, strict=True))
         if routine.table:
             table[routine.table] = Rows(rows.amps, {own: rows.columns[c] for own, c in pairs})
         if not routine.trigger.for_each_row:
             return _Frame(step, rows, table, int(len(rows) > 0 or not step.needs_rows))
-        rows = read(run, step.source, frozenset(rows.columns))
+        rows = read(context, step.source, frozenset(rows.columns))
         # In the order of their values, so that no design changes what the firings do.
-        rows = sort(run.bynet.redistribute(rows, run.hashes((), rows)), (), step.columns)
+        rows = sort(context.bynet.redistribute(rows, context.hashes((), rows)), (), step.columns)
         used = routine.row.values()
         values = {own: to_python(rows.columns[c], c.type) for own, c in pairs if own in used}
         return _Frame(step, rows, table, len(rows), values)
@@ -100,7 +100,7 @@ class Dispatcher:
         frame = self.frames[-1]
         if isinstance(step, Fire):
             frame.resume_at = following if step.again else self.end[step.routine] + 1
-            frame.outer_spools = self.run.spools
+            frame.outer_spools = self.context.spools
             return self._next_firing(frame)
         if isinstance(step, EndFiring):
             frame.done += 1
@@ -112,22 +112,22 @@ class Dispatcher:
     def _next_firing(self, frame: _Frame) -> int:
         fire = frame.fire
         if frame.done < frame.firings:
-            self.run.spools = dict(frame.table)
+            self.context.spools = dict(frame.table)
             self._send_row()
             return self.first[fire.routine]
         self.frames.pop()
-        self.run.spools = frame.outer_spools
+        self.context.spools = frame.outer_spools
         self._send_row()
         if fire.result:
             pairs = zip(fire.routine.columns, fire.columns, strict=True)
             new = {
                 c: to_arrow(frame.values[own], c.type) for own, c in pairs if own in frame.values
             }
-            self.run.spools[fire.result] = Rows(frame.rows.amps, {**frame.rows.columns, **new})
+            self.context.spools[fire.result] = Rows(frame.rows.amps, {**frame.rows.columns, **new})
         return frame.resume_at
 
     def _send_row(self) -> None:
-        self.run.transition_row = {
+        self.context.transition_row = {
             value: Literal(frame.values[column][frame.done], column.type)
             for frame in self.frames[-1:]
             for value, column in frame.fire.routine.row.items()

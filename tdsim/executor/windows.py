@@ -7,43 +7,45 @@ import pyarrow as pa
 
 from tdsim.amps.codes import combine
 from tdsim.amps.rows import Ints, Rows, rank_in_runs
-from tdsim.binder.nodes import Tag, WindowFunction
-from tdsim.executor.frames import frame_totals
+from tdsim.executor.aggregates import total
+from tdsim.executor.context import ExecutionContext
 from tdsim.executor.grouping import equality_codes
 from tdsim.executor.reading import read
-from tdsim.executor.run import Run
 from tdsim.executor.sorting import sort
-from tdsim.executor.totals import total
+from tdsim.executor.window_frames import frame_totals
 from tdsim.expressions.nodes import Aggregate, Column
-from tdsim.planner.steps import StatFunction
+from tdsim.plan.logical import CorrelationKey, WindowFunction
+from tdsim.plan.steps import StatFunction
 
 
-def stat_function(run: Run, step: StatFunction) -> Rows:
-    rows = read(run, step.source, frozenset(step.columns))
+def stat_function(context: ExecutionContext, step: StatFunction) -> Rows:
+    rows = read(context, step.source, frozenset(step.columns))
     if step.redistributes:
-        rows = run.bynet.redistribute(rows, run.hashes(step.partition, rows))
-    run.work.sort(rows)
-    return run.each_batch(lambda batch: _computed(run, batch, step), rows)
+        rows = context.bynet.redistribute(rows, context.hashes(step.partition, rows))
+    context.work.sort(rows)
+    return context.each_batch(lambda batch: _computed(context, batch, step), rows)
 
 
 def _codes(rows: Rows, first: tuple[Ints, int], columns: list[Column]) -> tuple[Ints, int]:
-    parts = [equality_codes(rows.columns[c], c.type, isinstance(c, Tag))[:2] for c in columns]
+    parts = [
+        equality_codes(rows.columns[c], c.type, isinstance(c, CorrelationKey))[:2] for c in columns
+    ]
     return combine([first, *parts], len(rows))
 
 
-def _computed(run: Run, rows: Rows, step: StatFunction) -> Rows:
+def _computed(context: ExecutionContext, rows: Rows, step: StatFunction) -> Rows:
     if not len(rows):
         empty = {column: pa.nulls(0, column.type.arrow) for column, _ in step.functions}
         return Rows(rows.amps, {**rows.columns, **empty})
     rows = sort(rows, step.order, step.columns)
-    groups, count = _codes(rows, (rows.amps.astype(np.int64), run.amp_count), [*step.partition])
+    groups, count = _codes(rows, (rows.amps.astype(np.int64), context.amp_count), [*step.partition])
     order = np.argsort(groups, kind="stable")
     rows, groups = rows.take(order), groups[order]
     peers, _ = _codes(rows, (groups, count), [key.column for key in step.order])
     places = Places(groups, count, peers)
     results = {
         column: places.compute(
-            function, function.argument and run.evaluate(function.argument, rows)
+            function, function.argument and context.evaluate(function.argument, rows)
         )
         for column, function in step.functions
     }

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tdsim.catalog.tables import Positions, Table
 from tdsim.explain.layout import Paragraph
-from tdsim.planner.records import Records
+from tdsim.planner.trace import OptimizerTrace
 from tdsim.planner.usage import missing_statistics
 from tdsim.syntax.keywords import quoted
 
@@ -22,7 +22,7 @@ def collect_text(table: Table, *targets: Positions) -> str:
     return f"COLLECT STATISTICS {listed} ON {full_name(table)}"
 
 
-def recommended_statistics(records: Records) -> Iterator[Paragraph]:
+def recommended_statistics(records: OptimizerTrace) -> Iterator[Paragraph]:
     """For DIAGNOSTIC HELPSTATS."""
     if missing := missing_statistics(records):
         yield Paragraph("", "BEGIN RECOMMENDED STATS FOR FINAL PLAN ->")

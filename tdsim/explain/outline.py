@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from tdsim.planner import steps
-from tdsim.planner.steps import Step, TableSource
+from tdsim.plan import steps
+from tdsim.plan.steps import Step, TableSource
 
 _MAY_OVERLAP = (steps.Retrieve, steps.Join, steps.Sum, steps.Insert, steps.Update, steps.Delete)
 

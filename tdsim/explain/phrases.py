@@ -8,10 +8,10 @@ from tdsim.explain.layout import counted
 from tdsim.explain.outline import in_parallel
 from tdsim.expressions.nodes import Call, Column, Expr
 from tdsim.expressions.text import sql_text
-from tdsim.planner import steps
-from tdsim.planner.steps import (
+from tdsim.plan import steps
+from tdsim.plan.steps import (
+    AmpScope,
     Estimate,
-    Extent,
     Geography,
     OneRow,
     Source,
@@ -23,12 +23,12 @@ from tdsim.planner.steps import (
 )
 
 _EXTENTS = {
-    Extent.ONE: "a single-AMP",
-    Extent.TWO: "a two-AMP",
-    Extent.FEW: "a group-AMPs",
-    Extent.ALL: "an all-AMPs",
+    AmpScope.ONE: "a single-AMP",
+    AmpScope.TWO: "a two-AMP",
+    AmpScope.FEW: "a group-AMPs",
+    AmpScope.ALL: "an all-AMPs",
 }
-SPOOL_EXTENTS = {Extent.ONE: "one-amp", Extent.FEW: "group_amps", Extent.ALL: "all_amps"}
+SPOOL_EXTENTS = {AmpScope.ONE: "one-amp", AmpScope.FEW: "group_amps", AmpScope.ALL: "all_amps"}
 
 
 def label(source: TableSource) -> str:
@@ -108,8 +108,8 @@ class Phrases:
     def opening(self, action: str, with_map: bool = True) -> str:
         """As in "an all-AMPs SUM step in TD_MAP1"."""
         where = " in TD_MAP1" if self._tables else " in TD_Map1"
-        named = with_map and self.step.extent > Extent.TWO
-        return f"{_EXTENTS[self.step.extent]} {action}{where if named else ''}"
+        named = with_map and self.step.amp_scope > AmpScope.TWO
+        return f"{_EXTENTS[self.step.amp_scope]} {action}{where if named else ''}"
 
     def columns(self, source: TableSource | SpoolSource) -> frozenset[Column]:
         if isinstance(source, TableSource):
@@ -177,7 +177,7 @@ class Phrases:
                 return f"{by_index} {self._probes(source, keys)} and the bit map in {bit_map}"
             case steps.Probe(keys):
                 return f"{by_index or primary} {self._probes(source, keys)}{alone}"
-            case steps.Match(key, _) if index or self.step.extent is Extent.TWO:
+            case steps.Match(key, _) if index or self.step.amp_scope is AmpScope.TWO:
                 return f"{by_index or primary} {self._probes(source, [key])}{alone}"
             case steps.ValueRange() | steps.AllRows() if index or source.constraint:
                 parts = [f"by way of a traversal of index # {index.number}"] if index else []
@@ -197,14 +197,16 @@ class Phrases:
 
     def destination(self, target: Target) -> str:
         spool, name = target.spool, self.spools.name(target.spool)
-        extent = min(spool.extent, Extent.FEW) if spool is self.spools.answer else spool.extent
-        text = f"{name} ({SPOOL_EXTENTS[extent]}), which is {self._geography(target)}."
+        amp_scope = (
+            min(spool.amp_scope, AmpScope.FEW) if spool is self.spools.answer else spool.amp_scope
+        )
+        text = f"{name} ({SPOOL_EXTENTS[amp_scope]}), which is {self._geography(target)}."
         by_rowid = [key.type for key in target.keys] == [ROWID]
         if target.distinct:
             order = "the sort key in spool field1 eliminating duplicate rows"
         elif target.order:
             order = f"the sort key in spool field1 {self._order(target)}"
-        elif not target.hash_sorted or spool.extent is Extent.ONE:
+        elif not target.hash_sorted or spool.amp_scope is AmpScope.ONE:
             return text
         elif by_rowid:
             order = "the sort key in spool field1"
@@ -220,15 +222,14 @@ class Phrases:
 
     def _geography(self, target: Target) -> str:
         if target.geography is Geography.LOCAL:
-            return (
-                f"built locally on {'that AMP' if self.step.extent is Extent.ONE else 'the AMPs'}"
-            )
+            where = "that AMP" if self.step.amp_scope is AmpScope.ONE else "the AMPs"
+            return f"built locally on {where}"
         if target.geography is Geography.DUPLICATED:
             return "duplicated on all AMPs in TD_Map1"
         if not target.keys:
             return "redistributed to a single AMP in TD_Map1"
         how = "rowkey" if [key.type for key in target.keys] == [ROWID] else "hash code"
-        amps = "all" if target.spool.extent is Extent.ALL else "few"
+        amps = "all" if target.spool.amp_scope is AmpScope.ALL else "few"
         return f"redistributed by the {how} of {self.listed(target.keys)} to {amps} AMPs in TD_Map1"
 
     def size(self, spool: Spool) -> str:

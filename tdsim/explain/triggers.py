@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from tdsim.explain.layout import Paragraph, counted, duration
 from tdsim.explain.phrases import Phrases, confidence
-from tdsim.planner.steps import OneRow, Source, SpoolSource
-from tdsim.planner.trigger_steps import (
+from tdsim.plan.steps import OneRow, Source, SpoolSource
+from tdsim.plan.trigger_steps import (
     MAX_CASCADE,
     EndFiring,
     Fire,

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tdsim.binder.nodes import JoinKind, Severity
 from tdsim.datatypes.types import BOOLEAN
 from tdsim.explain.layout import Paragraph, counted, duration
 from tdsim.explain.outline import in_parallel
@@ -11,9 +10,10 @@ from tdsim.explain.phrases import SPOOL_EXTENTS, Phrases, Spools, confidence, la
 from tdsim.explain.triggers import trigger_paragraphs
 from tdsim.expressions.build import is_nullable
 from tdsim.expressions.nodes import Call, Expr
-from tdsim.planner import steps
-from tdsim.planner.steps import JoinMethod, OneRow, Plan, SpoolSource, TableSource
-from tdsim.planner.trigger_steps import TriggerStep
+from tdsim.plan import steps
+from tdsim.plan.logical import JoinKind, Severity
+from tdsim.plan.steps import JoinMethod, OneRow, Plan, SpoolSource, TableSource
+from tdsim.plan.trigger_steps import TriggerStep
 
 _METHODS = {
     JoinMethod.MERGE: "merge join",
@@ -232,13 +232,13 @@ def _stat_function(say: Phrases, step: steps.StatFunction) -> Iterator[str]:
         motion = "redistributed to a single AMP in TD_Map1"
     yield (
         f"do {say.opening('STAT FUNCTION step')} from {say.source(step.source)} "
-        f"into {say.spools.name(steps.Spool(step.extent, 0))} (Last Use), which is {motion}."
+        f"into {say.spools.name(steps.Spool(step.amp_scope, 0))} (Last Use), which is {motion}."
     )
     if step.partition:
         yield f"The rows are partitioned by {say.listed(step.partition)}."
     yield (
         f"The result rows are put into {say.spools.name(step.spool)} "
-        f"({SPOOL_EXTENTS[step.spool.extent]}), which is built locally on the AMPs."
+        f"({SPOOL_EXTENTS[step.spool.amp_scope]}), which is built locally on the AMPs."
     )
     size = counted(round(step.estimate.rows) * step.spool.row_bytes, "byte")
     yield f"The size is {confidence(step.estimate)} ({size})."

@@ -13,7 +13,7 @@ from tdsim.executor.profile import Profile
 from tdsim.insight.profiles import Effort, PlanReport, report
 from tdsim.insight.requests import has_statement
 from tdsim.insight.space import footprint
-from tdsim.planner.steps import Plan, TableSource, Writing
+from tdsim.plan.steps import Plan, TableSource, Writing
 
 _QUERIES_KEPT = 100
 _CHANGES_KEPT = 20  # apart from the queries, which a long load would otherwise push out

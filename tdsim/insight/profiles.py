@@ -10,8 +10,8 @@ from tdsim.explain.layout import counted
 from tdsim.explain.outline import step_numbers
 from tdsim.explain.wording import spool_names
 from tdsim.insight.readings import Reader, expressions
-from tdsim.planner import steps
-from tdsim.planner.steps import Confidence, Extent, Geography, Plan, Spool, Step
+from tdsim.plan import steps
+from tdsim.plan.steps import AmpScope, Confidence, Geography, Plan, Spool, Step
 
 BAD_ESTIMATE = 10  # times too many or too few
 FEW_ROWS = 100  # below which no estimate, skew or product does harm
@@ -186,7 +186,7 @@ def _bad_estimate(report: StepReport, reports: Sequence[StepReport]) -> Iterator
 
 def _is_lopsided(report: StepReport) -> bool:
     counts = report.did.work.spooled
-    spread = any(spool.extent is Extent.ALL for spool in report.step.spools_filled())
+    spread = any(spool.amp_scope is AmpScope.ALL for spool in report.step.spools_filled())
     return spread and counts.sum() >= FEW_ROWS and is_skewed(counts)
 
 

@@ -7,7 +7,6 @@ from itertools import count
 
 import pyarrow.compute as pc
 
-from tdsim.binder.nodes import Block, JoinKind, TableInput
 from tdsim.catalog.tables import Positions, Table
 from tdsim.datatypes.types import DataType, Kind
 from tdsim.engine.snapshot import Snapshot
@@ -16,6 +15,7 @@ from tdsim.expressions.nodes import Call, Column, Expr, columns_of, in_order
 from tdsim.expressions.text import sql_text, value_text
 from tdsim.insight.profiles import is_skewed
 from tdsim.insight.rebuilding import can_rebuild, rebuilt
+from tdsim.plan.logical import Block, JoinKind, TableInput
 from tdsim.planner.conditions import Restrictions, restriction
 from tdsim.planner.usage import Usage, lacks_statistics, usages
 from tdsim.syntax.keywords import quoted
@@ -47,7 +47,7 @@ def proposals(state: Snapshot, block: Block) -> Iterator[Proposal]:
             yield from designer.single_table_indexes(use)
             yield from designer.expression_indexes(block, use)
     plain = len(uses) == len(block.parts) and not any(use.table.is_temporary for use in uses)
-    if uses and plain and all(each.kind is JoinKind.LEFT for each in block.attachments):
+    if uses and plain and all(each.kind is JoinKind.LEFT for each in block.outer_or_semi_joins):
         yield from designer.whole_block_indexes(block, uses)
     for use in uses:
         if can_rebuild(state, use.table):
@@ -99,7 +99,10 @@ def _computed_keys(block: Block, use: Usage) -> Iterator[tuple[tuple[Expr, ...],
     pinned = tuple(expr for expr, domain in computed.items() if domain.values)
     joined = (
         side
-        for term in (*block.conditions, *(term for each in block.attachments for term in each.on))
+        for term in (
+            *block.conditions,
+            *(term for each in block.outer_or_semi_joins for term in each.on),
+        )
         if isinstance(term, Call) and term.name == "=" and term not in use.conditions
         for side in term.args
         if isinstance(side, Call) and side.columns and side.columns <= use.occurrence.provides
@@ -248,7 +251,7 @@ class _Designer:
                     "\n".join([*head, *grouping, f"PRIMARY INDEX ({columns})"]),
                 )
 
-        if (grouping := block.grouping) and not block.attachments:
+        if (grouping := block.grouping) and not block.outer_or_semi_joins:
             counted = (total.argument for _, total in grouping.aggregates if total.distinct)
             keys = [*(key for _, key in grouping.keys), *in_order(picking), *filter(None, counted)]
             totals = [
@@ -261,7 +264,7 @@ class _Designer:
                     yield Proposal(f"An aggregate join index of {listed}, {placed}", own, (ddl,))
         if many:
             wanted = columns_of(block.results()) | picking
-            for each in block.attachments:  # an outer-join index must list these too
+            for each in block.outer_or_semi_joins:  # an outer-join index must list these too
                 assert isinstance(each.input, TableInput)
                 wanted |= columns_of(each.on)
                 wanted |= set(each.input.at(each.input.table.primary_index))
@@ -339,5 +342,7 @@ def _from_clause(
         return full_name(source.table) + (f" {aliases[source]}" if len(aliases) > 1 else "")
 
     lines = [f"FROM {', '.join(map(table, block.inputs))}"]
-    lines += (f"LEFT JOIN {table(a.input)} ON {_all_of(a.on, names)}" for a in block.attachments)
+    lines += (
+        f"LEFT JOIN {table(a.input)} ON {_all_of(a.on, names)}" for a in block.outer_or_semi_joins
+    )
     return [*lines, f"WHERE {_all_of(linking, names)}"] if linking else lines

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable
 
-from tdsim.binder.nodes import JoinKind
 from tdsim.catalog.tables import SecondaryIndex, Table
 from tdsim.explain.layout import counted
 from tdsim.expressions.nodes import Expr
 from tdsim.expressions.text import sql_text
-from tdsim.planner import steps, trigger_steps
-from tdsim.planner.steps import Geography, Source, Spool, SpoolSource, Step, TableSource, Target
+from tdsim.plan import steps, trigger_steps
+from tdsim.plan.logical import JoinKind
+from tdsim.plan.steps import Geography, Source, Spool, SpoolSource, Step, TableSource, Target
 
 _KINDS = {
     JoinKind.LEFT: "left outer ",

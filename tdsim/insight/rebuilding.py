@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tdsim.catalog.tables import Positions, Table
-from tdsim.engine.show import secondary_index_text
+from tdsim.engine.dictionary.show import secondary_index_text
 from tdsim.engine.snapshot import Snapshot
 from tdsim.explain.advice import collect_text, column_list, full_name
 

@@ -4,17 +4,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from tdsim.binder.nodes import Block, Input, JoinKind, TableInput
 from tdsim.catalog.tables import Positions, SecondaryIndex
 from tdsim.engine.session import Session
 from tdsim.explain.layout import counted
 from tdsim.expressions.nodes import Call, Column, columns_of, in_order
 from tdsim.insight.readings import access_path, expressions, index_name, method_name, table_name
-from tdsim.planner import steps
+from tdsim.plan import steps
+from tdsim.plan.logical import Block, Input, JoinKind, TableInput
+from tdsim.plan.steps import Geography, Joining, SpoolSource, TableSource
 from tdsim.planner.access import MAX_PROBES
 from tdsim.planner.candidates import Candidate, cheapest
-from tdsim.planner.records import AccessRecord, JoinOption, JoinRecord, Records
-from tdsim.planner.steps import Geography, Joining, SpoolSource, TableSource
+from tdsim.planner.trace import AccessRecord, JoinOption, JoinRecord, OptimizerTrace
 
 MOST_JOIN_PLANS = 6
 _CONVERSIONS = ("CONVERT", "COMPARED AS FLOAT")
@@ -50,16 +50,16 @@ class Reasons:
     seconds: float  # estimated, for the whole plan
 
 
-def weigh(session: Session, explain_request: str) -> Records:
+def weigh(session: Session, explain_request: str) -> OptimizerTrace:
     """Plan a request, on a copy so that even a failure leaves a transaction open."""
     scratch = session.scratch()
     scratch.scale = session.scale
-    scratch.records = records = Records()
+    scratch.records = records = OptimizerTrace()
     scratch.execute(explain_request)
     return records
 
 
-def reasons(records: Records) -> Reasons:
+def reasons(records: OptimizerTrace) -> Reasons:
     won = _Winner([step for plan in records.plans for step in plan.steps])
     choices = [*_index_choices(records, won), *_access_choices(records, won)]
     choices += _join_choices(records, won)
@@ -108,7 +108,7 @@ def _ranked(options: Iterable[Option]) -> tuple[Option, ...]:
 # Join and hash indexes
 
 
-def _index_choices(records: Records, won: _Winner) -> Iterator[Choice]:
+def _index_choices(records: OptimizerTrace, won: _Winner) -> Iterator[Choice]:
     weighed: set[str] = set()
     for record in records.blocks:
         written = [table for table in _tables(record.written) if not table.table.query]
@@ -143,7 +143,7 @@ def _index_choices(records: Records, won: _Winner) -> Iterator[Choice]:
     refused = _ranked(
         Option(Verdict.UNFIT, each.index.partition(".")[2], reason=each.reason)
         for record in blocks
-        for each in record.passed_over
+        for each in record.rejections
         if each.index not in weighed
     )
     if refused:
@@ -153,7 +153,7 @@ def _index_choices(records: Records, won: _Winner) -> Iterator[Choice]:
 # Access paths
 
 
-def _access_choices(records: Records, won: _Winner) -> Iterator[Choice]:
+def _access_choices(records: OptimizerTrace, won: _Winner) -> Iterator[Choice]:
     seen: set[TableInput] = set()
     for record in records.accesses:
         occurrence = record.occurrence
@@ -266,7 +266,7 @@ def _no_range(record: AccessRecord, position: int) -> str:
 # Joins
 
 
-def _join_choices(records: Records, won: _Winner) -> Iterator[Choice]:
+def _join_choices(records: OptimizerTrace, won: _Winner) -> Iterator[Choice]:
     places = {
         (
             option.candidate.pending.left,

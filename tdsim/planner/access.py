@@ -6,23 +6,17 @@ from functools import cached_property
 from itertools import product
 from math import prod
 
-from tdsim.binder.nodes import TableInput
 from tdsim.catalog.tables import Positions, SecondaryIndex
 from tdsim.expressions.nodes import Call, Column, Expr, Literal, columns_of, in_order
 from tdsim.expressions.transitions import is_fixed_by_firing
-from tdsim.planner import costs
-from tdsim.planner.candidates import Candidate, spooled
-from tdsim.planner.conditions import Restrictions, own_subject
-from tdsim.planner.estimates import Estimator
-from tdsim.planner.partitions import eliminate
-from tdsim.planner.placement import HashKey, Placement, hash_source
-from tdsim.planner.records import AccessRecord
-from tdsim.planner.steps import (
+from tdsim.plan import costs
+from tdsim.plan.logical import TableInput
+from tdsim.plan.steps import (
     AllRows,
+    AmpScope,
     BitMap,
     Confidence,
     Estimate,
-    Extent,
     Lookup,
     Match,
     Probe,
@@ -34,6 +28,12 @@ from tdsim.planner.steps import (
     TableSource,
     ValueRange,
 )
+from tdsim.planner.candidates import Candidate, spooled
+from tdsim.planner.conditions import Restrictions, own_subject
+from tdsim.planner.distribution import Distribution, HashKey, hash_source
+from tdsim.planner.estimation.cardinality import Estimator
+from tdsim.planner.partitions.elimination import eliminate
+from tdsim.planner.trace import AccessRecord
 
 MAX_PROBES = 4096
 
@@ -97,13 +97,15 @@ class TableAccess:
     def _paths(self) -> list[Candidate]:
         """Equality on the primary index or a USI is taken without costing, as in Teradata."""
         if self._is_unsatisfiable():
-            return [self._read(Probe(()), self.conditions, 0.0, extent=Extent.ONE, unique=True)]
+            return [
+                self._read(Probe(()), self.conditions, 0.0, amp_scope=AmpScope.ONE, unique=True)
+            ]
         primary = self._primary_probe()
         unique = (self._usi_probe(index) for index in self.table.secondary_indexes if index.unique)
         if primary and primary.at_most_one:
             return [primary]
         probes = [probe for probe in (*unique, primary) if probe]
-        if certain := [probe for probe in probes if probe.extent <= Extent.TWO]:
+        if certain := [probe for probe in probes if probe.amp_scope <= AmpScope.TWO]:
             return certain[:1]
         if self.record:
             self.record.costed = True
@@ -128,7 +130,7 @@ class TableAccess:
         cost: float,
         index: SecondaryIndex | None = None,
         covering: bool = False,
-        extent: Extent = Extent.ALL,
+        amp_scope: AmpScope = AmpScope.ALL,
         unique: bool = False,
     ) -> Candidate:
         occurrence = self.occurrence
@@ -146,12 +148,12 @@ class TableAccess:
             occurrence.view,
         )
         keys = (occurrence.at(index.columns),) if index and index.unique and covering else self.keys
-        if extent <= Extent.TWO:
-            placement = Placement(keys, Extent.ONE, 1.0)
+        if amp_scope <= AmpScope.TWO:
+            distribution = Distribution(keys, AmpScope.ONE, 1.0)
         else:
-            placement = Placement(keys, extent, self.even_share)
+            distribution = Distribution(keys, amp_scope, self.even_share)
         estimate = Estimate(1, Confidence.HIGH) if unique else self.estimate
-        return Candidate((), source, estimate, placement, extent, 0.0, cost, unique)
+        return Candidate((), source, estimate, distribution, amp_scope, 0.0, cost, unique)
 
     def _scan(self) -> Candidate:
         cost = costs.ANY_BLOCK + costs.scan(self.scanned_per_amp, self.row_bytes)
@@ -228,8 +230,8 @@ class TableAccess:
         first, last = (bound.literal if bound else None for bound in (domain.low, domain.high))
         return ValueRange(first, last), tuple(self.restrictions.terms[subject])
 
-    def _probed_extent(self, probe: Probe) -> Extent:
-        return Extent.FEW if len(probe.keys) <= self.estimator.amp_count / 2 else Extent.ALL
+    def _probed_extent(self, probe: Probe) -> AmpScope:
+        return AmpScope.FEW if len(probe.keys) <= self.estimator.amp_count / 2 else AmpScope.ALL
 
     def _primary_probe(self) -> Candidate | None:
         if not (found := self._probe(self.table.primary_index)):
@@ -245,8 +247,8 @@ class TableAccess:
             rows = searches if unique else self._selected(constraint) * searches / count
         cost = self._fetch_cost(searches * self.partitions) + costs.scan(rows, self.row_bytes)
         if count > 1:
-            return self._read(probe, constraint, cost, extent=self._probed_extent(probe))
-        return self._read(probe, constraint, cost, extent=Extent.ONE, unique=unique)
+            return self._read(probe, constraint, cost, amp_scope=self._probed_extent(probe))
+        return self._read(probe, constraint, cost, amp_scope=AmpScope.ONE, unique=unique)
 
     def _usi_probe(self, index: SecondaryIndex) -> Candidate | None:
         if not (found := self._probe(index.columns)):
@@ -254,8 +256,8 @@ class TableAccess:
         count = len(found[0].keys)
         cost = 2 * self._fetch_cost(max(count * self.even_share, 1))
         if count > 1:
-            return self._read(*found, cost, index, extent=self._probed_extent(found[0]))
-        return self._read(*found, cost, index, extent=Extent.TWO, unique=True)
+            return self._read(*found, cost, index, amp_scope=self._probed_extent(found[0]))
+        return self._read(*found, cost, index, amp_scope=AmpScope.TWO, unique=True)
 
     def _covers(self, index: SecondaryIndex) -> bool:
         # A NUSI keeps case-blind text in upper case, so it cannot supply the value as stored.
@@ -302,7 +304,7 @@ class TableAccess:
         rowid = self.occurrence.rowid
         for count in range(2, len(probed) + 1):
             (index, probe, constraint), *others = probed[:count]
-            maps, seconds = [], costs.DISPATCH[Extent.ALL]
+            maps, seconds = [], costs.DISPATCH[AmpScope.ALL]
             for other, lookup, terms in others:
                 entries = TableAccess(self.estimator, self.occurrence, terms, frozenset([rowid]))
                 source = entries._read(lookup, terms, 0, other, covering=True).pending
@@ -310,7 +312,7 @@ class TableAccess:
                 maps.append(source)
                 seconds += self._run_cost(terms, self.facts.entry_bytes(other))
             tested = [term for _, _, terms in others for term in terms]
-            spool, marked = Spool(Extent.ALL, 1), self.estimator.filter(self.facts.size, tested)
+            spool, marked = Spool(AmpScope.ALL, 1), self.estimator.filter(self.facts.size, tested)
             step = BitMap(tuple(maps), rowid, spool, estimate=marked, seconds=seconds)
             cost = self._run_cost(constraint, self.facts.entry_bytes(index))
             cost += self._fetch_cost(self._selected([*constraint, *tested]) * self.even_share)
@@ -359,13 +361,15 @@ class TableAccess:
         else:
             cost = costs.seek(searches, self.rows_per_amp, self.facts.entry_bytes(index))
             cost += self._fetch_cost(rows * self.even_share)
-        return self._read(Match(key, levels), (), cost, index, extent=driver.placement.extent)
+        return self._read(
+            Match(key, levels), (), cost, index, amp_scope=driver.distribution.amp_scope
+        )
 
     def by_row_id(self, driver: Candidate, rowid: Expr) -> Candidate:
         cost = self._fetch_cost(driver.busiest)
-        return self._read(RowIdMatch(rowid), (), cost, extent=driver.placement.extent)
+        return self._read(RowIdMatch(rowid), (), cost, amp_scope=driver.distribution.amp_scope)
 
     def usi_entries(self, driver: Candidate, key: HashKey, index: SecondaryIndex) -> Candidate:
         """The entries of a USI that match, which give row ids."""
         cost = costs.seek(driver.busiest, self.rows_per_amp, self.facts.entry_bytes(index))
-        return self._read(Match(key), (), cost, index, True, driver.placement.extent)
+        return self._read(Match(key), (), cost, index, True, driver.distribution.amp_scope)

@@ -2,24 +2,14 @@
 
 from dataclasses import replace
 
-from tdsim.binder.blocks import is_random
-from tdsim.binder.nodes import Grouping, Sampled, Top, Windowed
 from tdsim.catalog.tables import row_bytes
 from tdsim.expressions.nodes import columns_of, in_order
-from tdsim.planner import costs
-from tdsim.planner.candidates import (
-    Candidate,
-    destination,
-    from_spool,
-    readable,
-    retargeted,
-    spooled,
-)
-from tdsim.planner.estimates import Estimator
-from tdsim.planner.placement import ON_ONE_AMP, Placement
-from tdsim.planner.steps import (
+from tdsim.plan import costs
+from tdsim.plan.blocks import is_random
+from tdsim.plan.logical import Grouping, Sampled, Top, Windowed
+from tdsim.plan.steps import (
+    AmpScope,
     Estimate,
-    Extent,
     Geography,
     Sampling,
     Spool,
@@ -29,6 +19,16 @@ from tdsim.planner.steps import (
     TakeTop,
     Target,
 )
+from tdsim.planner.candidates import (
+    Candidate,
+    destination,
+    from_spool,
+    readable,
+    retargeted,
+    spooled,
+)
+from tdsim.planner.distribution import ON_ONE_AMP, Distribution
+from tdsim.planner.estimation.cardinality import Estimator
 
 
 def grouped(
@@ -42,32 +42,40 @@ def grouped(
     seconds = rows.cost - rows.finished_cost + rows.busiest * costs.ROW
 
     is_global = not (
-        rows.placement.keeps_groups_together(keys) if keys else rows.placement.extent is Extent.ONE
+        rows.distribution.keeps_groups_together(keys)
+        if keys
+        else rows.distribution.amp_scope is AmpScope.ONE
     )
     if not keys:
-        placement = Placement((), Extent.ONE, 1.0)
+        distribution = Distribution((), AmpScope.ONE, 1.0)
     elif is_global:
-        placement = destination(estimator, rows, tuple(column for column, _ in grouping.keys))
+        distribution = destination(estimator, rows, tuple(column for column, _ in grouping.keys))
     else:
-        placement = rows.placement.through(grouping.keys)
+        distribution = rows.distribution.through(grouping.keys)
     if is_global:
         # An AMP sends one row for each group that it has, and sorts and adds about as many.
         partial = min(rows.busiest, estimate.rows)
         seconds += 2 * costs.transfer(partial, width) + costs.sort(partial) + partial * costs.ROW
-    seconds += costs.scan(placement.busiest(estimate.rows), width)
+    seconds += costs.scan(distribution.busiest(estimate.rows), width)
 
     resolved = Grouping(
         tuple((column, rows.resolve(expr)) for column, expr in grouping.keys),
         tuple((column, total.map(rows.resolve)) for column, total in grouping.aggregates),
         exact=grouping.exact,
     )
-    spool = Spool(placement.extent, width)
+    spool = Spool(distribution.amp_scope, width)
     step = Sum(
-        source, resolved, is_global, spool, extent=rows.extent, estimate=estimate, seconds=seconds
+        source,
+        resolved,
+        is_global,
+        spool,
+        amp_scope=rows.amp_scope,
+        estimate=estimate,
+        seconds=seconds,
     )
     single = not keys or rows.at_most_one
     groups = from_spool(
-        (*rows.steps, step), spool, estimate, placement, rows.finished_cost + seconds, single
+        (*rows.steps, step), spool, estimate, distribution, rows.finished_cost + seconds, single
     )
     return groups.where(grouping.having, estimator.filter(estimate, grouping.having))
 
@@ -79,13 +87,15 @@ def deduplicated(
     columns, keys = grouping.columns, [expr for _, expr in grouping.keys]
     if grouping.exact or any(map(is_random, keys)):
         return grouped(estimator, rows, grouping, estimate)
-    together = rows.placement.keeps_groups_together(keys)
+    together = rows.distribution.keeps_groups_together(keys)
     geography = Geography.LOCAL if together else Geography.REDISTRIBUTED
     rows = spooled(estimator, rows.project(grouping.keys), columns, geography, columns, True)
     *steps, last = retargeted(rows, distinct=True).steps
     assert isinstance(rows.pending, SpoolSource)
     finished = (*steps, replace(last, estimate=estimate))
-    unique = from_spool(finished, rows.pending.spool, estimate, rows.placement, rows.finished_cost)
+    unique = from_spool(
+        finished, rows.pending.spool, estimate, rows.distribution, rows.finished_cost
+    )
     return unique.where(grouping.having, estimator.filter(estimate, grouping.having))
 
 
@@ -97,8 +107,8 @@ def topped(estimator: Estimator, rows: Candidate, top: Top) -> Candidate:
     assert isinstance(source, SpoolSource)
     wanted = rows.estimate.rows * float(top.count) / 100 if top.percent else float(top.count)
     estimate = Estimate(max(min(wanted, rows.estimate.rows), 1), rows.estimate.confidence)
-    spool = Spool(Extent.ONE, source.spool.row_bytes)
-    received = min(rows.estimate.rows, estimate.rows / rows.placement.share)
+    spool = Spool(AmpScope.ONE, source.spool.row_bytes)
+    received = min(rows.estimate.rows, estimate.rows / rows.distribution.share)
     seconds = rows.cost - rows.finished_cost + costs.sort(rows.busiest) + costs.sort(received)
     seconds += costs.transfer(received, spool.row_bytes)
     step = TakeTop(
@@ -109,7 +119,7 @@ def topped(estimator: Estimator, rows: Candidate, top: Top) -> Candidate:
         top.percent,
         top.with_ties,
         spool,
-        extent=rows.extent,
+        amp_scope=rows.amp_scope,
         estimate=estimate,
         seconds=seconds,
     )
@@ -123,16 +133,18 @@ def windowed(estimator: Estimator, rows: Candidate, node: Windowed) -> Candidate
     columns = tuple(column for column, _ in node.input.outputs)
     rows = spooled(estimator, rows, columns)
     assert isinstance(rows.pending, SpoolSource)
-    redistributes = not rows.placement.keeps_groups_together(node.partition)
-    placement = destination(estimator, rows, node.partition) if redistributes else rows.placement
+    redistributes = not rows.distribution.keeps_groups_together(node.partition)
+    distribution = (
+        destination(estimator, rows, node.partition) if redistributes else rows.distribution
+    )
     received, width = (
-        placement.busiest(rows.estimate.rows),
+        distribution.busiest(rows.estimate.rows),
         row_bytes(c.type for c in node.provides),
     )
     seconds = rows.cost - rows.finished_cost + costs.sort(received) + costs.scan(received, width)
     if redistributes:
         seconds += costs.transfer(rows.busiest + received, rows.pending.spool.row_bytes)
-    spool = Spool(placement.extent, width)
+    spool = Spool(distribution.amp_scope, width)
     step = StatFunction(
         rows.pending,
         columns,
@@ -141,12 +153,12 @@ def windowed(estimator: Estimator, rows: Candidate, node: Windowed) -> Candidate
         node.functions,
         redistributes,
         spool,
-        extent=rows.extent,
+        amp_scope=rows.amp_scope,
         estimate=rows.estimate,
         seconds=seconds,
     )
     cost = rows.finished_cost + seconds
-    return from_spool((*rows.steps, step), spool, rows.estimate, placement, cost)
+    return from_spool((*rows.steps, step), spool, rows.estimate, distribution, cost)
 
 
 def sampled(estimator: Estimator, rows: Candidate, node: Sampled) -> Candidate:
@@ -158,7 +170,7 @@ def sampled(estimator: Estimator, rows: Candidate, node: Sampled) -> Candidate:
     wanted = sum(s if isinstance(s, int) else float(s) * each for own in node.sizes for s in own)
     count = max(wanted if node.with_replacement else min(wanted, available), 1)
     estimate = Estimate(count, rows.estimate.confidence)
-    spool = Spool(rows.placement.extent, row_bytes(column.type for column in node.provides))
+    spool = Spool(rows.distribution.amp_scope, row_bytes(column.type for column in node.provides))
     seconds = rows.cost - rows.finished_cost
     step = Sampling(
         source,
@@ -167,9 +179,9 @@ def sampled(estimator: Estimator, rows: Candidate, node: Sampled) -> Candidate:
         node.sample_id,
         Target(spool, tuple((column, rows.resolve(column)) for column in columns)),
         node.stratum,
-        extent=rows.extent,
+        amp_scope=rows.amp_scope,
         estimate=estimate,
         seconds=seconds,
     )
     cost = rows.finished_cost + seconds
-    return from_spool((*rows.steps, step), spool, estimate, rows.placement, cost)
+    return from_spool((*rows.steps, step), spool, estimate, rows.distribution, cost)

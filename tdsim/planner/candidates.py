@@ -4,15 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from tdsim.binder.nodes import SortKey
 from tdsim.catalog.tables import row_bytes
 from tdsim.expressions.nodes import Column, Expr, Items, substitute
-from tdsim.planner import costs
-from tdsim.planner.estimates import Estimator
-from tdsim.planner.placement import HashKey, Placement, hash_source
-from tdsim.planner.steps import (
+from tdsim.plan import costs
+from tdsim.plan.logical import SortKey
+from tdsim.plan.steps import (
+    AmpScope,
     Estimate,
-    Extent,
     Geography,
     Join,
     Joining,
@@ -24,6 +22,8 @@ from tdsim.planner.steps import (
     TableSource,
     Target,
 )
+from tdsim.planner.distribution import Distribution, HashKey, hash_source
+from tdsim.planner.estimation.cardinality import Estimator
 
 _MAX_KEPT = 4
 
@@ -38,8 +38,8 @@ class Candidate:
     steps: tuple[Step, ...]
     pending: Source | Joining
     estimate: Estimate
-    placement: Placement
-    extent: Extent  # of the step that will run `pending`
+    distribution: Distribution
+    amp_scope: AmpScope  # of the step that will run `pending`
     finished_cost: float
     pending_cost: float
     at_most_one: bool = False
@@ -47,11 +47,11 @@ class Candidate:
 
     @property
     def cost(self) -> float:
-        return self.finished_cost + self.pending_cost + costs.DISPATCH[self.extent]
+        return self.finished_cost + self.pending_cost + costs.DISPATCH[self.amp_scope]
 
     @property
     def busiest(self) -> float:
-        return self.placement.busiest(self.estimate.rows)
+        return self.distribution.busiest(self.estimate.rows)
 
     def resolve(self, expr: Expr) -> Expr:
         return substitute(expr, self.computed)
@@ -63,7 +63,7 @@ class Candidate:
         return replace(self, pending=replace(self.pending, conditions=terms), estimate=estimate)
 
     def project(self, items: Items) -> "Candidate":
-        placement = self.placement.through(items)
+        distribution = self.distribution.through(items)
         computed = {
             column: value for column, e in items if (value := self.resolve(e)) is not column
         }
@@ -75,19 +75,22 @@ class Candidate:
             positions: dict[Expr, int] = dict(source.columns)
             renamed = tuple((column, positions[expr]) for column, expr in computed.items())
             source, computed = replace(source, columns=source.columns + renamed), {}
-        return replace(self, pending=source, placement=placement, computed=computed)
+        return replace(self, pending=source, distribution=distribution, computed=computed)
 
 
 def cheapest(candidates: Iterable[Candidate]) -> Candidate:
     return min(candidates, key=lambda candidate: candidate.cost)
 
 
-def worth_keeping(candidates: Iterable[Candidate]) -> list[Candidate]:
+def prune_dominated(candidates: Iterable[Candidate]) -> list[Candidate]:
     """The cheapest plan, and dearer ones whose placement might save a later motion."""
     kept: list[Candidate] = []
     for candidate in sorted(candidates, key=lambda candidate: candidate.cost):
-        keys, extent = set(candidate.placement.keys), candidate.placement.extent
-        if not any(keys.issubset(k.placement.keys) and extent >= k.placement.extent for k in kept):
+        keys, amp_scope = set(candidate.distribution.keys), candidate.distribution.amp_scope
+        if not any(
+            keys.issubset(k.distribution.keys) and amp_scope >= k.distribution.amp_scope
+            for k in kept
+        ):
             kept.append(candidate)
     return kept[:_MAX_KEPT]
 
@@ -96,25 +99,27 @@ def from_spool(
     steps: tuple[Step, ...],
     spool: Spool,
     estimate: Estimate,
-    placement: Placement,
+    distribution: Distribution,
     cost: float,
     at_most_one: bool = False,
 ) -> Candidate:
-    reading = costs.scan(placement.busiest(estimate.rows), spool.row_bytes)
+    reading = costs.scan(distribution.busiest(estimate.rows), spool.row_bytes)
     source = SpoolSource(spool)
     return Candidate(
-        steps, source, estimate, placement, placement.extent, cost, reading, at_most_one
+        steps, source, estimate, distribution, distribution.amp_scope, cost, reading, at_most_one
     )
 
 
-def destination(estimator: Estimator, candidate: Candidate, key: HashKey) -> Placement:
+def destination(estimator: Estimator, candidate: Candidate, key: HashKey) -> Distribution:
     """Where redistribution on a key would leave a candidate's rows."""
     amps, keys = estimator.amp_count, (tuple(map(hash_source, key)),)
     if candidate.at_most_one or not key:
-        return Placement(keys, Extent.ONE, 1.0)
-    few = candidate.placement.extent is not Extent.ALL and candidate.estimate.rows <= amps / 2
+        return Distribution(keys, AmpScope.ONE, 1.0)
+    few = (
+        candidate.distribution.amp_scope is not AmpScope.ALL and candidate.estimate.rows <= amps / 2
+    )
     share = max(1 / amps, estimator.hottest_share(key))
-    return Placement(keys, Extent.FEW if few else Extent.ALL, share)
+    return Distribution(keys, AmpScope.FEW if few else AmpScope.ALL, share)
 
 
 def spooled(
@@ -128,31 +133,31 @@ def spooled(
 ) -> Candidate:
     """Finish the pending step. The result reads the spool that it fills."""
     estimate, width = candidate.estimate, row_bytes(column.type for column in columns)
-    placement, reported = candidate.placement, estimate
+    distribution, reported = candidate.distribution, estimate
     if geography is Geography.REDISTRIBUTED:
-        placement = destination(estimator, candidate, key)
+        distribution = destination(estimator, candidate, key)
     elif geography is Geography.DUPLICATED:
-        placement = Placement((), Extent.ALL, 1.0)
+        distribution = Distribution((), AmpScope.ALL, 1.0)
         reported = Estimate(round(estimate.rows) * estimator.amp_count, estimate.confidence)
 
-    received = placement.busiest(estimate.rows)
+    received = distribution.busiest(estimate.rows)
     seconds = candidate.cost - candidate.finished_cost + costs.scan(received, width)
     if geography is not Geography.LOCAL:
         seconds += costs.transfer(candidate.busiest + received, width)
     if hash_sorted or order:
         seconds += costs.sort(received)
 
-    spool = Spool(placement.extent, width)
+    spool = Spool(distribution.amp_scope, width)
     items = tuple((column, candidate.computed.get(column, column)) for column in columns)
     target = Target(spool, items, geography, tuple(map(candidate.resolve, key)), hash_sorted, order)
-    pending, extent = candidate.pending, candidate.extent
+    pending, amp_scope = candidate.pending, candidate.amp_scope
     step = (
-        Join(pending, target, extent=extent, estimate=reported, seconds=seconds)
+        Join(pending, target, amp_scope=amp_scope, estimate=reported, seconds=seconds)
         if isinstance(pending, Joining)
-        else Retrieve(pending, target, extent=extent, estimate=reported, seconds=seconds)
+        else Retrieve(pending, target, amp_scope=amp_scope, estimate=reported, seconds=seconds)
     )
     steps, cost = (*candidate.steps, step), candidate.finished_cost + seconds
-    return from_spool(steps, spool, estimate, placement, cost, candidate.at_most_one)
+    return from_spool(steps, spool, estimate, distribution, cost, candidate.at_most_one)
 
 
 def retargeted(rows: Candidate, **changes: Any) -> Candidate:
@@ -178,6 +183,6 @@ def placed_on(
     estimator: Estimator, candidate: Candidate, columns: Sequence[Column], key: HashKey
 ) -> tuple[Candidate, Source]:
     """As `readable`, with every row on the AMP that owns a key. With none, rows stay put."""
-    if key and not candidate.placement.is_hashed_on(key):
+    if key and not candidate.distribution.is_hashed_on(key):
         candidate = spooled(estimator, candidate, columns, Geography.REDISTRIBUTED, key, True)
     return readable(estimator, candidate, columns)

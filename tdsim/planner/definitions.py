@@ -3,25 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tdsim.binder import definitions as bound
-from tdsim.binder.alterations import Altered
-from tdsim.binder.nodes import TableInput
-from tdsim.binder.placements import PlacedAnew
-from tdsim.binder.statistics import Collection
+from tdsim.binder.ddl import definitions as bound
+from tdsim.binder.ddl.alter_table import Altered
+from tdsim.binder.ddl.modify_primary_index import PlacedAnew
+from tdsim.binder.ddl.statistics import Collection
 from tdsim.catalog.tables import SecondaryIndex, Table
 from tdsim.expressions.nodes import Expr
-from tdsim.planner import costs
-from tdsim.planner.changes import plan_change
-from tdsim.planner.constraints import validation_steps
-from tdsim.planner.maintenance import index_block, insert_into_index
-from tdsim.planner.matching import as_input
-from tdsim.planner.queries import Planner
-from tdsim.planner.statistics import plan_collection
-from tdsim.planner.steps import (
+from tdsim.plan import costs
+from tdsim.plan.logical import TableInput
+from tdsim.plan.steps import (
+    AmpScope,
     BuildIndex,
     CreateSubtable,
     DropSubtable,
-    Extent,
     Insert,
     Plan,
     RewriteRows,
@@ -29,6 +23,12 @@ from tdsim.planner.steps import (
     Step,
     UpdateDictionary,
 )
+from tdsim.planner.dml.changes import plan_change
+from tdsim.planner.dml.constraints import validation_steps
+from tdsim.planner.join_indexes.maintenance import index_block, insert_into_index
+from tdsim.planner.join_indexes.matching import as_input
+from tdsim.planner.queries import Planner
+from tdsim.planner.statistics import plan_collection
 
 
 def plan_definition(planner: Planner, definition: bound.Definition) -> Plan:
@@ -87,7 +87,7 @@ def _rewrite(
 ) -> RewriteRows:
     size = planner.estimator.facts(old.table).size
     rows = size.rows / planner.estimator.amp_count
-    seconds = costs.DISPATCH[Extent.ALL] + costs.scan(rows, old.table.row_bytes + new.row_bytes)
+    seconds = costs.DISPATCH[AmpScope.ALL] + costs.scan(rows, old.table.row_bytes + new.row_bytes)
     return RewriteRows(new, old.columns, values, estimate=size, seconds=seconds)
 
 
@@ -112,7 +112,7 @@ def _place(planner: Planner, change: PlacedAnew) -> Iterator[Step]:
 
 
 def _set_fallback(planner: Planner, table: Table) -> SetFallback:
-    seconds = costs.DISPATCH[Extent.ALL]
+    seconds = costs.DISPATCH[AmpScope.ALL]
     if table.fallback:
         rows = planner.estimator.facts(table).size.rows / planner.estimator.amp_count
         width = sum(map(table.entry_bytes, (None, *table.secondary_indexes)))
@@ -129,7 +129,7 @@ def _build(planner: Planner, table: Table, index: SecondaryIndex) -> BuildIndex:
     facts = planner.estimator.facts(table)
     rows, width = facts.size.rows / planner.estimator.amp_count, facts.entry_bytes(index)
     seconds = (
-        costs.DISPATCH[Extent.ALL] + costs.scan(rows, facts.row_bytes + width) + costs.sort(rows)
+        costs.DISPATCH[AmpScope.ALL] + costs.scan(rows, facts.row_bytes + width) + costs.sort(rows)
     )
     if index.unique:
         seconds += 2 * costs.transfer(rows, width)

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from tdsim.binder.nodes import LockRequest, Severity
 from tdsim.catalog.tables import Table
-from tdsim.planner.steps import (
+from tdsim.plan.logical import LockRequest, Severity
+from tdsim.plan.steps import (
+    AmpScope,
     BuildIndex,
     CreateSubtable,
     Delete,
     DropSubtable,
     EndTransaction,
-    Extent,
     Lock,
     Plan,
     RewriteRows,
@@ -29,7 +29,7 @@ def _table_locks(step: Step) -> Iterator[TableLock]:
     """A step on a few AMPs locks row hashes as it goes, which no plan shows."""
     if isinstance(step, CreateSubtable | BuildIndex | DropSubtable | RewriteRows | SetFallback):
         yield TableLock(step.table, Severity.EXCLUSIVE)
-    elif step.extent is Extent.ALL:
+    elif step.amp_scope is AmpScope.ALL:
         read = [source for source in step.sources() if isinstance(source, TableSource)]
         if isinstance(step, Writing):
             in_place = isinstance(step, Update | Delete) and read and read[0].table is step.table
@@ -50,7 +50,7 @@ def _covered(request: LockRequest, locked: list[Table]) -> list[Table]:
     return [request.table, *indexes]
 
 
-def framed(plan: Plan, in_transaction: bool, requested: Sequence[LockRequest] = ()) -> Plan:
+def add_locks(plan: Plan, in_transaction: bool, requested: Sequence[LockRequest] = ()) -> Plan:
     held: dict[int, TableLock] = {}
     for step in plan.steps:
         for lock in _table_locks(step):
@@ -77,7 +77,7 @@ def framed(plan: Plan, in_transaction: bool, requested: Sequence[LockRequest] = 
     first, *others = plan.steps
     alone = (
         not (others or locks)
-        and first.extent <= Extent.TWO
+        and first.amp_scope <= AmpScope.TWO
         and not isinstance(first, UpdateDictionary)
     )
     closing = () if alone or in_transaction else (EndTransaction(),)

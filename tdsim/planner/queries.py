@@ -5,13 +5,15 @@ from dataclasses import replace
 from functools import partial
 
 from tdsim import errors
-from tdsim.binder.nodes import (
-    Attachment,
+from tdsim.catalog.dictionary import Catalog
+from tdsim.expressions.nodes import Aggregate, Column, Expr, columns_of, in_order, unchanged
+from tdsim.plan.logical import (
     Block,
     FullJoin,
     Grouping,
     Input,
     JoinKind,
+    OuterOrSemiJoin,
     Query,
     Recursion,
     Sampled,
@@ -22,39 +24,37 @@ from tdsim.binder.nodes import (
     Union,
     Windowed,
 )
-from tdsim.catalog.dictionary import Catalog
-from tdsim.expressions.nodes import Aggregate, Column, Expr, columns_of, in_order, unchanged
-from tdsim.planner.access import TableAccess
-from tdsim.planner.aggregation import deduplicated, grouped, sampled, topped, windowed
-from tdsim.planner.candidates import Candidate, cheapest, spooled, worth_keeping
-from tdsim.planner.estimates import Estimator
-from tdsim.planner.index_search import IndexSearch
-from tdsim.planner.join_order import JoinOrder, Leaf
-from tdsim.planner.joins import Joiner, JoinTask, columns_needed, split_keys
-from tdsim.planner.knowledge import Sampler
-from tdsim.planner.placement import ON_ONE_AMP
-from tdsim.planner.records import AccessRecord, BlockRecord, JoinRecord, Records
-from tdsim.planner.reductions import with_fewer_rows
-from tdsim.planner.rewrites import inclusions_to_inner, narrowed, picks_groups, rewrite
-from tdsim.planner.steps import (
+from tdsim.plan.steps import (
+    AmpScope,
     Confidence,
     Estimate,
-    Extent,
+    IndexRejection,
     Join,
     OneRow,
-    PassedOver,
     Plan,
     Retrieve,
     SpoolSource,
 )
+from tdsim.planner.access import TableAccess
+from tdsim.planner.aggregation import deduplicated, grouped, sampled, topped, windowed
+from tdsim.planner.candidates import Candidate, cheapest, prune_dominated, spooled
+from tdsim.planner.distribution import ON_ONE_AMP
+from tdsim.planner.estimation.cardinality import Estimator
+from tdsim.planner.estimation.table_statistics import Sampler
+from tdsim.planner.join_indexes.search import IndexSearch
+from tdsim.planner.joins.methods import Joiner, JoinTask, columns_needed, split_keys
+from tdsim.planner.joins.order import JoinOrder, Leaf
+from tdsim.planner.rewrite.rules import inclusions_to_inner, picks_groups, push_down, rewrite
+from tdsim.planner.rewrite.semijoin_reduction import with_fewer_rows
+from tdsim.planner.rewrite.uniqueness import Trust, drop_needless_grouping, drop_needless_joins
+from tdsim.planner.trace import AccessRecord, BlockRecord, JoinRecord, OptimizerTrace
 from tdsim.planner.unions import last_round, repeated, united
-from tdsim.planner.uniqueness import Trust, drop_needless_grouping, drop_needless_joins
 
 MAX_JOINED = 128
 MAX_RESPELT = 100  # blocks that are tried in other forms, whose number doubles as subqueries nest
 
 CONSTANT_ROW = Candidate(
-    (), OneRow(), Estimate(1, Confidence.HIGH), ON_ONE_AMP, Extent.ONE, 0, 0, True
+    (), OneRow(), Estimate(1, Confidence.HIGH), ON_ONE_AMP, AmpScope.ONE, 0, 0, True
 )
 
 
@@ -62,16 +62,16 @@ class Planner:
     """Plans one statement."""
 
     def __init__(
-        self, catalog: Catalog, sample: Sampler, amp_count: int, records: Records | None = None
+        self, catalog: Catalog, sample: Sampler, amp_count: int, trace: OptimizerTrace | None = None
     ) -> None:
-        self.records = records
+        self.trace = trace
         self.catalog = catalog
         self.estimator = Estimator(catalog, sample, amp_count)
         self.indexes = catalog.join_indexes  # those that may be read
         self.down: tuple[int, ...] = ()  # AMPs
         self.trusts: Trust = lambda _, key: key.enforced
         self.spools: dict[SpoolInput, Candidate] = {}
-        self.passed_over: dict[PassedOver, None] = {}
+        self.rejections: dict[IndexRejection, None] = {}
         self._blocks = 0
         self._shared: dict[Block | Recursion, Candidate] = {}
         self._planned: dict[
@@ -100,7 +100,7 @@ class Planner:
         ):
             last = replace(last, direct=True)
         target = replace(last.target, items=tuple((c, answer.resolve(c)) for c in columns))
-        return Plan((*steps, last), target, None, tuple(self.passed_over), query.locks)
+        return Plan((*steps, last), target, None, tuple(self.rejections), query.locks)
 
     def block(self, block: Block, outer_joined: bool = False) -> list[Candidate]:
         """Plan a block as written, then with indexes in place of its tables, cheapest first."""
@@ -111,14 +111,14 @@ class Planner:
             spellings += inclusions_to_inner(written), with_fewer_rows(written)
         forms = [drop_needless_joins(form, self.trusts) for form in spellings if form]
         plan: Callable[[Block], list[Candidate]] = self._as_written
-        passed_over = self.passed_over
-        if self.records:
-            self.records.blocks.append(record := BlockRecord(written))
-            plan, passed_over = partial(self._recorded, record), record.passed_over
+        rejections = self.rejections
+        if self.trace:
+            self.trace.blocks.append(record := BlockRecord(written))
+            plan, rejections = partial(self._recorded, record), record.rejections
         found = [candidate for form in forms for candidate in plan(form)]
-        search = IndexSearch(self.estimator, self.trusts, forms, passed_over)
+        search = IndexSearch(self.estimator, self.trusts, forms, rejections)
         found += search.plans(search.qualified(self.indexes, outer_joined, self.down), plan)
-        return worth_keeping(found)
+        return prune_dominated(found)
 
     def _recorded(self, record: BlockRecord, form: Block) -> list[Candidate]:
         record.forms.append((form, candidates := self._as_written(form)))
@@ -139,7 +139,7 @@ class Planner:
         return [candidate.project(block.outputs) for candidate in candidates]
 
     def _joined(self, block: Block) -> list[Candidate]:
-        if len(block.inputs) + len(block.attachments) > MAX_JOINED:
+        if len(block.inputs) + len(block.outer_or_semi_joins) > MAX_JOINED:
             raise errors.TOO_COMPLEX(f"a query block joins at most {MAX_JOINED} tables.")
         wanted, conditions = columns_of(block.results()), list(block.conditions)
         own: list[tuple[Expr, ...]] = []
@@ -147,7 +147,9 @@ class Planner:
             provides = source.provides if source else frozenset()
             own.append(tuple(term for term in conditions if term.columns <= provides))
             conditions = [term for term in conditions if not term.columns <= provides]
-        joining = [t for a in block.attachments for t in a.on if not t.columns <= a.input.provides]
+        joining = [
+            t for a in block.outer_or_semi_joins for t in a.on if not t.columns <= a.input.provides
+        ]
         needed = wanted | columns_of(conditions + joining)
 
         leaves = [
@@ -156,46 +158,42 @@ class Planner:
         ]
         if not leaves:
             leaves = [Leaf(frozenset(), [CONSTANT_ROW.where(own[0], CONSTANT_ROW.estimate)])]
-        leaves += [self._attached(attachment, needed) for attachment in block.attachments]
+        leaves += [self._attached(join, needed) for join in block.outer_or_semi_joins]
         if len(leaves) == 1:
             access = leaves[0].access
             counts_all = access and not block.conditions and _only_counts(block.grouping)
             return [access.row_counts()] if access and counts_all else leaves[0].candidates
         pinned = self.estimator.values_left(block.conditions)
         options = None
-        if self.records:
-            self.records.joins.append(record := JoinRecord(block))
+        if self.trace:
+            self.trace.joins.append(record := JoinRecord(block))
             options = record.options
         return JoinOrder(self.estimator, leaves, conditions, wanted, pinned, options).best()
 
     def _leaf(self, source: Input, conditions: tuple[Expr, ...], needed: frozenset[Column]) -> Leaf:
         wanted = needed & source.provides
         if isinstance(source, TableInput):
-            record = AccessRecord(source, conditions) if self.records else None
-            if self.records and record:
-                self.records.accesses.append(record)
+            record = AccessRecord(source, conditions) if self.trace else None
+            if self.trace and record:
+                self.trace.accesses.append(record)
             access = TableAccess(self.estimator, source, conditions, wanted, record)
-            return Leaf(source.provides, worth_keeping(access.paths()), access)
+            return Leaf(source.provides, prune_dominated(access.paths()), access)
         return Leaf(source.provides, self._input(source, conditions, wanted))
 
-    def _attached(self, attachment: Attachment, needed: frozenset[Column]) -> Leaf:
-        source = attachment.input
-        own = tuple(term for term in attachment.on if term.columns <= source.provides)
+    def _attached(self, join: OuterOrSemiJoin, needed: frozenset[Column]) -> Leaf:
+        source = join.input
+        own = tuple(term for term in join.on if term.columns <= source.provides)
         wanted, access = needed & source.provides, None
         if isinstance(source, TableInput):
             access = TableAccess(self.estimator, source, own, wanted)
         candidates = self._input(source, own, wanted, outer_joined=True)
-        if (
-            attachment.kind in (JoinKind.SEMI, JoinKind.ANTI)
-            and wanted
-            and self._is_totalled(source)
-        ):
+        if join.kind in (JoinKind.SEMI, JoinKind.ANTI) and wanted and self._is_totalled(source):
             # Only the different values matter, and an aggregate index may have them.
             values = Grouping(unchanged(wanted), (), exact=True)
             groups = Block((source,), conditions=own, grouping=values, outputs=unchanged(wanted))
             candidates = [*candidates, *self._input(groups, (), wanted, outer_joined=True)]
-        on = tuple(term for term in attachment.on if term not in own)
-        return Leaf(source.provides, candidates, access, attachment.kind, on)
+        on = tuple(term for term in join.on if term not in own)
+        return Leaf(source.provides, candidates, access, join.kind, on)
 
     def _is_totalled(self, source: Input) -> bool:
         return isinstance(source, TableInput) and any(
@@ -216,13 +214,13 @@ class Planner:
             if isinstance(source, TableInput):
                 source = Block((source,), outputs=unchanged(wanted | columns_of(conditions)))
             if isinstance(source, Block):
-                candidates = self.block(narrowed(source, conditions, wanted), outer_joined)
+                candidates = self.block(push_down(source, conditions, wanted), outer_joined)
             elif isinstance(source, Union) and not source.distinct:
                 candidates = [self._union(source, conditions, wanted)]
             else:
                 if isinstance(source, Windowed):
                     early = tuple(t for t in conditions if picks_groups(t, source.partition))
-                    source = replace(source, input=narrowed(source.input, early, source.provides))
+                    source = replace(source, input=push_down(source.input, early, source.provides))
                     conditions = tuple(term for term in conditions if term not in early)
                 candidates = [
                     candidate.where(
@@ -236,7 +234,7 @@ class Planner:
     def _union(
         self, union: Union, conditions: tuple[Expr, ...], wanted: frozenset[Column]
     ) -> Candidate:
-        branches = [self.block(narrowed(b, conditions, wanted)) for b in union.branches]
+        branches = [self.block(push_down(b, conditions, wanted)) for b in union.branches]
         return united(self.estimator, branches, in_order(wanted), union.distinct)
 
     def _once(self, rows: Block | Recursion) -> Candidate:
@@ -270,7 +268,7 @@ class Planner:
             case Sampled():
                 return [cheapest(sampled(estimator, c, source) for c in self.block(source.input))]
             case Windowed():
-                return worth_keeping(
+                return prune_dominated(
                     windowed(estimator, c, source) for c in self.block(source.input)
                 )
             case Union():
@@ -291,7 +289,7 @@ class Planner:
                     JoinKind.FULL, keys, on, (), columns[0], columns[1], wanted, estimate
                 )
                 joiner = Joiner(self.estimator)
-                return worth_keeping(
+                return prune_dominated(
                     c for a in lefts for b in rights for c in joiner.candidates(task, a, b)
                 )
 

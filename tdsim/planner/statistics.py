@@ -5,24 +5,26 @@ A histogram is made from the answer to: SELECT columns, COUNT(*) FROM table GROU
 
 from collections.abc import Sequence
 
-from tdsim.binder.nodes import Block, Grouping, Input, Sampled, TableInput
-from tdsim.binder.statistics import Collection, Wanted
+from tdsim.binder.ddl.statistics import Collection
 from tdsim.datatypes.types import BIGINT
 from tdsim.expressions.nodes import Aggregate, Column, columns_of, unchanged
+from tdsim.plan.logical import Block, Grouping, Input, Sampled, TableInput
+from tdsim.plan.steps import Plan, SaveStatistics, StatisticToCollect, Step
 from tdsim.planner.candidates import cheapest, readable
 from tdsim.planner.queries import Planner
-from tdsim.planner.steps import Plan, SaveStatistics, Step
 
 
 def plan_collection(planner: Planner, collection: Collection) -> Plan:
     """A full scan also gives the summary. A sample needs that first, to be scaled by."""
-    targets: list[Wanted | None] = [*collection.wanted]
+    targets: list[StatisticToCollect | None] = [*collection.wanted]
     if not targets or collection.wanted[0].options.sample_percent:
         targets.insert(0, None)
     return Plan(tuple(s for each in targets for s in _collect(planner, collection.source, each)))
 
 
-def _collect(planner: Planner, table: TableInput, wanted: Wanted | None) -> Sequence[Step]:
+def _collect(
+    planner: Planner, table: TableInput, wanted: StatisticToCollect | None
+) -> Sequence[Step]:
     values = wanted.values if wanted else ()
     keys = tuple(
         (Column(value.name if isinstance(value, Column) else f"Field_{at}", value.type), value)
@@ -38,5 +40,7 @@ def _collect(planner: Planner, table: TableInput, wanted: Wanted | None) -> Sequ
     block = Block((source,), grouping=grouping, outputs=unchanged(columns))
     rows, spool = readable(planner.estimator, cheapest(planner.block(block)), columns)
     seconds = rows.cost - rows.finished_cost
-    save = SaveStatistics(spool, table.table, wanted, columns, extent=rows.extent, seconds=seconds)
+    save = SaveStatistics(
+        spool, table.table, wanted, columns, amp_scope=rows.amp_scope, seconds=seconds
+    )
     return *rows.steps, save

@@ -4,14 +4,11 @@ from collections.abc import Sequence
 
 from tdsim.catalog.tables import row_bytes
 from tdsim.expressions.nodes import Column, unchanged
-from tdsim.planner import costs
-from tdsim.planner.candidates import Candidate, cheapest, from_spool, retargeted, spooled
-from tdsim.planner.estimates import Estimator
-from tdsim.planner.placement import Placement
-from tdsim.planner.steps import (
+from tdsim.plan import costs
+from tdsim.plan.steps import (
+    AmpScope,
     Confidence,
     Estimate,
-    Extent,
     Geography,
     Repeat,
     Retrieve,
@@ -20,6 +17,9 @@ from tdsim.planner.steps import (
     Step,
     Target,
 )
+from tdsim.planner.candidates import Candidate, cheapest, from_spool, retargeted, spooled
+from tdsim.planner.distribution import Distribution
+from tdsim.planner.estimation.cardinality import Estimator
 
 GUESSED_ROUNDS = 10
 
@@ -39,24 +39,28 @@ def united(
     ]
     rows = sum(part.estimate.rows for part in parts)
     # Two branches that each use one AMP may not use the same one.
-    extent = max(Extent.FEW, *(part.placement.extent for part in parts))
-    keys = [k for k in parts[0].placement.keys if all(p.placement.is_hashed_on(k) for p in parts)]
-    placement = Placement(tuple(keys), extent, min(sum(p.busiest for p in parts) / rows, 1))
-    spool = Spool(extent, row_bytes(column.type for column in columns))
+    amp_scope = max(AmpScope.FEW, *(part.distribution.amp_scope for part in parts))
+    keys = [
+        k for k in parts[0].distribution.keys if all(p.distribution.is_hashed_on(k) for p in parts)
+    ]
+    distribution = Distribution(
+        tuple(keys), amp_scope, min(sum(p.busiest for p in parts) / rows, 1)
+    )
+    spool = Spool(amp_scope, row_bytes(column.type for column in columns))
 
     steps: list[Step] = []
     for part in parts:
         adds, ends = part is not parts[0], distinct and part is parts[-1]
         steps += retargeted(part, spool=spool, append=adds, distinct=ends).steps
     cost = sum(part.finished_cost for part in parts)
-    cost += costs.sort(placement.busiest(rows)) if distinct else 0
+    cost += costs.sort(distribution.busiest(rows)) if distinct else 0
     estimate = Estimate(rows, min(part.estimate.confidence for part in parts))
-    return from_spool(tuple(steps), spool, estimate, placement, cost)
+    return from_spool(tuple(steps), spool, estimate, distribution, cost)
 
 
 def last_round(estimator: Estimator, seed: Candidate) -> Candidate:
     """The spool that the seed fills and each round refills, with rows on who knows which AMPs."""
-    scattered = Placement((), Extent.ALL, 1 / estimator.amp_count)
+    scattered = Distribution((), AmpScope.ALL, 1 / estimator.amp_count)
     estimate = Estimate(seed.estimate.rows, Confidence.NO)
     return from_spool((), _spool_of(seed), estimate, scattered, 0)
 
@@ -65,7 +69,7 @@ def repeated(
     seed: Candidate, previous: Candidate, again: Candidate, columns: Sequence[Column]
 ) -> Candidate:
     working, items = _spool_of(seed), unchanged(columns)
-    result = Spool(Extent.ALL, working.row_bytes)
+    result = Spool(AmpScope.ALL, working.row_bytes)
     estimate = Estimate(seed.estimate.rows + again.estimate.rows * GUESSED_ROUNDS, Confidence.NO)
     keep = Retrieve(
         SpoolSource(working),
@@ -88,7 +92,7 @@ def repeated(
         changing.update(step.spools_filled() if depends else ())
     steps = (*seed.steps, *before, keep, *loop, repeat)
     cost = seed.finished_cost + again.cost * GUESSED_ROUNDS
-    return from_spool(steps, result, estimate, previous.placement, cost)
+    return from_spool(steps, result, estimate, previous.distribution, cost)
 
 
 def _spool_of(rows: Candidate) -> Spool:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from tdsim.binder.nodes import Block, TableInput
 from tdsim.catalog.tables import Positions, Table
 from tdsim.datatypes.types import Kind
 from tdsim.expressions.nodes import Column, Expr, columns_of
+from tdsim.plan.logical import Block, TableInput
 from tdsim.planner.conditions import Restrictions, equal_columns, own_subject
-from tdsim.planner.records import Records
+from tdsim.planner.trace import OptimizerTrace
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Usage:
 
 def usages(block: Block) -> Iterator[Usage]:
     """Of the tables that a user could redesign."""
-    terms = [*block.conditions, *(term for each in block.attachments for term in each.on)]
+    terms = [*block.conditions, *(term for each in block.outer_or_semi_joins for term in each.on)]
     for source in block.parts:
         if isinstance(source, TableInput) and not (source.table.read_only or source.table.query):
             yield _usage(block, source, terms)
@@ -71,7 +71,7 @@ def lacks_statistics(table: Table, columns: Positions) -> bool:
     return collectable and frozenset(columns) not in table.statistics.by_parts
 
 
-def missing_statistics(records: Records) -> dict[tuple[Table, Positions], bool]:
+def missing_statistics(records: OptimizerTrace) -> dict[tuple[Table, Positions], bool]:
     """Each with whether it would surely be used: that of a condition or a join."""
     wanted: dict[tuple[Table, Positions], bool] = {}
     for usage in (usage for record in records.blocks for usage in usages(record.written)):

@@ -10,9 +10,10 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tdsim import __version__, errors
+from tdsim import errors
 from tdsim.files import Guard
 from tdsim.shell import COMMAND_LINE, FORMATS, files
+from tdsim.version import __version__
 
 if TYPE_CHECKING:
     from tdsim.shell.context import Context

@@ -24,7 +24,7 @@ from prompt_toolkit.styles import style_from_pygments_dict
 from rich.cells import cell_len
 from rich.text import Text
 
-from tdsim import __version__, errors, files
+from tdsim import errors, files
 from tdsim.shell import commands, theme
 from tdsim.shell.commands.amps import describe
 from tdsim.shell.completion import SqlCompleter
@@ -38,6 +38,7 @@ from tdsim.shell.splitter import Piece, PieceKind, split
 from tdsim.shell.status import counted
 from tdsim.syntax.nodes import Explain
 from tdsim.syntax.parser import parse
+from tdsim.version import __version__
 
 _MENU_ROWS = 6
 

@@ -14,13 +14,13 @@ from collections.abc import Callable, Iterator, Sequence
 
 from tdsim.classroom.pages import bars
 from tdsim.classroom.pages.markup import Content, Html, tag
+from tdsim.executor.counters import StepCounters
 from tdsim.executor.profile import Profile, StepProfile
-from tdsim.executor.work import Work
 from tdsim.explain.layout import counted
 from tdsim.insight.profiles import PlanReport, StepReport, report
 from tdsim.insight.readings import table_name
-from tdsim.planner import steps
-from tdsim.planner.steps import Geography, Plan
+from tdsim.plan import steps
+from tdsim.plan.steps import Geography, Plan
 
 MOST_STEPS = 200
 
@@ -48,7 +48,7 @@ def geography(step: StepReport) -> Geography:
 
 def expected(plan: Plan) -> Html | None:
     """Of a plan that has not run."""
-    idle = StepProfile(None, None, 0, 0, 0, Work(1))
+    idle = StepProfile(None, None, 0, 0, 0, StepCounters(1))
     outline = report(plan, Profile(steps=(idle,) * len(plan.steps)))
     if len(plan.steps) > MOST_STEPS or not any(map(is_working, outline.steps)):
         return None

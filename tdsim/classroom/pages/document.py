@@ -4,8 +4,8 @@ from base64 import b64encode
 from hashlib import sha256
 from importlib.resources import files
 
-from tdsim import __version__
 from tdsim.classroom.pages.markup import Content, Html, markup, tag
+from tdsim.version import __version__
 
 DOCTYPE = "<!doctype html>"
 

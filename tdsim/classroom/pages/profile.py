@@ -11,8 +11,8 @@ from tdsim.classroom.pages.markup import Html, tag
 from tdsim.explain.layout import counted
 from tdsim.insight.profiles import FEW_ROWS, PlanReport, StepReport, overload
 from tdsim.insight.readings import table_name
-from tdsim.planner import steps, trigger_steps
-from tdsim.planner.steps import Geography
+from tdsim.plan import steps, trigger_steps
+from tdsim.plan.steps import Geography
 
 
 def profile(plan: PlanReport, time: Callable[[float], str]) -> Html | None:

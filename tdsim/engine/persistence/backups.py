@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from tdsim import errors
-from tdsim.binder.definitions import Dropped, bind_definition
+from tdsim.binder.ddl.definitions import Dropped, bind_definition
 from tdsim.binder.names import USER, Context
 from tdsim.catalog.dictionary import Catalog, Database
 from tdsim.catalog.objects import TYPE_LIBRARY, DistinctType

@@ -13,7 +13,7 @@ from tdsim.catalog.dictionary import USER, Catalog, Database, Object
 from tdsim.catalog.objects import DistinctType, StoredText, Trigger, View
 from tdsim.catalog.tables import Lifetime, Table
 from tdsim.datatypes.types import DataType, Kind
-from tdsim.engine.show import show
+from tdsim.engine.dictionary.show import show
 
 Details: TypeAlias = dict[str, Any]
 Kept: TypeAlias = Object | Database

@@ -11,9 +11,9 @@ from typing import TypeVar
 
 import pyarrow as pa
 
-from tdsim.binder.columns import bind_declarations
-from tdsim.binder.definitions import NewTable, bind_definition
-from tdsim.binder.integrity import with_foreign_key
+from tdsim.binder.ddl.columns import bind_declarations
+from tdsim.binder.ddl.constraints import with_foreign_key
+from tdsim.binder.ddl.definitions import NewTable, bind_definition
 from tdsim.binder.names import USER, Context
 from tdsim.catalog.dictionary import Catalog, Database, Object
 from tdsim.catalog.objects import LAST_ORDER, DistinctType, Event, Macro, StoredText, Trigger, View

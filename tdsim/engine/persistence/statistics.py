@@ -6,8 +6,8 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any
 
+from tdsim.binder.ddl.statistics import part_types
 from tdsim.binder.names import Context
-from tdsim.binder.statistics import part_types
 from tdsim.catalog.dictionary import Catalog
 from tdsim.catalog.histograms import Histogram, Interval, Key
 from tdsim.catalog.statistics import Formula, Options, Statistic, Statistics, Summary

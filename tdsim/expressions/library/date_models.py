@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from tdsim.datatypes import arrays
 from tdsim.datatypes.arrays import TEXT, Vector, text_scalar
-from tdsim.datatypes.pictures import MONTHS
+from tdsim.datatypes.format_phrases import MONTHS
 from tdsim.datatypes.times import SECOND
 from tdsim.datatypes.types import MAX_FRACTION, DataType, Kind
 from tdsim.errors import NOT_SIMULATED

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable
 
-from tdsim import __version__, errors
+from tdsim import errors
 from tdsim.expressions.text import value_text
 from tdsim.shell.commands.registry import NUMBER, QUOTED, command, read, unquoted
 from tdsim.shell.context import Context
 from tdsim.shell.report import Layout
 from tdsim.shell.screen import visible
+from tdsim.version import __version__
 
 _Setter = Callable[[Context, re.Match[str]], None]
 

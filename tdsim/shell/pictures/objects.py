@@ -8,7 +8,7 @@ from rich.text import Text
 from tdsim.catalog.dictionary import Object
 from tdsim.catalog.objects import DistinctType
 from tdsim.catalog.tables import ColumnDefinition, Table
-from tdsim.engine.show import compressed_text, default_text, partitioning_text, show
+from tdsim.engine.dictionary.show import compressed_text, default_text, partitioning_text, show
 from tdsim.engine.snapshot import Snapshot
 from tdsim.insight.descriptions import dependants, rows_per_partition
 from tdsim.insight.names import is_dictionary_view, kind_of, shown_name

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from tdsim.amps.rows import Ints
 from tdsim.insight.profiles import PlanReport, StepReport
-from tdsim.planner.steps import Lock
+from tdsim.plan.steps import Lock
 from tdsim.shell import theme
 from tdsim.shell.pictures import charts
 from tdsim.shell.pictures.canvas import BAD, Canvas, Cell, joined, padded, quiet, strong, text

@@ -1,0 +1,1 @@
+"""tdsim's interfaces for Python programs."""

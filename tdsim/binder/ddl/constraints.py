@@ -1,0 +1,149 @@
+"""Binds the definitions of CHECK constraints and foreign keys."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tdsim import errors
+from tdsim.binder.expressions import ExpressionBinder
+from tdsim.binder.names import NOT_OF_ONE_ROW, SESSION_VALUES, Context, find_columns, parsed
+from tdsim.binder.scope import Relation, Scope
+from tdsim.binder.trees import nodes_in
+from tdsim.catalog.dictionary import Catalog
+from tdsim.catalog.tables import Check, ForeignKey, Positions, Table
+from tdsim.expressions.build import call
+from tdsim.expressions.nodes import FALSE, TRUE
+from tdsim.plan.logical import TableInput
+from tdsim.syntax import nodes as ast
+
+
+def constraint_names(table: Table) -> Iterator[str]:
+    for group in (table.keys, table.checks, table.foreign_keys):
+        yield from (constraint.name for constraint in group if constraint.name)
+
+
+def new_constraint_name(table: Table, name: ast.Name | None) -> str | None:
+    if name and name.text.lower() in map(str.lower, constraint_names(table)):
+        raise errors.BAD_CONSTRAINT(f"the name {name.text} is taken.", span=name.span)
+    return name.text if name else None
+
+
+def with_check(context: Context, table: Table, node: ast.Check) -> Table:
+    for part in nodes_in(node.condition):
+        if isinstance(part, NOT_OF_ONE_ROW):
+            rule = "a CHECK holds no subquery, aggregate or parameter."
+            raise errors.BAD_CONSTRAINT(rule, span=part.span)
+    check = bind_check(context, table, node.condition, _unqualified(context, node))
+    column = None
+    if node.column:
+        (at,) = find_columns([node.column], table.columns, table.full_name)
+        column = table.columns[at].name
+        if check.condition.columns - {check.columns[at]}:
+            rule = f"a CHECK on {column} may use no other column."
+            hint = "Put a comma before CHECK to make it the table's."
+            raise errors.BAD_CONSTRAINT(rule, span=node.span, hint=hint)
+    check = replace(check, name=new_constraint_name(table, node.name), column=column)
+    return replace(table, checks=(*table.checks, check))
+
+
+def bind_check(context: Context, table: Table, condition: ast.Expression, text: str) -> Check:
+    columns = TableInput.of(table).columns
+    named = {column.name.lower(): column for column in columns}
+    relation = Relation(table.name, named, {}, (table.database, table.name), aliased=False)
+    terms = ExpressionBinder(context, Scope([relation])).row_condition(condition)
+    whole = call("AND", terms) if len(terms) > 1 else next(iter(terms), TRUE)
+    operations = (part for part in nodes_in(condition) if isinstance(part, ast.Operation))
+    reads_session = any(operation.name in SESSION_VALUES for operation in operations)
+    return Check(None, columns, whole, text, None, reads_session, context.ansi_dates)
+
+
+def _unqualified(context: Context, node: ast.Check) -> str:
+    """The condition without the table's name, so that it suits a copy or a renamed table."""
+    text = node.text
+    names = [n for n in nodes_in(node.condition) if isinstance(n, ast.ColumnName) and n.table]
+    for first, last in sorted({(n.span.start, n.name.span.start) for n in names}, reverse=True):
+        start = context.text.rindex(node.text, *node.span)
+        text = text[: first - start] + text[last - start :]
+    return text
+
+
+def condition_of(check: Check) -> ast.Expression:
+    select = parsed(f"SELECT 1 WHERE {check.text}")
+    assert isinstance(select, ast.Select) and select.where
+    return select.where
+
+
+def checked_columns(check: Check) -> set[str]:
+    parts = nodes_in(condition_of(check))
+    return {part.name.text.lower() for part in parts if isinstance(part, ast.ColumnName)}
+
+
+def with_checks_bound_again(context: Context, table: Table) -> Table:
+    checks = tuple(check_bound_again(context, table, old) for old in table.checks)
+    return replace(table, checks=checks)
+
+
+def check_bound_again(context: Context, table: Table, old: Check) -> Check:
+    context = replace(context, ansi_dates=old.ansi_dates)
+    new = bind_check(context, table, condition_of(old), old.text)
+    return replace(new, name=old.name, column=old.column)
+
+
+def with_current_checks(context: Context) -> Catalog:
+    """In CHECK (born <= CURRENT_DATE) the date is that of each change, not of CREATE TABLE."""
+    catalog = context.catalog
+    for table in catalog.checked_by_session:
+        checks = tuple(_current(context, table, check) for check in table.checks)
+        catalog = catalog.with_table(replace(table, checks=checks))
+    return catalog
+
+
+def _current(context: Context, table: Table, check: Check) -> Check:
+    """A CHECK that has no meaning today passes no row. It must not fail unrelated requests."""
+    try:
+        return check_bound_again(context, table, check) if check.reads_session else check
+    except errors.Error:
+        return replace(check, condition=FALSE)
+
+
+def bind_foreign_key(context: Context, table: Table, node: ast.ForeignKey) -> ForeignKey:
+    def refuse(rule: str, hint: str | None = None) -> errors.Error:
+        return errors.BAD_CONSTRAINT(rule, span=node.span, hint=hint)
+
+    # A table may be its own parent.
+    parent = replace(context, catalog=context.catalog.with_table(table)).find_table(node.parent)
+    if parent.is_temporary:
+        raise errors.NOT_FOR_TEMPORARY("A foreign key", parent.lifetime.lower(), span=node.span)
+    columns = find_columns(node.columns, table.columns, table.full_name)
+    wanted = find_columns(node.parent_columns, parent.columns, parent.full_name)
+    if not (wanted := wanted or _primary_key(parent)):
+        raise refuse(f"{parent.name} has no primary key.", "Name the parent's columns.")
+    if len(columns) != len(wanted):
+        raise refuse("a foreign key and its parent key must have as many columns.")
+    for own, other in zip(columns, wanted, strict=True):
+        child, key = table.columns[own], parent.columns[other]
+        if child.type.code != key.type.code or child.type.case_specific != key.type.case_specific:
+            hint = f"One is {child.type} and the other {key.type}."
+            raise refuse(f"{child.name} and {key.name} must be alike in type and case.", hint)
+    if node.enforced and set(wanted) not in map(set, parent.unique_keys):
+        raise refuse(f"({', '.join(parent.names(wanted))}) is not a unique index of {parent.name}.")
+    return ForeignKey(None, columns, parent.id, wanted, node.enforced, node.batch)
+
+
+def _primary_key(table: Table) -> Positions:
+    implied = table.primary_index if table.unique_primary_index else ()
+    return next((key.columns for key in table.keys if key.primary), implied)
+
+
+def with_foreign_key(context: Context, table: Table, node: ast.ForeignKey) -> Table:
+    key = replace(
+        bind_foreign_key(context, table, node), name=new_constraint_name(table, node.name)
+    )
+    return replace(table, foreign_keys=(*table.foreign_keys, key))
+
+
+def require_parent_keys(catalog: Catalog, table: Table, node: ast.Node) -> None:
+    """A unique index must stay while a foreign key relies on it."""
+    for child, key in catalog.references_to(table):
+        if key.enforced and set(key.parent_columns) not in map(set, table.unique_keys):
+            reason = f"a foreign key of {child.full_name}"
+            raise errors.IN_USE("The index", "dropped", reason, span=node.span)

@@ -1,0 +1,156 @@
+"""Binds INSERT, UPDATE, DELETE and ABORT."""
+
+from dataclasses import replace
+
+from tdsim import errors
+from tdsim.binder.dml.merges import bind_merge, bind_upsert
+from tdsim.binder.dml.targets import Target, bind_target
+from tdsim.binder.dml.values import assigned, inserted, listed, whole_row
+from tdsim.binder.expressions import ExpressionBinder, located
+from tdsim.binder.names import Context
+from tdsim.binder.query.from_clause import FromBinder
+from tdsim.binder.query.nesting import Nesting
+from tdsim.binder.query.queries import outermost
+from tdsim.binder.scope import Scope
+from tdsim.binder.trees import nodes_in
+from tdsim.catalog.tables import Positions, Table
+from tdsim.expressions.nodes import Column
+from tdsim.plan.blocks import product
+from tdsim.plan.logical import Abort, Block, Change, Delete, InsertRow, InsertRows, Query, Update
+from tdsim.syntax import nodes as ast
+
+__all__ = ["bind_abort", "bind_change", "insert_query", "whole_row"]
+
+
+def bind_change(context: Context, node: ast.Change) -> Change:
+    nesting = outermost(context)
+    match node:
+        case ast.InsertValues():
+            return _insert_values(nesting, node)
+        case ast.InsertSelect():
+            target, query = _insert_target(nesting, node.table), nesting.bind(node.query)
+            positions = listed(target, node, len(query.outputs))
+            with located(node.table):
+                insert = insert_query(context, target.table, query, positions)
+            return replace(insert, within=target.within)
+        case ast.Update():
+            target, tables, binder = _tables_of(nesting, node, "UPDATE")
+            terms = binder.row_condition(node.where)
+            assignments = assigned(binder, target, node.assignments)
+            rows = binder.subqueries.joined(tables.rows, terms, (value for _, value in assignments))
+            return Update(target.source, rows, assignments, within=target.within)
+        case ast.Delete():
+            target, tables, binder = _tables_of(nesting, node, "DELETE")
+            terms = binder.row_condition(node.where)
+            return Delete(target.source, binder.subqueries.joined(tables.rows, terms))
+        case ast.Upsert():
+            return bind_upsert(nesting, node)
+        case ast.Merge():
+            return bind_merge(nesting, node)
+
+
+def bind_abort(context: Context, node: ast.Rollback) -> Abort:
+    select = ast.Select(
+        (ast.SelectItem(ast.Constant(1, span=node.span), None, span=node.span),),
+        node.tables,
+        node.where,
+        span=node.span,
+    )
+    if _has_aggregate(node.where):
+        terms = _terms(node.where)
+        where, having = ([t for t in terms if _has_aggregate(t) is late] for late in (False, True))
+        select = replace(select, where=_all_of(where), having=_all_of(having))
+    error = errors.ABORT_WITH_MESSAGE(node.message) if node.message else errors.USER_ABORT()
+    return Abort(outermost(context).bind(select).block, error)
+
+
+def _has_aggregate(node: ast.Expression | None) -> bool:
+    """Those in subqueries do not count."""
+    match node:
+        case ast.Operation(args=parts) | ast.Quantified(operands=parts):
+            return any(map(_has_aggregate, parts))
+        case ast.Cast():
+            return _has_aggregate(node.operand)
+    return isinstance(node, ast.AggregateCall)
+
+
+def _terms(node: ast.Expression | None) -> tuple[ast.Expression, ...]:
+    if isinstance(node, ast.Operation) and node.name == "AND":
+        return tuple(term for part in node.args for term in _terms(part))
+    return (node,) if node else ()
+
+
+def _all_of(terms: list[ast.Expression]) -> ast.Expression | None:
+    if terms[1:]:
+        return ast.Operation("AND", tuple(terms), span=terms[0].span)
+    return terms[0] if terms else None
+
+
+def insert_query(
+    context: Context, table: Table, query: Query, positions: Positions | None = None
+) -> InsertRows:
+    places = range(len(query.outputs)) if positions is None else positions
+    given = {at: output.column for at, output in zip(places, query.outputs, strict=True)}
+    return InsertRows(table, Block((query.block,), outputs=whole_row(context, table, given)))
+
+
+def _insert_target(nesting: Nesting, name: ast.ObjectName) -> Target:
+    return bind_target(nesting, ast.TableName(name, None, span=name.span), "INSERT")
+
+
+def _insert_values(nesting: Nesting, node: ast.InsertValues) -> InsertRow | InsertRows:
+    target = _insert_target(nesting, node.table)
+    binder = ExpressionBinder(nesting.context, Scope(()), nesting)
+    table, values = target.table, inserted(binder, target, node)
+    if not binder.subqueries.occur_in(values):
+        return InsertRow(table, values, within=target.within)
+    outputs = tuple((Column(c.name, c.type), v) for c, v in zip(table.columns, values, strict=True))
+    rows = replace(binder.subqueries.joined(Block(()), values=values), outputs=outputs)
+    return InsertRows(table, rows, skip_duplicates=False, within=target.within)
+
+
+def _tables_of(
+    nesting: Nesting, node: ast.Update | ast.Delete, right: str
+) -> tuple[Target, FromBinder, ExpressionBinder]:
+    """The target is the table in FROM that goes by its name, or else one more."""
+    if any(isinstance(item, ast.Join) for item in node.tables):
+        message = f"{right} changes one table, and joins others to it only in WHERE."
+        raise errors.SYNTAX(message, span=node.target.span)
+    declared = next((item for item in node.tables if _declares(item, node.target)), node.target)
+    assert isinstance(declared, ast.TableName)
+    if declared is node.target:
+        _require_own_name(node, right)
+    target, tables = bind_target(nesting, declared, right), FromBinder(nesting)
+    tables.add(target.relation, declared)
+    tables.bind([item for item in node.tables if item is not declared])
+    tables.rows = product(target.rows, tables.rows)
+    return target, tables, tables.expressions()
+
+
+def _require_own_name(node: ast.Update | ast.Delete, verb: str) -> None:
+    """In DELETE t FROM t AS x WHERE x.a = 1, nothing limits t: all of its rows would go."""
+    if not node.tables:
+        return
+    named = {
+        n.table.name.text.lower()
+        for n in nodes_in(node)
+        if isinstance(n, ast.ColumnName) and n.table
+    }
+    if node.target.name.name.text.lower() in named:
+        return
+    for item in node.tables:
+        if (
+            isinstance(item, ast.TableName)
+            and item.alias
+            and _declares(replace(item, alias=None), node.target)
+        ):
+            hint = f"FROM calls the table {item.alias.text}, so write {verb} {item.alias.text}."
+            raise errors.ALIAS_MISUSED(span=node.target.span, hint=hint)
+
+
+def _declares(item: ast.FromItem, target: ast.TableName) -> bool:
+    if target.alias or not isinstance(item, ast.TableName):
+        return False
+    wanted, own = target.name, item.name
+    databases = {name.database.text.lower() for name in (wanted, own) if name.database}
+    return (item.alias or own.name).text.lower() == wanted.name.text.lower() and len(databases) < 2

@@ -1,0 +1,91 @@
+"""The table that a statement changes, which it may name through views."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from tdsim import errors
+from tdsim.binder.expressions import ExpressionBinder
+from tdsim.binder.names import OpenView, find_columns, writable
+from tdsim.binder.query.from_clause import table_relation, within_view
+from tdsim.binder.query.nesting import Nesting
+from tdsim.binder.scope import Relation, Scope
+from tdsim.catalog.tables import Check, Positions, Table
+from tdsim.expressions.build import call, literal
+from tdsim.expressions.nodes import Column
+from tdsim.plan.logical import Block, TableInput
+from tdsim.syntax import nodes as ast
+
+
+@dataclass(frozen=True)
+class Target:
+    source: TableInput
+    relation: Relation  # the names by which the statement knows its columns
+    rows: Block  # those that the views show
+    within: tuple[Check, ...] = ()
+
+    @property
+    def table(self) -> Table:
+        return self.source.table
+
+    def positions(self, names: Sequence[ast.Name]) -> Positions:
+        """Where the table has some columns; with none named, every one that is shown."""
+        shown = [self.source.positions[column] for column in self.relation.columns.values()]
+        if not names:
+            return tuple(shown)
+        pairs = zip(self.relation.columns, shown, strict=True)
+        renamed = [replace(self.table.columns[at], name=name) for name, at in pairs]
+        return tuple(shown[at] for at in find_columns(names, renamed, self.relation.label))
+
+
+def bind_target(nesting: Nesting, item: ast.TableName, right: str) -> Target:
+    context, alias = nesting.context, item.alias.text if item.alias else None
+    view = context.find_view(item.name)
+    if view is None:
+        source = TableInput.of(writable(context.find_table(item.name), right, item.name), alias)
+        return Target(source, table_relation(source), Block((source,)))
+    select = view.query
+    if not (isinstance(select, ast.Select) and _shows_single_rows(select)):
+        raise _read_only(view, item)
+    (base,) = select.tables
+    assert isinstance(base, ast.TableName)
+    inside = nesting.inside(view.context)
+    with within_view(item.name):
+        target = bind_target(inside, base, right)
+        binder = ExpressionBinder(view.context, Scope([target.relation]), inside)
+        terms = binder.row_condition(select.where)
+        values = [
+            value
+            for shown in select.items
+            for value in (
+                target.relation.columns.values()
+                if isinstance(shown, ast.Star)
+                else [binder.value(shown.expression)]
+            )
+        ]
+    columns = [v for v in values if isinstance(v, Column) and v in target.source.provides]
+    if len(set(columns)) < len(values):
+        raise _read_only(view, item)
+
+    within = target.within
+    rows = binder.subqueries.joined(target.rows, terms)
+    if view.check_option and rows.outer_or_semi_joins:
+        raise errors.NOT_SIMULATED("WITH CHECK OPTION on a view with a subquery", span=item.span)
+    if view.check_option:
+        # Unlike a table's CHECK, the condition must be true: with a NULL the row would vanish.
+        for term in rows.conditions:
+            holds = call("=", [call("CASE", [term, literal(1), literal(0)]), literal(1)])
+            within += (Check(view.name, target.source.columns, holds, "", None),)
+    names = dict(zip((name.lower() for name in view.columns), columns, strict=True))
+    relation = Relation(alias or item.name.name.text, names, {}, view.stored_as, bool(alias))
+    return Target(target.source, relation, rows, within)
+
+
+def _shows_single_rows(select: ast.Select) -> bool:
+    plain = ast.Select(select.items, select.tables, select.where, span=select.span)
+    one_table = len(select.tables) == 1 and isinstance(select.tables[0], ast.TableName)
+    return select == plain and one_table
+
+
+def _read_only(view: OpenView, item: ast.TableName) -> errors.Error:
+    hint = "Only a view of one table's own columns, without grouping, can be changed."
+    return errors.READ_ONLY_VIEW(view.stored_as[1], span=item.span, hint=hint)

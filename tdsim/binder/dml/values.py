@@ -1,0 +1,79 @@
+"""The values that a statement stores: conversions, defaults and identities."""
+
+from collections.abc import Mapping, Sequence
+
+from tdsim import errors
+from tdsim.binder.dml.targets import Target
+from tdsim.binder.expressions import ExpressionBinder, located
+from tdsim.binder.names import Context
+from tdsim.catalog.tables import ColumnDefinition, Positions, Table
+from tdsim.expressions.build import call, cast, is_nullable
+from tdsim.expressions.nodes import Column, Expr, Items, Literal
+from tdsim.syntax import nodes as ast
+
+
+def stored(value: Expr, column: ColumnDefinition) -> Expr:
+    value = cast(value, column.type)
+    return cast(call("UPPER", [value]), column.type) if column.uppercase else value
+
+
+def listed(target: Target, node: ast.InsertValues | ast.InsertSelect, count: int) -> Positions:
+    positions = target.positions(node.columns)
+    if count != len(positions):
+        failure = errors.TOO_FEW_VALUES if count < len(positions) else errors.TOO_MANY_VALUES
+        hint = f"{count} given for {len(positions)}: {', '.join(target.table.names(positions))}."
+        raise failure(span=node.table.span, hint=hint)
+    return positions
+
+
+def _is_default(node: ast.Expression) -> bool:
+    return isinstance(node, ast.Operation) and node.name == "DEFAULT"
+
+
+def assigned(
+    binder: ExpressionBinder, target: Target, nodes: Sequence[ast.Assignment]
+) -> tuple[tuple[int, Expr], ...]:
+    positions = target.positions([node.column for node in nodes]) if nodes else ()
+    pairs = []
+    for at, node in zip(positions, nodes, strict=True):
+        column = target.table.columns[at]
+        if column.identity and column.identity.always:
+            raise errors.IDENTITY_UPDATED(column.name, span=node.column.span)
+        with located(node.value):
+            if _is_default(node.value):
+                value = binder.context.default_of(column) or Literal(None, column.type)
+            else:
+                value = binder.row_value(node.value)
+            pairs.append((at, stored(value, column)))
+    return tuple(pairs)
+
+
+def inserted(binder: ExpressionBinder, target: Target, node: ast.InsertValues) -> tuple[Expr, ...]:
+    table, given = target.table, {}
+    positions = listed(target, node, len(node.values)) if node.values else ()  # DEFAULT VALUES
+    for at, value in zip(positions, node.values, strict=True):
+        if value is not None and not _is_default(value):
+            column = table.columns[at]
+            with located(value):
+                given[at] = expr = cast(binder.row_value(value), column.type)
+            is_null = isinstance(expr, Literal) and expr.value is None
+            if is_null and not (column.nullable or column.identity):
+                raise errors.COLUMN_NEEDS_VALUE(column.name, span=value.span)
+    with located(node.table):
+        return tuple(value for _, value in whole_row(binder.context, table, given))
+
+
+def whole_row(context: Context, table: Table, given: Mapping[int, Expr]) -> Items:
+    """A value of the right type for every column. An identity is NULL until it is generated."""
+    items = []
+    for at, column in enumerate(table.columns):
+        if at in given and not (column.identity and column.identity.always):
+            value = stored(given[at], column)
+        elif default := context.default_of(column):
+            value = stored(default, column)
+        elif column.nullable or column.identity:
+            value = Literal(None, column.type)
+        else:
+            raise errors.COLUMN_NEEDS_VALUE(column.name)
+        items.append((Column(column.name, column.type, is_nullable(value)), value))
+    return tuple(items)

@@ -1,0 +1,1 @@
+"""Binds queries. selects.py takes the clauses of one SELECT in turn."""

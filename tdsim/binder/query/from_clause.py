@@ -1,0 +1,150 @@
+"""Binds a FROM clause: tables, views, derived tables and joins."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from tdsim import errors
+from tdsim.binder.expressions import ExpressionBinder, unordered
+from tdsim.binder.locks import bind_locks
+from tdsim.binder.names import require_distinct
+from tdsim.binder.query.nesting import Nesting
+from tdsim.binder.scope import Relation, Scope
+from tdsim.expressions.nodes import Column, Expr, unchanged
+from tdsim.plan.blocks import as_input, product
+from tdsim.plan.logical import Block, FullJoin, JoinKind, OuterOrSemiJoin, Output, Query, TableInput
+from tdsim.syntax import nodes as ast
+
+
+def with_names(query: Query, alias: ast.Name, names: Sequence[ast.Name]) -> Query:
+    """Give a query that stands for a table its own columns: those listed, or its outputs'."""
+    if names and len(names) != len(query.outputs):
+        few = len(names) > len(query.outputs)
+        raise (errors.TOO_FEW_VALUES if few else errors.TOO_MANY_VALUES)(span=alias.span)
+    if not names and not all(output.named for output in query.outputs):
+        message = "All expressions in a derived table must have an explicit name."
+        raise errors.SYNTAX(message, span=alias.span, hint="Name each with AS.")
+    names = names or [ast.Name(o.column.name, span=alias.span) for o in query.outputs]
+    require_distinct(names)
+    items, outputs = [], []
+    for name, output in zip(names, query.outputs, strict=True):
+        column = Column(name.text, output.column.type, output.column.nullable)
+        items.append((column, output.column))
+        outputs.append(Output(column, output.title if output.titled else name.text, True))
+    return Query(Block((query.block,), outputs=tuple(items)), tuple(outputs))
+
+
+@contextmanager
+def within_view(name: ast.ObjectName) -> Iterator[None]:
+    """A place in the view's own text would underline the wrong part of the user's."""
+    try:
+        yield
+    except errors.Error as error:
+        error.span = name.span
+        error.hint = f"The fault is in the text of the view {name.name.text}."
+        raise
+
+
+def table_relation(source: TableInput) -> Relation:
+    table, columns = source.table, {column.name.lower(): column for column in source.columns}
+    titles = {c: d.title for c, d in zip(source.columns, table.columns, strict=True) if d.title}
+    name, stored_as = source.alias or table.name, (table.database, table.name)
+    aliased = bool(source.alias)
+    return Relation(name, columns, titles, stored_as, aliased, source.rowid, table.partitioning)
+
+
+class FromBinder:
+    """Turns a FROM clause into a Block without outputs, and lists the relations in it."""
+
+    def __init__(self, nesting: Nesting) -> None:
+        self.nesting = nesting
+        self.context = nesting.context
+        self.relations: list[Relation] = []
+        self.rows = Block(())
+
+    def bind(self, items: Sequence[ast.FromItem]) -> None:
+        for item in items:
+            self.rows = product(self.rows, self._item(item, self.nesting.padded))
+
+    def expressions(self, with_rowids: bool = False) -> ExpressionBinder:
+        scope = Scope(self.relations, with_rowids=with_rowids)
+        binder = ExpressionBinder(self.context, scope, self.nesting)
+        if self.nesting.outer is None and not with_rowids:
+            binder.join_unlisted = self._join_unlisted
+        return binder
+
+    def _join_unlisted(self, name: ast.ObjectName) -> None:
+        """Teradata adds a table that FROM leaves out, which is how stray product joins arise."""
+        if self._named(name) or self.context.look_up(name):
+            self.bind([ast.TableName(name, None, span=name.span)])
+
+    def add(self, relation: Relation, node: ast.Node) -> None:
+        if any(other.label.lower() == relation.label.lower() for other in self.relations):
+            raise errors.TABLE_TWICE(span=node.span, hint="Give each its own alias.")
+        self.relations.append(relation)
+
+    def _named(self, name: ast.ObjectName) -> bool:
+        return not name.database and name.name.text.lower() in self.nesting.named
+
+    def _item(self, item: ast.FromItem, padded: bool) -> Block:
+        if isinstance(item, ast.Join):
+            return self._join(item, padded)
+        nesting, stored_as = replace(self.nesting, padded=padded), None
+        if isinstance(item, ast.DerivedTable):
+            name = item.alias
+            query = with_names(unordered(nesting, item.query), name, item.columns)
+        elif self._named(item.name):
+            name = item.alias or item.name.name
+            query = nesting.named[item.name.name.text.lower()](nesting)
+        elif view := self.context.find_view(item.name):
+            name, stored_as = item.alias or item.name.name, view.stored_as
+            with within_view(item.name):
+                nesting.locks.extend(bind_locks(view.context, view.locks))
+                names = [ast.Name(column, span=name.span) for column in view.columns]
+                query = with_names(nesting.inside(view.context).bind(view.query), name, names)
+        else:
+            alias = item.alias.text if item.alias else None
+            source = TableInput.of(self.context.find_table(item.name), alias, padded)
+            if views := [outer for outer in self.context.within if outer.kind == "view"]:
+                source = replace(source, view=views[0].full_name)
+            self.add(table_relation(source), item)
+            return Block((source,))
+
+        renamed = {
+            o: replace(o.column, nullable=True) if padded else o.column for o in query.outputs
+        }
+        columns = {column.name.lower(): column for column in renamed.values()}
+        titles = {column: output.title for output, column in renamed.items()}
+        self.add(Relation(name.text, columns, titles, stored_as, bool(item.alias)), name)
+        outputs = tuple((column, output.column) for output, column in renamed.items())
+        return Block((Block((query.block,), outputs=outputs) if padded else query.block,))
+
+    def _join(self, join: ast.Join, padded: bool) -> Block:
+        first, full = len(self.relations), join.type is ast.JoinType.FULL
+        left = self._item(join.left, padded or full or join.type is ast.JoinType.RIGHT)
+        right = self._item(join.right, padded or full or join.type is ast.JoinType.LEFT)
+        scope = Scope(self.relations[first:], unjoined=self.relations[:first])
+        binder = ExpressionBinder(self.context, scope, self.nesting)
+        on, subqueries = binder.row_condition(join.on), binder.subqueries
+        if join.type in (ast.JoinType.INNER, ast.JoinType.CROSS):
+            return subqueries.joined(product(left, right), on)
+        if full:
+            return _full_join(binder, left, right, on)
+        kept, other = (left, right) if join.type is ast.JoinType.LEFT else (right, left)
+        # A term with a subquery chooses among the inner rows, as a correlated condition would.
+        provides, choosing = other.visible, [term for term in on if subqueries.occur_in([term])]
+        source = as_input(subqueries.joined(other, choosing), provides)
+        plain = tuple(term for term in on if term not in choosing)
+        return kept.attach(OuterOrSemiJoin(JoinKind.LEFT, source, plain))
+
+
+def _full_join(binder: ExpressionBinder, left: Block, right: Block, on: tuple[Expr, ...]) -> Block:
+    """Each subquery in ON is joined to the side that it depends on."""
+    sides, subqueries = [left, right], binder.subqueries
+    for column, _ in unchanged(c for term in on for c in term.columns):
+        if subqueries.occur_in([column]):
+            uses = [not subqueries.reach(column.columns).isdisjoint(s.visible) for s in sides]
+            if all(uses):
+                raise errors.NOT_SIMULATED("a subquery on both sides of a FULL JOIN")
+            sides[uses[1]] = subqueries.joined(sides[uses[1]], values=[column])
+    return Block((FullJoin(as_input(sides[0]), as_input(sides[1]), on),))

@@ -1,0 +1,302 @@
+"""Binds one SELECT. Its clauses apply in this order, each over a block made of the ones before:
+
+FROM, WHERE, GROUP BY, HAVING, window functions, QUALIFY, DISTINCT, SAMPLE, TOP, ORDER BY.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from tdsim import errors
+from tdsim.binder.query.from_clause import FromBinder
+from tdsim.binder.query.grouping_sets import KeySet, by_sets, key_sets
+from tdsim.binder.query.nesting import Nesting
+from tdsim.binder.query.samples import sampled, stratum_of
+from tdsim.binder.query.windows import Windows, ordering
+from tdsim.datatypes.types import INTEGER
+from tdsim.expressions.build import is_nullable, literal
+from tdsim.expressions.nodes import (
+    Column,
+    Expr,
+    Items,
+    columns_of,
+    in_order,
+    transform,
+    unchanged,
+)
+from tdsim.plan.blocks import column_for, distinct, is_random, passed_on
+from tdsim.plan.logical import Block, Grouping, Output, Query, Shared, SortKey, Top
+from tdsim.syntax import nodes as ast
+
+
+@dataclass(frozen=True)
+class Item:
+    """One column of the select list."""
+
+    expr: Expr
+    name: str
+    title: str
+    named: bool
+    node: ast.SelectItem | ast.Star
+
+
+def _phrases(expression: ast.Expression) -> Iterator[ast.Attributes]:
+    while isinstance(expression, ast.Cast):
+        yield expression.attributes
+        expression = expression.operand
+
+
+def alias_of(item: ast.SelectItem) -> ast.Name | None:
+    return item.alias or next((a.named for a in _phrases(item.expression) if a.named), None)
+
+
+def by_position(node: ast.Expression, count: int, failure: errors.Failure) -> int | None:
+    """The place in the select list, from 0, that a number in GROUP BY or ORDER BY stands for."""
+    if not (isinstance(node, ast.Constant) and isinstance(node.value, int)):
+        return None
+    if not 1 <= node.value <= count:
+        raise failure(span=node.span, hint=f"The select list ends at {count}.")
+    return node.value - 1
+
+
+class SelectBinder:
+    def __init__(self, nesting: Nesting, node: ast.Select, with_rowids: bool = False) -> None:
+        self.node = node
+        self.text = nesting.context.text
+        self._tables = FromBinder(nesting)
+        self._tables.bind(node.tables)
+        self._listed = list(self._tables.relations)
+        self.binder = self._tables.expressions(with_rowids)
+        self.scope = self.binder.scope
+        if node.sample:
+            self.binder.sample_id = Column("SampleId", INTEGER, False)
+        for item in node.items:
+            if isinstance(item, ast.SelectItem) and (alias := alias_of(item)):
+                self.binder.aliases.setdefault(alias.text.lower(), item.expression)
+        self.items = [bound for item in node.items for bound in self._items(item)]
+        self._where = self.binder.row_condition(node.where)
+        self._stratum: Column | None = None
+        self.keys: dict[Expr, Column] = {}
+        self._sets = key_sets(node.group_by, self._group_key)
+        if self._sets[1:]:
+            self.keys = {e: Column(column.name, column.type) for e, column in self.keys.items()}
+
+    @property
+    def rows(self) -> Block:
+        return self.binder.subqueries.joined(self._tables.rows, self._where)
+
+    def _items(self, item: ast.SelectItem | ast.Star) -> list[Item]:
+        if isinstance(item, ast.Star):
+            if item.table and self.binder.join_unlisted and not self.scope.lists(item.table):
+                self.binder.join_unlisted(item.table)
+            relations = [self.scope.relation(item.table)] if item.table else self._listed
+            if not relations:
+                raise errors.SYNTAX("SELECT * must have a FROM clause.", span=item.span)
+            columns = [column for relation in relations for column in relation.columns.values()]
+            return [Item(c, c.name, self.scope.title(c), True, item) for c in columns]
+        expr, inner = self.binder.value(item.expression), item.expression
+        while isinstance(inner, ast.Cast):
+            inner = inner.operand
+        name = title = " ".join(self.text[slice(*item.expression.span)].split())
+        alias = alias_of(item)
+        if alias:
+            name = title = alias.text
+        elif isinstance(inner, ast.ColumnName):
+            column = self.scope.find(inner)
+            name = column.name if column else inner.name.text
+            title = self.scope.title(column) if column else name
+        title = next((a.title for a in _phrases(item.expression) if a.title is not None), title)
+        return [Item(expr, name, title, bool(alias) or isinstance(inner, ast.ColumnName), item)]
+
+    def _listed_or_bound(self, node: ast.Expression, failure: errors.Failure) -> Expr:
+        at = by_position(node, len(self.items), failure)
+        return self.binder.value(node) if at is None else self.items[at].expr
+
+    def _group_key(self, node: ast.Expression) -> Expr:
+        expr = self._listed_or_bound(node, errors.BAD_GROUP_POSITION)
+        if self.binder.has_window(expr):
+            raise errors.WINDOW_IN_GROUP_BY(span=node.span)
+        if self.binder.has_aggregate(expr):
+            raise errors.AGGREGATE_IN_GROUP_BY(span=node.span)
+        self.keys.setdefault(expr, column_for(expr))
+        return expr
+
+    def order_key(self, node: ast.Expression) -> Expr:
+        """Here an output's name wins over a column's."""
+        if isinstance(node, ast.ColumnName) and not node.table:
+            key = node.name.text.lower()
+            named = {item.expr for item in self.items if item.named and item.name.lower() == key}
+            if len(named) == 1:
+                return named.pop()
+        return self._listed_or_bound(node, errors.BAD_ORDER_POSITION)
+
+    def over_groups(self, expr: Expr, node: ast.Node) -> Expr:
+        grouped = transform(expr, self.keys.get)
+        self._require_grouped(grouped.columns, node)
+        return grouped
+
+    def _require_grouped(self, used: frozenset[Column], node: ast.Node) -> None:
+        for stray in in_order(used & self._tables.rows.visible):
+            place = self.binder.places.get(stray, node.span)
+            inside = node.span.start <= place.start < node.span.end
+            hint = f"Add {stray.name} to GROUP BY, or put it inside an aggregate."
+            if stray.name.lower() in self.binder.aliases:
+                hint += f" Here {stray.name} is the column, which wins over the alias."
+            raise errors.NOT_GROUPED(span=place if inside else node.span, hint=hint)
+
+    def bind(self) -> Query:
+        node, binder = self.node, self.binder
+        having, qualify = binder.condition(node.having), binder.condition(node.qualify)
+        if node.having and any(map(binder.has_window, having)):
+            raise errors.WINDOW_IN_HAVING(span=node.having.span, hint="Use QUALIFY.")
+        computed: list[tuple[Column, Expr, ast.Node]] = [
+            (Column(item.name, item.expr.type, self._nullable(item.expr)), item.expr, item.node)
+            for item in self.items
+        ]
+        shown = zip(computed, self.items, strict=True)
+        outputs = tuple(Output(column, item.title, item.named) for (column, _, _), item in shown)
+        order = tuple(self._sort_key(key, computed) for key in node.order_by)
+        if node.sample and node.sample.conditions:
+            stratum = stratum_of(binder, node.sample)
+            self._require_selected(stratum, "SAMPLE", node.sample)
+            self._stratum = Column("Field_1", stratum.type, False)
+            computed.append((self._stratum, stratum, node.sample))
+        if node.qualify and not binder.windows.columns:
+            raise errors.QUALIFY_NEEDS_WINDOW(span=node.qualify.span, hint="Use WHERE or HAVING.")
+
+        names_partitions = any(window.partition is None for window, _ in binder.windows.columns)
+        if names_partitions and (binder.totals or node.having):
+            message = "CSUM, MSUM, MAVG, MDIFF, QUANTILE and RANK(x) do not mix with aggregates."
+            raise errors.SYNTAX(message, span=node.span, hint="Write the function with OVER.")
+        if not names_partitions and (node.group_by or binder.totals or node.having):
+            items = tuple((c, self.over_groups(expr, place)) for c, expr, place in computed)
+            having, qualify = (
+                tuple(self.over_groups(term, place or node) for term in terms)
+                for terms, place in ((having, node.having), (qualify, node.qualify))
+            )
+            block = self._grouped(having, qualify, items)
+        else:
+            items = tuple((column, expr) for column, expr, _ in computed)
+            block = self._finished(self.rows, qualify, items, {})
+        if node.top:
+            block = Block((_top(node, node.top, block, order),), outputs=passed_on(items))
+        return Query(block, outputs, order)
+
+    def _require_selected(self, expr: Expr, clause: str, node: ast.Node) -> None:
+        selected = dict.fromkeys((item.expr for item in self.items), literal(None))
+        if self.node.distinct and transform(expr, selected.get).columns:
+            message = f"With DISTINCT, {clause} may use only what is selected."
+            raise errors.SYNTAX(message, span=node.span)
+
+    def _nullable(self, expr: Expr) -> bool:
+        return is_nullable(transform(expr, self.keys.get))
+
+    def _sort_key(
+        self, key: ast.OrderItem, computed: list[tuple[Column, Expr, ast.Node]]
+    ) -> SortKey:
+        expr = self.order_key(key.expression)
+        column = next((column for column, given, _ in computed if given == expr), None)
+        if column is None:
+            self._require_selected(expr, "ORDER BY", key)
+            column = Column(column_for(expr).name, expr.type)
+            computed.append((column, expr, key))
+        return SortKey(column, *ordering(expr, key)[1:])
+
+    def _grouped(self, having: tuple[Expr, ...], qualify: tuple[Expr, ...], items: Items) -> Block:
+        binder, subqueries = self.binder, self.binder.subqueries
+        keys = tuple((column, expr) for expr, column in self.keys.items())
+        grouping = Grouping(keys, tuple((c, total) for total, c in binder.aggregates.items()))
+        if not binder.grouping_flags.keys() <= self.keys.keys():
+            raise errors.SYNTAX("GROUPING takes a grouping column.", span=self.node.span)
+        arguments = [total.argument for total in binder.aggregates if total.argument]
+        used = [*self.keys, *arguments]
+        rows = self._rows_to_group(frozenset(self.keys), used)
+
+        later = (*having, *(expr for _, expr in items))
+        if self._sets[1:] or binder.grouping_flags:
+            sets = [frozenset(self.keys[key] for key in keys) for keys in self._sets]
+            flags = {flag: self.keys[key] for key, flag in binder.grouping_flags.items()}
+            # Each set ranks its own groups' rows for a percentile.
+            inputs = [
+                self._rows_to_group(s, used) if binder.medians.columns else rows for s in self._sets
+            ]
+            block = Block((by_sets(inputs, grouping, sets, flags),))
+        elif binder.windows.columns or subqueries.occur_in(later) or self.node.sample:
+            block = Block((replace(rows, grouping=grouping, outputs=unchanged(grouping.columns)),))
+        else:
+            block = replace(rows, grouping=replace(grouping, having=having), outputs=items)
+            return distinct(_once(block)) if self.node.distinct else _once(block)
+        renamed = dict[Expr, Expr](self.keys)
+        block = subqueries.joined(block, having, keys=renamed)
+        block = self._finished(block, qualify, items, renamed)
+        self._require_grouped(block.free, self.node)  # those that subqueries and windows use
+        return block
+
+    def _rows_to_group(self, keys: KeySet, used: Sequence[Expr]) -> Block:
+        rows = self._staged(self.rows, self.binder.medians, used, {}, keys)
+        return self.binder.subqueries.joined(rows, values=used)
+
+    def _staged(
+        self,
+        block: Block,
+        windows: Windows,
+        later: Sequence[Expr],
+        keys: dict[Expr, Expr],
+        partition: KeySet,
+    ) -> Block:
+        if not windows.columns:
+            return block
+        subqueries = self.binder.subqueries
+        operands = [transform(expr, keys.get) for expr in windows.operands()]
+        used = subqueries.reach(columns_of((*later, *operands, *self.keys)))
+        return windows.stages(
+            block,
+            (used | columns_of(keys.values())) & block.visible,
+            tuple(key for key in self.keys if key in partition),
+            lambda expr: transform(expr, keys.get),
+            lambda rows, values: subqueries.joined(rows, values=values, keys=keys),
+        )
+
+    def _finished(
+        self, block: Block, qualify: tuple[Expr, ...], items: Items, keys: dict[Expr, Expr]
+    ) -> Block:
+        """From the window functions to SAMPLE."""
+        sample, sample_id = self.node.sample, self.binder.sample_id
+        late = tuple((column, expr) for column, expr in items if sample_id in expr.columns)
+        early = tuple(item for item in items if item not in late)
+        early += unchanged(columns_of(expr for _, expr in late) - {sample_id})
+        values = [expr for _, expr in early]
+        block = self._staged(
+            block, self.binder.windows, [*qualify, *values], keys, frozenset(self.keys)
+        )
+        block = replace(self.binder.subqueries.joined(block, qualify, values, keys), outputs=early)
+        block = distinct(_once(block)) if self.node.distinct else _once(block)
+        if not (sample and sample_id):
+            return block
+        if sample_id in block.free or self._stratum in dict(late):
+            raise errors.SYNTAX("SAMPLEID goes in the select list or ORDER BY.", span=sample.span)
+        outputs = tuple(item if item in late else (item[0], item[0]) for item in items)
+        outputs = tuple(item for item in outputs if item[0] is not self._stratum)
+        drawn = sampled(sample, block, sample_id, self._stratum)
+        return _once(Block((drawn,), outputs=outputs), always=True)
+
+
+def _once(block: Block, always: bool = False) -> Block:
+    """A random value must not be drawn again wherever its column is used."""
+    if not (always or any(is_random(expr) for _, expr in block.outputs)):
+        return block
+    if block.free:
+        raise errors.NOT_SIMULATED("RANDOM or SAMPLE in a correlated subquery")
+    outputs = passed_on(block.outputs)
+    return Block((Shared(block, outputs),), outputs=outputs)
+
+
+def _top(node: ast.Select, top: ast.Top, block: Block, order: tuple[SortKey, ...]) -> Top:
+    clauses = {"DISTINCT option": node.distinct, "QUALIFY clause": node.qualify}
+    for name, present in (*clauses.items(), ("SAMPLE clause", node.sample)):
+        if present:
+            raise errors.BAD_TOP(f"Top N option is not supported with {name}.", span=top.span)
+    if top.percent and top.count > 100:
+        raise errors.BAD_TOP("A percentage must lie between 0 and 100.", span=top.span)
+    if not top.percent and top.count != int(top.count):
+        raise errors.BAD_TOP("The number of rows must be a whole number.", span=top.span)
+    return Top(block, order, top.count, top.percent, top.with_ties and bool(order))

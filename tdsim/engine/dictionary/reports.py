@@ -1,0 +1,87 @@
+"""Answers that come from the dictionary, without a plan."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from tdsim import errors
+from tdsim.amps.storage import Storage
+from tdsim.binder.ddl.rename_and_comment import find_commented
+from tdsim.binder.names import Context
+from tdsim.catalog.dictionary import Catalog, Object
+from tdsim.catalog.tables import Table
+from tdsim.engine.dictionary.help import answer, help_on, result_column
+from tdsim.engine.dictionary.show import show
+from tdsim.engine.dictionary.statistics import help_statistics, show_statistics
+from tdsim.engine.result import Activity, Result
+from tdsim.executor.profile import Profile
+from tdsim.explain.layout import Paragraph, filled
+from tdsim.plan.steps import Plan
+from tdsim.syntax import nodes as ast
+
+
+@dataclass(frozen=True)
+class ObjectSummary:
+    database: str
+    name: str
+    kind: str
+    rows: int
+    primary_index: tuple[str, ...]
+    unique: bool
+    secondary_indexes: int
+
+
+def summaries(catalog: Catalog, storage: Storage) -> list[ObjectSummary]:
+    return [
+        ObjectSummary(
+            table.database,
+            table.name,
+            table.kind,
+            len(storage.get(table)),
+            table.names(table.primary_index),
+            table.unique_primary_index,
+            len(table.secondary_indexes),
+        )
+        for table in catalog.tables.values()
+        if not table.read_only
+    ]
+
+
+def text_result(activity: Activity, title: str, lines: Sequence[str]) -> Result:
+    return Result(activity, len(lines), (result_column(title, lines),), Profile())
+
+
+def explain_result(paragraphs: Sequence[Paragraph], plans: Sequence[Plan]) -> Result:
+    rows = text_result(Activity.EXPLAIN, "Explanation", filled(paragraphs))
+    return replace(rows, explained=tuple(plans), explanation=tuple(paragraphs))
+
+
+def report(
+    context: Context,
+    storage: Storage,
+    node: ast.Show | ast.Help | ast.HelpStatistics | ast.ShowStatistics | ast.Comment,
+    logon: datetime,
+) -> Result:
+    match node:
+        case ast.Show():
+            return text_result(
+                Activity.SHOW, "Request Text", show(context.catalog, _shown(context, node))
+            )
+        case ast.Help():
+            return help_on(context, storage, node, logon)
+        case ast.HelpStatistics():
+            return help_statistics(context, storage, node)
+        case ast.ShowStatistics():
+            return text_result(Activity.SHOW, "Request Text", show_statistics(context, node))
+        case ast.Comment():
+            return answer([{"Comment": find_commented(context, node).comment}])
+
+
+def _shown(context: Context, node: ast.Show) -> Object:
+    if node.temporary:
+        return context.find_global_temporary(node.name)
+    found = context.look_up(node.name) if node.kind is ast.ObjectKind.VIEW else None
+    if isinstance(found, Table) and found.read_only:
+        hint = "HELP VIEW lists its columns."
+        raise errors.NOT_SIMULATED("the text of a built-in view", span=node.name.span, hint=hint)
+    return context.find_kind(node.name, node.kind)

@@ -1,0 +1,152 @@
+"""What HELP STATISTICS, SHOW STATISTICS and DBC.StatsV say."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from tdsim.amps.storage import Storage
+from tdsim.binder.ddl.statistics import find_holder, find_statistics
+from tdsim.binder.names import Context
+from tdsim.catalog.histograms import Key, from_keys
+from tdsim.catalog.statistics import Formula, Statistic, Summary
+from tdsim.catalog.tables import Table
+from tdsim.datatypes.values import to_python
+from tdsim.engine.dictionary.facts import Facts
+from tdsim.engine.dictionary.help import answer
+from tdsim.engine.result import Result
+from tdsim.expressions.nodes import Literal
+from tdsim.expressions.text import sql_text
+from tdsim.syntax import nodes as ast
+from tdsim.syntax.keywords import quoted
+
+
+def help_statistics(context: Context, storage: Storage, node: ast.HelpStatistics) -> Result:
+    """The first row, *, is the summary. CURRENT scales the counts by the table's growth."""
+    table = find_holder(context, node.table)
+    statistics = find_statistics(context, table, (), node.table)
+    summary = table.statistics.summary
+    assert summary
+    rows = _rows_now(summary, storage.sample(table, None).rows) if node.current else summary.rows
+
+    def row(names: str, count: float, when: datetime) -> Facts:
+        clock: Facts = {"Date": when.date(), "Time": f"{when:%H:%M:%S}"}
+        return {**clock, "Unique Values": round(count), "Column Names": names}
+
+    lines = [row("*", rows, summary.collected)]
+    for each in statistics:
+        count = each.distinct_among(rows) if node.current else each.histogram.distinct
+        lines.append(row(table.label(each), count + bool(each.histogram.nulls), each.collected))
+    return answer(lines)
+
+
+def _rows_now(summary: Summary, sampled: int) -> float:
+    """The sampled AMP may hold more or less than its share, but grows as the table does."""
+    if summary.sampled_rows:
+        return summary.rows * sampled / summary.sampled_rows
+    return summary.rows if summary.sampled_rows == sampled else sampled
+
+
+def statistics_facts(table: Table) -> Iterator[Facts]:
+    """The rows of DBC.StatsV."""
+    if not (summary := table.statistics.summary):
+        return
+    owner: Facts = {"DatabaseName": table.database, "TableName": table.name, "ValidStats": "Y"}
+    when = summary.collected.replace(microsecond=0)
+    yield {**owner, "StatsId": 0, "RowCount": summary.rows, "LastCollectTimeStamp": when}
+    for number, each in enumerate(table.statistics, 1):
+        histogram = each.histogram
+        yield {
+            **owner,
+            "ColumnName": table.label(each),
+            "StatsName": each.name,
+            "StatsId": number,
+            "ExpressionCount": len(each.parts),
+            "SampleSizePct": each.sampled_percent or 100,
+            "MaxIntervals": each.options.intervals,
+            "MaxValueLength": each.options.value_length,
+            "RowCount": histogram.rows,
+            "UniqueValueCount": histogram.distinct + bool(histogram.nulls),
+            "NullCount": histogram.nulls,
+            "HighModeFreq": histogram.mode[1],
+            "LastCollectTimeStamp": each.collected.replace(microsecond=0),
+        }
+
+
+def show_statistics(context: Context, node: ast.ShowStatistics) -> list[str]:
+    """Statements that define the statistics again or, with VALUES, install the same numbers."""
+    table = find_holder(context, node.table)
+    statistics = find_statistics(context, table, node.targets, node.table)
+    on, lines = f"ON {quoted(table.database)}.{quoted(table.name)}", list[str]()
+    if node.summary and not node.targets:
+        statistics = ()
+    if node.values:
+        for each in statistics:
+            lines += [_collect(each), f"    {_target(table, each)}", f"    {on}", "    VALUES ("]
+            lines += [*_values(each), ");"]
+    else:
+        for heading in dict.fromkeys(map(_collect, statistics)):
+            *others, last = (_target(table, s) for s in statistics if _collect(s) == heading)
+            lines += [heading, *(f"    {target}," for target in others), f"    {last}"]
+            lines.append(f"    {on};")
+    if not node.targets and (node.values or not statistics):
+        # The summary comes last, because each import before it sets the row count too.
+        assert table.statistics.summary
+        values = f" VALUES (/* NumOfRows */ {table.statistics.summary.rows})"
+        lines.append(f"COLLECT SUMMARY STATISTICS {on}{values if node.values else ''};")
+    return lines
+
+
+def _collect(statistic: Statistic) -> str:
+    options = str(statistic.options)
+    return f"COLLECT STATISTICS USING {options}" if options else "COLLECT STATISTICS"
+
+
+def _target(table: Table, statistic: Statistic) -> str:
+    parts = (
+        part.text if isinstance(part, Formula) else quoted(table.columns[part].name)
+        for part in statistic.parts
+    )
+    name = f" AS {quoted(statistic.name)}" if statistic.name else ""
+    return f"COLUMN ({', '.join(parts)}){name}"
+
+
+def _values(statistic: Statistic) -> list[str]:
+    histogram, types = statistic.histogram, statistic.types
+
+    def texts(keys: Sequence[Key]) -> list[str]:
+        columns = [
+            [
+                sql_text(Literal(value, kind), str)
+                for value in to_python(from_keys([key[at] for key in keys], kind), kind)
+            ]
+            for at, kind in enumerate(types)
+        ]
+        return list(map(", ".join, zip(*columns, strict=True)))
+
+    def text(key: Key | None) -> str:
+        return texts([key])[0] if key else ", ".join(["NULL"] * len(types))
+
+    summary = {
+        "NumOfBiasedValues": len(histogram.biased),
+        "NumOfEHIntervals": len(histogram.intervals),
+        "SamplePercent": f"{statistic.sampled_percent or 0:.2f}",
+        "NumOfNulls": histogram.nulls,
+        "MinVal": text(histogram.lowest),
+        "MaxVal": text(histogram.highest),
+        "ModeVal": text(histogram.mode[0]),
+        "HighModeFreq": histogram.mode[1],
+        "NumOfDistinctVals": histogram.distinct,
+        "NumOfRows": histogram.rows,
+    }
+    lines = ["/** SummaryInfo **/", *(f"/* {k:<17} */ {v}," for k, v in summary.items())]
+    if biased := histogram.biased:
+        lines.append("/** Biased: Value, Frequency **/")
+        pairs = zip(texts(list(biased)), biased.values(), strict=True)
+        lines += (f"/* {at:>3} */ {value}, {rows}," for at, (value, rows) in enumerate(pairs, 1))
+    if intervals := histogram.intervals:
+        lines.append("/** Interval: MaxVal, ModeVal, ModeFreq, LowFreq, OtherVals, OtherRows **/")
+        tops, modes = texts([i.highest for i in intervals]), texts([i.mode for i in intervals])
+        for at, (top, mode, i) in enumerate(zip(tops, modes, intervals, strict=True), 1):
+            counts = f"{i.mode_rows}, {i.fewest_rows}, {i.other_values}, {i.other_rows}"
+            lines.append(f"/* {at:>3} */ {top}, {mode}, {counts},")
+    lines[-1] = lines[-1].removesuffix(",")
+    return [f"    {line}" for line in lines]

@@ -1,0 +1,56 @@
+"""Spares the join kernel the pairs that cannot change an inclusion or exclusion join's rows."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tdsim.amps.rows import Ints, Rows
+from tdsim.executor.context import ExecutionContext
+from tdsim.expressions.nodes import Call, Expr
+from tdsim.plan.steps import Joining
+
+_INEQUALITIES = ("<", "<=", ">", ">=", "<>")
+
+
+def pruned(
+    context: ExecutionContext,
+    joining: Joining,
+    left: Rows,
+    right: Rows,
+    left_codes: Ints,
+    right_codes: Ints,
+) -> tuple[Ints, Ints]:
+    """The codes again, with -1 for each row that need not be paired."""
+    if not (len(left) and len(right)):
+        return left_codes, right_codes
+    own = [term for term in joining.on if term.columns <= left.columns.keys()]
+    if own and not joining.keys:
+        left_codes = _only(left_codes, context.passing(own, left))
+    if compared := _compared(joining, left, right):
+        right_codes = _only(right_codes, _extremes(context.evaluate(compared, right), right_codes))
+    return left_codes, right_codes
+
+
+def _only(codes: Ints, positions: Ints) -> Ints:
+    kept = np.full_like(codes, -1)
+    kept[positions] = codes[positions]
+    return kept
+
+
+def _compared(joining: Joining, left: Rows, right: Rows) -> Expr | None:
+    """The right side's operand, if the whole condition is one inequality between the sides."""
+    term, *others = joining.on
+    if others or not (isinstance(term, Call) and term.name in _INEQUALITIES):
+        return None
+    for ours, theirs in (term.args, term.args[::-1]):
+        apart = ours.columns <= left.columns.keys() and theirs in right.columns
+        if apart and (theirs.type.is_numeric or theirs.type.is_datetime):
+            return theirs
+    return None
+
+
+def _extremes(values: pa.Array, codes: Ints) -> Ints:
+    """If an inequality holds of any value, it holds of the least or the greatest."""
+    order = pc.sort_indices(values).to_numpy()[: len(values) - values.null_count].astype(np.int64)
+    ends = (each[np.unique(codes[each], return_index=True)[1]] for each in (order, order[::-1]))
+    return np.concatenate([*ends])

@@ -1,0 +1,93 @@
+"""Ways to build one block from others."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+from tdsim.expressions.build import is_nullable
+from tdsim.expressions.nodes import Call, Column, Expr, Items, transform, unchanged, walk
+from tdsim.plan.logical import Block, FullJoin, Grouping, Input, OverBlock, Union
+
+SomeInput = TypeVar("SomeInput", bound=Input)
+
+
+def column_for(expr: Expr, name: str = "Field_1") -> Column:
+    return Column(expr.name if isinstance(expr, Column) else name, expr.type, is_nullable(expr))
+
+
+def is_random(expr: Expr) -> bool:
+    return any(isinstance(part, Call) and part.name == "RANDOM" for part in walk(expr))
+
+
+def passed_on(items: Items) -> Items:
+    """Outputs that repeat those of an inner block, in their order."""
+    return tuple((column, column) for column, _ in items)
+
+
+def product(first: Block, second: Block) -> Block:
+    return Block(
+        first.inputs + second.inputs,
+        first.outer_or_semi_joins + second.outer_or_semi_joins,
+        first.conditions + second.conditions,
+    )
+
+
+def as_input(block: Block, provides: Iterable[Column] | None = None) -> Input:
+    """A block that has no outputs yet, as one input of another."""
+    if len(block.parts) == 1 and not block.conditions:
+        return block.parts[0]
+    return replace(block, outputs=unchanged(block.visible if provides is None else provides))
+
+
+def distinct(block: Block) -> Block:
+    """Group a block by all of its outputs, which keep their identity."""
+    inner = tuple((column_for(column), expr) for column, expr in block.outputs)
+    keys = tuple((key, column) for (key, _), (column, _) in zip(block.outputs, inner, strict=True))
+    return Block(
+        (replace(block, outputs=inner),), grouping=Grouping(keys, ()), outputs=passed_on(keys)
+    )
+
+
+def replaced(block: Block, replacements: Mapping[Expr, Expr]) -> Block:
+    """Replace some expressions wherever a block uses them, in its subqueries too."""
+    if not replacements:
+        return block
+    block = block.map_rows(lambda expr: transform(expr, replacements.get))
+    return replace(
+        block,
+        inputs=tuple(recorrelated(source, replacements) for source in block.inputs),
+        outer_or_semi_joins=tuple(
+            replace(a, input=recorrelated(a.input, replacements)) for a in block.outer_or_semi_joins
+        ),
+    )
+
+
+def recorrelated(source: SomeInput, replacements: Mapping[Expr, Expr]) -> SomeInput:
+    """Replace what an input takes from the query around it."""
+    if not source.free:
+        return source
+    outer = {old: new for old, new in replacements.items() if old.columns <= source.free}
+    outer = {old: new for old, new in outer.items() if old.columns}
+
+    def change(expr: Expr) -> Expr:
+        return transform(expr, outer.get)
+
+    result: Input = source
+    match result:
+        case Block(grouping=grouping):
+            result = replaced(result, outer)
+            if grouping and result.grouping:
+                result = replace(
+                    result,
+                    grouping=replace(result.grouping, having=tuple(map(change, grouping.having))),
+                    outputs=tuple((column, change(expr)) for column, expr in result.outputs),
+                )
+        case FullJoin(left, right, on):
+            sides = recorrelated(left, outer), recorrelated(right, outer)
+            result = FullJoin(*sides, tuple(map(change, on)))
+        case Union(branches):
+            result = replace(result, branches=tuple(recorrelated(b, outer) for b in branches))
+        case OverBlock(inner):
+            result = replace(result, input=recorrelated(inner, outer))
+    assert isinstance(result, type(source))
+    return result

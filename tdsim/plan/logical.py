@@ -1,0 +1,383 @@
+"""Bound queries and changes. A Block says what is joined, but not in what order or how.
+
+Every input `provides` some columns. A correlated subquery also has `free` ones: those that it
+takes from the query around it.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from enum import IntEnum, StrEnum, auto
+from functools import cached_property
+from typing import ClassVar, TypeAlias
+
+from tdsim import errors
+from tdsim.catalog.tables import ROWID_POSITION, Check, Table
+from tdsim.datatypes.types import ROWID
+from tdsim.expressions.nodes import Aggregate, Column, Expr, Items, columns_of
+
+Columns: TypeAlias = frozenset[Column]
+
+
+class JoinKind(StrEnum):
+    INNER = "inner"
+    LEFT = "left"
+    FULL = "full"
+    SEMI = "inclusion"
+    ANTI = "exclusion"
+    SCALAR = "scalar"  # one row of totals for each outer row; the planner makes it another kind
+
+
+class CorrelationKey(Column):
+    """A copy of an outer query's value. Here 'Oak' and 'OAK' are two values, even in a group."""
+
+
+@dataclass(frozen=True, eq=False)
+class TableInput:
+    table: Table
+    alias: str | None
+    columns: tuple[Column, ...]
+    rowid: Column
+    before: bool = False  # its rows as they were when the statement began
+    settled: bool = False  # no join index may take its place
+    view: str | None = None  # through which the query named it
+    free: ClassVar[Columns] = frozenset()
+
+    @staticmethod
+    def of(table: Table, alias: str | None = None, padded: bool = False) -> "TableInput":
+        """A new occurrence of a table. An outer join may pad its columns with NULLs."""
+        columns = tuple(Column(c.name, c.type, c.nullable or padded) for c in table.columns)
+        return TableInput(table, alias, columns, Column("ROWID", ROWID, padded))
+
+    @cached_property
+    def positions(self) -> dict[Column, int]:
+        return {c: at for at, c in enumerate(self.columns)} | {self.rowid: ROWID_POSITION}
+
+    @cached_property
+    def provides(self) -> frozenset[Column]:
+        return frozenset(self.positions)
+
+    def at(self, positions: tuple[int, ...]) -> tuple[Column, ...]:
+        return tuple(self.columns[position] for position in positions)
+
+    @property
+    def hash_keys(self) -> tuple[tuple[Column, ...], ...]:
+        """What a row's AMP can be computed from."""
+        primary = self.at(self.table.primary_index)
+        return (primary, (self.rowid,)) if primary else ((self.rowid,),)
+
+
+@dataclass(frozen=True, eq=False)
+class SpoolInput:
+    """Rows that earlier steps have left in a spool: those that a statement changed, say."""
+
+    provides: Columns
+    free: ClassVar[Columns] = frozenset()
+
+
+@dataclass(frozen=True, eq=False)
+class OuterOrSemiJoin:
+    """An input that is joined one way only: outer-joined, or tested for a match."""
+
+    kind: JoinKind
+    input: "Input"
+    on: tuple[Expr, ...]
+
+
+@dataclass(frozen=True)
+class Grouping:
+    keys: Items
+    aggregates: tuple[tuple[Column, Aggregate], ...]
+    having: tuple[Expr, ...] = ()
+    exact: bool = False  # spellings that differ in case or trailing blanks stay apart
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return tuple(column for column, _ in (*self.keys, *self.aggregates))
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """The product of the inputs, then the attachments, conditions, grouping and outputs."""
+
+    inputs: tuple["Input", ...]
+    outer_or_semi_joins: tuple[OuterOrSemiJoin, ...] = ()
+    conditions: tuple[Expr, ...] = ()
+    grouping: Grouping | None = None
+    outputs: Items = ()
+
+    @cached_property
+    def provides(self) -> frozenset[Column]:
+        return frozenset(column for column, _ in self.outputs)
+
+    @cached_property
+    def parts(self) -> tuple["Input", ...]:
+        return (*self.inputs, *(join.input for join in self.outer_or_semi_joins))
+
+    @cached_property
+    def visible(self) -> Columns:
+        """The columns of a joined row."""
+        return _union(part.provides for part in self.parts)
+
+    @cached_property
+    def free(self) -> Columns:
+        used = columns_of(self.row_expressions()) | _union(part.free for part in self.parts)
+        if self.grouping is None:
+            return used - self.visible
+        after = columns_of((*self.grouping.having, *(expr for _, expr in self.outputs)))
+        return (used - self.visible) | after.difference(self.grouping.columns)
+
+    def where(self, conditions: Iterable[Expr]) -> "Block":
+        added = tuple(conditions)
+        return replace(self, conditions=self.conditions + added) if added else self
+
+    def attach(self, join: OuterOrSemiJoin) -> "Block":
+        return replace(self, outer_or_semi_joins=(*self.outer_or_semi_joins, join))
+
+    def results(self) -> Iterator[Expr]:
+        """What is computed from each joined row."""
+        if self.grouping is None:
+            yield from (expr for _, expr in self.outputs)
+        else:
+            yield from (expr for _, expr in self.grouping.keys)
+            arguments = (aggregate.argument for _, aggregate in self.grouping.aggregates)
+            yield from (argument for argument in arguments if argument is not None)
+
+    def row_expressions(self) -> Iterator[Expr]:
+        """Every expression over the inputs' columns."""
+        yield from self.conditions
+        yield from (term for join in self.outer_or_semi_joins for term in join.on)
+        yield from self.results()
+
+    def map_rows(self, change: Callable[[Expr], Expr]) -> "Block":
+        """Rewrite each of the row expressions."""
+        outputs, grouping = self.outputs, self.grouping
+        if grouping is None:
+            outputs = tuple((column, change(expr)) for column, expr in outputs)
+        else:
+            grouping = replace(
+                grouping,
+                keys=tuple((column, change(expr)) for column, expr in grouping.keys),
+                aggregates=tuple((c, total.map(change)) for c, total in grouping.aggregates),
+            )
+        outer_or_semi_joins = tuple(
+            replace(a, on=tuple(map(change, a.on))) for a in self.outer_or_semi_joins
+        )
+        conditions = tuple(dict.fromkeys(map(change, self.conditions)))
+        return Block(self.inputs, outer_or_semi_joins, conditions, grouping, outputs)
+
+
+@dataclass(frozen=True, eq=False)
+class FullJoin:
+    left: "Input"
+    right: "Input"
+    on: tuple[Expr, ...]
+
+    @cached_property
+    def provides(self) -> frozenset[Column]:
+        return self.left.provides | self.right.provides
+
+    @cached_property
+    def free(self) -> Columns:
+        return (self.left.free | self.right.free | columns_of(self.on)) - self.provides
+
+
+@dataclass(frozen=True)
+class SortKey:
+    column: Column
+    descending: bool = False
+    nulls_first: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class OverBlock:
+    """An operation that needs many of a block's rows at once."""
+
+    input: Block
+
+    @property
+    def provides(self) -> Columns:
+        return self.input.provides
+
+    @property
+    def free(self) -> Columns:
+        return self.input.free
+
+
+@dataclass(frozen=True, eq=False)
+class Top(OverBlock):
+    order: tuple[SortKey, ...]
+    count: int | Decimal
+    percent: bool
+    with_ties: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Sampled(OverBlock):
+    sizes: tuple[tuple[int | Decimal, ...], ...]  # numbers of rows or fractions, for each stratum
+    with_replacement: bool
+    sample_id: Column
+    stratum: Column | None  # says which sizes a row is drawn for
+
+    @cached_property
+    def provides(self) -> Columns:
+        return self.input.provides | {self.sample_id}
+
+
+@dataclass(frozen=True)
+class WindowFunction:
+    """A ranking; a total over a frame; or FIRST_VALUE or LAST_VALUE of a frame.
+
+    The frame is given as offsets from the current row, and None is the partition's end.
+    """
+
+    name: str
+    argument: Expr | None = None
+    start: int | None = None
+    end: int | None = None
+    nth_known: int | None = None  # IGNORE NULLS: which of the frame's non-NULL values to take
+
+
+@dataclass(frozen=True, eq=False)
+class Windowed(OverBlock):
+    partition: tuple[Column, ...]
+    order: tuple[SortKey, ...]
+    functions: tuple[tuple[Column, WindowFunction], ...]
+
+    @cached_property
+    def provides(self) -> Columns:
+        return self.input.provides.union(column for column, _ in self.functions)
+
+
+@dataclass(frozen=True, eq=False)
+class Union:
+    """Each branch has the same output columns."""
+
+    branches: tuple[Block, ...]
+    distinct: bool = False
+
+    @property
+    def provides(self) -> Columns:
+        return self.branches[0].provides
+
+    @cached_property
+    def free(self) -> Columns:
+        return _union(branch.free for branch in self.branches)
+
+
+@dataclass(frozen=True, eq=False)
+class Recursion:
+    seed: Union
+    previous: SpoolInput  # the rows that the last round made
+    step: Union
+
+
+@dataclass(frozen=True, eq=False)
+class Shared:
+    """One use of rows that are made only once, because they are dear, recursive or random."""
+
+    rows: Block | Recursion
+    renamed: Items
+    free: ClassVar[Columns] = frozenset()
+
+    @cached_property
+    def provides(self) -> Columns:
+        return frozenset(column for column, _ in self.renamed)
+
+
+Input: TypeAlias = (
+    TableInput | SpoolInput | Block | FullJoin | Top | Sampled | Windowed | Union | Shared
+)
+
+
+def _union(sets: Iterable[Columns]) -> Columns:
+    return frozenset[Column]().union(*sets)
+
+
+class Severity(IntEnum):
+    ACCESS = auto()
+    READ = auto()
+    WRITE = auto()
+    EXCLUSIVE = auto()
+
+
+@dataclass(frozen=True)
+class LockRequest:
+    table: Table | None  # None is whatever the statement reads
+    severity: Severity
+
+
+@dataclass(frozen=True)
+class Output:
+    """A column of a query's answer."""
+
+    column: Column
+    title: str
+    named: bool  # by an alias or a table, and not just by its expression's text
+
+    @property
+    def titled(self) -> bool:
+        return self.title != self.column.name
+
+
+@dataclass(frozen=True)
+class Query:
+    block: Block  # its outputs are the answer's columns, then any that only the order needs
+    outputs: tuple[Output, ...]
+    order: tuple[SortKey, ...] = ()
+    locks: tuple[LockRequest, ...] = ()  # that its views ask for
+
+
+@dataclass(frozen=True, kw_only=True)
+class Write:
+    within: tuple[Check, ...] = ()  # the conditions of views that are WITH CHECK OPTION
+
+
+@dataclass(frozen=True)
+class InsertRow(Write):
+    table: Table
+    values: tuple[Expr, ...]
+
+
+@dataclass(frozen=True)
+class InsertRows(Write):
+    table: Table
+    rows: Block  # with an output for each column of the table
+    skip_duplicates: bool = True  # what a SET table does with a row that it already has
+
+
+@dataclass(frozen=True)
+class Update(Write):
+    target: TableInput
+    rows: Block  # the target, any other tables and the conditions
+    assignments: tuple[tuple[int, Expr], ...]
+
+
+@dataclass(frozen=True)
+class Delete:
+    target: TableInput
+    rows: Block
+
+
+@dataclass(frozen=True)
+class Merge(Write):
+    """An upsert is a merge without a source."""
+
+    target: TableInput
+    source: Block | None
+    key: tuple[Expr, ...]  # the primary index value that a source row looks for
+    on: tuple[Expr, ...]
+    assignments: tuple[tuple[int, Expr], ...]
+    deletes: bool
+    values: tuple[Expr, ...] | None  # of the row to insert when nothing matches
+
+
+@dataclass(frozen=True)
+class Abort:
+    """Fails if a block has any row."""
+
+    rows: Block
+    error: errors.Error
+
+
+Change: TypeAlias = InsertRow | InsertRows | Update | Delete | Merge | Abort

@@ -1,0 +1,495 @@
+"""The steps of a plan. This one list is both worded by EXPLAIN and run by the AMPs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from decimal import Decimal
+from enum import Enum, IntEnum, StrEnum, auto
+from typing import NamedTuple, TypeAlias
+
+from tdsim import errors
+from tdsim.catalog.dictionary import Catalog
+from tdsim.catalog.statistics import Options, Statistic
+from tdsim.catalog.tables import Check, SecondaryIndex, Table
+from tdsim.expressions.nodes import Column, Expr, Items, Literal
+from tdsim.plan.logical import Grouping, JoinKind, LockRequest, Severity, SortKey, WindowFunction
+
+
+class AmpScope(IntEnum):
+    """How many AMPs a step involves. ONE is a certainty; FEW is an estimate."""
+
+    ONE = auto()
+    TWO = auto()
+    FEW = auto()
+    ALL = auto()
+
+
+class Confidence(IntEnum):
+    NO = auto()
+    INDEX_JOIN = auto()
+    LOW = auto()
+    HIGH = auto()
+
+
+class Estimate(NamedTuple):
+    rows: float
+    confidence: Confidence
+
+
+@dataclass(frozen=True, eq=False)
+class Spool:
+    """A temporary subtable. EXPLAIN numbers spools; here each is known by its identity."""
+
+    amp_scope: AmpScope
+    row_bytes: int
+
+
+# How rows are found in a subtable
+
+
+@dataclass(frozen=True)
+class AllRows:
+    pass
+
+
+@dataclass(frozen=True)
+class RowCounts:
+    """Each AMP knows how many rows it has without reading them."""
+
+
+@dataclass(frozen=True)
+class Probe:
+    """The rows with the hash of any of some keys. With no keys, nothing is read."""
+
+    keys: tuple[tuple[Expr, ...], ...]  # of constants
+
+
+@dataclass(frozen=True)
+class ValueRange:
+    low: Literal | None
+    high: Literal | None
+    values: tuple[Literal, ...] = ()  # if only these are sought within it
+
+
+@dataclass(frozen=True)
+class Match:
+    """In a join, the rows with the hash of some value from the other side, on the same AMP."""
+
+    key: tuple[Expr, ...]
+    levels: tuple[Expr, ...] = ()  # the partition too, if the other side gives it
+
+
+@dataclass(frozen=True)
+class PartitionMatch:
+    """In a join, the partitions that the other side's rows fall in. None is any of a level's."""
+
+    levels: tuple[Expr | None, ...]
+
+
+@dataclass(frozen=True)
+class RowIdMatch:
+    """In a join, the rows whose ids the other side holds."""
+
+    rowid: Expr
+
+
+@dataclass(frozen=True)
+class SpooledRowIds:
+    spool: Spool
+    rowid: Column
+
+
+Lookup: TypeAlias = (
+    AllRows | RowCounts | Probe | ValueRange | Match | PartitionMatch | RowIdMatch | SpooledRowIds
+)
+Stored: TypeAlias = tuple[tuple[Column, int], ...]  # columns, each with its position in a table
+
+
+# What a step reads
+
+
+@dataclass(frozen=True)
+class SurvivingPartitions:
+    numbers: tuple[int, ...]  # combined partition numbers, rising
+    terms: tuple[Expr, ...]  # the conditions that ruled the others out
+    whole: bool = False  # every row of these partitions meets those conditions
+
+
+@dataclass(frozen=True, eq=False)
+class TableSource:
+    table: Table
+    alias: str | None
+    columns: Stored
+    lookup: Lookup
+    index: SecondaryIndex | None = None  # the subtable that is searched, if not the table's own
+    covering: bool = False  # the index has every column, so base rows are not read
+    constraint: tuple[Expr, ...] = ()  # the conditions that the lookup serves
+    conditions: tuple[Expr, ...] = ()  # the rest
+    before: bool = False  # reads the rows as they were when the statement began
+    partitions: SurvivingPartitions | None = None
+    view: str | None = None  # through which the query named it
+    bit_map: SpooledRowIds | None = None  # a NUSI's row ids count only if they are here too
+
+
+@dataclass(frozen=True, eq=False)
+class SpoolSource:
+    spool: Spool
+    conditions: tuple[Expr, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class OneRow:
+    """The single row, without columns, over which constants are computed."""
+
+    conditions: tuple[Expr, ...] = ()
+
+
+Source: TypeAlias = TableSource | SpoolSource | OneRow
+
+
+class JoinMethod(StrEnum):
+    MERGE = auto()
+    ROWKEY_MERGE = auto()
+    SLIDING_WINDOW = auto()
+    HASH = auto()
+    DYNAMIC_HASH = auto()
+    PRODUCT = auto()
+    NESTED = auto()
+    ROW_ID = auto()
+
+
+class JoinKey(NamedTuple):
+    left: Expr
+    right: Expr
+    exact: bool  # NULL matches NULL, and text must be spelt alike
+
+
+@dataclass(frozen=True, eq=False)
+class Joining:
+    left: Source
+    right: Source
+    kind: JoinKind
+    method: JoinMethod
+    keys: tuple[JoinKey, ...]
+    on: tuple[Expr, ...]  # what else a match needs
+    conditions: tuple[Expr, ...] = ()  # applied after unmatched rows are added
+    route: tuple[Expr, ...] | None = None  # a two-AMP join sends its left row to this key's AMP
+
+
+# Where a step puts its rows
+
+
+class Geography(Enum):
+    LOCAL = auto()
+    REDISTRIBUTED = auto()
+    DUPLICATED = auto()
+
+
+@dataclass(frozen=True)
+class Target:
+    spool: Spool
+    items: Items
+    geography: Geography = Geography.LOCAL
+    keys: tuple[Expr, ...] = ()  # to redistribute or sort by; none sends all rows to one AMP
+    hash_sorted: bool = False
+    order: tuple[SortKey, ...] = ()
+    append: bool = False  # the spool keeps the rows that it has
+    distinct: bool = False
+    numbering: Table | None = None  # the items are a row of this table, whose identity is filled
+
+
+@dataclass(frozen=True)
+class Capture:
+    """A spool that receives the rows which a step removes or adds, on the AMPs that hold them."""
+
+    spool: Spool
+    columns: Stored
+
+
+# Steps
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Step:
+    amp_scope: AmpScope = AmpScope.ALL
+    estimate: Estimate | None = None
+    seconds: float = 0.0
+
+    def sources(self) -> Iterator[Source]:
+        yield from ()
+
+    def spools_read(self) -> Iterator[Spool]:
+        for source in self.sources():
+            if isinstance(source, SpoolSource):
+                yield source.spool
+            elif isinstance(source, TableSource) and isinstance(source.lookup, SpooledRowIds):
+                yield source.lookup.spool
+            elif isinstance(source, TableSource) and source.bit_map:
+                yield source.bit_map.spool
+
+    def spools_filled(self) -> Iterator[Spool]:
+        for part in vars(self).values():
+            if isinstance(part, Target | Capture):
+                yield part.spool
+            elif isinstance(part, Spool):
+                yield part
+
+
+@dataclass(frozen=True, eq=False)
+class Reading(Step):
+    source: Source
+
+    def sources(self) -> Iterator[Source]:
+        yield self.source
+
+
+@dataclass(frozen=True, eq=False)
+class Retrieve(Reading):
+    target: Target
+    direct: bool = False  # its one row goes straight to the user
+
+
+@dataclass(frozen=True, eq=False)
+class Repeat(Retrieve):
+    """Ends a round of a recursion. If it finds rows, the plan goes back to an earlier step."""
+
+    back_to: Step = field(kw_only=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Join(Step):
+    joining: Joining
+    target: Target
+
+    def sources(self) -> Iterator[Source]:
+        yield from (self.joining.left, self.joining.right)
+
+
+@dataclass(frozen=True, eq=False)
+class BitMap(Step):
+    """Keeps the row ids that several NUSIs have in common."""
+
+    indexes: tuple[TableSource, ...]
+    rowid: Column
+    spool: Spool
+
+    def sources(self) -> Iterator[Source]:
+        yield from self.indexes
+
+
+@dataclass(frozen=True, eq=False)
+class Sum(Reading):
+    grouping: Grouping
+    is_global: bool  # a group's rows may lie on several AMPs
+    spool: Spool
+
+
+@dataclass(frozen=True, eq=False)
+class TakeTop(Reading):
+    order: tuple[SortKey, ...]
+    columns: tuple[Column, ...]
+    count: int | Decimal
+    percent: bool
+    with_ties: bool
+    spool: Spool
+
+
+@dataclass(frozen=True, eq=False)
+class StatFunction(Reading):
+    columns: tuple[Column, ...]
+    partition: tuple[Column, ...]
+    order: tuple[SortKey, ...]
+    functions: tuple[tuple[Column, WindowFunction], ...]
+    redistributes: bool  # a partition's rows may lie on several AMPs
+    spool: Spool
+
+
+@dataclass(frozen=True, eq=False)
+class Sampling(Reading):
+    sizes: tuple[tuple[int | Decimal, ...], ...]  # for each stratum
+    with_replacement: bool
+    sample_id: Column
+    target: Target
+    stratum: Column | None
+
+
+@dataclass(frozen=True, eq=False)
+class AbortTest(Reading):
+    """Fails the request if its source has a row."""
+
+    error: errors.Error
+
+
+@dataclass(frozen=True, eq=False)
+class Writing(Reading):
+    table: Table
+    within: tuple[Check, ...] = field(default=(), kw_only=True)  # views' WITH CHECK OPTION
+
+
+@dataclass(frozen=True, eq=False)
+class Insert(Writing):
+    """Stores rows on the AMPs where they are. A row of constants is first sent to its AMP."""
+
+    values: tuple[Expr, ...]
+    skip_duplicates: bool = False
+    added: Capture | None = None
+    moved: bool = False  # part of an UPDATE, so that a NULL identity stays NULL
+    transition: Capture | None = None  # the new rows again, for triggers
+
+
+@dataclass(frozen=True, eq=False)
+class Update(Writing):
+    rowid: Expr
+    assignments: tuple[tuple[int, Expr], ...]
+    removed: Capture | None = None
+    added: Capture | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Delete(Writing):
+    rowid: Expr
+    removed: Capture | None = None
+    only_once: bool = False  # part of an UPDATE, which may not reach a row twice
+
+
+@dataclass(frozen=True, eq=False)
+class Merge(Writing):
+    """Each source row is on the AMP that has its matches, and that would store it."""
+
+    search: Joining  # of the source, as `left`, for the table's rows
+    rowid: Column
+    assignments: tuple[tuple[int, Expr], ...]
+    deletes: bool
+    values: tuple[Expr, ...] | None
+    removed: Capture | None = None
+    added: Capture | None = None
+    is_upsert: bool = False
+
+    def sources(self) -> Iterator[Source]:
+        yield from (self.source, self.search.right)
+
+
+@dataclass(frozen=True, eq=False)
+class DeleteCopies(Writing):
+    """Deletes one equal row of a join index for each row read."""
+
+    values: tuple[Expr, ...]
+    every_copy: bool = False  # or else all that are equal, which may be none
+
+
+@dataclass(frozen=True, eq=False)
+class MergeTotals(Writing):
+    """Adds totals to the groups of an aggregate index, or takes them away.
+
+    A group that loses its MIN or MAX is deleted and noted in `lost`, for later steps to rebuild.
+    """
+
+    values: tuple[Expr, ...]
+    subtract: bool
+    lost: Capture | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class CreateSubtable(Step):
+    table: Table
+
+
+@dataclass(frozen=True, eq=False)
+class BuildIndex(Step):
+    table: Table
+    index: SecondaryIndex
+
+
+@dataclass(frozen=True, eq=False)
+class RewriteRows(Step):
+    table: Table
+    columns: tuple[Column, ...]  # those that it had
+    values: tuple[Expr, ...]  # for those that it has now
+    new_rowids: bool = False  # its primary index or its partitions have changed
+
+
+@dataclass(frozen=True, eq=False)
+class SetFallback(Step):
+    """Builds or drops the second copies of a table's subtables, as the table now says."""
+
+    table: Table
+
+
+@dataclass(frozen=True, eq=False)
+class DropSubtable(Step):
+    table: Table
+    index: SecondaryIndex | None = None
+
+
+@dataclass(frozen=True)
+class StatisticToCollect:
+    """A statistic to collect."""
+
+    statistic: Statistic  # as it will be defined, with the options that stay in force
+    options: Options  # for this collection
+    values: tuple[Expr, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class SaveStatistics(Reading):
+    table: Table
+    wanted: StatisticToCollect | None  # None saves only the summary
+    values: tuple[Expr, ...]  # of its columns, and then the number of rows that have them
+
+
+@dataclass(frozen=True, eq=False)
+class UpdateDictionary(Step):
+    catalog: Catalog
+
+
+class TableLock(NamedTuple):
+    table: Table
+    severity: Severity
+    partition: int | None = None  # if the request touches only this one
+
+
+@dataclass(frozen=True, eq=False)
+class Lock(Step):
+    """With one session nothing waits for a lock, but plans show what Teradata would take."""
+
+    locks: tuple[TableLock, ...]
+    reserved_row_hash: bool
+
+
+@dataclass(frozen=True, eq=False)
+class EndTransaction(Step):
+    pass
+
+
+@dataclass(frozen=True)
+class IndexRejection:
+    """Why a join or hash index did not qualify."""
+
+    index: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    steps: tuple[Step, ...]
+    answer: Target | None = None
+    counted: Step | None = None  # the step whose rows are the activity count
+    rejections: tuple[IndexRejection, ...] = ()
+    locks: tuple[LockRequest, ...] = ()  # that views ask for
+    merged: tuple[Step | None, ...] = ()  # the insert, update and delete of a MERGE that is split
+
+    def __post_init__(self) -> None:
+        # Parts of a plan may share steps. Those run once, when they are first needed.
+        object.__setattr__(self, "steps", tuple(dict.fromkeys(self.steps)))
+
+    def last_uses(self) -> dict[Spool, Step]:
+        """The step after which each spool can be released."""
+        last: dict[Spool, Step] = {}
+        for at, step in enumerate(self.steps):
+            last |= dict.fromkeys(step.spools_read(), step)
+            if isinstance(step, Repeat):
+                loop = self.steps[self.steps.index(step.back_to) : at + 1]
+                refilled = {spool for inner in loop for spool in inner.spools_filled()}
+                last |= {
+                    s: step for inner in loop for s in inner.spools_read() if s not in refilled
+                }
+        return last

@@ -1,0 +1,1 @@
+"""Plans the statements that change rows, with their constraints and triggers."""

@@ -1,0 +1,213 @@
+"""Plans the statements that change rows, then the upkeep of join indexes and foreign keys."""
+
+from dataclasses import replace
+
+from tdsim.catalog.tables import ROWID_POSITION, Table
+from tdsim.datatypes.types import ROWID
+from tdsim.expressions.build import is_nullable
+from tdsim.expressions.nodes import Column, Expr, columns_of, substitute, unchanged
+from tdsim.plan import logical as bound
+from tdsim.plan.blocks import is_random
+from tdsim.plan.logical import JoinKind
+from tdsim.plan.steps import (
+    Capture,
+    Delete,
+    Insert,
+    Joining,
+    JoinMethod,
+    Merge,
+    OneRow,
+    Plan,
+    SpoolSource,
+    Step,
+    TableSource,
+    Update,
+)
+from tdsim.planner.access import TableAccess
+from tdsim.planner.candidates import Candidate, cheapest, placed_on, retargeted, spooled
+from tdsim.planner.dml.constraints import References, abort_steps
+from tdsim.planner.dml.writes import Delivery, deliver
+from tdsim.planner.join_indexes.maintenance import Maintenance
+from tdsim.planner.joins.methods import split_keys
+from tdsim.planner.partitions.partition_joins import matching_levels
+from tdsim.planner.queries import CONSTANT_ROW, Planner
+
+
+def plan_change(planner: Planner, change: bound.Change) -> Plan:
+    match change:
+        case bound.InsertRow(_, values):
+            return _insert(planner, change, Delivery(CONSTANT_ROW, OneRow(), ()), values)
+        case bound.InsertRows():
+            delivery = _new_rows(planner, change)
+            return _insert(planner, change, delivery, delivery.values)
+        case bound.Delete():
+            return _delete(planner, change)
+        case bound.Update(target, _, assignments):
+            moves = any(at in target.table.placing_columns for at, _ in assignments)
+            return _move(planner, change) if moves else _update(planner, change)
+        case bound.Merge():
+            return _merge(planner, change)
+        case bound.Abort():
+            return Plan(abort_steps(planner, change))
+
+
+class Sequel:
+    """What must follow a change to a table. `changed` holds the positions that it assigns."""
+
+    def __init__(
+        self,
+        planner: Planner,
+        table: Table,
+        changed: frozenset[int] | None = None,
+        in_place: bound.Update | bound.Delete | None = None,
+    ) -> None:
+        self.planner = planner
+        self.upkeep = Maintenance(planner, table, changed, in_place)
+        self.references = References(planner.catalog, table, changed)
+
+    def removed(self, rows: Candidate) -> Capture | None:
+        return self.upkeep.capture_removed(rows, self.references.removed_positions)
+
+    def added(self, rows: Candidate) -> Capture | None:
+        return self.upkeep.capture_added(rows, self.references.added_positions)
+
+    def plan(self, steps: tuple[Step, ...], counted: Step) -> Plan:
+        steps += self.upkeep.steps()
+        steps += tuple(self.references.steps(self.planner, self.upkeep.removed, self.upkeep.added))
+        return Plan(steps, counted=counted, rejections=tuple(self.planner.rejections))
+
+
+def _new_rows(planner: Planner, change: bound.InsertRows) -> Delivery:
+    """A value that is generated or drawn at random must be known before its row can be placed."""
+    table, estimator, items = change.table, planner.estimator, change.rows.outputs
+    key = [(table.columns[at], items[at][1]) for at in table.primary_index]
+    if not any(is_random(value) or (c.identity and is_nullable(value)) for c, value in key):
+        return deliver(planner, change.rows, table.primary_index)
+    columns = tuple(column for column, _ in items)
+    rows = cheapest(spooled(estimator, rows, columns) for rows in planner.block(change.rows))
+    rows = replace(
+        retargeted(rows, numbering=table), distribution=replace(rows.distribution, keys=())
+    )
+    placed = placed_on(estimator, rows, columns, tuple(columns[at] for at in table.primary_index))
+    return Delivery(*placed, columns)
+
+
+def _insert(
+    planner: Planner,
+    change: bound.InsertRow | bound.InsertRows,
+    delivery: Delivery,
+    values: tuple[Expr, ...],
+) -> Plan:
+    table, sequel = change.table, Sequel(planner, change.table)
+    step = Insert(
+        delivery.source,
+        table,
+        values,
+        isinstance(change, bound.InsertRows) and change.skip_duplicates,
+        sequel.added(delivery.rows),
+        within=change.within,
+        **delivery.figures(planner, table),
+    )
+    return sequel.plan((*delivery.steps, step), step)
+
+
+def _find_rows(
+    planner: Planner, change: bound.Update | bound.Delete, values: list[Expr]
+) -> Delivery:
+    """The id of each row to change, and some values for it, on that row's AMP."""
+    rowid = Column("ROWID", ROWID, False), change.target.rowid
+    items = (rowid, *((Column(f"Field_{at}", v.type), v) for at, v in enumerate(values, 2)))
+    return deliver(planner, replace(change.rows, outputs=items), [0])
+
+
+def _delete(planner: Planner, change: bound.Delete) -> Plan:
+    table, found = change.target.table, _find_rows(planner, change, [])
+    sequel = Sequel(planner, table, None, change)
+    removed = sequel.removed(found.rows)
+    step = Delete(found.source, table, found.values[0], removed, **found.figures(planner, table))
+    return sequel.plan((*found.steps, step), step)
+
+
+def _update(planner: Planner, change: bound.Update) -> Plan:
+    table, positions = change.target.table, [at for at, _ in change.assignments]
+    found = _find_rows(planner, change, [value for _, value in change.assignments])
+    rowid, *values = found.values
+    sequel = Sequel(planner, table, frozenset(positions), change)
+    step = Update(
+        found.source,
+        table,
+        rowid,
+        tuple(zip(positions, values, strict=True)),
+        sequel.removed(found.rows),
+        sequel.added(found.rows),
+        within=change.within,
+        **found.figures(planner, table),
+    )
+    return sequel.plan((*found.steps, step), step)
+
+
+def _move(planner: Planner, change: bound.Update) -> Plan:
+    """A row with a new primary index value or partition is deleted, and inserted in its place."""
+    table, assigned, estimator = change.target.table, dict(change.assignments), planner.estimator
+    row = [assigned.get(at, column) for at, column in enumerate(change.target.columns)]
+    found = _find_rows(planner, change, row)
+    rowid, *values = found.columns
+    rows = found.rows
+    if not isinstance(rows.pending, SpoolSource) or rows.computed or rows.pending.conditions:
+        rows = spooled(estimator, rows, found.columns)
+    old = Delivery(*placed_on(estimator, rows, found.columns, (rowid,)), found.columns)
+    key = tuple(values[at] for at in table.primary_index)
+    new = Delivery(*placed_on(estimator, replace(rows, steps=()), values, key), tuple(values))
+
+    sequel = Sequel(planner, table, frozenset((*assigned, ROWID_POSITION)))
+    removed, added = sequel.removed(old.rows), sequel.added(new.rows)
+    delete = Delete(old.source, table, rowid, removed, True, **old.figures(planner, table))
+    figures = new.figures(planner, table)
+    insert = Insert(
+        new.source, table, new.columns, False, added, True, within=change.within, **figures
+    )
+    return sequel.plan((*old.steps, delete, *new.steps, insert), delete)
+
+
+def _merge(planner: Planner, change: bound.Merge) -> Plan:
+    target, table = change.target, change.target.table
+    computed = (*change.on, *(value for _, value in change.assignments), *(change.values or ()))
+    used = columns_of(computed)
+    found, key = Delivery(CONSTANT_ROW, OneRow(), ()), change.key
+    if change.source is not None:
+        named = tuple(
+            (Column(table.columns[at].name, v.type), v)
+            for at, v in zip(table.primary_index, key, strict=True)
+        )
+        outputs = (*named, *unchanged(used & change.source.provides))
+        found = deliver(planner, replace(change.source, outputs=outputs), range(len(key)))
+        key = found.values[: len(key)]
+
+    def read(expr: Expr) -> Expr:
+        return substitute(expr, found.rows.computed)
+
+    terms = [read(term) for term in change.on]
+    keys, on = split_keys(terms, columns_of(terms) - target.provides, target.provides)
+    access = TableAccess(planner.estimator, target, (), (used & target.provides) | {target.rowid})
+    levels = matching_levels(table, tuple(target.positions.items()), keys)
+    known = tuple(filter(None, levels)) if all(levels) else ()
+    matches = access.matching(found.rows, key, levels=known).pending
+    assert isinstance(matches, TableSource)
+    only_updates = change.values is None and not change.deletes
+    changed = frozenset(at for at, _ in change.assignments) if only_updates else None
+    sequel, rows = Sequel(planner, table, changed), replace(found.rows, at_most_one=False)
+    step = Merge(
+        found.source,
+        table,
+        Joining(found.source, matches, JoinKind.LEFT, JoinMethod.MERGE, keys, on),
+        target.rowid,
+        tuple((at, read(value)) for at, value in change.assignments),
+        change.deletes,
+        change.values and tuple(map(read, change.values)),
+        sequel.removed(rows) if change.assignments or change.deletes else None,
+        sequel.added(rows) if change.assignments or change.values else None,
+        is_upsert=change.source is None,
+        within=change.within,
+        **found.figures(planner, table),
+    )
+    return sequel.plan((*found.steps, step), step)

@@ -1,0 +1,1 @@
+"""How many rows each step will give, judged from statistics and samples."""

@@ -1,0 +1,217 @@
+"""The share of rows that conditions keep."""
+
+import re
+from collections.abc import Sequence
+from math import isfinite, prod
+from typing import NamedTuple
+
+import numpy as np
+
+from tdsim.catalog.statistics import Part
+from tdsim.datatypes.values import comparable
+from tdsim.expressions.nodes import Call, Column, Expr, Literal, walk
+from tdsim.plan.logical import TableInput
+from tdsim.plan.steps import Confidence
+from tdsim.planner.conditions import Bound, Domain, Restrictions, Subject
+from tdsim.planner.estimation import histogram_math
+from tdsim.planner.estimation.table_statistics import (
+    Knowledge,
+    Origin,
+    Total,
+    compare_alike,
+    unconverted,
+)
+
+# Guesses, for when nothing is known
+EQUALITY = 0.10
+RANGE = 0.20
+EACH_FURTHER = 0.75
+
+_LEAST_SHARE_OF_GROUPS = 1e-5  # totals have longer tails than the normal distribution
+
+
+class Share(NamedTuple):
+    kept: float
+    confidence: Confidence
+    is_guess: bool = False  # a fixed figure, which owes nothing to the data
+
+
+def _guess(share: float) -> Share:
+    return Share(min(share, 1), Confidence.NO, is_guess=True)
+
+
+def selectivity(known: Knowledge, conditions: Sequence[Expr]) -> Share:
+    """Conditions are taken to be independent, unless one statistic spans their columns."""
+    if not conditions:
+        return Share(1, Confidence.HIGH)
+    restrictions = Restrictions.of(conditions)
+    domains = dict(restrictions.domains)
+    shares = _take_column_groups(known, domains) if len(domains) > 1 else []
+    for subject, domain in domains.items():
+        shares.append(_domain(known, subject, domain, restrictions.terms[subject]))
+    shares += (_other(known, term) for term in restrictions.others)
+    # Only the strongest guess counts in full.
+    guesses = sorted(share.kept for share in shares if share.is_guess)
+    kept = prod(guesses[:1]) * prod(max(share, EACH_FURTHER) for share in guesses[1:])
+    kept *= prod(share.kept for share in shares if not share.is_guess)
+    ceiling = Confidence.LOW if len(shares) > 1 else Confidence.HIGH
+    confidence = min([ceiling, *(share.confidence for share in shares)])
+    return Share(kept, confidence, len(guesses) == len(shares))
+
+
+def origin_of(known: Knowledge, subject: Subject) -> Origin | None:
+    """A histogram has text as its column compares it, and serves no other comparison."""
+    expr, minds_case = subject
+    return known.origin(expr) if minds_case == expr.type.case_specific else None
+
+
+def _take_column_groups(known: Knowledge, domains: dict[Subject, Domain]) -> list[Share]:
+    """Estimate conditions together where one statistic or index spans their columns."""
+    restricted: dict[TableInput, dict[Part, Subject]] = {}
+    for subject in domains:
+        if origin := origin_of(known, subject):
+            restricted.setdefault(origin.occurrence, {})[origin.part] = subject
+    shares = []
+    for occurrence, subjects in restricted.items():
+        table, facts = occurrence.table, known.facts(occurrence.table)
+        groups: list[Sequence[Part]] = [each.parts for each in facts.statistics.values()]
+        groups += [table.primary_index, *(index.columns for index in table.secondary_indexes)]
+        for group in sorted(groups, key=len, reverse=True):
+            if len(group) < 2 or not subjects.keys() >= set(group):
+                continue
+            statistic, share = facts.statistic(group), None
+            group = statistic.parts if statistic else group
+            allowed = [domains[subjects[part]] for part in group]
+            if statistic:
+                kept = histogram_math.joint_share(statistic.histogram, allowed)
+                share = None if kept is None else Share(kept, Confidence.HIGH)
+            elif all(each.values for each in allowed) and (count := facts.distinct(group)):
+                keys = prod(len(each.values or ()) for each in allowed)
+                share = Share(min(keys / count.values, 1), count.confidence)
+            if share:
+                shares.append(share)
+                for part in group:
+                    del domains[subjects.pop(part)]
+    return shares
+
+
+def _domain(known: Knowledge, subject: Subject, domain: Domain, terms: Sequence[Expr]) -> Share:
+    origin, expr = origin_of(known, subject), unconverted(subject[0])
+    derived = known.derived.get(expr) if isinstance(expr, Column) else None
+    if derived and origin and domain.values is not None:
+        # Grouping has evened out the frequencies that the histogram holds.
+        return Share(min(len(domain.values) / derived.values, 1), Confidence.LOW)
+    if origin and origin.statistic:
+        return Share(histogram_math.share_in(origin.statistic.histogram, domain), Confidence.HIGH)
+    if origin and domain.values is not None and (count := origin.facts.distinct([origin.part])):
+        return Share(min(len(domain.values) / count.values, 1), Confidence.LOW)
+    total = known.totals.get(expr) if isinstance(expr, Column) else None
+    if total and (share := _of_groups(known, total, domain)):
+        return share
+    whole = terms[0] if len(terms) == 1 else Call("AND", tuple(terms), terms[0].type)
+    guess = RANGE if domain.values is None else len(domain.values) * EQUALITY
+    return _tried(known, whole, Confidence.NO) or _guess(guess)
+
+
+def _other(known: Knowledge, term: Expr) -> Share:
+    match term:
+        case Literal(value):
+            return Share(float(bool(value)), Confidence.HIGH)
+        case Call("AND", parts):
+            return selectivity(known, parts)
+        case Call("OR", arms):
+            return _either([selectivity(known, [arm]) for arm in arms])
+        case Call("NOT", (inner,)):
+            return _complement(known, inner)
+        case Call("<>" | "IS NOT NULL" as name, args):
+            return _complement(known, Call("=" if name == "<>" else "IS NULL", args, term.type))
+        case Call("IS NULL", (value,)):
+            if statistic := known.statistic(value):
+                return Share(statistic.histogram.nulls / statistic.histogram.rows, Confidence.HIGH)
+            return _guess(EQUALITY)
+        case Call("LIKE", (value, Literal(str(pattern), kind), *_)):
+            statistic, plain = known.statistic(value), re.fullmatch(r"([^%_]+)%", pattern)
+            if statistic and plain and kind.case_specific <= value.type.case_specific:
+                prefix = comparable(plain[1], value.type)
+                ends = (Bound(k, True, Literal(k, kind)) for k in (prefix, f"{prefix!s}\uffff"))
+                kept = histogram_math.share_in(statistic.histogram, Domain(None, *ends))
+                return Share(kept, Confidence.LOW)
+            confidence = Confidence.LOW if statistic else Confidence.NO
+            return _tried(known, term, confidence) or _guess(EQUALITY)
+        case Call("=" | "<" | "<=" | ">" | ">=" as name, (left, right)):
+            found = _tried(known, term, Confidence.NO) or _compared(known, name, left, right)
+            return found or _guess(EQUALITY if name == "=" else RANGE)
+    return _tried(known, term, Confidence.NO) or _guess(EQUALITY)
+
+
+def _either(arms: Sequence[Share]) -> Share:
+    """Guesses add up, as Teradata's do. Other arms overlap as if they were independent."""
+    guessed = sum(arm.kept for arm in arms if arm.is_guess)
+    kept = guessed + 1 - prod(1 - arm.kept for arm in arms if not arm.is_guess)
+    confidence = min(Confidence.LOW, *(arm.confidence for arm in arms))
+    return Share(min(kept, 1), confidence, all(arm.is_guess for arm in arms))
+
+
+def _complement(known: Knowledge, term: Expr) -> Share:
+    """A NULL passes neither a comparison nor its opposite."""
+    share, tested = selectivity(known, [term]), 1.0
+    if isinstance(term, Call) and term.name in ("=", "IN", "LIKE", "<", "<=", ">", ">="):
+        tested = known_share(known, term.args[:2])
+    return share._replace(kept=max(tested - share.kept, 0))
+
+
+def known_share(known: Knowledge, exprs: Sequence[Expr]) -> float:
+    """The share of rows in which statistics show none of some expressions to be NULL."""
+    statistics = filter(None, map(known.statistic, exprs))
+    return prod(1 - each.histogram.nulls / each.histogram.rows for each in statistics)
+
+
+def _tried(known: Knowledge, term: Expr, confidence: Confidence) -> Share | None:
+    """A condition on one column is tried on the values that the column's histogram holds."""
+    if len(term.columns) != 1:
+        return None
+    (column,) = term.columns
+    statistic = known.statistic(column)
+    case_is_lost = column.type.is_text and not column.type.case_specific
+    if not statistic or (case_is_lost and any(part.type.case_specific for part in walk(term))):
+        return None
+    kept = histogram_math.share_passing(statistic, term)
+    return None if kept is None else Share(kept, confidence)
+
+
+def _compared(known: Knowledge, name: str, left: Expr, right: Expr) -> Share | None:
+    """Two columns, or a column and a value that is not yet known, such as a subquery's."""
+    one, other = map(known.statistic, (right, left) if name[0] == ">" else (left, right))
+    if one and other and compare_alike(one.types[0], other.types[0]):
+        if name == "=":
+            return Share(histogram_math.share_equal(one, other), Confidence.LOW)
+        return Share(histogram_math.share_less(one, other, name.endswith("=")), Confidence.LOW)
+    if name == "=" and (statistic := one or other):
+        return Share(1 / max(statistic.histogram.distinct, 1), Confidence.NO)
+    return None
+
+
+def _of_groups(known: Knowledge, total: Total, domain: Domain) -> Share | None:
+    """HAVING. A sum over a group of a given size is about normally distributed."""
+    aggregate, mean, variance = total.aggregate, 1.0, 0.0
+    argument = known.statistic(aggregate.argument) if aggregate.argument else None
+    origins = [known.origin(key) for key in total.keys]
+    if aggregate.function in ("MIN", "MAX") or aggregate.distinct or aggregate.merging:
+        return None
+    if not origins or not all(origin and origin.statistic for origin in origins):
+        return None
+    if aggregate.function == "SUM":
+        if not (argument and argument.types[0].is_numeric and aggregate.type.is_exact):
+            return None
+        mean, variance = histogram_math.moments(argument)
+    by_key = origins[0].statistic if origins[0] and len(origins) == 1 else None
+    sizes, weights = histogram_math.group_sizes(by_key) if by_key else (np.ones(1), np.ones(1))
+    if not (weights.sum() and sizes.any() and isfinite(variance)):
+        return None
+    scale = total.rows_per_group / np.average(sizes, weights=weights)
+    # Where a filter or a join has changed the sizes, chance spreads them further.
+    chance = min(abs(1 - scale), 1) if by_key else 1
+    sizes = sizes * scale
+    variances = sizes * variance + np.maximum(sizes - 1, 0) * chance * mean**2
+    kept = histogram_math.normal_share(sizes * mean, variances, weights, domain)
+    return Share(max(kept, _LEAST_SHARE_OF_GROUPS), Confidence.NO)

@@ -1,0 +1,254 @@
+"""All that the planner knows of the data: collected statistics, and a sample of one AMP."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+from tdsim.amps.storage import Sample
+from tdsim.binder.ddl.statistics import formula_text
+from tdsim.catalog.dictionary import Catalog
+from tdsim.catalog.statistics import PARTITION, Formula, Part, Statistic
+from tdsim.catalog.tables import ROW_OVERHEAD, ROWID_POSITION, SecondaryIndex, Table
+from tdsim.catalog.tables import row_bytes as bytes_of
+from tdsim.datatypes.types import DataType
+from tdsim.expressions.nodes import Aggregate, Call, Column, Expr, in_order
+from tdsim.plan.logical import TableInput
+from tdsim.plan.steps import Confidence, Estimate
+
+Sampler: TypeAlias = Callable[[Table, SecondaryIndex | None], Sample]
+ByParts: TypeAlias = Mapping[frozenset[Part], Statistic]
+
+_CONVERSIONS = ("CONVERT", "CAST", "RELABEL", "COMPARED AS FLOAT")
+
+
+class Count(NamedTuple):
+    values: float
+    confidence: Confidence
+
+
+@dataclass(frozen=True, eq=False)
+class TableFacts:
+    table: Table
+    statistics: ByParts  # its own and those that it inherits
+    sample: Sampler
+    amp_count: int
+    known_rows: int | None
+
+    @cached_property
+    def size(self) -> Estimate:
+        table, count = self.table, self.known_rows
+        # A table with no primary index has only its summary to be sure by.
+        known = frozenset(table.primary_index) in self.statistics or (
+            not table.primary_index and table.statistics.summary
+        )
+        count = self.sample(table, None).rows if count is None else count
+        return Estimate(max(count, 1), Confidence.HIGH if known else Confidence.LOW)
+
+    @cached_property
+    def row_bytes(self) -> float:
+        """Row compression spreads the header and the fixed part over the rows behind them."""
+        if not (fixed := self.table.fixed_columns):
+            return self.table.row_bytes
+        sample = self.sample(self.table, None)
+        once = bytes_of(column.type for column in self.table.columns[:fixed])
+        sharing = sample.stored_rows / sample.rows if sample.rows else 1
+        return self.table.row_bytes - once * (1 - sharing)
+
+    @cached_property
+    def formulas(self) -> dict[str, Formula]:
+        parts = (part for parts in self.statistics for part in parts)
+        return {part.text: part for part in parts if isinstance(part, Formula)}
+
+    def entry_bytes(self, index: SecondaryIndex) -> int:
+        return bytes_of(self.table.columns[at].type for at in index.columns) + ROW_OVERHEAD
+
+    def statistic(self, parts: Iterable[Part]) -> Statistic | None:
+        """One that was collected on no rows says nothing of how values are spread."""
+        found = self.statistics.get(frozenset(parts))
+        return found if found and found.histogram.rows else None
+
+    def partition_share(self, numbers: Iterable[int]) -> float | None:
+        """The share of rows in some partitions, if there are statistics on PARTITION."""
+        if not (statistic := self.statistic([PARTITION])):
+            return None
+        histogram = statistic.histogram
+        return min(sum(histogram.rows_equal((number,)) for number in numbers) / histogram.rows, 1)
+
+    def is_indexed(self, parts: Iterable[Part]) -> bool:
+        table, wanted = self.table, set(parts)
+        keys = (table.primary_index, *(index.columns for index in table.secondary_indexes))
+        return ROWID_POSITION in wanted or any(key and wanted >= set(key) for key in keys)
+
+    def distinct(self, parts: Iterable[Part]) -> Count | None:
+        """How many values some columns have together, if statistics or an index can tell."""
+        table, wanted = self.table, frozenset(parts)
+        if statistic := self.statistics.get(wanted):
+            return Count(max(statistic.distinct_among(self.size.rows), 1), Confidence.HIGH)
+        if ROWID_POSITION in wanted or any(wanted >= set(key) for key in table.unique_keys):
+            return Count(self.size.rows, Confidence.LOW)
+        if wanted == set(table.primary_index) and table.order_by_values is None:
+            return Count(max(self.sample(table, None).keys, 1), Confidence.LOW)
+        for index in table.secondary_indexes:
+            key = (
+                index.hashed_columns if index.order_by_values is None else (index.order_by_values,)
+            )
+            if wanted == set(key):
+                # A NUSI's values recur on every AMP, unless they are nearly unique.
+                sample = self.sample(table, index)
+                copies = self.amp_count if sample.keys * 2 < sample.rows else 1
+                return Count(max(sample.keys / copies, 1), Confidence.LOW)
+        return None
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The stored column, or the expression with statistics, that some values come from."""
+
+    facts: TableFacts
+    occurrence: TableInput
+    part: Part
+
+    @cached_property
+    def statistic(self) -> Statistic | None:
+        return self.facts.statistic([self.part])
+
+
+class Derived(NamedTuple):
+    """The column of a step's result, with its number of values and the result's rows."""
+
+    values: float
+    rows: float
+    sifted_by: frozenset[Origin] = frozenset()  # it has only values that these columns had left
+
+
+class Total(NamedTuple):
+    aggregate: Aggregate
+    keys: tuple[Expr, ...]
+    rows_per_group: float
+
+
+class Knowledge:
+    """What is known of the tables and columns in one statement."""
+
+    def __init__(self, catalog: Catalog, sample: Sampler, amp_count: int) -> None:
+        self.catalog = catalog
+        self.sample = sample
+        self.amp_count = amp_count
+        self.origins: dict[Column, Origin] = {}
+        self.derived: dict[Column, Derived] = {}
+        self.totals: dict[Column, Total] = {}
+        self._tables: dict[Table, TableFacts] = {}
+
+    def facts(self, table: Table) -> TableFacts:
+        """A table and an index with one row for each of its rows share their statistics."""
+        if table in self._tables:
+            return self._tables[table]
+        shared: dict[frozenset[Part], Statistic] = {}
+        summary = table.statistics.summary
+        rows = summary.rows if summary else None
+        if table.query and (places := _places_in(table, self.catalog)):
+            base = self.facts(self.catalog.tables[table.query.occurrences[0].table_id])
+            shared |= _moved(base.statistics, places)
+            rows = int(base.size.rows) if rows is None else rows
+        for index in () if table.query else self.catalog.join_indexes_on(table):
+            if index.statistics.summary and (places := _places_in(index, self.catalog)):
+                shared |= _moved(index.statistics.by_parts, {b: a for a, b in places.items()})
+                rows = index.statistics.summary.rows if rows is None else rows
+        shared |= table.statistics.by_parts
+        self._tables[table] = TableFacts(table, shared, self.sample, self.amp_count, rows)
+        return self._tables[table]
+
+    def note_empty(self, table: Table) -> None:
+        """A table that is being created has nothing to sample yet."""
+        self._tables[table] = TableFacts(table, {}, self.sample, self.amp_count, 0)
+
+    def note_table(self, occurrence: TableInput, columns: Iterable[Column]) -> TableFacts:
+        facts = self.facts(occurrence.table)
+        for column in columns:
+            known = self.origins.get(column)
+            if not (known and known.occurrence is occurrence and known.facts is facts):
+                self.origins[column] = Origin(facts, occurrence, occurrence.positions[column])
+        return facts
+
+    def note_mixed(self, columns: Iterable[Column]) -> None:
+        """Columns whose values come from several places, so that no one statistic fits."""
+        for column in columns:
+            self.origins.pop(column, None)
+            self.derived.pop(column, None)
+            self.totals.pop(column, None)
+
+    def origin(self, expr: Expr) -> Origin | None:
+        expr = unconverted(expr)
+        if isinstance(expr, Column):
+            return self.origins.get(expr)
+        origins = [self.origins.get(column) for column in in_order(expr.columns)]
+        first = origins[0] if origins else None
+        if not first or not (formulas := first.facts.formulas):
+            return None
+        if not all(origin and origin.occurrence is first.occurrence for origin in origins):
+            return None
+        table = first.facts.table
+        if table.partitioning and expr == table.partitioning.combined(first.occurrence.columns):
+            return replace(first, part=PARTITION)
+
+        def name(column: Column) -> str:
+            part = self.origins[column].part
+            return table.column_name(part) if isinstance(part, int) else part.text
+
+        formula = formulas.get(formula_text(expr, name))
+        return replace(first, part=formula) if formula else None
+
+    def statistic(self, expr: Expr) -> Statistic | None:
+        origin = self.origin(expr)
+        return origin.statistic if origin else None
+
+
+def unconverted(expr: Expr) -> Expr:
+    """Without the conversions that leave every value as it compares, such as a wider number."""
+    while isinstance(expr, Call) and expr.name in _CONVERSIONS:
+        old, new = expr.args[0].type, expr.type
+        loses = (new.is_exact and (not old.is_exact or new.scale < old.scale)) or (
+            new.is_text and new.length < old.length
+        )
+        if loses or not compare_alike(old, new):
+            break
+        expr = expr.args[0]
+    return expr
+
+
+def compare_alike(one: DataType, other: DataType) -> bool:
+    """Whether the values in a histogram of one type can be looked up in that of the other."""
+    if one.is_text:
+        return other.is_text and one.case_specific == other.case_specific
+    if one.is_numeric:
+        return other.is_numeric
+    return (one.kind, one.start, one.end) == (other.kind, other.start, other.end)
+
+
+def _places_in(index: Table, catalog: Catalog) -> dict[Part, Part]:
+    """Where an index has each part of its table, if it has one row for each of the table's."""
+    query = index.query
+    if not query or len(query.occurrences) > 1 or query.conditions or query.is_aggregate:
+        return {}
+    (source,) = query.occurrences
+    table = catalog.tables[source.table_id]
+    positions = {column: at for at, column in enumerate(source.columns)}
+    places: dict[Part, Part] = {}
+    for at, item in enumerate(query.items):
+        if isinstance(item, Column) and item in positions:
+            places[positions[item]] = at
+        elif isinstance(item, Call) and item.columns <= positions.keys():
+            names = {column: table.columns[positions[column]].name for column in item.columns}
+            reads = tuple(names[column] for column in in_order(names))
+            places[Formula(formula_text(item, names.__getitem__), reads)] = at
+    return places
+
+
+def _moved(statistics: ByParts, places: Mapping[Part, Part]) -> ByParts:
+    moved = (
+        replace(statistic, parts=tuple(places[part] for part in statistic.parts))
+        for parts, statistic in statistics.items()
+        if parts <= places.keys()
+    )
+    return {frozenset(statistic.parts): statistic for statistic in moved}

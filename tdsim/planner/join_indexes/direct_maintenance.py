@@ -1,0 +1,78 @@
+"""Direct maintenance: an UPDATE or DELETE is run on a join index as if it were the table.
+
+That needs the statement's conditions to find the index rows by one of the index's own keys, and
+the change to leave those rows where they are. A DELETE of every row qualifies too. Nothing is
+spooled, and no other table is read.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from tdsim.catalog.tables import IndexQuery, Occurrence, Table
+from tdsim.expressions.nodes import Aggregate, Column, Expr, columns_of, substitute, transform
+from tdsim.plan import logical as bound
+from tdsim.plan.blocks import is_random
+from tdsim.plan.logical import TableInput
+from tdsim.plan.steps import Delete, Probe, Step, TableSource, Update
+from tdsim.planner.access import TableAccess
+from tdsim.planner.candidates import cheapest
+from tdsim.planner.conditions import Premises
+from tdsim.planner.dml.writes import Delivery
+from tdsim.planner.queries import Planner
+
+
+def direct_step(
+    planner: Planner,
+    change: bound.Update | bound.Delete,
+    index: Table,
+    query: IndexQuery,
+    occurrence: Occurrence,
+) -> Step | None:
+    target, conditions = change.target, change.rows.conditions
+    alone = sum(other.table_id == occurrence.table_id for other in query.occurrences) == 1
+    empties = isinstance(change, bound.Delete) and not conditions
+    if change.rows.parts != (target,) or not alone or occurrence.outer_on:
+        return None
+    if query.is_aggregate and not empties:
+        return None
+    renamed = dict(zip(target.columns, occurrence.columns, strict=True))
+    pairs = change.assignments if isinstance(change, bound.Update) else ()
+    assigned = {occurrence.columns[at]: substitute(value, renamed) for at, value in pairs}
+    joining = [*query.conditions, *(t for other in query.occurrences for t in other.outer_on or ())]
+    if not columns_of(joining).isdisjoint(assigned):
+        return None
+
+    source = replace(TableInput.of(index), settled=True)
+    items = {at: item for at, item in enumerate(query.items) if not isinstance(item, Aggregate)}
+    premises = Premises(query.conditions)
+    stored = {premises.normal(item): source.columns[at] for at, item in items.items()}
+    terms = [_over(substitute(term, renamed), stored, premises) for term in conditions]
+    values = {
+        at: _over(substitute(item, assigned), stored, premises)
+        for at, item in items.items()
+        if not item.columns.isdisjoint(assigned)
+    }
+    exprs = [*terms, *values.values()]
+    moves = not values.keys().isdisjoint((*index.placing_columns, index.order_by_values))
+    if moves or not columns_of(exprs) <= source.provides or any(map(is_random, exprs)):
+        return None
+
+    wanted = columns_of(values.values()) | {source.rowid}
+    rows = cheapest(TableAccess(planner.estimator, source, terms, wanted).paths())
+    path = rows.pending
+    if rows.steps or not isinstance(path, TableSource):
+        return None
+    if not (empties or isinstance(path.lookup, Probe)):
+        return None
+    figures = Delivery(rows, path, ()).figures(planner, index)
+    if isinstance(change, bound.Delete):
+        return Delete(path, index, source.rowid, **figures)
+    return Update(path, index, source.rowid, tuple(values.items()), **figures)
+
+
+def _over(expr: Expr, stored: Mapping[Expr, Column], premises: Premises) -> Expr:
+    def held(part: Expr) -> Expr | None:
+        column = stored.get(premises.normal(part))
+        return column if column and column.type == part.type else None
+
+    return transform(expr, held)

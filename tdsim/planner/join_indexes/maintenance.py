@@ -1,0 +1,269 @@
+"""Keeps join and hash indexes current, by steps that work from the changed rows alone.
+
+A change is a bag of removed rows and a bag of added ones, which the changing step spools. An
+index's own query, run with one of those spools in place of the table, gives the index rows to
+delete or to add. If the table occurs twice, its occurrences are taken one at a time: those
+already done read the table as it is now, and the rest as it was.
+
+A change to the inner table of an outer join may also pad or unpad rows: see padding.py. Where that
+does not apply, the index rows of every outer row that the change could match are made again.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from tdsim.catalog.tables import IndexQuery, Occurrence, Table, row_bytes
+from tdsim.datatypes.types import BOOLEAN
+from tdsim.expressions.build import call, literal
+from tdsim.expressions.nodes import Aggregate, Call, Expr, columns_of, substitute, unchanged
+from tdsim.plan import logical as bound
+from tdsim.plan.logical import (
+    Block,
+    Grouping,
+    Input,
+    JoinKind,
+    OuterOrSemiJoin,
+    SpoolInput,
+    TableInput,
+)
+from tdsim.plan.steps import Capture, DeleteCopies, Geography, Insert, MergeTotals, Spool, Step
+from tdsim.planner.candidates import Candidate, from_spool, readable, spooled
+from tdsim.planner.dml.writes import Delivery, deliver
+from tdsim.planner.join_indexes.direct_maintenance import direct_step
+from tdsim.planner.join_indexes.matching import as_input
+from tdsim.planner.join_indexes.outer_join_deltas import Padding
+from tdsim.planner.joins.methods import split_keys
+from tdsim.planner.queries import Planner
+from tdsim.planner.rewrite.rules import distinct_values
+
+
+def index_block(index: Table, query: IndexQuery, inputs: Mapping[Occurrence, Input]) -> Block:
+    """The query that gives an index's rows, with an output for each of its columns."""
+    columns = TableInput.of(index).columns
+    block = Block(
+        tuple(inputs[o] for o in query.occurrences if o.outer_on is None),
+        tuple(
+            OuterOrSemiJoin(JoinKind.LEFT, inputs[o], o.outer_on)
+            for o in query.occurrences
+            if o.outer_on
+        ),
+        query.conditions,
+    )
+    items = list(zip(columns, query.items, strict=True))
+    plain = tuple((column, item) for column, item in items if not isinstance(item, Aggregate))
+    if not query.is_aggregate:
+        return replace(block, outputs=plain)
+    totals = tuple((column, item) for column, item in items if isinstance(item, Aggregate))
+    # 'Oak' and 'OAK' are stored as two groups, so that a query can still tell them apart.
+    count = columns[query.items.index(Aggregate("COUNT", None))]
+    not_empty = () if plain else (call(">", [count, literal(0)]),)
+    grouping = Grouping(plain, totals, not_empty, exact=True)
+    return replace(block, grouping=grouping, outputs=unchanged(columns))
+
+
+@dataclass(frozen=True)
+class Delta:
+    """Rows of a table, as a step left them in a spool."""
+
+    spool: SpoolInput
+    rows: TableInput  # names their columns
+
+    def in_place_of(self, occurrence: Occurrence) -> Block:
+        own = (*occurrence.columns, occurrence.rowid)
+        pairs = zip(own, (*self.rows.columns, self.rows.rowid), strict=True)
+        return Block((self.spool,), outputs=tuple(p for p in pairs if p[1] in self.spool.provides))
+
+
+class Maintenance:
+    def __init__(
+        self,
+        planner: Planner,
+        table: Table,
+        changed: frozenset[int] | None = None,
+        change: bound.Update | bound.Delete | None = None,
+    ) -> None:
+        """`changed` holds the positions that an UPDATE assigns. A `change` moves no row."""
+        self.planner = planner
+        self.table = table
+        self.removed: Delta | None = None
+        self.added: Delta | None = None
+        self.positions: set[int] = set()  # of the columns that any index needs
+        self.work: list[tuple[Table, IndexQuery, Occurrence]] = []
+        self.direct: list[Step] = []
+        for index in planner.catalog.join_indexes_on(table):
+            assert index.query is not None
+            for occurrence in index.query.occurrences:
+                if occurrence.table_id == table.id:
+                    positions = as_input(planner.catalog, occurrence).positions
+                    used = {at for column, at in positions.items() if column in index.query.columns}
+                    if changed is not None and not used & changed:
+                        continue
+                    task = index, index.query, occurrence
+                    if change and (step := direct_step(planner, change, *task)):
+                        self.direct.append(step)
+                    else:
+                        self.positions |= used
+                        self.work.append(task)
+
+    def capture_removed(self, rows: Candidate, also: set[int]) -> Capture | None:
+        """`also` holds the positions that steps other than these will need."""
+        if not (self.work or also):
+            return None
+        capture, self.removed = self._capture(self.table, self.positions | also, rows)
+        return capture
+
+    def capture_added(self, rows: Candidate, also: set[int]) -> Capture | None:
+        if not (self.work or also):
+            return None
+        capture, self.added = self._capture(self.table, self.positions | also, rows)
+        return capture
+
+    def _capture(self, table: Table, positions: set[int], rows: Candidate) -> tuple[Capture, Delta]:
+        named = TableInput.of(table)
+        stored = tuple((column, at) for column, at in named.positions.items() if at in positions)
+        source = SpoolInput(frozenset(column for column, _ in stored))
+        self.planner.estimator.note_table(named, source.provides)
+        distribution = replace(rows.distribution, keys=named.hash_keys).within(source.provides)
+        spool = Spool(distribution.amp_scope, row_bytes(column.type for column in source.provides))
+        self.planner.spools[source] = from_spool(
+            (), spool, rows.estimate, distribution, 0, rows.at_most_one
+        )
+        return Capture(spool, stored), Delta(source, named)
+
+    def steps(self) -> tuple[Step, ...]:
+        self.planner.stop_using_indexes()  # until these steps have run, they are out of date
+        return *self.direct, *(step for task in self.work for step in self._maintain(*task))
+
+    def _maintain(self, index: Table, query: IndexQuery, occurrence: Occurrence) -> Iterator[Step]:
+        catalog, turn = self.planner.catalog, query.occurrences.index(occurrence)
+        inputs = {
+            other: as_input(catalog, other, before=other.table_id == self.table.id and at > turn)
+            for at, other in enumerate(query.occurrences)
+        }
+
+        def rows_with(source: Input) -> Block:
+            return index_block(index, query, {**inputs, occurrence: source})
+
+        if occurrence.outer_on is not None and (padding := Padding.of(index, query, occurrence)):
+            yield from self._repad(padding, rows_with)
+        elif occurrence.outer_on is not None:
+            old, new = (
+                rows_with(as_input(catalog, occurrence, before)) for before in (True, False)
+            )
+            yield from self._remake(index, occurrence, old, new)
+        elif query.is_aggregate:
+            # Adding first spares a group from being rebuilt when its MIN or MAX merely improves.
+            if self.added:
+                yield from self._add_totals(index, rows_with(self.added.in_place_of(occurrence)))
+            if self.removed:
+                removed = rows_with(self.removed.in_place_of(occurrence))
+                yield from self._subtract_totals(
+                    index, query, removed, rows_with(inputs[occurrence])
+                )
+        else:
+            if self.removed:
+                yield from self._delete(index, rows_with(self.removed.in_place_of(occurrence)))
+            if self.added:
+                yield from insert_into_index(
+                    self.planner, index, rows_with(self.added.in_place_of(occurrence))
+                )
+
+    def _deliver(self, index: Table, block: Block) -> Delivery:
+        return _deliver(self.planner, index, block)
+
+    def _delete(self, index: Table, block: Block, every_copy: bool = False) -> Iterator[Step]:
+        rows = self._deliver(index, block)
+        yield from rows.steps
+        figures = rows.figures(self.planner, index)
+        yield DeleteCopies(rows.source, index, rows.values, every_copy, **figures)
+
+    def _repad(self, padding: Padding, rows_with: Callable[[Input], Block]) -> Iterator[Step]:
+        index, inner = padding.index, padding.inner
+        if self.removed:
+            gone = rows_with(self.removed.in_place_of(inner))
+            yield from self._delete(index, padding.matched(gone))
+        if self.added:
+            new = padding.matched(rows_with(self.added.in_place_of(inner)))
+            yield from self._delete(index, padding.padded(new), every_copy=True)
+            yield from insert_into_index(self.planner, index, new)
+        if self.removed:
+            values, terms = _key_values(self.removed, inner)
+            touched = replace(gone, inputs=(*gone.inputs, values)).where(terms)
+            yield from insert_into_index(self.planner, index, padding.missing(touched))
+
+    def _add_totals(self, index: Table, block: Block) -> Iterator[Step]:
+        rows = self._deliver(index, block)
+        yield from rows.steps
+        yield MergeTotals(
+            rows.source, index, rows.values, False, **rows.figures(self.planner, index)
+        )
+
+    def _subtract_totals(
+        self, index: Table, query: IndexQuery, removed: Block, whole: Block
+    ) -> Iterator[Step]:
+        rows = self._deliver(index, removed)
+        yield from rows.steps
+        step = MergeTotals(
+            rows.source, index, rows.values, True, **rows.figures(self.planner, index)
+        )
+        if not any(isinstance(i, Aggregate) and i.function in ("MIN", "MAX") for i in query.items):
+            yield step
+            return
+        keys = {at: item for at, item in enumerate(query.items) if not isinstance(item, Aggregate)}
+        capture, lost = self._capture(index, set(keys), rows.rows)
+        yield replace(step, lost=capture)
+        same = tuple(
+            Call("SAME AS", (key, lost.rows.columns[at]), BOOLEAN) for at, key in keys.items()
+        )
+        groups = replace(
+            whole, inputs=(*whole.inputs, lost.spool), conditions=whole.conditions + same
+        )
+        yield from insert_into_index(self.planner, index, groups)
+
+    def _remake(self, index: Table, inner: Occurrence, old: Block, new: Block) -> Iterator[Step]:
+        """Replace the index rows of the outer rows whose join key a changed row has."""
+        deltas = [delta for delta in (self.removed, self.added) if delta]
+
+        def touched(block: Block, at: int) -> Block:
+            values = _key_values(deltas[at], inner)
+            block = replace(
+                block, inputs=(*block.inputs, values[0]), conditions=block.conditions + values[1]
+            )
+            if at:  # an UPDATE may have a key among both its old rows and its new ones
+                done = _key_values(deltas[0], inner)
+                block = replace(
+                    block,
+                    outer_or_semi_joins=(
+                        *block.outer_or_semi_joins,
+                        OuterOrSemiJoin(JoinKind.ANTI, *done),
+                    ),
+                )
+            return block
+
+        for at in range(len(deltas)):
+            yield from self._delete(index, touched(old, at))
+            yield from insert_into_index(self.planner, index, touched(new, at))
+
+
+def _key_values(delta: Delta, inner: Occurrence) -> tuple[Block, tuple[Expr, ...]]:
+    """The distinct join keys of some changed rows, and the terms that join outer rows to them."""
+    renamed = dict(delta.in_place_of(inner).outputs)
+    on, own = inner.outer_on or (), frozenset((*inner.columns, inner.rowid))
+    keys, _ = split_keys(on, columns_of(on) - own, own)
+    pairs = ((key.left, substitute(key.right, renamed)) for key in keys)
+    return distinct_values(Block((delta.spool,)), pairs)
+
+
+def _deliver(planner: Planner, index: Table, block: Block) -> Delivery:
+    rows = deliver(planner, block, index.primary_index)
+    if index.primary_index or index.is_columnar:
+        return rows
+    # Without GROUP BY an aggregate index is one row, which is always on the same AMP.
+    sent = spooled(planner.estimator, rows.rows, rows.columns, Geography.REDISTRIBUTED)
+    return Delivery(*readable(planner.estimator, sent, rows.columns), rows.columns)
+
+
+def insert_into_index(planner: Planner, index: Table, block: Block) -> Iterator[Step]:
+    rows = _deliver(planner, index, block)
+    yield from rows.steps
+    yield Insert(rows.source, index, rows.values, **rows.figures(planner, index))

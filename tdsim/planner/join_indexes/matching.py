@@ -1,0 +1,341 @@
+"""Matches a join or hash index to a query block by meaning, and rewrites the block to read it.
+
+    index:  SELECT e.id, e.dept, d.name, e.ROWID FROM emp e, dept d WHERE e.dept = d.id
+    query:  SELECT name, salary FROM dept JOIN emp ON dept.id = emp.dept WHERE dept.id = 8
+    result: SELECT i.name, emp.salary FROM index i, emp WHERE i.dept = 8 AND emp.ROWID = i.ROWID
+
+The tables are paired up; the query must imply the index's conditions; what else the query asks
+must be computable from the index's columns, or fetched by joining back. A missed match is only
+slow and a false one is wrong, so whatever is in doubt is refused, with its reason.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import islice, product
+from typing import TypeAlias
+
+from tdsim.catalog.dictionary import Catalog
+from tdsim.catalog.tables import IndexQuery, Occurrence, Table
+from tdsim.datatypes.types import BOOLEAN
+from tdsim.expressions.build import call, cast, is_nullable, negate
+from tdsim.expressions.nodes import (
+    Aggregate,
+    Call,
+    Column,
+    Expr,
+    Literal,
+    columns_of,
+    in_order,
+    substitute,
+    transform,
+)
+from tdsim.expressions.text import sql_text
+from tdsim.plan.logical import Block, Grouping, JoinKind, OuterOrSemiJoin, TableInput
+from tdsim.plan.steps import IndexRejection
+from tdsim.planner.conditions import Premises, equal_columns, interchangeable, restriction
+from tdsim.planner.join_indexes.roll_ups import ROWS, rolled_up
+from tdsim.planner.rewrite.uniqueness import Trust, matches_once, reference_terms
+
+MAX_PAIRINGS = 64
+
+Partner: TypeAlias = TableInput | OuterOrSemiJoin | None  # in the query, for a table of the index
+
+
+class NoMatchError(Exception):
+    """Carries the reason."""
+
+
+def as_input(catalog: Catalog, occurrence: Occurrence, before: bool = False) -> TableInput:
+    table = catalog.tables[occurrence.table_id]
+    return TableInput(table, occurrence.alias, occurrence.columns, occurrence.rowid, before)
+
+
+def rewrites_with(
+    catalog: Catalog, trusts: Trust, block: Block, index: Table
+) -> Iterator[Block | IndexRejection]:
+    """One result for each way to pair the index's tables with the block's."""
+    assert index.query is not None
+    occurrences = index.query.occurrences
+    choices = [_partners(block, index.query, occurrence) for occurrence in occurrences]
+    if not any(choices):
+        return
+    # A table of the index may lack a partner if the query has too few, or if it is outer-joined.
+    for occurrence, partners in zip(occurrences, choices, strict=True):
+        alike = sum(other.table_id == occurrence.table_id for other in occurrences)
+        if len(partners) < alike or occurrence.outer_on is not None:
+            partners.append(None)
+    pairings = (p for p in product(*choices) if 0 < len({*p} - {None}) == len(p) - p.count(None))
+    for pairing in islice(pairings, MAX_PAIRINGS):
+        try:
+            yield Matcher(catalog, trusts, block, index, index.query, pairing).rewritten()
+        except NoMatchError as refusal:
+            yield IndexRejection(index.full_name, str(refusal))
+
+
+def _partners(block: Block, query: IndexQuery, occurrence: Occurrence) -> list[Partner]:
+    def fits(source: object) -> bool:
+        return (
+            isinstance(source, TableInput)
+            and source.table.id == occurrence.table_id
+            and not source.settled
+        )
+
+    partners: list[Partner] = [i for i in block.inputs if isinstance(i, TableInput) and fits(i)]
+    totals_one_table = query.is_aggregate and len(query.occurrences) == 1
+    if occurrence.outer_on is not None or (totals_one_table and block.grouping):
+        kinds = (JoinKind.LEFT, JoinKind.ANTI) if occurrence.outer_on else (JoinKind.LEFT,)
+        partners += [a for a in block.outer_or_semi_joins if a.kind in kinds and fits(a.input)]
+    return partners
+
+
+def _table_of(partner: TableInput | OuterOrSemiJoin) -> TableInput:
+    table = partner.input if isinstance(partner, OuterOrSemiJoin) else partner
+    assert isinstance(table, TableInput)
+    return table
+
+
+def _searchable(index: Table) -> Iterator[int]:
+    """The columns by which an index's rows can be found, the best last."""
+    yield from (at for secondary in index.secondary_indexes for at in secondary.columns)
+    yield from index.partitioning_columns
+    if index.order_by_values is not None:
+        yield index.order_by_values
+    yield from index.primary_index
+
+
+def _text(expr: Expr) -> str:
+    return sql_text(expr, lambda column: column.name)
+
+
+class Matcher:
+    def __init__(
+        self,
+        catalog: Catalog,
+        trusts: Trust,
+        block: Block,
+        index: Table,
+        query: IndexQuery,
+        pairing: tuple[Partner, ...],
+    ) -> None:
+        self.catalog = catalog
+        self.trusts = trusts
+        self.block = block
+        self.query = query
+        self.pairs = dict(zip(query.occurrences, pairing, strict=True))
+        # An aggregate index may take the place of the inner table of the query's outer join.
+        self.outer = (
+            pairing[0] if query.is_aggregate and isinstance(pairing[0], OuterOrSemiJoin) else None
+        )
+        self.index = TableInput.of(index, padded=bool(self.outer))
+        # From here on, the index's definition is written in the query's own columns.
+        self.renamed: dict[Column, Expr] = {}
+        for occurrence, partner in self.pairs.items():
+            if partner is not None:
+                table = _table_of(partner)
+                own, theirs = (*occurrence.columns, occurrence.rowid), (*table.columns, table.rowid)
+                self.renamed.update(zip(own, theirs, strict=True))
+        self.replaced = columns_of(self.renamed.values())
+        inner_joined = (o for o, partner in self.pairs.items() if isinstance(partner, TableInput))
+        holds = [*query.conditions, *(term for o in inner_joined for term in o.outer_on or ())]
+        self.derived: dict[Expr, Expr] = {}  # an inner join column, from the outer one
+        self.premises = Premises(map(self._in_query, holds))
+        self.stored: dict[Expr | Aggregate, Column] = {}
+        # Of columns that a join makes equal, the one by which the index is searched must win.
+        for at in (*range(len(query.items)), *_searchable(index)):
+            item = query.items[at]
+            held = item.map(self._in_query) if isinstance(item, Aggregate) else self._in_query(item)
+            self.stored[self._normal(held)] = self.index.columns[at]
+
+    def _in_query(self, expr: Expr) -> Expr:
+        return substitute(expr, self.renamed)
+
+    def _normal(self, item: Expr | Aggregate) -> Expr | Aggregate:
+        return (
+            item.map(self.premises.normal)
+            if isinstance(item, Aggregate)
+            else self.premises.normal(item)
+        )
+
+    def rewritten(self) -> Block:
+        block = self.block
+        asked = Premises(self.outer.on if self.outer else block.conditions)
+        for term in self._required():
+            if not asked.imply(term):
+                raise NoMatchError(f"the query does not imply its condition {_text(term)}")
+        matched_only = [
+            term for pair in self.pairs.items() for term in self._check_outer_join(*pair)
+        ]
+        partners = set(self.pairs.values())
+        if outer := self.outer:
+            on = tuple(term for term in outer.on if not self.premises.imply(term))
+            instead = OuterOrSemiJoin(outer.kind, self.index, on)
+            outer_or_semi_joins = tuple(
+                instead if a is outer else a for a in block.outer_or_semi_joins
+            )
+            block = replace(block, outer_or_semi_joins=outer_or_semi_joins)
+        else:
+            block = replace(
+                block,
+                inputs=(self.index, *(source for source in block.inputs if source not in partners)),
+                outer_or_semi_joins=tuple(
+                    a for a in block.outer_or_semi_joins if a not in partners
+                ),
+                conditions=(*matched_only, *self._further_conditions(), *self._given_keys()),
+            )
+        if self.query.is_aggregate:
+            if block.grouping is None:
+                raise NoMatchError("it holds totals, and the query wants single rows")
+            block = replace(block, grouping=self._rolled_up(block.grouping))
+        return self._joined_back(block.map_rows(self._over_index))
+
+    def _required(self) -> list[Expr]:
+        """The index's conditions, less the joins to further tables that lose and repeat no row."""
+        terms = list(self.query.conditions)
+        inner = [o for o in self.query.occurrences if o.outer_on is None]
+        while extras := [occurrence for occurrence in inner if self.pairs[occurrence] is None]:
+            for parent in extras:
+                children = [occurrence for occurrence in inner if occurrence is not parent]
+                if (rest := self._without(parent, children, terms)) is not None:
+                    terms, inner = rest, children
+                    break
+            else:
+                name = self.catalog.tables[extras[0].table_id].name
+                raise NoMatchError(
+                    f"it inner-joins {name}, which the query does not, and no foreign key shows "
+                    "that this join keeps every row"
+                )
+        matched = (o for o, partner in self.pairs.items() if isinstance(partner, TableInput))
+        terms += [term for occurrence in matched for term in occurrence.outer_on or ()]
+        return list(map(self._in_query, terms))
+
+    def _without(
+        self, occurrence: Occurrence, children: list[Occurrence], terms: list[Expr]
+    ) -> list[Expr] | None:
+        parent = as_input(self.catalog, occurrence)
+        own = {term for term in terms if not term.columns.isdisjoint(parent.provides)}
+        for child in (as_input(self.catalog, other) for other in children):
+            for key in child.table.foreign_keys:
+                links = reference_terms(key, child, parent, own)
+                if links and set(links) == own and self.trusts(child.table, key):
+                    # A row whose key is NULL has no parent, so the index lacks it.
+                    nullable = (column for column in child.at(key.columns) if column.nullable)
+                    known = [Call("IS NOT NULL", (column,), BOOLEAN) for column in nullable]
+                    return [*known, *(term for term in terms if term not in own)]
+        return None
+
+    def _check_outer_join(self, occurrence: Occurrence, partner: Partner) -> list[Expr]:
+        """Any condition needed to leave out the rows that the index padded, or the others."""
+        if occurrence.outer_on is None:
+            return []
+        table = self.catalog.tables[occurrence.table_id]
+        if partner is None:
+            # Left out of the query, it must not repeat the other tables' rows.
+            if not matches_once(as_input(self.catalog, occurrence), occurrence.outer_on):
+                raise NoMatchError(f"its outer join to {table.name} may repeat rows")
+            return []
+        pairs = zip(occurrence.columns, table.columns, strict=True)
+        required = (column for column, definition in pairs if not definition.nullable)
+        mark = next(c for c in (*required, occurrence.rowid) if c in self.query.items)
+        matched = Call("IS NOT NULL", (self.index.columns[self.query.items.index(mark)],), BOOLEAN)
+        if not isinstance(partner, OuterOrSemiJoin):
+            return [matched]
+        on = [self._in_query(term) for term in occurrence.outer_on]
+        # WHERE's conditions on the other tables hold of every row that matters.
+        where = [t for t in self.block.conditions if t.columns.isdisjoint(partner.input.provides)]
+        for given, wanted in ((on, partner.on), (partner.on, on)):
+            if not all(map(Premises((*given, *where)).imply, wanted)):
+                raise NoMatchError(f"its outer join to {table.name} has another ON clause")
+        for pair in filter(None, map(equal_columns, on)):
+            for own, outer in (pair, pair[::-1]):
+                if own in partner.input.provides and interchangeable(own):
+                    value = self._over_index(outer)
+                    if value.columns <= self.index.provides:
+                        either = [matched, cast(value, own.type), Literal(None, own.type)]
+                        self.derived[own] = cast(call("CASE", either), own.type)
+        return [negate(matched)] if partner.kind is JoinKind.ANTI else []
+
+    def _further_conditions(self) -> list[Expr]:
+        """The query's conditions that the index's rows do not already meet."""
+        terms = [term for term in self.block.conditions if not self.premises.imply(term)]
+        testable = [t for t in terms if self._over_index(t).columns.isdisjoint(self.replaced)]
+        if len(testable) == len(terms):
+            return terms
+        known = Premises((*self.premises.terms, *testable))
+        return [term for term in terms if term in testable or not known.imply(term)]
+
+    def _given_keys(self) -> list[Expr]:
+        """Equalities that every row of a sparse index meets, but that still say which AMP."""
+        key = set(self.index.at(self.index.table.primary_index))
+        return [
+            term
+            for term in self.block.conditions
+            if (found := restriction(term)) and found[1].values and self.premises.imply(term)
+            if self._over_index(found[0][0]) in key
+        ]
+
+    def _over_index(self, expr: Expr) -> Expr:
+        def stored(part: Expr) -> Expr | None:
+            if part.columns.isdisjoint(self.replaced):
+                return part
+            if (column := self.stored.get(self._normal(part))) and column.type == part.type:
+                return column
+            if isinstance(part, Column) and interchangeable(part):
+                for equal in self.premises.classes.get(part, ()):
+                    if column := self.stored.get(self._normal(equal)):
+                        return cast(column, part.type)
+            return self.derived.get(part)
+
+        return transform(expr, stored)
+
+    def _held(self, total: Aggregate) -> Column | None:
+        if total.function == "COUNT" and total.argument and not (total.distinct or total.merging):
+            # The query's own outer join may pad a column that is never NULL in the table.
+            own = {theirs: ours for ours, theirs in self.renamed.items()}
+            in_table = total.columns <= self.replaced
+            if in_table and not is_nullable(transform(total.argument, own.get)):
+                total = ROWS
+        return self.stored.get(self._normal(total))
+
+    def _rolled_up(self, grouping: Grouping) -> Grouping:
+        tables = (partner for partner in self.pairs.values() if isinstance(partner, TableInput))
+        lost = self.replaced.difference(*(t.provides for t in tables if self._way_back(t)))
+        aggregates = []
+        for column, total in grouping.aggregates:
+            found = rolled_up(total, self._held, bool(self.outer))
+            if found is None or found.map(self._over_index).columns & lost:
+                assert total.argument is not None
+                argument = "DISTINCT " * total.distinct + _text(total.argument)
+                raise NoMatchError(f"it does not hold {total.function}({argument})")
+            aggregates.append((column, found))
+        return replace(grouping, aggregates=tuple(aggregates))
+
+    def _joined_back(self, block: Block) -> Block:
+        missing = columns_of(block.row_expressions()) & self.replaced
+        for occurrence, partner in self.pairs.items():
+            if partner is None or not (lacking := in_order(missing & _table_of(partner).provides)):
+                continue
+            table = _table_of(partner)
+            name = f"{table.table.name}.{lacking[0].name}"
+            links = None if occurrence.outer_on or self.outer else self._way_back(table)
+            if links is None and self.query.is_aggregate:
+                raise NoMatchError(f"{name} is not one of its grouping columns")
+            if links is None:
+                raise NoMatchError(f"it lacks {name}, and cannot join back for it")
+            terms = (Call("=", pair, BOOLEAN) for pair in links.items())
+            inputs = (*block.inputs, replace(table, settled=True))
+            block = replace(block, inputs=inputs, conditions=(*block.conditions, *terms))
+        return block
+
+    def _way_back(self, table: TableInput) -> Mapping[Expr, Expr] | None:
+        """The index's copy of a row's id, or of a unique key that is never NULL."""
+        definitions = table.table.columns
+        keys = [
+            key
+            for key in table.table.unique_keys
+            if not any(definitions[at].nullable for at in key)
+        ]
+        for columns in ((table.rowid,), *map(table.at, keys)):
+            links: dict[Expr, Expr] = {self._over_index(column): column for column in columns}
+            if len(links) == len(columns) and columns_of(links).isdisjoint(self.replaced):
+                return links
+        return None

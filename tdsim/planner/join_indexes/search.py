@@ -1,0 +1,80 @@
+"""Looks for the join and hash indexes, alone or together, that make a block cheapest."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from heapq import heappop, heappush
+
+from tdsim.catalog.tables import Table
+from tdsim.plan.logical import Block
+from tdsim.plan.steps import IndexRejection
+from tdsim.planner.candidates import Candidate, cheapest
+from tdsim.planner.estimation.cardinality import Estimator
+from tdsim.planner.join_indexes.matching import rewrites_with
+from tdsim.planner.rewrite.uniqueness import Trust
+
+MAX_WEIGHED = 10  # indexes for each table, as in Teradata
+MAX_ALTERNATIVES = 48  # blocks planned in search of the best combination
+
+
+@dataclass(frozen=True)
+class IndexSearch:
+    estimator: Estimator
+    trusts: Trust
+    forms: Sequence[Block]  # that all mean the same
+    rejections: dict[IndexRejection, None]
+
+    def _rewrites(self, block: Block, index: Table) -> Iterator[Block | IndexRejection]:
+        return rewrites_with(self.estimator.catalog, self.trusts, block, index)
+
+    def _refuse(self, index: Table, reason: str) -> None:
+        self.rejections[IndexRejection(index.full_name, reason)] = None
+
+    def qualified(
+        self, indexes: Sequence[Table], outer_joined: bool, down: Sequence[int]
+    ) -> list[Table]:
+        found = []
+        for index in indexes:
+            results = [result for form in self.forms for result in self._rewrites(form, index)]
+            refusals = [result for result in results if isinstance(result, IndexRejection)]
+            if len(refusals) == len(results):
+                self.rejections.update(dict.fromkeys(refusals))
+            elif down and not index.fallback:
+                self._refuse(index, f"it has no fallback, and AMP {down[0]} is down")
+            elif outer_joined and index.fixed_columns:
+                self._refuse(index, "it is row-compressed, and its table is outer-joined or tested")
+            else:
+                found.append(index)
+        return found if len(found) <= MAX_WEIGHED else self._smallest(found)
+
+    def _smallest(self, indexes: Sequence[Table]) -> list[Table]:
+        def size(index: Table) -> float:
+            facts = self.estimator.facts(index)
+            return facts.size.rows * facts.row_bytes
+
+        kept, counts = [], Counter[int]()
+        for index in sorted(indexes, key=size):
+            assert index.query is not None
+            tables = {occurrence.table_id for occurrence in index.query.occurrences}
+            if any(counts[table] >= MAX_WEIGHED for table in tables):
+                self._refuse(index, f"only a table's {MAX_WEIGHED} smallest indexes are weighed")
+            else:
+                counts.update(tables)
+                kept.append(index)
+        return kept
+
+    def plans(
+        self, indexes: Sequence[Table], plan: Callable[[Block], list[Candidate]]
+    ) -> Iterator[Candidate]:
+        """A block that reads one index may take another for its other tables, cheapest first."""
+        queue = [(0.0, at - len(self.forms), 0, form) for at, form in enumerate(self.forms)]
+        planned = 0
+        while queue and planned < MAX_ALTERNATIVES:
+            _, _, first, block = heappop(queue)
+            for at, index in enumerate(indexes[first:], first):
+                for result in self._rewrites(block, index):
+                    if isinstance(result, Block):
+                        candidates = plan(result)
+                        yield from candidates
+                        planned += 1
+                        heappush(queue, (cheapest(candidates).cost, planned, at, result))

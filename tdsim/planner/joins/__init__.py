@@ -1,0 +1,1 @@
+"""Join order, geography and method, which are chosen together."""

@@ -1,0 +1,179 @@
+"""Chooses the order of a block's joins: exhaustively for a few inputs, greedily for many.
+
+A set of inputs is a bit mask. For each set, the cheapest plan of each useful placement is kept.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import permutations
+from math import inf
+from operator import or_
+
+from tdsim.expressions.nodes import Column, Expr, columns_of
+from tdsim.plan.logical import JoinKind
+from tdsim.plan.steps import Estimate
+from tdsim.planner.access import TableAccess
+from tdsim.planner.candidates import Candidate, prune_dominated
+from tdsim.planner.estimation.cardinality import Estimator
+from tdsim.planner.joins.methods import Joiner, JoinTask, columns_needed, split_keys
+from tdsim.planner.trace import JoinOption
+
+MAX_EXHAUSTIVE = 10
+MAX_PAIRS = 6000  # ten tables in a star make fewer; ten that are all joined to each other do not
+_FEW = 4
+
+
+@dataclass(frozen=True)
+class Leaf:
+    """One input, already planned with the conditions that concern it alone."""
+
+    provides: frozenset[Column]
+    candidates: list[Candidate]
+    access: TableAccess | None = None  # if it is a table, which other rows could search
+    kind: JoinKind = JoinKind.INNER
+    on: tuple[Expr, ...] = ()
+
+
+class JoinOrder:
+    def __init__(
+        self,
+        estimator: Estimator,
+        leaves: Sequence[Leaf],
+        conditions: Sequence[Expr],
+        wanted: frozenset[Column],
+        pinned: dict[Expr, float],
+        options: list[JoinOption] | None = None,
+    ) -> None:
+        self.options = options  # to be filled with all that is weighed
+        self.estimator = estimator
+        self.joiner = Joiner(estimator)
+        self.wanted = wanted
+        self.pinned = pinned
+        self.leaves = {1 << at: leaf for at, leaf in enumerate(leaves)}
+        self.conditions = [(term, self._mask(term.columns)) for term in conditions]
+        # An attached input joins alone, as the right side, once all that its ON names is joined.
+        self.attached = {
+            bit: self._mask(columns_of(leaf.on)) & ~bit
+            for bit, leaf in self.leaves.items()
+            if leaf.kind is not JoinKind.INNER
+        }
+        self.plans = {bit: leaf.candidates for bit, leaf in self.leaves.items()}
+        self.columns = {bit: leaf.provides for bit, leaf in self.leaves.items()}
+        self.estimates = {bit: leaf.candidates[0].estimate for bit, leaf in self.leaves.items()}
+
+    def _mask(self, columns: frozenset[Column]) -> int:
+        return reduce(or_, (b for b, leaf in self.leaves.items() if columns & leaf.provides), 0)
+
+    def best(self) -> list[Candidate]:
+        everything = (1 << len(self.leaves)) - 1
+        ways = self._ways() if len(self.leaves) <= MAX_EXHAUSTIVE else {}
+        if everything not in ways or len(self.leaves) > _FEW:
+            self._greedy()
+        if everything in ways:
+            # Whatever already costs more than the greedy plan cannot be part of a better one.
+            bound = self.plans[everything][0].cost if everything in self.plans else inf
+            for pairs in ways.values():
+                self._plan([pair for pair in pairs if self._floor(*pair) < bound])
+        return self.plans[everything]
+
+    def _floor(self, left: int, right: int) -> float:
+        """A table may be searched and not scanned, so only a set that is joined has a sure cost."""
+        if left not in self.plans or right not in self.plans:
+            return inf
+        sure = (part for part in (left, right) if part not in self.leaves)
+        return sum(self.plans[part][0].cost for part in sure)
+
+    def _ways(self) -> dict[int, list[tuple[int, int]]]:
+        """For each set that conditions link, its splits into two others; none if too many."""
+        ways: dict[int, list[tuple[int, int]]] = {bit: [] for bit in self.leaves}
+        count = 0
+        for both in range(3, 1 << len(self.leaves)):
+            left = (both - 1) & both
+            while left:
+                pair = left, both ^ left
+                if left in ways and pair[1] in ways and self._legal(*pair) and self._linked(*pair):
+                    ways.setdefault(both, []).append(pair)
+                    count += 1
+                left = (left - 1) & both
+            if count > MAX_PAIRS:
+                return {}
+        return ways
+
+    def _legal(self, left: int, right: int) -> bool:
+        return left not in self.attached and not self.attached.get(right, 0) & ~left
+
+    def _linked(self, left: int, right: int) -> bool:
+        return right in self.attached or bool(self._terms(left, right))
+
+    def _terms(self, left: int, right: int) -> list[Expr]:
+        """The conditions that can first be tested when these two sets meet."""
+        return [
+            term
+            for term, mask in self.conditions
+            if mask & right
+            and not mask & ~(left | right)
+            and (mask & left or right in self.attached)
+        ]
+
+    def _greedy(self) -> None:
+        """Again and again, make the join that gives the fewest rows."""
+        parts = list(self.leaves)
+        ranks: dict[tuple[int, int], tuple[bool, float]] = {}
+        while len(parts) > 1:
+            pairs = [pair for pair in permutations(parts, 2) if self._legal(*pair)]
+            for left, right in pairs:
+                if (left, right) not in ranks:
+                    linked = self._linked(left, right)
+                    product = self.estimates[left].rows * self.estimates[right].rows
+                    rows = self._estimate(left, right).rows if linked else product
+                    ranks[left, right] = not linked, rows
+            left, right = min(pairs, key=ranks.__getitem__)
+            self._plan([pair for pair in ((left, right), (right, left)) if self._legal(*pair)])
+            parts = [part for part in parts if part not in (left, right)] + [left | right]
+
+    def _plan(self, pairs: Sequence[tuple[int, int]]) -> None:
+        """Plan one set, given the ways to make it from two others."""
+        found: list[Candidate] = []
+        for left, right in pairs:
+            task = self._task(left, right)
+            leaf = self.leaves.get(right)
+            known = len(found)
+            for outer in self.plans[left]:
+                for inner in self.plans[right]:
+                    found += self.joiner.candidates(task, outer, inner)
+                if leaf and leaf.access:
+                    found += self.joiner.lookups(task, outer, leaf.access)
+            if self.options is not None:
+                self.options += (JoinOption(left, right, each) for each in found[known:])
+            found = prune_dominated([*self.plans.get(left | right, ()), *found])
+            self.plans[left | right] = found
+
+    def _estimate(self, left: int, right: int) -> Estimate:
+        return self.estimates.get(left | right) or self._task(left, right).estimate
+
+    def _task(self, left: int, right: int) -> JoinTask:
+        both, terms = left | right, self._terms(left, right)
+        kind, matching, after = JoinKind.INNER, terms, list[Expr]()
+        if right in self.attached:
+            kind, matching, after = self.leaves[right].kind, list(self.leaves[right].on), terms
+        keys, on = split_keys(matching, self.columns[left], self.columns[right])
+        if both not in self.estimates:
+            # One estimate for a set, however it is made, so that no order wins by a lower guess.
+            sides: tuple[Estimate, Estimate] = self.estimates[left], self.estimates[right]
+            joined = self.estimator.join(kind, *sides, keys, on, self.pinned)
+            self.estimates[both] = self.estimator.filter(joined, after)
+            self.columns[both] = self.columns[left] | self.columns[right]
+        later = [term for term, mask in self.conditions if mask & ~both]
+        later += [term for bit in self.attached if not bit & both for term in self.leaves[bit].on]
+        wanted = self.wanted | columns_of(later)
+        return JoinTask(
+            kind,
+            keys,
+            on,
+            tuple(after),
+            columns_needed(matching + after, wanted, self.columns[left]),
+            columns_needed(matching + after, wanted, self.columns[right]),
+            wanted,
+            self.estimates[both],
+        )

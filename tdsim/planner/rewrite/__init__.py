@@ -1,0 +1,1 @@
+"""Changes to a query block that keep its answer. rules.py lists them in their order."""

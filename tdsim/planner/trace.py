@@ -1,0 +1,56 @@
+"""What the planner weighed, noted where each choice is made. It is kept only when asked for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from tdsim.catalog.tables import Positions, SecondaryIndex
+from tdsim.expressions.nodes import Column, Expr
+from tdsim.plan.logical import Block, TableInput
+from tdsim.plan.steps import IndexRejection, Plan
+from tdsim.planner.candidates import Candidate
+
+
+@dataclass(eq=False)
+class AccessRecord:
+    """The ways to read one occurrence of a table, and the tests that its indexes failed."""
+
+    occurrence: TableInput
+    conditions: tuple[Expr, ...]
+    paths: Sequence[Candidate] = ()
+    costed: bool = False  # if not, one path was so good that no other was considered
+    # For an index's columns, those that were given no value. None of them: too many values.
+    unpinned: dict[Positions, Positions] = field(default_factory=dict)
+    unbounded: set[int] = field(default_factory=set)  # ordering columns without a range
+    uncovered: dict[SecondaryIndex, frozenset[Column]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class JoinOption:
+    """Each side is a bit mask of a block's parts."""
+
+    left: int
+    right: int
+    candidate: Candidate
+
+
+@dataclass(frozen=True, eq=False)
+class JoinRecord:
+    block: Block
+    options: list[JoinOption] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
+class BlockRecord:
+    """A block as written, and each form of it that was costed, with indexes or without."""
+
+    written: Block
+    forms: list[tuple[Block, Sequence[Candidate]]] = field(default_factory=list)
+    rejections: dict[IndexRejection, None] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class OptimizerTrace:
+    blocks: list[BlockRecord] = field(default_factory=list)
+    accesses: list[AccessRecord] = field(default_factory=list)
+    joins: list[JoinRecord] = field(default_factory=list)
+    plans: list[Plan] = field(default_factory=list)  # that won
