@@ -1,8 +1,11 @@
 """The PEP 249 interface."""
 
-from datetime import date
+import multiprocessing
+from datetime import date, datetime
 from decimal import Decimal
+from enum import IntEnum
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -40,6 +43,60 @@ def test_values_come_back_as_they_went_in(cursor):
     assert codes == [tdsim.NUMBER] * 3 + [tdsim.STRING, tdsim.BINARY, tdsim.DATETIME]
     assert codes[0] != tdsim.STRING
     assert cursor.description[1] == ("d", Decimal, None, 4, 9, 2, True)
+
+
+@pytest.mark.parametrize(
+    ("given", "stored"),
+    [
+        (np.int64(1), 1),
+        (np.uint64(2**63), Decimal(2**63)),
+        (np.float32(0.5), 0.5),
+        (np.str_("a"), "a"),
+        (bytearray(b"a"), b"a"),
+        (memoryview(b"a"), b"a"),
+        (IntEnum("Size", "SMALL").SMALL, 1),
+        (np.datetime64("2024-02-29"), date(2024, 2, 29)),
+        (np.datetime64("2024-02-29T01:02:03", "ns"), datetime(2024, 2, 29, 1, 2, 3)),
+        (np.datetime64("NaT", "ns"), None),
+        (np.timedelta64(10**9, "ns"), "0 00:00:01.000000"),
+    ],
+)
+def test_values_of_data_libraries_are_parameters(cursor, given, stored):
+    (got,) = cursor.execute("SELECT ?", [given]).fetchone()
+    assert (got, type(got)) == (stored, type(stored))
+
+
+@pytest.mark.parametrize(
+    "value",
+    [np.datetime64(1, "ns"), np.datetime64("12000-01-01"), np.timedelta64(1, "M"), np.True_],
+)
+def test_a_value_with_no_exact_equal_is_refused(cursor, value):
+    with pytest.raises(tdsim.DataError):
+        cursor.execute("SELECT ?", [value])
+
+
+def test_rows_may_be_arrays_or_one_list_filled_again(cursor):
+    def refilled(row):
+        for row[0] in (3, 4):
+            yield row
+
+    cursor.executemany(INSERT, np.array([[1], [2]])).executemany(INSERT, refilled([0]))
+    assert numbers(cursor) == [1, 2, 3, 4]
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_has_threads_of_its_own(tmp_path):
+    def load():
+        assert tdsim.connect().load("t", tmp_path / "t.parquet") == 1
+
+    pq.write_table(pa.table({name: [1] for name in "abcdefgh"}), tmp_path / "t.parquet")
+    load()
+    child = multiprocessing.get_context("fork").Process(target=load)
+    child.start()
+    child.join(60)
+    child.kill()
+    assert child.exitcode == 0
 
 
 def test_the_fetch_methods_share_one_position(cursor):
@@ -104,6 +161,10 @@ def test_load_takes_parquet(cursor, tmp_path):
         lambda cursor: cursor.execute("SELECT ?", "a"),
         lambda cursor: cursor.execute("SELECT ?", {"a": 1}),
         lambda cursor: cursor.execute("SELECT 1").fetchmany(-1),
+        lambda cursor: cursor.execute("SELECT 1").fetchmany("1"),
+        lambda cursor: cursor.execute("SELECT ?", bytearray(b"a")),
+        lambda cursor: cursor.connection.cursor().nextset(),
+        lambda cursor: cursor.connection.load(pa.table({"n": [1]}), "t"),
         lambda cursor: cursor.connection.load("t", [1]),
         lambda cursor: cursor.connection.load("t", "t.csv", dates="soon"),
         lambda cursor: (cursor.close(), cursor.execute("SELECT 1")),

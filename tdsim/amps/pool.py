@@ -11,8 +11,13 @@ MAX_AMPS = 1024
 BATCH_ROWS = 200_000  # below this, one call for all AMPs beats any number of threads
 
 
-@cache
 def threads() -> ThreadPoolExecutor:
+    return _pool(os.getpid())
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, since a forked child inherits a pool but none of its threads."""
     return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="amps")
 
 

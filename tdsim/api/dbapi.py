@@ -10,9 +10,10 @@ import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
+from enum import Enum
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, SupportsIndex
 
 from tdsim import errors
 
@@ -26,6 +27,9 @@ if TYPE_CHECKING:
 Row = tuple[Any, ...]
 
 _ROWS_PER_CONVERSION = 4096  # so that fetchone() does not turn a whole answer into Python objects
+_PLAIN_CLASSES = {type(None), int, float, Decimal, str, bytes}
+_PLAIN_CLASSES |= {datetime.date, datetime.time, datetime.datetime, datetime.timedelta}
+_SINGLE_VALUES = (str, bytes, bytearray, memoryview)  # sequences, but not of parameters
 
 
 class _TypeGroup:
@@ -115,10 +119,11 @@ class Connection:
         null: str | Sequence[str] = (),
         text: str | Sequence[str] = (),
         encoding: str = "UTF-8",
+        guard: bool = True,
     ) -> int:
         """Add an Arrow table's or a file's rows to `table`, and say how many went in.
 
-        The table is created if there is none. The options are for CSV and TSV files.
+        The table is created if there is none. Each value is kept, or the load is refused.
         """
         import pyarrow as pa
 
@@ -126,6 +131,8 @@ class Connection:
         from tdsim.engine.files.options import Options
 
         session = self._open_session()
+        if not isinstance(table, str):
+            raise errors.MISUSE("load() takes the table's name first, and then the source.")
         if isinstance(source, str | os.PathLike):
             source = Path(source)
         elif not isinstance(source, pa.Table):
@@ -133,7 +140,7 @@ class Connection:
                 f"load() takes an Arrow table or a path, not {type(source).__name__}."
             )
         null, text = ([given] if isinstance(given, str) else given for given in (null, text))
-        options = Options(delimiter, skip, header, dates, decimal, null, text, encoding)
+        options = Options(delimiter, skip, header, dates, decimal, null, text, encoding, guard)
         return load(session, table, source, options).result.count
 
     def close(self) -> None:
@@ -205,8 +212,8 @@ class Cursor:
 
     def fetchmany(self, size: int | None = None) -> list[Row]:
         size = self.arraysize if size is None else size
-        if size < 0:
-            raise errors.MISUSE("The number of rows to fetch cannot be negative.")
+        if not isinstance(size, SupportsIndex) or size < 0:
+            raise errors.MISUSE("The number of rows to fetch is a whole number, 0 or more.")
         return list(islice(self._unread_rows(), size))
 
     def fetchall(self) -> list[Row]:
@@ -215,6 +222,8 @@ class Cursor:
     def nextset(self) -> bool | None:
         """Move to the next statement of a multi-statement request; None if there is none."""
         self._open_session()
+        if self.rowcount < 0:
+            raise errors.MISUSE("There is no next result: no request has succeeded.")
         if not self._later_results:
             return None
         self._stand_on(self._later_results.popleft())
@@ -272,9 +281,50 @@ def _sql(operation: object) -> str:
 def _values(parameters: object) -> Sequence[Any]:
     if parameters is None:
         return ()
-    if isinstance(parameters, str | bytes) or not isinstance(parameters, Sequence):
-        raise errors.MISUSE("Parameters must be a list or tuple, with a value for each ?.")
-    return parameters
+    if not isinstance(parameters, list | tuple):
+        parameters = _listed(parameters)
+    if _PLAIN_CLASSES.issuperset(map(type, parameters)):
+        return tuple(parameters)  # a copy, since a generator may fill one list again for each row
+    return tuple(map(_plain, parameters))
+
+
+def _listed(parameters: object) -> list[Any]:
+    import numpy as np
+
+    if isinstance(parameters, np.ndarray) and parameters.ndim == 1:
+        return list(parameters)
+    if isinstance(parameters, Sequence) and not isinstance(parameters, _SINGLE_VALUES):
+        return list(parameters)
+    raise errors.MISUSE("Parameters must be a list or tuple, with a value for each ?.")
+
+
+def _plain(value: Any) -> Any:
+    """A buffer, an enum member, or a scalar of NumPy's or pandas', as Python's own value.
+
+    One that has no exact equal stays as it is, for the engine to refuse.
+    """
+    import numpy as np
+
+    match value:
+        case bytearray() | memoryview():
+            return bytes(value)
+        case Enum() if isinstance(value, int | float | str):
+            return value.value
+        case np.timedelta64() if np.datetime_data(value.dtype)[0] in ("Y", "M"):
+            return value  # no number of days equals a month
+        case np.datetime64() | np.timedelta64():
+            # In nanoseconds, item() would give a bare integer.
+            coarse = value.astype(f"{value.dtype.char}8[us]")
+            plain = coarse.item() if isinstance(value.item(), int) else value.item()
+            is_exact = plain is None or (coarse == value and not isinstance(plain, int))
+            return plain if is_exact else value
+        case datetime.datetime() if hasattr(value, "to_datetime64") and not value.tzinfo:
+            return _plain(value.to_datetime64())  # pandas' Timestamp has nanoseconds, or is NaT
+        case datetime.timedelta() if hasattr(value, "to_timedelta64"):
+            return _plain(value.to_timedelta64())
+        case np.generic():
+            return value.item()
+    return value
 
 
 def _rows_of(result: Result) -> Iterator[Row]:

@@ -18,6 +18,7 @@ class Options:
     null: Sequence[str] = ()
     text: Sequence[str] = ()  # columns of a new table that are text, whatever they look like
     encoding: str = "UTF-8"
+    guard: bool = True  # whether an apostrophe before a formula is the guard that .save puts there
 
     def __post_init__(self) -> None:
         mark = self.delimiter
@@ -28,6 +29,7 @@ class Options:
             ),
             "skip is a number of lines": type(self.skip) is int and self.skip >= 0,
             "header is yes or no (True or False)": self.header in (None, True, False),
+            "guard is on or off (True or False)": self.guard in (True, False),
             "dates is dmy, mdy or ymd": self.dates in (None, *DATE_ORDERS),
             "decimal is a point or a comma": self.decimal in (None, ".", ","),
             "null is a list of texts": _are_texts(self.null),
