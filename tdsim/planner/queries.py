@@ -44,9 +44,11 @@ from tdsim.planner.estimation.table_statistics import Sampler
 from tdsim.planner.join_indexes.search import IndexSearch
 from tdsim.planner.joins.methods import Joiner, JoinTask, columns_needed, split_keys
 from tdsim.planner.joins.order import JoinOrder, Leaf
-from tdsim.planner.rewrite.rules import inclusions_to_inner, picks_groups, push_down, rewrite
-from tdsim.planner.rewrite.semijoin_reduction import with_fewer_rows
-from tdsim.planner.rewrite.uniqueness import Trust, drop_needless_grouping, drop_needless_joins
+from tdsim.planner.rewrite.grouping_elimination import eliminate_grouping
+from tdsim.planner.rewrite.join_elimination import eliminate_joins
+from tdsim.planner.rewrite.predicate_pushdown import picks_groups, push_down
+from tdsim.planner.rewrite.rules import alternatives, rewrite
+from tdsim.planner.rewrite.uniqueness import Trust
 from tdsim.planner.trace import AccessRecord, BlockRecord, JoinRecord, OptimizerTrace
 from tdsim.planner.unions import last_round, repeated, united
 
@@ -105,11 +107,11 @@ class Planner:
     def block(self, block: Block, outer_joined: bool = False) -> list[Candidate]:
         """Plan a block as written, then with indexes in place of its tables, cheapest first."""
         written = rewrite(block)
-        spellings: list[Block | None] = [written]
+        spellings = [written]
         self._blocks += 1
         if self._blocks <= MAX_RESPELT:
-            spellings += inclusions_to_inner(written), with_fewer_rows(written)
-        forms = [drop_needless_joins(form, self.trusts) for form in spellings if form]
+            spellings += alternatives(written).values()
+        forms = [eliminate_joins(form, self.trusts) for form in spellings]
         plan: Callable[[Block], list[Candidate]] = self._as_written
         rejections = self.rejections
         if self.trace:
@@ -125,7 +127,7 @@ class Planner:
         return candidates
 
     def _as_written(self, block: Block) -> list[Candidate]:
-        block = drop_needless_grouping(block)
+        block = eliminate_grouping(block)
         candidates = self._joined(block)
         if grouping := block.grouping:
             ways = (

@@ -34,7 +34,7 @@ from tdsim.planner.join_indexes.matching import as_input
 from tdsim.planner.join_indexes.outer_join_deltas import Padding
 from tdsim.planner.joins.methods import split_keys
 from tdsim.planner.queries import Planner
-from tdsim.planner.rewrite.rules import distinct_values
+from tdsim.planner.rewrite.in_to_inner_join import distinct_values
 
 
 def index_block(index: Table, query: IndexQuery, inputs: Mapping[Occurrence, Input]) -> Block:

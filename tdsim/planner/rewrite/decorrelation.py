@@ -13,7 +13,7 @@ There are three ways, tried in order:
 The work goes from the top down: a subquery's own subqueries wait until it is planned.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -35,13 +35,12 @@ from tdsim.plan.logical import (
     Union,
     Windowed,
 )
+from tdsim.planner.rewrite.view_folding import merge_derived_tables
 
 CorrelationKeys: TypeAlias = dict[Column, Column]  # an input's copy of each outer column
-Merger: TypeAlias = Callable[[Block], Block]
 
 
-def decorrelate(block: Block, merged: Merger) -> Block:
-    """`merged` folds a block's derived tables into it, which brings their conditions in reach."""
+def subqueries_to_joins(block: Block) -> Block:
     if all(a.kind is JoinKind.LEFT and not a.input.free for a in block.outer_or_semi_joins):
         return block
     inputs, outer_or_semi_joins = list(block.inputs), list[OuterOrSemiJoin]()
@@ -51,7 +50,8 @@ def decorrelate(block: Block, merged: Merger) -> Block:
             inputs.append(source)  # always one row
             continue
         if source.free or kind is not JoinKind.LEFT:
-            inner = merged(source if isinstance(source, Block) else _as_block(source))
+            # Folding the subquery's derived tables brings their conditions within reach.
+            inner = merge_derived_tables(source if isinstance(source, Block) else _as_block(source))
             direct = _grouped(inner) if kind is JoinKind.SCALAR else _pulled_up(join, inner)
             if direct or not source.free:
                 join = direct or join
@@ -59,7 +59,9 @@ def decorrelate(block: Block, merged: Merger) -> Block:
                 outer = Block(tuple(inputs), tuple(outer_or_semi_joins), block.conditions)
                 join = _through_domain(join, inner, Domain.of(source.free, outer))
         outer_or_semi_joins.append(join)
-    return replace(block, inputs=tuple(inputs), outer_or_semi_joins=tuple(outer_or_semi_joins))
+    return merge_derived_tables(
+        replace(block, inputs=tuple(inputs), outer_or_semi_joins=tuple(outer_or_semi_joins))
+    )
 
 
 def _as_block(source: Input) -> Block:

@@ -16,16 +16,16 @@ from tdsim.planner.conditions import equal_columns, interchangeable
 from tdsim.planner.joins.methods import split_keys
 
 
-def with_fewer_rows(block: Block) -> Block | None:
+def reduce_by_semijoins(block: Block) -> Block:
     if len(block.parts) < 2:
-        return None
+        return block
     inputs = tuple(_reduced(block, source, block.conditions) for source in block.inputs)
     outer_or_semi_joins = tuple(
         replace(a, input=_searched(block, a) or _reduced(block, a.input, a.on))
         for a in block.outer_or_semi_joins
     )
     reduced = replace(block, inputs=inputs, outer_or_semi_joins=outer_or_semi_joins)
-    return None if reduced.parts == block.parts else reduced
+    return block if reduced.parts == block.parts else reduced
 
 
 def _searched(block: Block, join: OuterOrSemiJoin) -> Block | None:

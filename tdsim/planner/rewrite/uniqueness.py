@@ -1,15 +1,11 @@
-"""What unique indexes and foreign keys prove, and the work that this makes needless."""
+"""What unique indexes and foreign keys prove about the rows of a join. Several rules ask."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
-from itertools import permutations
 from typing import TypeAlias
 
-from tdsim.binder.query.subqueries import or_zero
 from tdsim.catalog.tables import ForeignKey, Table
-from tdsim.expressions.build import call, cast, is_nullable
-from tdsim.expressions.nodes import Aggregate, Call, Column, Expr, columns_of, substitute
-from tdsim.plan.logical import Block, CorrelationKey, Input, JoinKind, TableInput
+from tdsim.expressions.nodes import Aggregate, Call, Column, Expr
+from tdsim.plan.logical import Block, Input, JoinKind, TableInput
 from tdsim.planner.conditions import equal_columns, interchangeable
 
 Trust: TypeAlias = Callable[[Table, ForeignKey], bool]  # whether every child row has its parent
@@ -63,28 +59,6 @@ def is_unique_on(block: Block, exprs: Iterable[Expr]) -> bool:
     return not open_inputs and all(matches_once(a.input, a.on) for a in padding)
 
 
-def drop_needless_grouping(block: Block) -> Block:
-    """If each group is one row, DISTINCT does nothing, and an index's totals are already right."""
-    grouping = block.grouping
-    if not (grouping and grouping.keys and all(total.merging for _, total in grouping.aggregates)):
-        return block
-    # A subquery's domain reads its parent's own tables, and so must stay a block apart.
-    if any(isinstance(key, CorrelationKey) for key, _ in grouping.keys):
-        return block
-    if not is_unique_on(block, (expr for _, expr in grouping.keys)):
-        return block
-    values = dict(grouping.keys)
-    for column, total in grouping.aggregates:
-        assert total.argument is not None
-        padded = total.function == "COUNT" and (
-            block.outer_or_semi_joins or is_nullable(total.argument)
-        )
-        values[column] = or_zero(total.argument) if padded else total.argument
-    outputs = tuple((column, substitute(expr, values)) for column, expr in block.outputs)
-    block = block.where(substitute(term, values) for term in grouping.having)
-    return replace(block, grouping=None, outputs=outputs)
-
-
 def reference_terms(
     key: ForeignKey, child: TableInput, parent: TableInput, conditions: Iterable[Expr]
 ) -> list[Expr] | None:
@@ -96,38 +70,3 @@ def reference_terms(
     wanted = {frozenset(pair) for pair in pairs}
     terms = [term for term in conditions if equal_columns(term) and term.columns in wanted]
     return terms if {term.columns for term in terms} == wanted else None
-
-
-def drop_needless_joins(block: Block, trusts: Trust) -> Block:
-    """A join that neither loses rows nor repeats them is needless if its columns go unused."""
-    for join in block.outer_or_semi_joins:
-        if join.kind is JoinKind.LEFT and matches_once(join.input, join.on):
-            others = tuple(other for other in block.outer_or_semi_joins if other is not join)
-            rest = replace(block, outer_or_semi_joins=others)
-            if columns_of(rest.row_expressions()).isdisjoint(join.input.provides):
-                return drop_needless_joins(rest, trusts)
-    tables = [source for source in block.inputs if isinstance(source, TableInput)]
-    if any(source.table.foreign_keys for source in tables):
-        for child, parent in permutations(tables, 2):
-            for key in child.table.foreign_keys:
-                without = _without_parent(block, key, child, parent)
-                if without and trusts(child.table, key):
-                    return drop_needless_joins(without, trusts)
-    return block
-
-
-def _without_parent(
-    block: Block, key: ForeignKey, child: TableInput, parent: TableInput
-) -> Block | None:
-    if not (links := reference_terms(key, child, parent, block.conditions)):
-        return None
-    own = child.at(key.columns)
-    known = [call("IS NOT NULL", [column]) for column in own if column.nullable]
-    pairs = zip(parent.at(key.parent_columns), own, strict=True)
-    same = {theirs: cast(ours, theirs.type) for theirs, ours in pairs if interchangeable(theirs)}
-    rest = replace(
-        block,
-        inputs=tuple(source for source in block.inputs if source is not parent),
-        conditions=(*known, *(term for term in block.conditions if term not in links)),
-    ).map_rows(lambda expr: substitute(expr, same))
-    return rest if columns_of(rest.row_expressions()).isdisjoint(parent.provides) else None

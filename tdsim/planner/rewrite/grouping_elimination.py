@@ -1,0 +1,37 @@
+"""Removes a DISTINCT or GROUP BY whose groups have one row each.
+
+    before  SELECT DISTINCT id, name FROM t      -- id is a unique index
+    after   SELECT id, name FROM t
+
+No two rows agree in id, so there is nothing to merge. The same holds of an aggregate join index
+that is read at its own level of detail: each of its rows is already one group's totals.
+"""
+
+from dataclasses import replace
+
+from tdsim.binder.query.subqueries import or_zero
+from tdsim.expressions.build import is_nullable
+from tdsim.expressions.nodes import substitute
+from tdsim.plan.logical import Block, CorrelationKey
+from tdsim.planner.rewrite.uniqueness import is_unique_on
+
+
+def eliminate_grouping(block: Block) -> Block:
+    grouping = block.grouping
+    if not (grouping and grouping.keys and all(total.merging for _, total in grouping.aggregates)):
+        return block
+    # A subquery's domain reads its parent's own tables, and so must stay a block apart.
+    if any(isinstance(key, CorrelationKey) for key, _ in grouping.keys):
+        return block
+    if not is_unique_on(block, (expr for _, expr in grouping.keys)):
+        return block
+    values = dict(grouping.keys)
+    for column, total in grouping.aggregates:
+        assert total.argument is not None
+        padded = total.function == "COUNT" and (
+            block.outer_or_semi_joins or is_nullable(total.argument)
+        )
+        values[column] = or_zero(total.argument) if padded else total.argument
+    outputs = tuple((column, substitute(expr, values)) for column, expr in block.outputs)
+    block = block.where(substitute(term, values) for term in grouping.having)
+    return replace(block, grouping=None, outputs=outputs)

@@ -1,0 +1,65 @@
+"""View folding: merges a view or derived table into the block that reads it.
+
+    before  SELECT b FROM (SELECT a + 1 AS b FROM t WHERE c = 1) AS d WHERE b > 2
+    after   SELECT a + 1 FROM t WHERE c = 1 AND a + 1 > 2
+
+A block without grouping only joins, filters and computes, and those may be done in any order. Once
+merged, its tables take part in the choice of a join order, and no spool is needed for it.
+"""
+
+from dataclasses import replace
+
+from tdsim.expressions.build import strict_columns
+from tdsim.expressions.nodes import Expr
+from tdsim.plan.blocks import replaced
+from tdsim.plan.logical import Block, Input, OuterOrSemiJoin, TableInput
+from tdsim.planner.rewrite.grouping_elimination import eliminate_grouping
+
+
+def merge_derived_tables(block: Block) -> Block:
+    if not any(isinstance(part, Block) for part in block.parts):
+        return block
+    inputs: list[Input] = []
+    outer_or_semi_joins: list[OuterOrSemiJoin] = []
+    conditions: list[Expr] = []
+    definitions: dict[Expr, Expr] = {}
+    for source in block.inputs:
+        if isinstance(source, Block) and source.grouping and not source.grouping.aggregates:
+            plain = eliminate_grouping(merge_derived_tables(source))
+            source = source if plain.grouping else plain
+        if isinstance(source, Block) and source.grouping is None:
+            inner = merge_derived_tables(source)
+            inputs += inner.inputs
+            outer_or_semi_joins += inner.outer_or_semi_joins
+            conditions += inner.conditions
+            definitions.update(inner.outputs)
+        else:
+            inputs.append(source)
+    for join in block.outer_or_semi_joins:
+        source = join.input
+        if (
+            isinstance(source, Block)
+            and source.grouping is None
+            and _is_one_table(inner := merge_derived_tables(source))
+        ):
+            join = OuterOrSemiJoin(join.kind, inner.inputs[0], inner.conditions + join.on)
+            definitions.update(inner.outputs)
+        outer_or_semi_joins.append(join)
+    merged = replace(
+        block,
+        inputs=tuple(inputs),
+        outer_or_semi_joins=tuple(outer_or_semi_joins),
+        conditions=(*conditions, *block.conditions),
+    )
+    return replaced(merged, {old: new for old, new in definitions.items() if old is not new})
+
+
+def _is_one_table(block: Block) -> bool:
+    """Whether padding the table with NULLs also makes every output NULL, as a join must."""
+    return (
+        len(block.inputs) == 1
+        and isinstance(block.inputs[0], TableInput)
+        and not block.outer_or_semi_joins
+        and block.grouping is None
+        and all(strict_columns(expr) & block.visible for _, expr in block.outputs)
+    )
