@@ -125,6 +125,35 @@ def test_ctrl_c_drops_the_statement_being_typed(start):
     assert "Failure" not in terminal.text
 
 
+def test_a_missing_password_is_asked_for_and_never_shown(start, tmp_path):
+    terminal = start("-i", "-c", "CREATE USER ann AS PERM = 0, PASSWORD = x")
+    terminal.type(".logon host\r")
+    terminal.wait_until(lambda text: text.endswith("UserId:"))
+    terminal.type("ann\r")
+    terminal.wait_until(lambda text: text.endswith("Password:"))
+    terminal.type("First-Secret\r")
+    terminal.answers("ann>")
+    assert "Secret" not in terminal.text
+    terminal.type("CREATE AUTHORIZATION a USER 'me' PASSWORD 'Second-Secret';\r")
+    terminal.answers("Failure")
+    terminal.leave()
+    (history,) = tmp_path.rglob("history")
+    assert "Secret" not in history.read_text() and "USER 'me'" in history.read_text()
+
+
+def test_the_prompt_asks_before_it_replaces_a_file(start, tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_text("mine\n")
+    terminal = start("-i", "-c", "SELECT 7 AS n")
+    assert ".demo loads the sample" in terminal.text
+    for answer, said, kept in (("", "kept as it is", "mine\n"), ("y", "Saved 1", "n\n7\n")):
+        terminal.type(f".save {path}\r")
+        terminal.wait_until(lambda text: text.replace("\n", "").replace(" ", "").endswith("[y/N]"))
+        terminal.type(f"{answer}\r")
+        terminal.answers(said.split()[0])
+        assert path.read_text() == kept
+
+
 def test_history_outlives_the_session_but_holds_no_password(start, tmp_path):
     terminal = start()
     terminal.type(".LOGON host/me,secret\r")

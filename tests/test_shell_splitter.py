@@ -2,8 +2,7 @@
 
 import pytest
 
-from tdsim.shell.passwords import without_logon
-from tdsim.shell.splitter import PieceKind, split
+from tdsim.shell.splitter import PieceKind, split, without_passwords
 
 COMMANDS = {"quit", "logon"}
 
@@ -90,8 +89,8 @@ def test_lines_are_counted_with_any_line_end(line_end):
 @pytest.mark.parametrize("line", [".LOGON h/me,secret", ".logon h/me,secret;", "LOGON h/me,secret"])
 def test_a_logon_line_keeps_only_its_user(line):
     assert texts(line) == [".LOGON me"]
-    assert "secret" not in without_logon(f"/*\n-- {line}\n*/")
+    assert "secret" not in without_passwords(f"/*\n-- {line}\n*/", COMMANDS)
 
 
 def test_a_column_named_logon_is_left_alone():
-    assert without_logon("SELECT t.logon, a FROM t") == "SELECT t.logon, a FROM t"
+    assert without_passwords("SELECT t.logon, a FROM t", COMMANDS) == "SELECT t.logon, a FROM t"

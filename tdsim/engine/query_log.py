@@ -1,6 +1,5 @@
 """The query log: what the most recent requests really did. Its times are simulated."""
 
-import re
 from collections import deque
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -13,16 +12,11 @@ from tdsim import errors
 from tdsim.executor.spool_guard import SpoolGuard, StepRun
 from tdsim.explain.outline import in_parallel
 from tdsim.plan.steps import Plan, Step
+from tdsim.syntax.passwords import masked
 
 MAX_REQUESTS = 5_000
 MAX_STEPS = 50_000
 MAX_TEXT = 10_000
-
-_PASSWORD = re.compile(r"""(\bPASSWORD\s*=\s*)(?:"[^"]*"|'[^']*'|[^\s,;]+)""", re.IGNORECASE)
-
-
-def without_password(text: str) -> str:
-    return _PASSWORD.sub(r"\1hidden", text)
 
 
 class Spread(NamedTuple):
@@ -91,7 +85,7 @@ class QueryLog:
     def open(self, text: str, database: str, amp_count: int) -> None:
         self._count += 1
         self.current = LoggedRequest(
-            self._count, self.session_id, datetime.now(), text[:MAX_TEXT], database
+            self._count, self.session_id, datetime.now(), masked(text[:MAX_TEXT]), database
         )
         self._steps: deque[LoggedStep] = deque(maxlen=MAX_STEPS)
         self._cpu, self._blocks, self._spool = np.zeros((3, amp_count))

@@ -20,10 +20,11 @@ from tdsim.shell.output import Output, first_rows
 from tdsim.shell.pictures.canvas import Canvas
 from tdsim.shell.pictures.sketch import Sketch
 from tdsim.shell.report import Layout
-from tdsim.shell.splitter import PieceKind
 from tdsim.shell.status import counted
 from tdsim.shell.teaching.stage import Stage
 from tdsim.syntax.keywords import quoted
+
+NO_TABLES = "There are no tables yet. .demo loads the sample database."
 
 
 class Confinement(NamedTuple):
@@ -84,6 +85,11 @@ class Context:
             screen.listener = old
             self.tell()
 
+    @property
+    def is_typed(self) -> bool:
+        """Whether the current piece came from the keyboard, so that a question can be put."""
+        return self.stage.attended and self.agenda.current.source is None
+
     def find(self, name: str) -> Path:
         """A file to read: in the current folder, as for BTEQ, or else beside the script."""
         path = files.path(name)
@@ -106,8 +112,7 @@ class Context:
     def to_replace(self, name: str, *, backup: bool = False) -> Path:
         """The same, for a file that is written afresh. A script is not asked about an old one."""
         path = self.to_write(name)
-        is_typed = self.stage.attended and self.agenda.current.source is None
-        self.guard.allow_replacing(path, _confirm if is_typed else None, backup=backup)
+        self.guard.allow_replacing(path, _confirm if self.is_typed else None, backup=backup)
         return path
 
     def show(self, result: Result, seconds: float) -> None:
@@ -153,8 +158,8 @@ class Context:
         """Report that the current piece failed."""
         entry, severity = self.agenda.current, self.job.severity(error)
         failure = Failure(error, entry.piece, entry.source, rolled_back)
-        if entry.piece.kind is PieceKind.REQUEST:
-            self.last_answer = None  # or .save would write that of the query before
+        if error.code == errors.NO_SUCH_OBJECT.code and not (error.hint or self.session.objects()):
+            error.hint = NO_TABLES
         if error.code == entry.expected:
             severity = 0
         if shown:
@@ -165,8 +170,9 @@ class Context:
         if severity and not self.output.at_prompt:
             self.failures.append(failure)
             self.job.worst_failure = max(self.job.worst_failure, severity)
-        self.was_cancelled |= error.code == errors.CANCELLED.code
-        if error.code == errors.CANCELLED.code or (severity and self.stop_on_error):
+        by_ctrl_c = error.code in (errors.CANCELLED.code, errors.INTERRUPTED.code)
+        self.was_cancelled |= by_ctrl_c
+        if by_ctrl_c or (severity and self.stop_on_error):
             self.stopping = True
 
     def end_job(self, return_code: int) -> None:

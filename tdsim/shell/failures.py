@@ -8,7 +8,6 @@ from rich.text import Text
 
 from tdsim.errors import Error
 from tdsim.shell import theme
-from tdsim.shell.passwords import without_logon
 from tdsim.shell.screen import Screen, visible, visible_lines
 from tdsim.shell.splitter import Piece, PieceKind
 
@@ -54,25 +53,21 @@ class Failure:
 def draw(screen: Screen, failure: Failure) -> None:
     error = failure.error
     heading = (f"Failure {error.code} ", theme.FAILURE)
-    screen.prose(Text.assemble(heading, (_printable(error.message), theme.HEADING)))
+    screen.prose(Text.assemble(heading, (visible(error.message), theme.HEADING)))
     if failure.source is not None:
         screen.line(Text(f"  at {failure.place}", theme.QUIET))
     if error.span is not None:
         _underline(screen, failure, error.span.end)
     if hint := failure.hint:
-        screen.prose(Text.assemble(("Hint: ", theme.HINT), _printable(hint)))
+        screen.prose(Text.assemble(("Hint: ", theme.HINT), visible(hint)))
     if failure.rolled_back:
         screen.prose(Text("The open transaction was rolled back.", theme.HINT))
-
-
-def _printable(message: str) -> str:
-    return visible(without_logon(message))
 
 
 def _underline(screen: Screen, failure: Failure, end: int) -> None:
     text, start = failure.piece.text, failure.offset
     line_start = text.rfind("\n", 0, start) + 1
-    line = without_logon(text[line_start:].partition("\n")[0]).replace("\t", " ")
+    line = text[line_start:].partition("\n")[0].replace("\t", " ")
     first, last = start - line_start, end - line_start
     before, marked, after = map(visible_lines, (line[:first], line[first:last], line[last:]))
 

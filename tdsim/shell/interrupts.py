@@ -18,3 +18,12 @@ def held() -> Iterator[threading.Event]:
         yield pressed
     finally:
         signal.signal(signal.SIGINT, usual)
+
+
+@contextmanager
+def put_off() -> Iterator[None]:
+    """A Ctrl-C within the block takes effect when the block ends."""
+    with held() as pressed:
+        yield
+    if pressed.is_set():
+        raise KeyboardInterrupt

@@ -10,7 +10,6 @@ from tdsim.classroom.events import Statement
 from tdsim.shell import commands, requests, theme
 from tdsim.shell.agenda import Agenda, Entry
 from tdsim.shell.context import Context
-from tdsim.shell.passwords import for_history, without_logon
 from tdsim.shell.screen import visible
 from tdsim.shell.splitter import Piece, PieceKind
 from tdsim.shell.status import counted
@@ -82,7 +81,7 @@ class Shell:
         if asks and not presenting.may_run(self, entry):
             return False
         if not is_blank and (context.observers or stage.evidence):
-            text, comments = for_history(piece.text + piece.after), for_history(piece.before)
+            text, comments = piece.text + piece.after, piece.before
             context.tell(Statement(text, comments.strip(), piece.name, entry.source, piece.line))
         if piece.kind is PieceKind.COMMENT:
             recording.add(context, entry, None)
@@ -97,7 +96,7 @@ class Shell:
         total = counted(self._statements, "statement")
         screen.line(Text(f"{self._failed:,} of {total} failed:", theme.FAILURE))
         for failure in failures[:_FAILURES_LISTED]:
-            message = visible(without_logon(failure.error.message))
+            message = visible(failure.error.message)
             screen.line(f"  {failure.place}: {failure.error.code} {message}")
         if len(failures) > _FAILURES_LISTED:
             screen.line(f"  and {len(failures) - _FAILURES_LISTED:,} more")
@@ -115,8 +114,9 @@ class Shell:
         except errors.Error as raised:
             error = raised
         except KeyboardInterrupt:
+            # The engine words a Ctrl-C that stops a request. This one came outside any.
+            error = errors.CANCELLED() if context.session.in_transaction else errors.INTERRUPTED()
             context.session.rollback()
-            error = errors.CANCELLED()
         except OSError:
             raise  # the output is gone, so there is nowhere to carry on
         except Exception as bug:
@@ -124,7 +124,7 @@ class Shell:
             error.__cause__ = bug
         else:
             return None
-        if piece.kind is PieceKind.REQUEST:
+        if piece.kind is PieceKind.REQUEST and error.code != errors.INTERRUPTED.code:
             context.job.failed(error, expected=error.code == context.agenda.current.expected)
         context.fail(error, rolled_back=was_in_transaction and not context.session.in_transaction)
         return error

@@ -12,7 +12,6 @@ from rich.text import Text
 from tdsim.engine.result import Activity, Result
 from tdsim.shell import exports, failures, grid, highlight, status, theme
 from tdsim.shell.failures import Failure
-from tdsim.shell.passwords import without_logon
 from tdsim.shell.report import Layout, Report
 from tdsim.shell.screen import Screen, visible, visible_lines
 from tdsim.shell.splitter import Piece
@@ -184,7 +183,7 @@ class BteqOutput(_Transcript):
         self.out.data([f" *** {visible(message)}"])
 
     def failure(self, failure: Failure, *, expected: bool = False) -> None:
-        self.note(f"Failure {failure.error.code} {without_logon(failure.error.message)}")
+        self.note(f"Failure {failure.error.code} {failure.error.message}")
         number = len(_JOINING_SEMICOLON.findall(failure.piece.text, 0, failure.offset)) + 1
         self.out.data([f"{'':16}Statement# {number}, Info =0"])
         if failure.source is not None:
@@ -220,4 +219,4 @@ def _as_written(piece: Piece) -> str:
     written = (piece.before + piece.text + piece.after).rstrip()
     # Blank lines in front are dropped, but the first line keeps its indentation.
     first_word = len(written) - len(written.lstrip())
-    return without_logon(written[written.rfind("\n", 0, first_word) + 1 :])
+    return written[written.rfind("\n", 0, first_word) + 1 :]

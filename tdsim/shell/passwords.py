@@ -1,41 +1,38 @@
-"""Keeps passwords off the screen and out of the history."""
+"""Reads what follows .LOGON, and keeps only the user's name. SQL's are in `syntax/passwords.py`."""
 
 import re
+from difflib import get_close_matches
+from typing import NamedTuple
 
-from tdsim.engine.query_log import without_password
 from tdsim.syntax.keywords import RESERVED
 
-_LOGON = re.compile(
-    r"""
-    (?P<command> (?<![\w")]) \.log(?:on|data)\b
-               | (?: ^[^\w\n]* | \bthen\s+ ) logon (?=\s+\S*[/,]) )
-    .*""",
-    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
-)
 _LONE_WORD = re.compile(r"\n[^\S\n]*(?!\.[a-z]|--|/\*)(\S+)[^\S\n]*$", re.IGNORECASE | re.MULTILINE)
+_USER = re.compile(r"""\s*(?:[^\s/,]*/\s*(?P<user>[^\s,;]+)|(?P<bare>[^\s/,]+)\s*,)""")
 
 
-def logon_end(text: str, start: int) -> int:
-    """Where a .LOGON ends. If its line has no password, BTEQ reads the next lines for one."""
-    end = text.find("\n", start) % (len(text) + 1)  # not found is the end of the text
-    line = text[start:end]
-    for _ in range(0 if "," in line else 1 if "/" in line else 2):
-        word = _LONE_WORD.match(text, end)
-        if not word or word[1].rstrip(";").upper() in RESERVED:
+class Logon(NamedTuple):
+    user: str
+    end: int
+    lacks: tuple[str, ...]  # the questions that BTEQ would go on to ask
+
+
+def read_logon(script: str, start: int) -> Logon:
+    """If the line has no password, BTEQ reads the next lines for one, and for a user."""
+    end = script.find("\n", start) % (len(script) + 1)  # not found is the end of the script
+    line = script[start:end]
+    named = _USER.match(line)
+    user = (named["user"] or named["bare"]) if named else ""
+    lacks = ["UserId"] * (not user and "," not in line) + ["Password"] * ("," not in line)
+    while lacks and (word := _LONE_WORD.match(script, end)):
+        if word[1].rstrip(";").upper() in RESERVED:
             break
+        if lacks.pop(0) == "UserId":
+            user, comma, _ = word[1].partition(",")
+            lacks = [] if comma else lacks
         end = word.end()
-    return end
+    return Logon(user, end, tuple(lacks))
 
 
-def without_logon(text: str) -> str:
-    """The text, less what follows any .LOGON, even in a comment."""
-    kept, position = [], 0
-    while logon := _LOGON.search(text, position):
-        kept.append(text[position : logon.end("command")])
-        position = logon_end(text, logon.end("command"))
-    return "".join(kept) + text[position:]
-
-
-def for_history(text: str) -> str:
-    """The same, and less the password of a CREATE USER."""
-    return without_password(without_logon(text))
+def is_misspelt_logon(name: str) -> bool:
+    """For a command that does not exist, such as .login, whose argument may be as secret."""
+    return bool(get_close_matches(name, ["logon"], cutoff=0.75))

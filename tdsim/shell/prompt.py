@@ -18,7 +18,7 @@ from prompt_toolkit.filters import completion_is_selected, emacs_mode, is_search
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.history import FileHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
-from prompt_toolkit.layout.processors import TabsProcessor
+from prompt_toolkit.layout.processors import PasswordProcessor, TabsProcessor
 from prompt_toolkit.lexers import PygmentsLexer
 from prompt_toolkit.styles import style_from_pygments_dict
 from rich.cells import cell_len
@@ -28,13 +28,12 @@ from tdsim import errors, files
 from tdsim.shell import commands, theme
 from tdsim.shell.commands.amps import describe
 from tdsim.shell.completion import SqlCompleter
-from tdsim.shell.context import Context
+from tdsim.shell.context import NO_TABLES, Context
 from tdsim.shell.failures import Failure
 from tdsim.shell.lexer import TeradataLexer
 from tdsim.shell.loop import Script, Shell
-from tdsim.shell.passwords import for_history
 from tdsim.shell.screen import visible
-from tdsim.shell.splitter import Piece, PieceKind, split
+from tdsim.shell.splitter import Piece, PieceKind, split, without_passwords
 from tdsim.shell.status import counted
 from tdsim.syntax.nodes import Explain
 from tdsim.syntax.parser import parse
@@ -55,7 +54,7 @@ class _History(FileHistory):
         super().__init__(self._path)
 
     def append_string(self, string: str) -> None:
-        super().append_string(for_history(string))
+        super().append_string(without_passwords(string, commands.names()))
 
     def load_history_strings(self) -> list[str]:
         try:
@@ -116,6 +115,15 @@ def confirm(question: str) -> bool:
     except (KeyboardInterrupt, EOFError):
         return False
     return answer.strip().lower() in ("y", "yes")
+
+
+def ask(label: str, *, secret: bool) -> str:
+    """One line, which no history keeps. A secret one is not echoed."""
+    echo = [PasswordProcessor(" ")] if secret else []
+    try:
+        return PromptSession[str](input_processors=[*echo]).prompt(f"{label}: ")
+    except EOFError:
+        return ""
 
 
 def _prompt(context: Context) -> "PromptSession[str | _Explain]":
@@ -185,7 +193,7 @@ def _welcome(context: Context) -> None:
     screen.prose(Text(f"tdsim {__version__}: Teradata SQL on {amps}, {kept}.", theme.HEADING))
     screen.prose(Text("End SQL with ;   .tables lists tables, .help commands, and Ctrl-D leaves."))
     if not context.session.objects():
-        screen.prose(Text("There are no tables yet: .demo loads the sample database."))
+        screen.prose(Text(NO_TABLES))
     screen.prose(Text("For a five-minute tour: .run file = tour.sql   For the course: .lesson\n"))
 
 

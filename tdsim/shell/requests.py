@@ -2,14 +2,16 @@
 
 import re
 import time
+from collections import deque
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 
 from tdsim import errors
 from tdsim.engine.result import Activity, Result
 from tdsim.executor.profile import MergeCounts
 from tdsim.insight.profiles import Effort, report
-from tdsim.shell import theme
+from tdsim.shell import interrupts, theme
 from tdsim.shell.context import Context
 from tdsim.shell.job import Repeat
 from tdsim.shell.pictures import profiles
@@ -31,6 +33,16 @@ _NO_IMPORT = "USING takes its values from a file: open one with .IMPORT VARTEXT 
 
 
 def run(context: Context, sql: str) -> None:
+    earlier = context.last_answer
+    try:
+        _run(context, sql)
+    except BaseException:
+        if context.last_answer is earlier:
+            context.last_answer = None  # or .save would write that of the query before
+        raise
+
+
+def _run(context: Context, sql: str) -> None:
     job = context.job
     repeat, job.repeat = job.repeat, Repeat()
     context.last_request = sql
@@ -49,13 +61,36 @@ def run(context: Context, sql: str) -> None:
             context.history.note_failure(sql)
             raise
         seconds = time.monotonic() - started
-        context.history.note(sql, results, context.session.current)
-        for result in results:
-            context.show(result, seconds)
-            job.succeeded(result)
-            if context.profiling and result.plan and Effort.of(result.profile).seconds:
-                with context.picture() as canvas:
-                    profiles.draw(canvas, sql, report(result.plan, result.profile))
+        _report(context, sql, results, seconds)
+
+
+def _report(context: Context, sql: str, results: Sequence[Result], seconds: float) -> None:
+    """The request has run, so however its answers are cut short, the user learns what it did."""
+    # After "SELECT ...; DELETE ..." the export is the only copy of the rows, so it is finished.
+    is_only_copy = context.export and {bool(result.columns) for result in results} == {True, False}
+    unreported = deque(results)
+    try:
+        with interrupts.put_off() if is_only_copy else nullcontext():
+            context.history.note(sql, results, context.session.current)
+            for result in results:
+                context.job.succeeded(result)
+                context.show(result, seconds)
+                unreported.popleft()
+                if context.profiling and result.plan and Effort.of(result.profile).seconds:
+                    with context.picture() as canvas:
+                        profiles.draw(canvas, sql, report(result.plan, result.profile))
+    except (KeyboardInterrupt, errors.Error) as stop:
+        if isinstance(stop, KeyboardInterrupt) and context.session.in_transaction:
+            raise  # the transaction is about to be rolled back, and this request with it
+        for result in unreported:
+            context.output.activity(result)
+            context.job.succeeded(result)
+            context.last_answer = result if result.columns else context.last_answer
+        if any(result.columns for result in unreported):
+            context.output.note(
+                "The answer was cut short. .save FILE writes all of it.", theme.HINT
+            )
+        raise
 
 
 def _with_records(context: Context, sql: str, repeat: Repeat) -> None:
@@ -102,8 +137,14 @@ class _Feed:
         self._accepted = self._refused = self._failures = 0
 
     def run(self) -> None:
+        in_transaction = self._session.in_transaction
         try:
             self._send_all()
+        except (KeyboardInterrupt, errors.Error) as stop:
+            undone = isinstance(stop, KeyboardInterrupt) or not self._session.in_transaction
+            if in_transaction and undone:
+                self._accepted, self._totals = 0, {}
+            raise
         finally:
             self._sum_up()
 
@@ -139,20 +180,24 @@ class _Feed:
         try:
             with Progress(self._context.output.err, doing, since=self._started):
                 results = self._send(batch)
+                self._count(batch, results)  # at once, since Ctrl-C may come at any moment
         except errors.Error as error:
             caused_by_data = isinstance(error, errors.DataError | errors.IntegrityError)
             if caused_by_data or error.code == errors.USER_ABORT.code:
                 return error
             raise
-        self._accepted += len(batch)
-        for number, result in enumerate(results):
+        for result in results:
             if result.columns:
                 self._context.show(result, time.monotonic() - started)
-            else:
+        return None
+
+    def _count(self, batch: Sequence[Record], results: Sequence[Result]) -> None:
+        self._accepted += len(batch)
+        for number, result in enumerate(results):
+            if not result.columns:
                 key = number, result.activity  # an upsert updates some records and inserts others
                 result = self._totals[key] = _added(result, self._totals.get(key))
             self._context.job.succeeded(result)
-        return None
 
     def _send(self, batch: Sequence[Record]) -> list[Result]:
         try:

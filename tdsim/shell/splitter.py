@@ -8,7 +8,8 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from tdsim.shell.passwords import logon_end
+from tdsim.shell.passwords import is_misspelt_logon, read_logon
+from tdsim.syntax.passwords import HIDDEN, MENTION, masked, masked_prose
 
 TOKEN = re.compile(
     r"""
@@ -33,7 +34,6 @@ _ARGUMENT = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _CONDITION = re.compile(r"[^\n;']*?\bTHEN\b", re.IGNORECASE)
-_USER = re.compile(r"""\s*(?:[^\s/,]*/\s*(?P<user>[^\s,;]+)|(?P<bare>[^\s/,]+)\s*,)""")
 _NEXT_COMMAND = re.compile(r"[^\S\n]*(?=\.[a-z])", re.IGNORECASE)
 _REST_IS_EMPTY = re.compile(r"(?:[^\S\n]|;|/\*(?:(?!\*/).)*\*/)*(?:--.*|(?=\n|/\*|\Z))")
 _REMARK = re.compile(r"(?:[^\S\n]*/\*(?:(?!\*/).)*\*/)*(?:[^\S\n]*--.*|(?=[^\S\n]*$))", re.M)
@@ -69,10 +69,16 @@ class Piece:
     finished: bool = True  # False if the script ended before the closing semicolon
     name: str = ""  # a command's, in lower case
     then: tuple["Piece", ...] = ()  # what an .IF runs
+    lacks: tuple[str, ...] = ()  # what a .LOGON has still to be told
 
     @property
     def argument(self) -> str:
         return self.text.removeprefix(".")[len(self.name) :].strip().rstrip("; \t\xa0")
+
+    @property
+    def to_replay(self) -> str:
+        """The text to save. A .LOGON gets a password again, so that its user is read as one."""
+        return self.text + f",{HIDDEN}" * bool(self.name == "logon" and self.argument) + self.after
 
 
 def split(script: str, commands: Container[str] = ()) -> Iterator[Piece]:
@@ -85,6 +91,14 @@ def split(script: str, commands: Container[str] = ()) -> Iterator[Piece]:
     while not cutter.at_end:
         if piece := cutter.next_piece():
             yield piece
+
+
+def without_passwords(script: str, commands: Container[str]) -> str:
+    """A script as it may be saved. Cutting it into pieces is what takes them out."""
+    pieces = list(split(script, commands))
+    if MENTION.search(script) or any(is_misspelt_logon(piece.name) for piece in pieces):
+        return "".join(piece.before + piece.to_replay for piece in pieces)
+    return script
 
 
 def starts_statement(text: str) -> bool:
@@ -103,6 +117,15 @@ class _Cutter:
         return self._position >= len(self._script)
 
     def next_piece(self, *, in_condition: bool = False) -> Piece | None:
+        """Masked here, a password cannot reach anything that runs, prints or stores a piece."""
+        piece = self._cut(in_condition)
+        if piece is None or not MENTION.search(piece.before + piece.text + piece.after):
+            return piece
+        text = piece.text if piece.name in ("logon", "logdata") else masked(piece.text)
+        after = piece.after if piece.then else masked_prose(piece.after)
+        return replace(piece, before=masked_prose(piece.before), text=text, after=after)
+
+    def _cut(self, in_condition: bool) -> Piece | None:
         before = re.sub("[\ufeff\x1a]", "", self._take(self._end_of_comments()))
         line = self._line
         if command := _COMMAND_NAME.match(self._script, self._position):
@@ -140,10 +163,14 @@ class _Cutter:
         name, line = command["name"].lower(), self._line
         text = self._take(command.end())
         if name in ("logon", "logdata"):
-            # Dropped here, a password cannot reach anything that prints or stores a piece.
-            logon = _USER.match(self._take(logon_end(self._script, self._position)))
-            user = (logon["user"] or logon["bare"]) if logon and name == "logon" else ""
-            return Piece(PieceKind.COMMAND, f".{name.upper()} {user}".strip(), line, name=name)
+            logon = read_logon(self._script, self._position)
+            self._take(logon.end)
+            user, lacks = (logon.user, logon.lacks) if name == "logon" else ("", ())
+            text = f".{name.upper()} {user}".strip()
+            return Piece(PieceKind.COMMAND, text, line, name=name, lacks=lacks)
+        if name not in self._commands and is_misspelt_logon(name):
+            self._take_match(_REST_OF_LINE)
+            return Piece(PieceKind.COMMAND, text, line, name=name)
         if name == "if" and not in_condition and (condition := self._take_match(_CONDITION)):
             then = self._consequence()
             after = "".join(piece.before + piece.text + piece.after for piece in then)

@@ -17,6 +17,7 @@ from tdsim.syntax.builders import RULES, SOURCE
 from tdsim.syntax.diagnosis import diagnose
 from tdsim.syntax.lexer import tokenize
 from tdsim.syntax.nodes import Request
+from tdsim.syntax.passwords import masked
 from tdsim.syntax.place import Place
 
 MAX_LENGTH = 4_000_000  # characters
@@ -26,6 +27,22 @@ def parse(text: str, refuse: Callable[[Place], Exception] = diagnose) -> Request
     """Parse statements separated by semicolons. Spans are offsets in `text`."""
     if len(text) > MAX_LENGTH:
         raise errors.TOO_COMPLEX(f"it is longer than {MAX_LENGTH:,} characters.")
+    try:
+        return _parse(text, refuse)
+    except errors.Error as error:
+        if (safe := masked(text)) == text:
+            raise
+        span = error.span
+    # A syntax error quotes the words around it, so it is worded again from the masked text.
+    try:
+        _parse(safe, refuse)
+    except errors.Error as error:
+        error.span = span
+        raise
+    raise errors.SYNTAX("the password cannot be read.", span=span)
+
+
+def _parse(text: str, refuse: Callable[[Place], Exception]) -> Request:
     tokens = tokenize(text, _terminals())
     SOURCE.set(text)
     parser = _lark().parse_interactive("")

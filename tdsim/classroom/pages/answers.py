@@ -1,6 +1,5 @@
 """A statement's rows, or its failure."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,8 +8,6 @@ from tdsim.classroom.pages.markup import Content, Html, tag
 
 _AROUND_A_FAULT = 60  # characters
 _SHOWN_WHOLE = 30  # rows; a longer answer scrolls in a box
-_HIDDEN_PASSWORD = re.compile(r"\bPASSWORD\s*=\s*hidden", re.IGNORECASE)
-_QUOTATION = re.compile(r"""['"].*['"]""", re.DOTALL)  # a syntax error quotes the words near it
 
 
 class Column(NamedTuple):
@@ -43,11 +40,9 @@ def table(columns: Sequence[Column]) -> Html:
     return tag("div", tag("div.scrolling.rows.tall", whole), cue)
 
 
-def failure(failed: Failed, message: str, hint: str, statement: str) -> Html:
-    place = None
-    if _HIDDEN_PASSWORD.search(statement):  # which has also shifted the error's place
-        message, hint = _QUOTATION.sub("…", message), _QUOTATION.sub("…", hint)
-    elif span := failed.error.span:
+def failure(failed: Failed, statement: str) -> Html:
+    message, hint, place = failed.error.message, failed.error.hint, None
+    if span := failed.error.span:
         before = statement[: span.start].rpartition("\n")[2][-_AROUND_A_FAULT:]
         marked, newline, _ = statement[span.start : span.end].partition("\n")
         after = "" if newline else statement[span.end :].partition("\n")[0][:_AROUND_A_FAULT]

@@ -19,7 +19,7 @@ from tdsim.datatypes.types import (
 )
 from tdsim.engine.dictionary.dbc import NAME, text_type, view_table
 from tdsim.engine.dictionary.facts import Facts
-from tdsim.engine.query_log import MAX_TEXT, LoggedStep, QueryLog, without_password
+from tdsim.engine.query_log import MAX_TEXT, LoggedStep, QueryLog
 from tdsim.engine.space import Account, Ledger, Space, limit
 from tdsim.plan import steps
 
@@ -119,7 +119,7 @@ def _requests(records: Records) -> Iterator[Facts]:
     for request in records.log.requests:
         end, text = (
             request.start + timedelta(seconds=request.seconds),
-            without_password(request.text),
+            request.text,
         )
         yield {
             "ProcID": _PARSER,

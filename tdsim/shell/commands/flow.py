@@ -65,9 +65,15 @@ def _quit(context: Context, argument: str) -> None:
 def _logon(context: Context, user: str) -> None:
     """Accepted without connecting to anything.
 
-    The password is never shown or saved. If the user was made by CREATE USER, its database
-    becomes the default, and its SPOOL and TEMPORARY limits apply.
+    The password is never shown or saved, and the prompt asks for a missing one. If the user was
+    made by CREATE USER, its database becomes the default, and its SPOOL and TEMPORARY limits apply.
     """
+    if context.is_typed:
+        from tdsim.shell.prompt import ask  # slow to load, and scripts do without it
+
+        for question in context.agenda.current.piece.lacks:
+            answer = ask(question, secret=question == "Password")
+            user = answer.partition(",")[0].strip() if question == "UserId" else user
     found = context.session.current.catalog.databases.get(unquoted(user).lower())
     if found and found.is_user and not found.built_in:
         context.session.execute(f"DATABASE {quoted(found.default_database or found.name)}")

@@ -12,7 +12,7 @@ from tdsim.engine.session import ObjectSummary
 from tdsim.executor.profile import Profile
 from tdsim.shell import FORMATS
 from tdsim.shell.commands.registry import command, read
-from tdsim.shell.context import Context
+from tdsim.shell.context import NO_TABLES, Context
 from tdsim.shell.output import open_output
 from tdsim.shell.status import counted
 
@@ -24,7 +24,7 @@ def _tables(context: Context, argument: str) -> None:
     """List the tables, join indexes and hash indexes."""
     objects = context.session.objects()
     if not objects:
-        context.output.note("There are no tables yet. .demo loads the sample database.")
+        context.output.note(NO_TABLES)
         return
     default = context.session.database
     qualified = [o.name if o.database == default else f"{o.database}.{o.name}" for o in objects]

@@ -18,7 +18,6 @@ from tdsim.executor.profile import StepProfile
 from tdsim.insight.profiles import PlanReport, report
 from tdsim.shell import COMMAND_LINE, cells, exports, highlight, status
 from tdsim.shell.output import first_rows
-from tdsim.shell.passwords import for_history
 from tdsim.shell.pictures import charts
 from tdsim.shell.pictures.sketch import spans
 from tdsim.shell.screen import visible_lines
@@ -107,12 +106,9 @@ class Publisher:
                 self._draw(picture, text)
             case Printed(text):
                 self._exchange.output.append(pictures.printed(text))
-            case Failed(error):
-                message, hint = for_history(error.message), for_history(error.hint or "")
+            case Failed():
                 exchange = self._exchange
-                exchange.output.append(
-                    answers.failure(event, message, hint, exchange.statement.text)
-                )
+                exchange.output.append(answers.failure(event, exchange.statement.text))
 
     def _answer(self, result: Result, row_limit: int) -> None:
         output, text = self._exchange.output, exports.as_text(result)

@@ -8,7 +8,6 @@ from tdsim.classroom import lesson
 from tdsim.classroom.lesson import Comment, Expected, Listing, Title
 from tdsim.shell.agenda import Entry
 from tdsim.shell.failures import Failure
-from tdsim.shell.passwords import without_logon
 from tdsim.shell.splitter import TOKEN, Piece, PieceKind, split, starts_statement
 from tdsim.syntax.parser import parse
 
@@ -98,5 +97,5 @@ def _comments_above(piece: Piece) -> list[Comment]:
 def _comments(text: str, line: int) -> Iterator[Comment]:
     for token in TOKEN.finditer(text):
         if token[0].startswith("--"):
-            yield Comment(line, without_logon(token[0]))
+            yield Comment(line, token[0])
         line += token[0].count("\n")

@@ -6,7 +6,6 @@ from tdsim import errors, files, sample
 from tdsim.classroom.lesson import DIRECTIVE
 from tdsim.shell.agenda import Entry
 from tdsim.shell.context import Context
-from tdsim.shell.passwords import for_history
 from tdsim.shell.screen import visible
 from tdsim.shell.splitter import TOKEN, PieceKind
 from tdsim.syntax.keywords import quoted
@@ -39,9 +38,11 @@ def add(context: Context, entry: Entry, error: errors.Error | None) -> None:
     piece, path = entry.piece, context.stage.recording
     if not path or entry.chain or piece.name in _LEFT_OUT:
         return
-    if error and error.code == errors.CANCELLED.code:
+    if error and error.code == errors.INTERRUPTED.code and piece.kind is PieceKind.REQUEST:
+        error = None  # it ran, and only its answer was cut short
+    if error and error.code in (errors.CANCELLED.code, errors.INTERRUPTED.code):
         return
-    statement = piece.text + piece.after
+    statement = piece.to_replay
     if piece.kind is PieceKind.REQUEST and not piece.text.endswith(";"):
         statement += "\n;" if "--" in statement.rpartition("\n")[2] else ";"
     if any(token.lastgroup == "unclosed" for token in TOKEN.finditer(statement)):
@@ -49,7 +50,7 @@ def add(context: Context, entry: Entry, error: errors.Error | None) -> None:
     mark = f"--@error {error.code}" if error else ""
     parts = (_as_prose(piece.before).strip(), mark, _as_prose(statement))
     try:
-        files.append(path, ["\n", for_history("\n".join(filter(None, parts))), "\n"])
+        files.append(path, ["\n", "\n".join(filter(None, parts)), "\n"])
     except errors.Error as problem:
         context.stage.recording = None
         problem.hint = "The recording has stopped."

@@ -19,6 +19,7 @@ from tdsim.syntax.nodes import (
     ObjectName,
     Ordering,
 )
+from tdsim.syntax.passwords import masked
 
 Names = tuple[Name, ...]
 Indexes = tuple[IndexDefinition | nodes.PartitionBy, ...]
@@ -119,7 +120,7 @@ def create_view(
         name,
         columns,
         _recursion(name.name, columns, body.query) if recursive else body.query,
-        written(span),
+        masked(written(span)),
         replace="REPLACE" in words,
         recursive=recursive,
         locks=body.locks,
@@ -137,7 +138,9 @@ def create_macro(
     *body: nodes.Statement,
 ) -> nodes.CreateMacro:
     replace = "REPLACE" in words
-    return nodes.CreateMacro(name, parameters or (), body, written(span), replace, span=span)
+    return nodes.CreateMacro(
+        name, parameters or (), body, masked(written(span)), replace, span=span
+    )
 
 
 @rule

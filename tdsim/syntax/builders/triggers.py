@@ -5,6 +5,7 @@ from tdsim.errors import Span
 from tdsim.syntax import nodes
 from tdsim.syntax.builders.rules import rule, written
 from tdsim.syntax.nodes import Constant, Expression, Name, ObjectName, Transition
+from tdsim.syntax.passwords import masked
 
 _LAST_ORDER = 32_767
 
@@ -36,7 +37,7 @@ def create_trigger(
         granularity == "FOR EACH ROW",
         when,
         body,
-        written(span),
+        masked(written(span)),
         "REPLACE" in words,
         span=span,
     )
