@@ -69,14 +69,12 @@ def to_numpy(array: pa.Array) -> Vector:
     return values if valid is None else np.where(valid, values, 0)
 
 
-def halves(array: pa.Array) -> tuple[Vector, Vector]:
-    """The low and high 64 bits of each wide value, with NULL as 0."""
-    words = np.frombuffer(array.buffers()[1] or b"", np.int64, 2 * (array.offset + len(array)))
-    pairs = words.reshape(-1, 2)[array.offset :]
-    valid = validity(array)
-    if valid is not None:
-        pairs = pairs * valid[:, np.newaxis]
-    return np.ascontiguousarray(pairs[:, 0]), pairs[:, 1]
+def words(array: pa.Array) -> Vector:
+    """A row for each wide value, with its 64-bit words from the lowest up, and NULL as 0."""
+    each = array.type.byte_width // 8
+    data = np.frombuffer(array.buffers()[1] or b"", np.int64, each * (array.offset + len(array)))
+    rows, valid = data.reshape(-1, each)[array.offset :], validity(array)
+    return rows if valid is None else rows * valid[:, np.newaxis]
 
 
 def from_numpy(values: Vector, valid: Vector | None, arrow_type: pa.DataType) -> pa.Array:

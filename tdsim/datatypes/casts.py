@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tdsim.datatypes import arrays, dates, exact, times
+from tdsim.datatypes import arrays, dates, exact, floating, times
 from tdsim.datatypes.arrays import Vector
 from tdsim.datatypes.exact import Rounding
 from tdsim.datatypes.formats import check_format, formatted, width
@@ -32,6 +32,9 @@ from tdsim.datatypes.values import (
     limits,
     overflow,
     padded,
+    to_foreign,
+    underflow,
+    unscaled_numbers,
     whole_numbers,
 )
 from tdsim.errors import BAD_CHARACTER, SYNTAX, TEXT_TOO_LONG, DataError, Failure, ProgrammingError
@@ -98,16 +101,27 @@ def convert(array: pa.Array, source: DataType, target: DataType, *, trim: bool =
     if target.kind is Kind.DATE:
         numbers = whole_numbers(convert(array, source, INTEGER))
         return from_integers(dates.days_of_numbers(numbers, valid), valid, target)
+    if source.kind is Kind.FLOAT and target.floating:
+        return floating.from_text(array.cast(arrays.TEXT))  # the fewest digits that name the FLOAT
     if source.kind is Kind.FLOAT:
         return from_integers(_round_floats(arrays.to_numpy(array), target), valid, target)
+    if source.floating and target.kind is Kind.FLOAT:
+        return to_foreign(array, source).cast(FLOAT.arrow)
     if _holds_every_value(source, target):
         return array
-    numbers = whole_numbers(array)
+    numbers, scale = unscaled_numbers(array, source)
     if source.kind is Kind.DATE:
         numbers = dates.date_numbers(numbers)
     if target.kind is Kind.FLOAT:
-        return from_floats(exact.to_floats(numbers, source.scale), valid)
-    rescaled = exact.rescale(numbers, target.scale - source.scale, rounding_of(target))
+        return from_floats(exact.to_floats(numbers, scale), valid)
+    return from_unscaled(numbers, scale, valid, target)
+
+
+def from_unscaled(values: Vector, scale: int, valid: Vector | None, target: DataType) -> pa.Array:
+    """Whole numbers at any scale as a column of any numeric type but FLOAT."""
+    if target.floating:
+        return floating.rounded(values, scale, valid)
+    rescaled = exact.rescale(values, target.scale - scale, rounding_of(target))
     return from_integers(rescaled, valid, target)
 
 
@@ -199,8 +213,14 @@ def _read(array: pa.Array, target: DataType) -> pa.Array:
     text = array if is_plain else _bare_numbers(array)
     if not is_plain and (wrong := _first_mismatch(text, _NUMBER)) is not None:
         raise BAD_CHARACTER(hint=f"'{str(array[wrong])[:40]}' is not a number.")
+    if target.floating:
+        return floating.from_text(text)
     if target.kind is Kind.FLOAT:
-        return from_floats(arrays.to_numpy(text.cast(FLOAT.arrow)), valid)
+        floats = arrays.to_numpy(text.cast(FLOAT.arrow))
+        zeros = arrays.take(text, np.flatnonzero(floats == 0))
+        if pc.match_substring_regex(zeros, "^[^eE]*[1-9]").true_count:
+            raise underflow()
+        return from_floats(floats, valid)
     if is_plain:
         wide = text.cast(pa.decimal128(MAX_PRECISION, target.scale)).view(WIDE)
         return from_integers(whole_numbers(wide), valid, target)

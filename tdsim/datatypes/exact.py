@@ -73,9 +73,32 @@ def remainder(dividend: Vector, divisor: Vector) -> Vector:
     return np.where(dividend < 0, -left, left)
 
 
+def powers(base: int, exponents: Vector) -> Vector:
+    table = [base**exponent for exponent in range(magnitude(exponents) + 1)]
+    return np.asarray(np.array(table, np.int64 if table[-1] <= INT64_MAX else object)[exponents])
+
+
 def powers_of_ten(exponents: Vector) -> Vector:
-    fits = 10 ** magnitude(exponents) <= INT64_MAX
-    return np.asarray(10 ** exponents.astype(np.int64 if fits else object))
+    return powers(10, exponents.astype(np.int64))
+
+
+def digit_counts(sizes: Vector) -> Vector:
+    """How many digits each has. None may be negative, and 0 has none."""
+    return np.searchsorted(powers_of_ten(np.arange(len(str(magnitude(sizes))))), sizes, "right")
+
+
+def group_sums(numbers: Vector, groups: Vector, count: int) -> Vector:
+    """`groups` gives each number's group, and `count` says how many groups there are."""
+
+    def added(part: Vector) -> Vector:
+        sums = np.zeros(count, part.dtype)
+        np.add.at(sums, groups, part)
+        return sums
+
+    if numbers.dtype == object or magnitude(numbers) * len(numbers) <= INT64_MAX:
+        return added(numbers)
+    # The two halves of 64-bit numbers can be added apart without overflow.
+    return np.asarray((added(numbers >> 32).astype(object) << 32) + added(numbers & 0xFFFFFFFF))
 
 
 def rescale(values: Vector, digits: int, rounding: Rounding = Rounding.HALF_EVEN) -> Vector:

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tdsim.datatypes import times
+from tdsim.datatypes import floating, times
 from tdsim.datatypes.arrays import TEXT, map_distinct, text_scalar
 from tdsim.datatypes.exact import UNROUNDED
 from tdsim.datatypes.format_phrases import (
@@ -18,8 +18,10 @@ from tdsim.datatypes.format_phrases import (
 )
 from tdsim.datatypes.periods import element_of
 from tdsim.datatypes.types import MAX_PRECISION, DataType, Kind
-from tdsim.datatypes.values import iso_text, limits, padded, period_text, to_foreign
+from tdsim.datatypes.values import NUMBER_LENGTH, iso_text, limits, padded, period_text, to_foreign
 
+_FREE_FORM_WIDTH = MAX_PRECISION + len("-.")
+_FLOATING_DIGITS = 20, 18  # what (I) and (F) stand for, where the type does not say
 _DEFAULTS = {
     Kind.BYTEINT: "-(3)9",
     Kind.SMALLINT: "-(5)9",
@@ -54,11 +56,17 @@ def picture_of(type: DataType) -> DatePicture:
 
 def _is_free_form(type: DataType) -> bool:
     """FN9 shows just the digits that a number needs."""
-    return type.is_exact and format_of(type).upper() == _DEFAULTS[Kind.NUMBER]
+    return (
+        type.is_numeric
+        and type.kind is not Kind.FLOAT
+        and format_of(type).upper() == _DEFAULTS[Kind.NUMBER]
+    )
 
 
 def _number_picture(type: DataType) -> NumberPicture:
     """(I) and (F) stand for the type's own digits, before and after the point."""
+    if type.floating:
+        return number_picture(format_of(type), *_FLOATING_DIGITS)
     whole = type.precision - type.scale if type.is_decimal else len(str(limits(type)[1]))
     return number_picture(format_of(type), whole, type.scale)
 
@@ -66,7 +74,7 @@ def _number_picture(type: DataType) -> NumberPicture:
 def width(type: DataType) -> int:
     """The most characters that a formatted value takes."""
     if _is_free_form(type):
-        return MAX_PRECISION + len("-.")
+        return NUMBER_LENGTH if type.floating else _FREE_FORM_WIDTH
     if type.is_numeric:
         return _number_picture(type).width
     if type.is_datetime:
@@ -100,6 +108,11 @@ def formatted(array: pa.Array, type: DataType) -> pa.Array:
         picture = picture_of(type)
         ticks = array.view(pa.int32()) if type.kind is Kind.DATE else array
         return map_distinct(ticks, lambda tick: picture.show(times.moment_of(tick, type)), TEXT)
+    if type.floating:
+        text = floating.to_text(array, NUMBER_LENGTH)
+        if _is_free_form(type):
+            return pc.ascii_lpad(text, _FREE_FORM_WIDTH)
+        return map_distinct(text, lambda number: _number_picture(type).show(Decimal(number)), TEXT)
     if _is_free_form(type):
         digits = pc.replace_substring_regex(_plain_digits(array, type), r"\.0*$|(\..*?)0+$", r"\1")
         return pc.ascii_lpad(pc.ascii_lpad(digits, 1, "0"), width(type))

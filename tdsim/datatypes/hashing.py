@@ -13,10 +13,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tdsim.datatypes import arrays
+from tdsim.datatypes import arrays, floating
 from tdsim.datatypes.arrays import Vector
 from tdsim.datatypes.dates import date_numbers
-from tdsim.datatypes.types import DataType, Kind
+from tdsim.datatypes.types import MAX_PRECISION, DataType, Kind
 from tdsim.datatypes.values import comparison_key, whole_numbers
 
 BUCKET_BITS = 20
@@ -68,6 +68,8 @@ def _keys(array: pa.Array, type: DataType) -> Vector:
         return np.asarray(_string_keys(encoded.dictionary, type)[arrays.to_numpy(encoded.indices)])
     if type.kind is Kind.FLOAT:
         return np.asarray(_reduced(arrays.to_numpy(array).view(np.uint64).byteswap()))
+    if type.floating:
+        return _floating_keys(array)
     numbers = whole_numbers(array)
     if type.kind is Kind.DATE:
         valid = arrays.validity(array)
@@ -77,6 +79,16 @@ def _keys(array: pa.Array, type: DataType) -> Vector:
         # Dividing the scale out, modulo the prime, gives 5, 5.0 and 5.00 one key.
         return np.asarray(_reduced(keys * pow(10, -type.scale, _PRIME)))
     return keys
+
+
+def _floating_keys(array: pa.Array) -> Vector:
+    """The value modulo the prime, as for any other NUMBER, so that 5 hashes as an INTEGER does."""
+    negative, exponents, head, tail = floating.parts_of(array)
+    digits = _reduced(_reduced(head) * (10**floating.PART_DIGITS % _PRIME) + _reduced(tail))
+    distinct, which = np.unique(exponents - (MAX_PRECISION - 1), return_inverse=True)
+    powers = np.array([pow(10, each, _PRIME) for each in distinct.tolist()], np.uint64)
+    keys = _reduced(digits * powers[which])
+    return np.asarray(np.where(negative, _reduced(_PRIME - keys), keys))
 
 
 def _string_keys(array: pa.Array, type: DataType) -> Vector:

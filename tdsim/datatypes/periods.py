@@ -44,7 +44,7 @@ def pack(begins: Vector, ends: Vector, valid: Vector | None) -> pa.Array:
 
 def bounds(array: pa.Array) -> tuple[Vector, Vector]:
     """The beginnings and the ends, with NULL as 0."""
-    low, high = arrays.halves(array)
+    low, high = arrays.words(array).T
     return high, np.where(low == 0, 0, low - _BIAS)
 
 

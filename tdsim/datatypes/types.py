@@ -10,7 +10,10 @@ import pyarrow as pa
 MAX_PRECISION = 38
 NARROW_PRECISION = 18  # the most digits that always fit in 64 bits
 WIDE = pa.decimal128(MAX_PRECISION, 0)
-NUMBER_SCALE = 18  # the decimal places of a plain NUMBER, which leaves room for any BIGINT
+# No user's column is wider than that. Running totals are, and one side of a comparison may be.
+WORKING_PRECISION = 2 * MAX_PRECISION
+WIDEST = pa.decimal256(WORKING_PRECISION, 0)
+FLOATING_DECIMAL = pa.binary(18)
 MAX_FRACTION = 6  # digits of a second
 MAX_LEADING = 4  # digits of an interval's first field
 
@@ -38,7 +41,7 @@ class Kind(StrEnum):
 
 
 INTEGER_BYTES = {Kind.BYTEINT: 1, Kind.SMALLINT: 2, Kind.INTEGER: 4, Kind.BIGINT: 8}
-_DECIMAL_BYTES = ((2, 1), (4, 2), (9, 4), (NARROW_PRECISION, 8), (MAX_PRECISION, 16))
+_DECIMAL_BYTES = ((2, 1), (4, 2), (9, 4), (NARROW_PRECISION, 8))
 
 # The dictionary's code, the bytes in a row (0 if the declaration decides), and Python's class.
 _KINDS: dict[Kind, tuple[str, int, type]] = {
@@ -103,15 +106,17 @@ class DataType:
 
     @property
     def is_decimal(self) -> bool:
-        return self.kind in (Kind.DECIMAL, Kind.NUMBER)
+        """Whether this has a fixed number of decimal places."""
+        return self.kind in (Kind.DECIMAL, Kind.NUMBER) and not self.floating
 
     @property
     def is_exact(self) -> bool:
+        """Whether this is held as whole numbers, at the type's scale."""
         return self.is_integer or self.is_decimal
 
     @property
     def is_numeric(self) -> bool:
-        return self.is_exact or self.kind is Kind.FLOAT
+        return self.is_exact or self.floating or self.kind is Kind.FLOAT
 
     @property
     def is_text(self) -> bool:
@@ -164,7 +169,7 @@ class DataType:
     def size(self) -> int:
         """The most bytes that a value takes in a Teradata row."""
         if self.kind is Kind.DECIMAL:
-            return next(size for digits, size in _DECIMAL_BYTES if self.precision <= digits)
+            return next((size for digits, size in _DECIMAL_BYTES if self.precision <= digits), 16)
         if self.element:
             return 2 * self.element.size
         if self.start:
@@ -179,6 +184,7 @@ class DataType:
         A CHAR is held without its trailing blanks, and padded again where they would show.
         Times, timestamps and intervals count microseconds, or months. A period has its
         beginning in the high half of a wide number and its end in the low half.
+        A NUMBER without a scale is bytes that sort as the numbers do: see floating.py.
         """
         if self.is_text:
             return pa.large_string()
@@ -193,6 +199,10 @@ class DataType:
                 return pa.bool_()
             case Kind.PERIOD:
                 return WIDE
+            case Kind.NUMBER if self.floating:
+                return FLOATING_DECIMAL
+        if self.precision > MAX_PRECISION:
+            return WIDEST
         return WIDE if self.precision > NARROW_PRECISION else pa.int64()
 
     def __str__(self) -> str:
@@ -222,6 +232,9 @@ FLOAT = DataType(Kind.FLOAT)
 DATE = DataType(Kind.DATE)
 BOOLEAN = DataType(Kind.BOOLEAN)
 ROWID = DataType(Kind.ROWID)
+# The running totals of FLOATs and of floating NUMBERs: see sums.py.
+FLOAT_SUM = DataType(Kind.VARBYTE, length=8)
+NUMBER_SUM = DataType(Kind.VARBYTE, length=18)
 
 
 def decimal(precision: int, scale: int) -> DataType:
@@ -235,7 +248,7 @@ def varchar(length: int) -> DataType:
 def number(precision: int | None = None, scale: int | None = None) -> DataType:
     """NUMBER(p, s). None stands for * or for what was left out."""
     if precision is None and scale is None:
-        return DataType(Kind.NUMBER, precision=MAX_PRECISION, scale=NUMBER_SCALE, floating=True)
+        return DataType(Kind.NUMBER, precision=MAX_PRECISION, floating=True)
     return DataType(Kind.NUMBER, precision=precision or MAX_PRECISION, scale=scale or 0)
 
 

@@ -1,6 +1,7 @@
 """Values and columns: from Python and back, and the keys by which SQL compares them."""
 
 import math
+import sys
 from collections.abc import Callable, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -11,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tdsim.datatypes import arrays, exact, periods, times
+from tdsim.datatypes import arrays, exact, floating, periods, times
 from tdsim.datatypes.arrays import Vector
 from tdsim.datatypes.types import (
     BIGINT,
@@ -23,8 +24,10 @@ from tdsim.datatypes.types import (
     MAX_FRACTION,
     MAX_LEADING,
     MAX_PRECISION,
+    NUMBER,
     SMALLINT,
     WIDE,
+    WIDEST,
     DataType,
     Kind,
     decimal,
@@ -46,8 +49,10 @@ Value: TypeAlias = int | Decimal | float | str | bytes | date | time | timedelta
 UNUSABLE_VALUE = Failure(9992, DataError, "A Python {} is not a value of any Teradata type.")
 
 _INTEGER_TYPES = (BYTEINT, SMALLINT, INTEGER, BIGINT)
+_WIDE_TYPES = (WIDE, WIDEST)
 CLOCK_TYPES = {Kind.TIME: pa.time64("us"), Kind.TIMESTAMP: pa.timestamp("us")}
 DURATION = interval("DAY", "SECOND", MAX_LEADING)
+NUMBER_LENGTH = MAX_PRECISION + len("-.E-130")  # the most characters that any NUMBER needs
 
 
 def overflow(type: DataType) -> Error:
@@ -59,6 +64,10 @@ def overflow(type: DataType) -> Error:
         case Kind.INTERVAL:
             return times.interval_overflow(type)
     return NUMERIC_OVERFLOW(hint=f"A value does not fit in {type}.")
+
+
+def underflow() -> Error:
+    return NUMERIC_OVERFLOW(hint="A value is not 0, but is too near it for a FLOAT.")
 
 
 def limits(type: DataType) -> tuple[int, int]:
@@ -110,13 +119,19 @@ def _decimal_type(value: Decimal) -> DataType:
         precision = max(len(digits) + max(exponent, 0), scale)
         if precision <= MAX_PRECISION:
             return decimal(precision, scale)
-    raise NUMERIC_OVERFLOW(hint=f"A DECIMAL is a finite number of up to {MAX_PRECISION} digits.")
+        if not any(digits[MAX_PRECISION:]):
+            to_arrow([value], NUMBER)  # refuses what is out of range
+            return NUMBER
+    raise NUMERIC_OVERFLOW(hint=f"A number is finite, and has up to {MAX_PRECISION} digits.")
 
 
 def to_arrow(values: Sequence[Any], type: DataType) -> pa.Array:
     """A column of values that already suit the type."""
     if type.is_temporal and type.kind is not Kind.DATE:
         return _from_times(values, type)
+    if type.floating:
+        texts = [None if number is None else str(number) for number in values]
+        return floating.from_text(pa.array(texts, arrays.TEXT))
     if type.is_decimal:
         whole = [exact.unscaled(number or 0, type.scale) for number in values]
         valid = np.array([value is not None for value in values], bool)
@@ -152,20 +167,20 @@ def _from_times(values: Sequence[Value], type: DataType) -> pa.Array:
 
 
 def to_python(array: pa.Array, type: DataType) -> list[Value]:
-    values: list[Any] = to_foreign(array, type).to_pylist()
     if type.floating:
-        return [number if number is None else _without_zeros(number) for number in values]
-    return values
-
-
-def _without_zeros(number: Decimal) -> Decimal:
-    return Decimal(f"{number.normalize(exact.UNROUNDED):f}")
+        texts = floating.to_text(array, sys.maxsize).to_pylist()
+        return [None if text is None else Decimal(text) for text in texts]
+    return list(to_foreign(array, type).to_pylist())
 
 
 def to_foreign(array: pa.Array, type: DataType) -> pa.Array:
-    """A column in the Arrow type that means the same to any other program."""
+    """A column in the Arrow type that means the same to any other program, or else as text."""
+    if type.floating:
+        return floating.to_text(array, NUMBER_LENGTH)
+    if type.arrow == WIDEST:
+        return array.view(pa.decimal256(WIDEST.precision, type.scale))
     if type.is_decimal:
-        return _widened(array).view(pa.decimal128(MAX_PRECISION, type.scale))
+        return array.cast(WIDE).view(pa.decimal128(MAX_PRECISION, type.scale))
     if type.kind in CLOCK_TYPES:
         return array.view(CLOCK_TYPES[type.kind])
     if type.kind is Kind.INTERVAL:
@@ -218,10 +233,11 @@ def integers(array: pa.Array) -> Vector | None:
 
     None if some value needs more than 64 bits.
     """
-    if array.type != WIDE:
+    if array.type not in _WIDE_TYPES:
         return arrays.to_numpy(array).astype(np.int64, copy=False)
-    low, high = arrays.halves(array)
-    return low if (high == low >> 63).all() else None
+    low, *others = arrays.words(array).T
+    low = np.ascontiguousarray(low)
+    return low if all((word == low >> 63).all() for word in others) else None
 
 
 def whole_numbers(array: pa.Array) -> Vector:
@@ -229,8 +245,16 @@ def whole_numbers(array: pa.Array) -> Vector:
     narrow = integers(array)
     if narrow is not None:
         return narrow
-    low, high = arrays.halves(array)
-    return np.asarray((high.astype(object) << 64) + low.view(np.uint64).astype(object))
+    *lower, highest = arrays.words(array).T
+    values: Vector = highest.astype(object)
+    for word in reversed(lower):
+        values = (values << 64) + word.view(np.uint64).astype(object)
+    return values
+
+
+def unscaled_numbers(array: pa.Array, type: DataType) -> tuple[Vector, int]:
+    """As `whole_numbers`, and their scale. That of a floating NUMBER depends on its values."""
+    return floating.unscaled(array) if type.floating else (whole_numbers(array), type.scale)
 
 
 def check_range(values: Vector, type: DataType) -> None:
@@ -246,16 +270,18 @@ def from_integers(values: Vector, valid: Vector | None, type: DataType) -> pa.Ar
     if valid is not None:
         values = np.where(valid, values, 0)
     check_range(values, type)
-    if type.arrow != WIDE:
-        return arrays.from_numpy(values, valid, type.arrow)
-    pairs = np.empty((len(values), 2), np.int64)
+    arrow = type.arrow
+    if arrow not in _WIDE_TYPES:
+        return arrays.from_numpy(values, valid, arrow)
+    words = np.empty((len(values), arrow.byte_width // 8), np.int64)
     if values.dtype == object:
-        pairs[:, 0] = (values & (2**64 - 1)).astype(np.uint64).view(np.int64)
-        pairs[:, 1] = values >> 64
+        for word in words.T[:-1]:
+            word[:], values = (values & (2**64 - 1)).astype(np.uint64).view(np.int64), values >> 64
+        words[:, -1] = values
     else:
-        pairs[:, 0] = values
-        np.right_shift(pairs[:, 0], 63, out=pairs[:, 1])
-    return arrays.from_numpy(pairs, valid, WIDE)
+        words[:, 0] = values
+        np.right_shift(words[:, :1], 63, out=words[:, 1:])
+    return arrays.from_numpy(words, valid, arrow)
 
 
 def from_floats(values: Vector, valid: Vector | None) -> pa.Array:
@@ -263,10 +289,6 @@ def from_floats(values: Vector, valid: Vector | None) -> pa.Array:
         raise overflow(FLOAT)
     # Adding zero turns -0.0 into 0.0, which would otherwise hash and group apart.
     return arrays.from_numpy(values + 0.0, valid, pa.float64())
-
-
-def _widened(array: pa.Array) -> pa.Array:
-    return array if array.type == WIDE else array.cast(WIDE)
 
 
 # Comparison
@@ -305,14 +327,15 @@ def comparison_keys(
     """The two sides of a comparison as keys of one Arrow type. Numbers must share a scale."""
     if left.type != right.type:
         left, right = _narrowed(left), _narrowed(right)
-        return (left, right) if left.type == right.type else (_widened(left), _widened(right))
+        wider = max(left.type, right.type, key=lambda type: type.byte_width)
+        return left.cast(wider), right.cast(wider)
     minds_case = left_type.case_specific or right_type.case_specific
     left_key = comparison_key(left, left_type, minds_case)
     return left_key, comparison_key(right, right_type, minds_case)
 
 
 def _narrowed(array: pa.Array) -> pa.Array:
-    values = integers(array) if array.type == WIDE else None
+    values = integers(array) if array.type in _WIDE_TYPES else None
     if values is None:
         return array
     return arrays.from_numpy(values, arrays.validity(array), pa.int64())

@@ -3,13 +3,11 @@
 import numpy as np
 import pyarrow as pa
 
-from tdsim import errors
 from tdsim.amps.rows import Ints
+from tdsim.datatypes import exact, sums
 from tdsim.datatypes.values import from_integers, whole_numbers
-from tdsim.executor.aggregates import DOUBLE, float_parts, ranks_of
-from tdsim.expressions.nodes import FLOAT_SUM, Aggregate
-
-_MANTISSA_BITS = 53
+from tdsim.executor.aggregates import ranks_of
+from tdsim.expressions.nodes import Aggregate
 
 
 def frame_totals(aggregate: Aggregate, values: pa.Array | None, low: Ints, high: Ints) -> pa.Array:
@@ -22,19 +20,20 @@ def frame_totals(aggregate: Aggregate, values: pa.Array | None, low: Ints, high:
         ranks = ranks_of(values, aggregate.type)
         best = _best(ranks, low, high, aggregate.function == "MAX")
         return values.take(pa.array(best, mask=high == low))
-    if aggregate.type == FLOAT_SUM:
-        return _float_sums(values, low, high)
-    numbers = whole_numbers(values)
-    largest = max(int(numbers.max(initial=0)), -int(numbers.min(initial=0)))
-    if largest * len(numbers) >= 1 << 63:
-        numbers = numbers.astype(object)
-    return from_integers(_differences(numbers, low, high), high > low, aggregate.type)
+    kind = aggregate.type
+    if kind.is_exact:
+        return from_integers(_differences(whole_numbers(values), low, high), high > low, kind)
+    assert aggregate.argument is not None
+    terms = sums.terms_of(values, aggregate.argument.type)
+    whole, exponent = sums.added(terms, np.arange(len(values)), len(values), kind)
+    return sums.packed([(_differences(whole, low, high), exponent)], high > low, kind)
 
 
 def _differences(numbers: Ints, low: Ints, high: Ints) -> Ints:
+    if exact.magnitude(numbers) * len(numbers) > exact.INT64_MAX:
+        numbers = numbers.astype(object)
     running = np.concatenate([np.zeros(1, numbers.dtype), np.cumsum(numbers)])
-    sums: Ints = running[high] - running[low]
-    return sums
+    return np.asarray(running[high] - running[low])
 
 
 def _best(ranks: Ints, low: Ints, high: Ints, largest: bool) -> Ints:
@@ -50,28 +49,3 @@ def _best(ranks: Ints, low: Ints, high: Ints, largest: bool) -> Ints:
         found[fits] = better(best[low[fits]], best[high[fits] - width])
         best, width = better(best[:-width], best[width:]), 2 * width
     return found
-
-
-def _float_sums(values: pa.Array, low: Ints, high: Ints) -> pa.Array:
-    """Doubles are added as whole multiples of their smallest unit, so that nothing is rounded."""
-    numbers, sizes = float_parts(values)
-    fractions, exponents = np.frexp(numbers)
-    unit = min(int(exponents.min(initial=0)) - _MANTISSA_BITS, 0)
-    mantissas = np.ldexp(fractions, _MANTISSA_BITS).astype(np.int64).astype(object)
-    whole = mantissas << (exponents - _MANTISSA_BITS - unit).astype(object)
-    starts = np.append(0, np.cumsum(sizes))
-    sums = _differences(whole, starts[low], starts[high]).tolist()
-    parts = [_as_doubles(number, 1 << -unit) for number in sums]
-    return pa.array(parts, FLOAT_SUM.arrow, mask=high == low)
-
-
-def _as_doubles(number: int, scale: int) -> bytes:
-    parts = []
-    try:
-        while part := number / scale:
-            parts.append(part)
-            above, below = part.as_integer_ratio()
-            number -= above * scale // below
-    except OverflowError:
-        raise errors.NUMERIC_OVERFLOW() from None
-    return np.array(parts, DOUBLE).tobytes()

@@ -16,6 +16,7 @@ from tdsim.datatypes.types import (
     INTEGER,
     MAX_FRACTION,
     MAX_LEADING,
+    NUMBER,
     DataType,
     Kind,
     decimal,
@@ -38,7 +39,7 @@ from tdsim.expressions.constants import (
     require_condition,
 )
 from tdsim.expressions.nodes import FALSE, TRUE, Call, Expr, Literal
-from tdsim.expressions.signatures import capped_decimal, digits, spanning
+from tdsim.expressions.signatures import digits, spanning
 
 BYTES_DO_NOT_COMPARE = Failure(
     3640, ProgrammingError, "Comparing BYTE data with other types is illegal."
@@ -88,14 +89,22 @@ def _aligned(left: Expr, right: Expr) -> tuple[Expr, Expr]:
             return cast(left, dated.type), cast(right, dated.type)
         number = cast(dated, INTEGER)
         return _aligned(number, right) if dated is left else _aligned(left, number)
-    if left.type.is_exact and right.type.is_exact:
+    if _is_in_decimal_digits(left.type) and _is_in_decimal_digits(right.type):
+        if left.type.floating or right.type.floating:
+            return _as_floating(left), _as_floating(right)
         scale = max(left.type.scale, right.type.scale)
         kind = Kind.NUMBER if Kind.NUMBER in kinds else Kind.DECIMAL
         return _at_scale(left, scale, kind), _at_scale(right, scale, kind)
     return _as_float(left), _as_float(right)
 
 
+def _is_in_decimal_digits(type: DataType) -> bool:
+    return type.is_exact or type.floating
+
+
 def _hash_alike(left: DataType, right: DataType) -> bool:
+    if left.floating or right.floating:
+        return left.floating and right.floating
     if left.is_exact and right.is_exact:
         return left.scale == right.scale and (left.kind is right.kind or not left.scale)
     if left.is_temporal:
@@ -112,12 +121,12 @@ def _beside(expr: Expr, other: DataType) -> Expr:
         return computed(converted) if isinstance(expr, Literal) else converted
     if (own.kind, other.kind) == (Kind.TIMESTAMP, Kind.DATE):
         return cast(expr, other)  # so every time of a day equals that day
-    if own.has_one_field and other.is_exact:
+    if own.has_one_field and _is_in_decimal_digits(other):
         return cast(expr, decimal(MAX_LEADING + own.fraction, own.fraction))
     if (
         other.is_text
         or (other.kind, own.kind) == (Kind.TIMESTAMP, Kind.DATE)
-        or (other.has_one_field and own.is_exact)
+        or (other.has_one_field and _is_in_decimal_digits(own))
     ):
         return expr
     raise BAD_DATE_OPERATION(hint=f"{own} cannot be compared with {other}.")
@@ -135,9 +144,14 @@ def _roomiest(type: DataType) -> DataType:
 
 
 def _at_scale(expr: Expr, scale: int, kind: Kind) -> Expr:
+    """The type may have more than 38 digits, so that no value overflows on its way there."""
     added = scale - expr.type.scale
-    type = replace(capped_decimal(digits(expr.type) + added, scale), kind=kind)
+    type = replace(decimal(digits(expr.type) + added, scale), kind=kind)
     return expr if _hash_alike(expr.type, type) else cast(expr, type)
+
+
+def _as_floating(expr: Expr) -> Expr:
+    return expr if expr.type.floating else cast(expr, NUMBER)
 
 
 def _as_float(expr: Expr) -> Expr:
@@ -186,7 +200,7 @@ def _flat_list(subject: Expr, listed: Sequence[Expr]) -> Call | None:
     pairs = [_aligned(subject, item) for item in listed]
     forms = {form for form, item in pairs if not is_null_literal(item)} or {subject}
     if len(forms) > 1:
-        if not all(form.type.is_exact for form in forms) or not subject.type.is_exact:
+        if not all(form.type.is_exact for form in (subject, *forms)):
             return None
         finest = max(forms, key=lambda form: (form.type.scale, form.type.kind is Kind.NUMBER))
         return _flat_list(finest, listed) if finest is not subject else None

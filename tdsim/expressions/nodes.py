@@ -6,7 +6,17 @@ from functools import cached_property
 from itertools import count
 from typing import ClassVar, TypeAlias
 
-from tdsim.datatypes.types import BIGINT, BOOLEAN, MAX_PRECISION, DataType, Kind, decimal
+from tdsim.datatypes.types import (
+    BIGINT,
+    BOOLEAN,
+    FLOAT_SUM,
+    MAX_PRECISION,
+    NARROW_PRECISION,
+    NUMBER_SUM,
+    WORKING_PRECISION,
+    DataType,
+    decimal,
+)
 from tdsim.datatypes.values import Value
 from tdsim.errors import TOO_COMPLEX
 
@@ -89,10 +99,6 @@ Expr: TypeAlias = Column | Literal | Call
 TRUE = Literal(True, BOOLEAN)
 FALSE = Literal(False, BOOLEAN)
 
-# A sum of floats is kept as several doubles that add up exactly, so that the order in which
-# AMPs add, or an index subtracts, cannot change the answer.
-FLOAT_SUM = DataType(Kind.VARBYTE, length=8)
-
 
 @dataclass(frozen=True)
 class Aggregate:
@@ -108,9 +114,13 @@ class Aggregate:
         if self.function == "COUNT" or self.argument is None:
             return BIGINT
         given = self.argument.type
-        if self.function != "SUM" or self.merging:
+        if self.function != "SUM" or self.merging or given.is_binary:
             return given
-        return decimal(MAX_PRECISION, given.scale) if given.is_exact else FLOAT_SUM
+        if not given.is_exact:
+            return NUMBER_SUM if given.floating else FLOAT_SUM
+        # There is room for any number of rows, so that only a query's own answer can overflow.
+        is_wide = given.precision > NARROW_PRECISION
+        return decimal(WORKING_PRECISION if is_wide else MAX_PRECISION, given.scale)
 
     @property
     def columns(self) -> frozenset[Column]:

@@ -29,6 +29,8 @@ def key_of(constant: Literal, case_specific: bool = False) -> Key:
         return comparable(value, type, case_specific)
     if type.is_integer or type.kind is Kind.FLOAT:
         return value
+    if type.floating:  # its bytes are in the order of the numbers
+        return int.from_bytes(to_arrow([value], type)[0].as_py())
     return int(whole_numbers(to_arrow([value], type))[0])
 
 

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from tdsim.datatypes.exact import Rounding
 from tdsim.datatypes.hashing import fallback_map, hash_map
 from tdsim.datatypes.times import FIELDS
-from tdsim.datatypes.types import BIGINT, BOOLEAN, DATE, FLOAT, INTEGER
+from tdsim.datatypes.types import BIGINT, BOOLEAN, DATE, FLOAT, INTEGER, NUMBER
 from tdsim.errors import NOT_SIMULATED, SYNTAX, near_name
 from tdsim.expressions import signatures as typed
 from tdsim.expressions import time_signatures as timed
@@ -227,7 +227,9 @@ _INTERNAL = (
     Function("SAME AS", _TWO, None, logic.same_as, nulls=Nulls.NEVER,
              written=("({0} = {1}) OR (({0} IS NULL) AND ({1} IS NULL))",),
              precedence=Precedence.CONNECTIVE),
-    Function("FLOAT TOTAL", _ONE, gives(FLOAT, as_bytes), numbers.float_total, written=("{}",),
+    Function("FLOAT TOTAL", _ONE, gives(FLOAT, as_bytes), numbers.rounded_sum, written=("{}",),
+             precedence=Precedence.SIGN),
+    Function("NUMBER TOTAL", _ONE, gives(NUMBER, as_bytes), numbers.rounded_sum, written=("{}",),
              precedence=Precedence.SIGN),
     Function("SINGLE VALUE", _TWO, typed.last_argument, logic.single_value, nulls=Nulls.PERHAPS,
              written=("{1}",), precedence=Precedence.SIGN),

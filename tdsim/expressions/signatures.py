@@ -132,7 +132,8 @@ def _arithmetic(
     if Kind.DECIMAL not in kinds:
         return Signature(types, BIGINT if Kind.BIGINT in kinds else INTEGER)
     if left.is_integer or right.is_integer:
-        return Signature(types, decimal(MAX_PRECISION, max(left.scale, right.scale)))
+        precision = max(MAX_PRECISION, left.precision, right.precision)  # more, for a running total
+        return Signature(types, decimal(precision, max(left.scale, right.scale)))
     return Signature(types, of_decimals(left, right))
 
 

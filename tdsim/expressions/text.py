@@ -6,9 +6,10 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from typing import NamedTuple
 
+from tdsim.datatypes.exact import UNROUNDED
 from tdsim.datatypes.formats import format_of
 from tdsim.datatypes.times import interval_literal_type
-from tdsim.datatypes.types import DataType, Kind
+from tdsim.datatypes.types import MAX_PRECISION, DataType, Kind
 from tdsim.datatypes.values import Value, iso_text, to_arrow
 from tdsim.errors import Error
 from tdsim.expressions.build import call, literal
@@ -43,8 +44,17 @@ def value_text(value: Value) -> str:
         case float():
             return repr(value).upper() if "e" in repr(value) else f"{value!r}E0"
         case Decimal():
-            return f"{value:f}" if "." in f"{value:f}" else f"{value:f}."
+            return _decimal_text(value)
     return str(value)
+
+
+def _decimal_text(value: Decimal) -> str:
+    """A decimal literal has at most 38 digits. A longer number is a FLOAT, or else a string."""
+    for number in (value, value.normalize(UNROUNDED)):
+        plain = f"{number:f}"
+        if len(plain.lstrip("-0").replace(".", "")) <= MAX_PRECISION:
+            return plain if "." in plain else f"{plain}."
+    return f"{number:E}" if Decimal(repr(float(number))) == number else f"'{number:E}'"
 
 
 def _literal_text(constant: Literal) -> str:

@@ -22,7 +22,7 @@ def exact(values: pa.Array, type: DataType) -> pa.Array:
     if type.is_text:
         return text
     text = pc.ascii_trim(text, " ")
-    if type.is_exact:  # Teradata writes a half as .5, and a whole DECIMAL as 7.
+    if type.is_numeric:  # Teradata writes a half as .5, and a whole DECIMAL as 7.
         text = pc.ascii_rtrim(text, ".")
         text = pc.replace_substring_regex(text, r"^(-?)\.", r"\10.", max_replacements=1)
     return text

@@ -19,7 +19,7 @@ from tdsim.catalog.tables import (
     Positions,
     Table,
 )
-from tdsim.datatypes.types import DataType, Kind
+from tdsim.datatypes.types import DataType
 from tdsim.datatypes.values import limits
 from tdsim.expressions.build import call, cast
 from tdsim.expressions.nodes import Expr, Literal
@@ -309,7 +309,7 @@ def _may_become(old: DataType, new: DataType) -> bool:
         return False
     if old.is_integer and new.is_integer:
         return old.size <= new.size
-    if old.kind is new.kind and old.kind in (Kind.DECIMAL, Kind.NUMBER):
+    if old.kind is new.kind and old.is_decimal and new.is_decimal:
         return old.scale == new.scale and limits(old)[1] <= limits(new)[1]
     length = min(old.length, new.length) if old.is_variable else new.length
     return old == replace(new, length=length, format=old.format, case_specific=old.case_specific)

@@ -8,10 +8,20 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from tdsim import errors
-from tdsim.datatypes.types import BIGINT, FLOAT, INTEGER, MAX_LEADING, NUMBER, Kind
+from tdsim.datatypes.types import (
+    BIGINT,
+    FLOAT,
+    FLOAT_SUM,
+    INTEGER,
+    MAX_LEADING,
+    MAX_PRECISION,
+    NUMBER_SUM,
+    Kind,
+    decimal,
+)
 from tdsim.expressions.build import call, cast, interval_from_ticks, interval_ticks, literal
 from tdsim.expressions.library.statistics import STATISTICS
-from tdsim.expressions.nodes import FLOAT_SUM, Call, Expr
+from tdsim.expressions.nodes import Call, Expr
 
 # Gives the expression that stands for the SUM, COUNT, MIN or MAX of an argument.
 Total: TypeAlias = Callable[[str, Expr | None], Expr]
@@ -68,14 +78,18 @@ def _of_intervals(name: str, argument: Expr, total: Total) -> Expr:
 
 def _wide_sum(argument: Expr, total: Total) -> Expr:
     summed = total("SUM", argument)
-    return call("FLOAT TOTAL", [summed]) if summed.type == FLOAT_SUM else summed
+    if summed.type.is_exact:
+        return summed
+    return call("NUMBER TOTAL" if summed.type == NUMBER_SUM else "FLOAT TOTAL", [summed])
 
 
 def _sum(argument: Expr, total: Total) -> Expr:
     summed = _wide_sum(argument, total)
     if argument.type.is_integer:
         return cast(summed, BIGINT if argument.type.kind is Kind.BIGINT else INTEGER)
-    return cast(summed, NUMBER) if argument.type.floating else summed
+    return (
+        cast(summed, decimal(MAX_PRECISION, summed.type.scale)) if summed.type.is_exact else summed
+    )
 
 
 def _average(argument: Expr, total: Total) -> Expr:
@@ -85,15 +99,16 @@ def _average(argument: Expr, total: Total) -> Expr:
 
 def _statistic(name: str, args: Sequence[Expr], total: Total) -> Expr:
     """The arguments are (x) or (y, x). A row counts only if none of them is NULL."""
-    if not all(arg.type.is_exact for arg in args):
+    if any(arg.type.kind is Kind.FLOAT for arg in args):
         args = [cast(arg, FLOAT) for arg in args]
     y, x = args[0], args[-1]
+    kind = FLOAT_SUM if x.type.kind is Kind.FLOAT else NUMBER_SUM
 
     def product(i: int, j: int) -> Expr:
-        return Call("EXACT PRODUCT", (x, literal(i), y, literal(j)), FLOAT_SUM)
+        return Call("EXACT PRODUCT", (x, literal(i), y, literal(j)), kind)
 
     count = total("COUNT", x if x == y else product(1, 0))
     if name == "REGR_COUNT":
         return cast(count, INTEGER)
     sums = [total("SUM", product(*powers)) for powers in STATISTICS[name].powers]
-    return call(f"{name} OF TOTALS", [literal(x.type.scale), literal(y.type.scale), count, *sums])
+    return call(f"{name} OF TOTALS", [count, *sums])

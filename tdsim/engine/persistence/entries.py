@@ -115,4 +115,6 @@ def type_details(kind: DataType) -> Details:
 def type_from(details: Details) -> DataType:
     element = type_from(details["element"]) if "element" in details else None
     given = {name: details[name] for name in TYPE_FIELDS if name in details}
+    if given.get("floating"):
+        given.pop("scale", None)  # format 1 gave such a NUMBER 18 places
     return DataType(Kind(details["kind"]), element=element, **given)

@@ -121,29 +121,28 @@ def _as_interval(ticks: Vector, valid: Vector | None, type: DataType) -> pa.Arra
 def multiply(call: Call, rows: Rows) -> pa.Array:
     if call.type.kind is not Kind.INTERVAL:
         return numbers.multiply(call, rows)
-    values, valid = vectors(call, rows)
+    values, scales, valid = numbers.operands(call, rows)
     if any(arg.type.kind is Kind.FLOAT for arg in call.args):
         with np.errstate(all="ignore"):
             return _as_interval(np.multiply(*values), valid, call.type)
-    places = sum(arg.type.scale for arg in call.args)
-    ticks = exact.rescale(exact.multiply(*values), -places, Rounding.TOWARD_ZERO)
+    ticks = exact.rescale(exact.multiply(*values), -sum(scales), Rounding.TOWARD_ZERO)
     return _as_interval(ticks, valid, call.type)
 
 
 def divide(call: Call, rows: Rows) -> pa.Array:
     if call.type.kind is not Kind.INTERVAL:
         return numbers.divide(call, rows)
-    (ticks, divisor), valid = numbers.division_operands(call, rows)
+    (ticks, divisor), (_, scale), valid = numbers.division_operands(call, rows)
     if call.args[1].type.kind is Kind.FLOAT:
         with np.errstate(all="ignore"):
             return _as_interval(ticks / divisor, valid, call.type)
-    ticks = exact.rescale(ticks, call.args[1].type.scale)
+    ticks = exact.rescale(ticks, scale)
     return _as_interval(exact.divide(ticks, divisor, Rounding.TOWARD_ZERO), valid, call.type)
 
 
 def from_ticks(call: Call, rows: Rows) -> pa.Array:
-    (ticks,), valid = vectors(call, rows)
-    ticks = exact.rescale(ticks, -call.args[0].type.scale, Rounding.TOWARD_ZERO)
+    (ticks,), (scale,), valid = numbers.operands(call, rows)
+    ticks = exact.rescale(ticks, -scale, Rounding.TOWARD_ZERO)
     return _as_interval(ticks, valid, call.type)
 
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from tdsim.datatypes import arrays
 from tdsim.datatypes.arrays import Vector, truths, validity
-from tdsim.datatypes.types import BOOLEAN, MAX_FRACTION, MAX_PRECISION, DataType, Kind, decimal
+from tdsim.datatypes.types import BOOLEAN, MAX_FRACTION, WORKING_PRECISION, DataType, Kind, decimal
 from tdsim.datatypes.values import comparison_key, comparison_keys, to_arrow
 from tdsim.errors import SUBQUERY_HAS_MANY_ROWS
 from tdsim.expressions.function import Kernel, Rows
@@ -49,7 +49,7 @@ def _listed(call: Call) -> tuple[pa.Array, DataType]:
     if subject.type.kind in (Kind.INTERVAL, Kind.PERIOD):  # each one's text needs its own type
         values = [to_arrow([item.value], item.type) for item in listed if isinstance(item, Literal)]
         return pa.concat_arrays(values), subject.type
-    type = decimal(MAX_PRECISION, subject.type.scale) if subject.type.is_exact else subject.type
+    type = decimal(WORKING_PRECISION, subject.type.scale) if subject.type.is_exact else subject.type
     if type.kind in (Kind.TIME, Kind.TIMESTAMP):
         type = replace(type, fraction=MAX_FRACTION)
     if type.is_binary:

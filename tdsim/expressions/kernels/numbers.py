@@ -1,17 +1,18 @@
 """Arithmetic. Exact numbers are worked on unscaled, and dates as days."""
 
-import math
 from collections.abc import Callable
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from tdsim.datatypes import exact
-from tdsim.datatypes.arrays import Vector, anywhere, string_parts, to_numpy, validity
-from tdsim.datatypes.casts import rounding_of
+from tdsim.datatypes import exact, floating, sums
+from tdsim.datatypes.arrays import Vector, anywhere, to_numpy, validity
+from tdsim.datatypes.casts import from_unscaled, rounding_of
 from tdsim.datatypes.exact import Rounding
-from tdsim.datatypes.types import FLOAT, MAX_PRECISION, Kind
-from tdsim.datatypes.values import from_floats, from_integers, overflow, whole_numbers
+from tdsim.datatypes.types import Kind
+from tdsim.datatypes.values import from_floats, from_integers, underflow, unscaled_numbers
 from tdsim.errors import DIVISION_BY_ZERO, DataError, Failure
 from tdsim.expressions.function import Kernel, Rows
 from tdsim.expressions.nodes import Call
@@ -21,68 +22,90 @@ BAD_LOG = Failure(2605, DataError, "Bad argument for LOG function.")
 BAD_LN = Failure(2607, DataError, "Bad argument for LN function.")
 BAD_POWER = Failure(2622, DataError, "Bad argument for ** operator.")
 
+# Unless an operand is 0, these give 0 only where the true result is too small for a FLOAT.
+_NEVER_ZERO = (np.multiply, np.divide, np.power, np.exp)
+_PAST_EVERY_DIGIT = floating.GREATEST_EXPONENT + 2
+
+
+class Operands(NamedTuple):
+    """The arguments as numpy sees them: FLOATs as they are, and other numbers unscaled."""
+
+    values: list[Vector]  # with NULL as 0
+    scales: list[int]
+    valid: Vector | None  # where none of them is NULL
+
+    def at_one_scale(self) -> tuple[list[Vector], int]:
+        """That of the finest."""
+        scale = max(self.scales)
+        pairs = zip(self.values, self.scales, strict=True)
+        return [exact.rescale(values, scale - own) for values, own in pairs], scale
+
+
+def operands(call: Call, rows: Rows) -> Operands:
+    columns = [rows.operand(arg) for arg in call.args]
+    read = [
+        (to_numpy(column), 0) if arg.type.kind is Kind.FLOAT else unscaled_numbers(column, arg.type)
+        for column, arg in zip(columns, call.args, strict=True)
+    ]
+    return Operands([each for each, _ in read], [scale for _, scale in read], validity(*columns))
+
 
 def vectors(call: Call, rows: Rows) -> tuple[list[Vector], Vector | None]:
-    """The arguments as numpy sees them, with NULL as 0, and where none of them is NULL."""
-    operands = [rows.operand(arg) for arg in call.args]
-    read = (
-        to_numpy(each) if each.type == FLOAT.arrow else whole_numbers(each) for each in operands
-    )
-    return list(read), validity(*operands)
-
-
-def _at_one_scale(
-    operation: Callable[[Vector, Vector], Vector], call: Call, values: list[Vector]
-) -> Vector:
-    """Work at the finer operand's scale, which only a NUMBER result can lack room for."""
-    scale = max(arg.type.scale for arg in call.args)
-    pairs = zip(values, call.args, strict=True)
-    result = operation(*(exact.rescale(value, scale - arg.type.scale) for value, arg in pairs))
-    return exact.rescale(result, call.type.scale - scale, rounding_of(call.type))
+    """As `operands`, for a function that needs no scales."""
+    values, _, valid = operands(call, rows)
+    return values, valid
 
 
 def _floats(operation: np.ufunc, values: list[Vector], valid: Vector | None) -> pa.Array:
     with np.errstate(all="ignore"):
-        return from_floats(operation(*values), valid)
+        result = operation(*values)
+    if operation in _NEVER_ZERO and not result.all():
+        lost = reduce(np.logical_and, values, result == 0)
+        if anywhere(lost, valid):
+            raise underflow()
+    return from_floats(result, valid)
 
 
-def _additive(of_floats: np.ufunc, of_exact: Callable[[Vector, Vector], Vector]) -> Kernel:
-    def kernel(call: Call, rows: Rows) -> pa.Array:
-        values, valid = vectors(call, rows)
-        if call.type.kind is Kind.FLOAT:
-            return _floats(of_floats, values, valid)
-        return from_integers(_at_one_scale(of_exact, call, values), valid, call.type)
+def _at_one_scale(
+    of_floats: np.ufunc, of_exact: Callable[..., Vector], call: Call, given: Operands
+) -> pa.Array:
+    if call.type.kind is Kind.FLOAT:
+        return _floats(of_floats, given.values, given.valid)
+    values, scale = given.at_one_scale()
+    return from_unscaled(of_exact(*values), scale, given.valid, call.type)
 
-    return kernel
+
+def add(call: Call, rows: Rows) -> pa.Array:
+    return _at_one_scale(np.add, exact.add, call, operands(call, rows))
 
 
-add = _additive(np.add, exact.add)
-subtract = _additive(np.subtract, exact.subtract)
+def subtract(call: Call, rows: Rows) -> pa.Array:
+    return _at_one_scale(np.subtract, exact.subtract, call, operands(call, rows))
 
 
 def multiply(call: Call, rows: Rows) -> pa.Array:
-    values, valid = vectors(call, rows)
+    values, scales, valid = operands(call, rows)
     if call.type.kind is Kind.FLOAT:
         return _floats(np.multiply, values, valid)
-    places = call.type.scale - sum(arg.type.scale for arg in call.args)  # 0 but for a NUMBER
-    product = exact.rescale(exact.multiply(*values), places, rounding_of(call.type))
-    return from_integers(product, valid, call.type)
+    return from_unscaled(exact.multiply(*values), sum(scales), valid, call.type)
 
 
-def division_operands(call: Call, rows: Rows) -> tuple[list[Vector], Vector | None]:
-    (dividend, divisor), valid = vectors(call, rows)
+def division_operands(call: Call, rows: Rows) -> Operands:
+    (dividend, divisor), scales, valid = operands(call, rows)
     zero = divisor == 0
     if anywhere(zero, valid):
         raise DIVISION_BY_ZERO(hint="Dividing by NULLIFZERO(x) gives NULL where x is 0.")
-    return [dividend, np.where(zero, 1, divisor)], valid
+    return Operands([dividend, np.where(zero, 1, divisor)], scales, valid)
 
 
 def divide(call: Call, rows: Rows) -> pa.Array:
-    values, valid = division_operands(call, rows)
+    values, scales, valid = division_operands(call, rows)
     if call.type.kind is Kind.FLOAT:
         return _floats(np.divide, values, valid)
-    dividend, divisor = values
-    places = call.type.scale - call.args[0].type.scale + call.args[1].type.scale
+    (dividend, divisor), scale = values, scales[0] - scales[1]
+    if call.type.floating:
+        return floating.quotient(dividend, divisor, scale, valid)
+    places = call.type.scale - scale
     dividend = exact.rescale(dividend, max(places, 0))
     divisor = exact.rescale(divisor, max(-places, 0))
     quotient = exact.divide(dividend, divisor, rounding_of(call.type))
@@ -90,22 +113,15 @@ def divide(call: Call, rows: Rows) -> pa.Array:
 
 
 def remainder(call: Call, rows: Rows) -> pa.Array:
-    values, valid = division_operands(call, rows)
-    if call.type.kind is Kind.FLOAT:
-        return _floats(np.fmod, values, valid)
-    return from_integers(_at_one_scale(exact.remainder, call, values), valid, call.type)
+    return _at_one_scale(np.fmod, exact.remainder, call, division_operands(call, rows))
 
 
 def _sign_change(operation: np.ufunc) -> Kernel:
-    def kernel(call: Call, rows: Rows) -> pa.Array:
-        (values,), valid = vectors(call, rows)
-        if call.type.kind is Kind.FLOAT:
-            return _floats(operation, [values], valid)
-        if exact.magnitude(values) > exact.INT64_MAX:
-            values = values.astype(object)
-        return from_integers(operation(values), valid, call.type)
+    def of_exact(values: Vector) -> Vector:
+        fits = exact.magnitude(values) <= exact.INT64_MAX
+        return np.asarray(operation(values if fits else values.astype(object)))
 
-    return kernel
+    return lambda call, rows: _at_one_scale(operation, of_exact, call, operands(call, rows))
 
 
 negative = _sign_change(np.negative)
@@ -140,13 +156,13 @@ def rounder(rounding: Rounding) -> Kernel:
     """To a number of decimal places, 0 unless given. The scale of the type stays."""
 
     def kernel(call: Call, rows: Rows) -> pa.Array:
-        (values, *stated), valid = vectors(call, rows)
+        (values, *stated), (scale, *_), valid = operands(call, rows)
         places = stated[0] if stated else np.zeros(1, np.int64)
         if call.type.kind is Kind.FLOAT:
             return from_floats(_round_floats(values, places, rounding), valid)
-        unit = exact.powers_of_ten(np.clip(call.type.scale - places, 0, MAX_PRECISION + 1))
+        unit = exact.powers_of_ten(np.clip(scale - places, 0, scale + _PAST_EVERY_DIGIT))
         rounded = exact.multiply(exact.divide(values, unit, rounding), unit)
-        return from_integers(rounded, valid, call.type)
+        return from_unscaled(rounded, scale, valid, call.type)
 
     return kernel
 
@@ -160,16 +176,11 @@ def _round_floats(values: Vector, places: Vector, rounding: Rounding) -> Vector:
         whole = toward(scaled)
         if rounding is Rounding.HALF_AWAY:
             whole += np.sign(scaled) * (np.abs(scaled - whole) >= 0.5)
-        return np.where(np.abs(scaled) < 2.0**52, whole * down / up, values)
+        # 0.29 has only two places, though 100 times the nearest FLOAT to it is 28.999...
+        stays = (np.abs(scaled) >= 2.0**52) | (np.rint(scaled) * down / up == values)
+        return np.where(stays | (places > 308), values, whole * down / up)
 
 
-def float_total(call: Call, rows: Rows) -> pa.Array:
-    """The correctly rounded sum of packed doubles, which no order of adding them can change."""
-    states = rows.operand(call.args[0])
-    data, offsets = string_parts(states)
-    terms, bounds = np.frombuffer(data, "<f8").tolist(), (offsets // 8).tolist()
-    try:
-        totals = [math.fsum(terms[bounds[row] : bounds[row + 1]]) for row in range(len(states))]
-    except (OverflowError, ValueError):
-        raise overflow(FLOAT) from None
-    return from_floats(np.array(totals), validity(states))
+def rounded_sum(call: Call, rows: Rows) -> pa.Array:
+    (total,) = call.args
+    return sums.rounded(rows.operand(total), total.type)

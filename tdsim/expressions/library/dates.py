@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from tdsim.datatypes import exact
+from tdsim.datatypes import exact, floating
 from tdsim.datatypes.arrays import Vector, validity
 from tdsim.datatypes.dates import month_and_day, month_length, month_start
 from tdsim.datatypes.exact import Rounding
@@ -143,9 +143,8 @@ def _months_between(call: Call, rows: Rows) -> pa.Array:
     (a_month, a_day), (b_month, b_day) = month_and_day(a), month_and_day(b)
     at_ends = (a_day == month_length(a_month)) & (b_day == month_length(b_month))
     rest = np.where(at_ends | (a_day == b_day), 0, (a_day - b_day) * DAY + a_ticks - b_ticks)
-    ticks = exact.rescale((a_month - b_month) * 31 * DAY + rest, call.type.scale)
-    between = exact.divide(ticks, np.array([31 * DAY]), Rounding.HALF_EVEN)
-    return from_integers(between, validity(*operands), call.type)
+    ticks = (a_month - b_month) * 31 * DAY + rest
+    return floating.quotient(ticks, np.array([31 * DAY]), 0, validity(*operands))
 
 
 def _to_interval(name: str, start: str, end: str) -> Function:
@@ -156,8 +155,9 @@ def _to_interval(name: str, start: str, end: str) -> Function:
         unit = spelling.strip().upper()
         if unit not in fields(type):
             raise LIBRARY_ERROR(f"The unit for {name} must be one of {units}.")
-        ticks = exact.multiply(whole_numbers(numbers), np.array([UNITS[unit]]))
-        rounded = exact.rescale(ticks, -NUMBER.scale, Rounding.HALF_AWAY)
+        counts, scale = floating.unscaled(numbers)
+        ticks = exact.multiply(counts, np.array([UNITS[unit]]))
+        rounded = exact.rescale(ticks, -scale, Rounding.HALF_AWAY)
         return from_integers(rounded, validity(numbers), type)
 
     def kernel(call: Call, rows: Rows) -> pa.Array:

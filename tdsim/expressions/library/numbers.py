@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pyarrow as pa
 
-from tdsim.datatypes import exact
+from tdsim.datatypes import exact, floating
 from tdsim.datatypes.arrays import Vector, anywhere
 from tdsim.datatypes.types import FLOAT, INTEGER, NUMBER, DataType, Kind
 from tdsim.datatypes.values import from_floats, from_integers, limits
 from tdsim.errors import NOT_SIMULATED, SYNTAX
 from tdsim.expressions.function import Function, Rows, Signature, WrongArguments
-from tdsim.expressions.kernels.numbers import vectors
+from tdsim.expressions.kernels.numbers import Operands, operands, vectors
 from tdsim.expressions.kernels.strings import BAD_ARGUMENT
 from tdsim.expressions.nodes import Call, Expr, Literal
 from tdsim.expressions.signatures import as_float, as_integer, as_number, gives
@@ -41,18 +41,33 @@ def _sign(call: Call, rows: Rows) -> pa.Array:
     (values,), valid = vectors(call, rows)
     positive = values >= 0 if call.args[0].type.kind is Kind.FLOAT else values > 0
     signs = positive.astype(np.int64) - (values < 0)
-    return from_integers(exact.rescale(signs, call.type.scale), valid, call.type)
+    return floating.rounded(signs, 0, valid)
+
+
+def _bucketed(args: Sequence[Expr]) -> Signature:
+    types = [as_number(arg) for arg in args[:3]]
+    if any(type.kind is Kind.FLOAT for type in types):
+        types = [as_float(arg) for arg in args[:3]]
+    return Signature([*types, as_integer(args[3])], INTEGER)
 
 
 def _width_bucket(call: Call, rows: Rows) -> pa.Array:
-    (value, low, high, count), valid = vectors(call, rows)
+    (*values, count), scales, valid = operands(call, rows)
+    is_float = call.args[0].type.kind is Kind.FLOAT
+    value, low, high = values if is_float else Operands(values, scales[:3], valid).at_one_scale()[0]
     if anywhere((low == high) | (count < 1), valid):
         raise BAD_ARGUMENT(call.name, "the bounds must differ, and the count be above 0")
-    with np.errstate(all="ignore"):
-        # Multiplying first keeps a value on a boundary exact. The scaling keeps it finite.
-        value, low, high = (each * 2.0**-40 for each in (value, low, high))
-        buckets = np.nan_to_num(np.floor(count * (value - low) / (high - low)))
-    return from_integers(np.clip(buckets + 1, 0, count + 1).astype(np.int64), valid, call.type)
+    # Multiplying before dividing keeps a value on a boundary exact.
+    if is_float:
+        with np.errstate(all="ignore"):
+            _, size = np.frexp(np.maximum(abs(low), abs(high)))  # scaled by this, all is finite
+            value, low, high = (np.ldexp(each, -size) for each in values)
+            buckets = np.nan_to_num(np.floor(count * (value - low) / (high - low)))
+    else:
+        width = np.where(low == high, 1, exact.subtract(high, low))
+        distance = exact.multiply(count, exact.subtract(value, low))
+        buckets = exact.divide(distance, width, exact.Rounding.FLOOR)
+    return from_integers(np.clip(buckets, -1, count).astype(np.int64) + 1, valid, call.type)
 
 
 def _bounds(args: Sequence[Expr]) -> Signature:
@@ -92,7 +107,7 @@ def _of_bits(usage: str, operation: Callable[..., Vector], summary: str) -> Func
 FUNCTIONS = (
     Function("SIGN", (1, 1), gives(NUMBER, as_number), _sign,
              "SIGN(x)", "-1, 0 or 1; a FLOAT zero gives 1"),
-    Function("WIDTH_BUCKET", (4, 4), gives(INTEGER, as_float, as_float, as_float, as_integer),
+    Function("WIDTH_BUCKET", (4, 4), _bucketed,
              _width_bucket, "WIDTH_BUCKET(x, low, high, n)",
              "Which of n equal ranges holds x; 0 before them and n + 1 after"),
     Function("RANDOM", (2, 2), _bounds, _random,

@@ -2,32 +2,36 @@
 
 The textbook formula SUM(x*x) - SUM(x)*SUM(x)/n suits AMPs, since sums can be merged, but in
 floating point it subtracts two nearly equal numbers and leaves noise. So every product is kept
-exactly, as several doubles, and nothing is rounded until the last step.
+exactly (see datatypes/sums.py), and nothing is rounded until the last step.
 """
 
 import math
-import struct
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial, reduce
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from tdsim.datatypes import exact
-from tdsim.datatypes.arrays import Vector, anywhere, from_numpy, take
+from tdsim.datatypes import exact, sums
+from tdsim.datatypes.arrays import validity
 from tdsim.datatypes.types import FLOAT
-from tdsim.datatypes.values import overflow
+from tdsim.datatypes.values import overflow, underflow
 from tdsim.expressions.function import Function, Nulls, Rows
-from tdsim.expressions.kernels.numbers import vectors
-from tdsim.expressions.nodes import FLOAT_SUM, Call, Expr, Literal
+from tdsim.expressions.nodes import Call, Literal
 from tdsim.expressions.signatures import gives
 
 Powers = tuple[int, int]  # of x and of y
 
-_LIMB_BITS = 48  # few enough to fit a double exactly
+_ROOT_BITS = 128  # far more than a FLOAT keeps
+
+
+def _root(square: Fraction, sign: Fraction = Fraction(1)) -> Fraction:
+    """The root of a square that may itself be too large or too small for a FLOAT."""
+    above, below = square.as_integer_ratio()
+    root = Fraction(math.isqrt(above * below << 2 * _ROOT_BITS), below << _ROOT_BITS)
+    return -root if sign < 0 else root
 
 
 @dataclass(frozen=True)
@@ -45,9 +49,7 @@ class Sample:
             for (a, b), mean in {(0, 0): Fraction(1), **self.means}.items()
             if a <= i and b <= j
         )
-        moment = sum(terms, Fraction())
-        # Only the square of a number too small for a FLOAT can make an even moment negative.
-        return moment if i % 2 or j % 2 else max(moment, Fraction())
+        return sum(terms, Fraction())
 
     def unbiased(self, i: int, j: int = 0) -> Fraction:
         return self.moment(i, j) * self.n / (self.n - 1)
@@ -61,13 +63,13 @@ class Sample:
     def determination(self) -> Fraction:
         return self.moment(1, 1) ** 2 / (self.moment(2) * self.moment(0, 2))
 
-    def correlation(self) -> float:
-        return math.copysign(math.sqrt(self.determination()), self.moment(1, 1))
+    def correlation(self) -> Fraction:
+        return _root(self.determination(), self.moment(1, 1))
 
-    def skew(self) -> float:
+    def skew(self) -> Fraction:
         n = self.n
         cubes = self.moment(3) * n * n / ((n - 1) * (n - 2))
-        return math.copysign(math.sqrt(cubes**2 / self.unbiased(2) ** 3), cubes)
+        return _root(cubes**2 / self.unbiased(2) ** 3, cubes)
 
     def kurtosis(self) -> Fraction:
         n = self.n
@@ -79,7 +81,7 @@ class Sample:
 class Statistic:
     powers: tuple[Powers, ...]  # the sums that it needs
     fewest: int  # with fewer rows than this it is NULL, as it is if it would divide by zero
-    formula: Callable[[Sample], Fraction | float]
+    formula: Callable[[Sample], Fraction]
     summary: str
 
     @property
@@ -98,9 +100,9 @@ _FIT = (*_LINE, (0, 2))
 STATISTICS = {
     "VAR_POP": Statistic(_SQUARES, 1, lambda s: s.moment(2), "The variance of a population"),
     "VAR_SAMP": Statistic(_SQUARES, 2, lambda s: s.unbiased(2), "The variance of a sample"),
-    "STDDEV_POP": Statistic(_SQUARES, 1, lambda s: math.sqrt(s.moment(2)),
+    "STDDEV_POP": Statistic(_SQUARES, 1, lambda s: _root(s.moment(2)),
                             "The standard deviation of a population"),
-    "STDDEV_SAMP": Statistic(_SQUARES, 2, lambda s: math.sqrt(s.unbiased(2)),
+    "STDDEV_SAMP": Statistic(_SQUARES, 2, lambda s: _root(s.unbiased(2)),
                              "The standard deviation of a sample"),
     "SKEW": Statistic(_CUBES, 3, Sample.skew, "How lopsided a sample is; 0 if symmetric"),
     "KURTOSIS": Statistic((*_CUBES, (4, 0)), 4, Sample.kurtosis,
@@ -124,85 +126,52 @@ STATISTICS = {
 # fmt: on
 
 
-def _constants(args: Sequence[Expr]) -> list[Any]:
-    return [arg.value for arg in args if isinstance(arg, Literal)]
-
-
-def _limbs(numbers: Vector) -> list[Vector]:
-    """Doubles that add up to whole numbers of any size."""
-    sign = np.where(numbers < 0, -1, 1)
-    size = exact.multiply(numbers, sign)
-    shifts = range(0, max(exact.magnitude(size).bit_length(), 1), _LIMB_BITS)
-    return [((size >> by) % (1 << _LIMB_BITS)).astype(float) * sign * 2.0**by for by in shifts]
-
-
-def _halves(values: Vector) -> tuple[Vector, Vector]:
-    scaled = values * (2.0**27 + 1)
-    high = scaled - (scaled - values)
-    return high, values - high
-
-
-def _times(terms: list[Vector], factor: Vector) -> list[Vector]:
-    """Dekker's multiplication: each rounded product, and exactly what rounding took from it."""
-    c, d = _halves(factor)
-    products = []
-    for term in terms:
-        (a, b), product = _halves(term), term * factor
-        products += [product, a * c - product + a * d + b * c + b * d]
-    return products
-
-
 def _exact_product(call: Call, rows: Rows) -> pa.Array:
-    """x**i * y**j as packed doubles. Both are FLOATs, or both are exact and taken unscaled."""
-    (x, _, y, _), valid = vectors(call, rows)
-    i, j = _constants(call.args[1::2])
-    x, y = np.broadcast_arrays(x, y)
-    first, *others = [x] * i + [y] * j
-    if x.dtype == float:
-        with np.errstate(all="ignore"):
-            terms, own = reduce(_times, others, [first]), [first]
-    else:
-        terms, own = _limbs(reduce(exact.multiply, others, first)), _limbs(first)
-    if others and not (i and j):
+    """x**i * y**j, as a sum that loses no digit. Both are FLOATs, or neither is."""
+    x, y = (rows.column(arg) for arg in call.args[::2])
+    i, j = (int(str(arg.value)) for arg in call.args[1::2] if isinstance(arg, Literal))
+    factors = [sums.terms_of(x, call.args[0].type)] * i + [sums.terms_of(y, call.args[2].type)] * j
+    product = reduce(exact.multiply, (factor.coefficients for factor in factors))
+    numbers = [(product, reduce(np.add, (factor.exponents for factor in factors)))]
+    if len(factors) % 2 == 0 and not (i and j):
         # Adding and taking away x changes no sum, but DISTINCT can then tell 2**2 from (-2)**2.
-        terms += [*own, *(-term for term in own)]
-    table = np.column_stack(terms)
-    if anywhere(~np.isfinite(table).all(axis=1), valid):
-        raise overflow(FLOAT)
-    kept = table != 0
-    offsets = from_numpy(np.append(0, np.cumsum(kept.sum(axis=1))) * 8, None, pa.int64())
-    buffers = [None, offsets.buffers()[1], pa.py_buffer(table[kept].astype("<f8").tobytes())]
-    packed = pa.Array.from_buffers(FLOAT_SUM.arrow, len(table), buffers)
-    return packed if valid is None else take(packed, np.arange(len(table)), valid)
+        own, exponents, _ = factors[0]
+        numbers += [(own, exponents), (exact.multiply(own, np.array([-1])), exponents)]
+    return sums.packed(numbers, validity(x, y), call.type)
 
 
 def _finish(statistic: Statistic, call: Call, rows: Rows) -> pa.Array:
-    """The arguments are the scales of x and y, the count, and then the sums."""
-    x_scale, y_scale = _constants(call.args[:2])
+    """The arguments are the count, and then the sums."""
+    count, *totals = call.args
+    columns, units = [rows.column(count).to_pylist()], []
+    for total in totals:
+        whole, exponent = sums.by_row(rows.column(total), total.type)
+        columns.append(whole.tolist())
+        units.append(Fraction(sums.base_of(total.type)) ** exponent)
 
-    def of_group(n: int | None, *sums: bytes) -> float | None:
+    def of_group(n: int | None, *wholes: int) -> float | None:
         if n is None or n < statistic.fewest:
             return None
-        means = {
-            (i, j): sum((Fraction(term) for (term,) in struct.iter_unpack("<d", total)), Fraction())
-            / (n * 10 ** (i * x_scale + j * y_scale))
-            for (i, j), total in zip(statistic.powers, sums, strict=True)
-        }
+        means = (unit * whole / n for unit, whole in zip(units, wholes, strict=True))
         try:
-            return float(statistic.formula(Sample(n, means))) + 0.0
+            answer = statistic.formula(Sample(n, dict(zip(statistic.powers, means, strict=True))))
+            nearest = float(answer)
         except ZeroDivisionError:
             return None
         except OverflowError:
             raise overflow(FLOAT) from None
+        if answer and not nearest:
+            raise underflow()
+        return nearest
 
-    groups = list(zip(*(rows.column(arg).to_pylist() for arg in call.args[2:]), strict=True))
+    groups = list(zip(*columns, strict=True))
     answers = {group: of_group(*group) for group in set(groups)}
     return pa.array([answers[group] for group in groups], FLOAT.arrow)
 
 
 def _of_totals(name: str, statistic: Statistic) -> Function:
-    count = 3 + len(statistic.powers)
-    totals = ", ".join(f"{{{at}}}" for at in range(2, count))
+    count = 1 + len(statistic.powers)
+    totals = ", ".join(f"{{{at}}}" for at in range(count))
     return Function(
         f"{name} OF TOTALS",
         (count, count),
@@ -217,7 +186,7 @@ FUNCTIONS = (
     Function(
         "EXACT PRODUCT",
         (4, 4),
-        gives(FLOAT_SUM),
+        None,
         _exact_product,
         written=("({} ** {} * {} ** {})",),
     ),

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from tdsim.datatypes.types import BIGINT, BOOLEAN, DataType
 from tdsim.datatypes.values import limits
 from tdsim.expressions.build import call, cast, is_nullable, literal, strict_columns
-from tdsim.expressions.nodes import FLOAT_SUM, Aggregate, Call, Column, Expr, Literal
+from tdsim.expressions.nodes import Aggregate, Call, Column, Expr, Literal
 
 ROWS = Aggregate("COUNT", None)
 
@@ -32,7 +32,7 @@ def rolled_up(
     if counts:
         known = call("CASE", [call("IS NOT NULL", [argument]), weight, Literal(None, BIGINT)])
         return Aggregate("COUNT", known, merging=True)
-    if total.type == FLOAT_SUM:
+    if not total.type.is_exact:
         return None  # a product would be rounded, where the sum is exact
     sums = _group_sum(
         argument, total.type, (lambda _: None) if padded or total.merging else held, weight
@@ -44,7 +44,7 @@ def _group_sum(
     value: Expr, kind: DataType, held: Callable[[Aggregate], Column | None], weight: Expr
 ) -> Expr:
     """SUM(CASE WHEN day = 1 THEN x END) is CASE WHEN day = 1 THEN SUM(x) END, within one day."""
-    if (own := held(Aggregate("SUM", value))) and own.type != FLOAT_SUM:
+    if (own := held(Aggregate("SUM", value))) and own.type.is_exact:
         return cast(own, kind)
     match value:
         case Call("CAST" | "CONVERT" | "RELABEL", (inner,)) if _holds_all(value.type, inner.type):
