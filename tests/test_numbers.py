@@ -239,6 +239,17 @@ def test_any_two_decimals_compare(design):
         assert count(f"t{a} a, t{b} b WHERE NULLIF(a.x, b.x) IS NULL") == shared
 
 
+def test_a_join_survives_values_that_the_partitioning_cannot_compute():
+    db = Sql()
+    db.run(
+        "CREATE TABLE p (k INTEGER, x INTEGER) PARTITION BY CASE_N(100 / x < 5, NO CASE)",
+        "CREATE TABLE c (x INTEGER)",
+        "INSERT p SELECT day_of_calendar, day_of_calendar FROM Sys_Calendar.Calendar",
+        "INSERT c (0); INSERT c (50)",
+    )
+    assert db.column("SELECT k FROM p JOIN c ON p.x = c.x") == [50]
+
+
 def test_a_foreign_key_of_another_scale():
     db = Sql()
     db.run(

@@ -64,6 +64,11 @@ class ColumnDefinition:
     compress: tuple[Literal, ...] | None = None  # empty if only NULL is compressed
     comment: str | None = None
 
+    @property
+    def holds_exact_sums(self) -> bool:
+        """Whether this is an index's SUM of FLOATs or NUMBERs, as datatypes/sums.py keeps it."""
+        return self.declared is not None and self.declared.is_numeric and self.type.is_binary
+
 
 @dataclass(frozen=True)
 class Check:

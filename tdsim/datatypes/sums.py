@@ -17,13 +17,14 @@ import pyarrow as pa
 
 from tdsim.datatypes import arrays, exact, floating
 from tdsim.datatypes.arrays import Vector
-from tdsim.datatypes.types import FLOAT, FLOAT_SUM, NUMBER_SUM, DataType
+from tdsim.datatypes.types import FLOAT, FLOAT_SUM, NUMBER, NUMBER_SUM, DataType
 from tdsim.datatypes.values import from_floats, overflow, whole_numbers
 
 _TERM = np.dtype([("coefficient", "<i8"), ("exponent", "<i2")])
 _MANTISSA_BITS = 53
 # The base, and how many digits in that base one term has room for.
 _BASES = {FLOAT_SUM: (2, 62), NUMBER_SUM: (10, 18)}
+ROUNDED_TYPES = {FLOAT_SUM: FLOAT, NUMBER_SUM: NUMBER}
 
 
 class Terms(NamedTuple):

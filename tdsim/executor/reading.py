@@ -12,6 +12,7 @@ from tdsim.amps.subtable import Subtable
 from tdsim.catalog.tables import ROWID_POSITION
 from tdsim.datatypes.hashing import ROWID_SHIFT, amp_of
 from tdsim.datatypes.values import to_arrow
+from tdsim.errors import DataError
 from tdsim.executor.context import ExecutionContext
 from tdsim.executor.join_filters import BloomFilter
 from tdsim.expressions.nodes import Column, Expr, columns_of
@@ -214,10 +215,20 @@ class TableReader:
         """For each level that the other side fixes, its rows' numbers, and the level's size."""
         assert self.source.table.partitioning is not None
         return [
-            (level_numbers(self.context.evaluate(expr, driver), level.count), level.count)
+            (level_numbers(self._level_of(expr, driver), level.count), level.count)
             for expr, level in zip(levels, self.source.table.partitioning.levels, strict=True)
             if expr is not None
         ]
+
+    def _level_of(self, expr: Expr, driver: Rows) -> pa.Array:
+        """NULL where a value makes the expression fail: no stored row can have such a value."""
+        try:
+            return self.context.evaluate(expr, driver)
+        except DataError:
+            if len(driver) == 1:
+                return pa.nulls(1, expr.type.arrow)
+        halves = np.array_split(np.arange(len(driver)), 2)
+        return pa.concat_arrays([self._level_of(expr, driver.take(half)) for half in halves])
 
     def _reached(self, levels: Sequence[Expr | None], driver: Rows) -> Ints:
         """Dynamic elimination: the partitions in which some row of the other side could match."""

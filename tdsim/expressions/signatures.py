@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from tdsim.datatypes import sums
 from tdsim.datatypes.formats import width
 from tdsim.datatypes.times import FIELDS, UNITS, tick_limits
 from tdsim.datatypes.types import (
@@ -192,6 +193,10 @@ def same_number(args: Sequence[Expr]) -> Signature:
     types = _converted(args, as_number, as_integer)
     result = replace(types[0], format=None)
     return Signature(types, INTEGER if result.kind in (Kind.BYTEINT, Kind.SMALLINT) else result)
+
+
+def rounded_sum(args: Sequence[Expr]) -> Signature:
+    return Signature([args[0].type], sums.ROUNDED_TYPES[args[0].type])
 
 
 def truncated_number(args: Sequence[Expr]) -> Signature:

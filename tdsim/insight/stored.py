@@ -13,6 +13,11 @@ from tdsim.amps.rows import Ints
 from tdsim.amps.segment import AMP_SHIFT, LAST_KEY
 from tdsim.amps.storage import hash_of
 from tdsim.amps.subtable import Subtable
+import pyarrow as pa
+from contextlib import suppress
+from tdsim import errors
+from tdsim.datatypes import sums
+from tdsim.catalog.tables import ColumnDefinition
 from tdsim.catalog.tables import SecondaryIndex, Table
 from tdsim.datatypes.hashing import ROWID_SHIFT, amp_of, bucket_of, fallback_map
 from tdsim.datatypes.values import Value, comparable, to_python
@@ -137,7 +142,7 @@ def _holding(
     definitions = [table.columns[at] for at in index.columns] if index else table.columns
     arrays = subtable.values(range(len(definitions)), shown)
     columns = tuple(
-        ResultColumn(column.name, column.name, column.type, column.nullable, values)
+        _shown(column, values)
         for column, values in zip(definitions, arrays, strict=True)
     )
     rowids = subtable.rowids(shown)
@@ -179,3 +184,11 @@ def _pointers(
         if table.query and source.rowid in table.query.items:
             at, home = table.query.items.index(source.rowid), state.catalog.tables[source.table_id]
             yield at, _row_ids(state.storage.stored(home), arrays[at].fill_null(0).to_numpy())
+
+
+def _shown(column: ColumnDefinition, values: pa.Array) -> ResultColumn:
+    kind = column.type
+    if column.holds_exact_sums:
+        with suppress(errors.DataError):  # a total that no number can hold is shown as its bytes
+            values, kind = sums.rounded(values, kind), sums.ROUNDED_TYPES[kind]
+    return ResultColumn(column.name, column.name, kind, column.nullable, values)

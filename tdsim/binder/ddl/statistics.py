@@ -16,6 +16,7 @@ from tdsim.catalog.dictionary import Catalog
 from tdsim.catalog.statistics import PARTITION, Formula, Options, Part, Statistic, Statistics
 from tdsim.catalog.tables import Lifetime, Table
 from tdsim.datatypes.types import DataType, Kind
+from tdsim.expressions.build import call
 from tdsim.expressions.build import literal
 from tdsim.expressions.nodes import Call, Column, Expr, in_order, walk
 from tdsim.expressions.text import sql_text
@@ -149,9 +150,6 @@ def _target(context: Context, table: Table, target: ast.StatisticsTarget) -> Sta
         hint = "BEGIN and END of a period, or a CAST of a user-defined type, may have statistics."
         reason = "a PERIOD or a user-defined type cannot have them."
         raise errors.BAD_STATISTICS(reason, span=target.span, hint=hint)
-    for column in (table.columns[part] for part in parts if isinstance(part, int)):
-        if column.declared and column.type.is_binary:
-            raise errors.NOT_SIMULATED("statistics on an index's SUM of floats", span=target.span)
     return Statistic(parts, types, name)
 
 
@@ -214,7 +212,8 @@ def _bound(context: Context, source: TableInput, node: ast.Expression) -> Expr:
 
 def _value(context: Context, source: TableInput, part: Part) -> Expr:
     if isinstance(part, int):
-        return source.columns[part]
+        is_sum = source.table.columns[part].holds_exact_sums
+        return call("ROUNDED SUM", [source.columns[part]]) if is_sum else source.columns[part]
     if part == PARTITION:
         partitioning = source.table.partitioning
         return partitioning.combined(source.columns) if partitioning else literal(0)

@@ -78,9 +78,7 @@ def _of_intervals(name: str, argument: Expr, total: Total) -> Expr:
 
 def _wide_sum(argument: Expr, total: Total) -> Expr:
     summed = total("SUM", argument)
-    if summed.type.is_exact:
-        return summed
-    return call("NUMBER TOTAL" if summed.type == NUMBER_SUM else "FLOAT TOTAL", [summed])
+    return summed if summed.type.is_exact else call("ROUNDED SUM", [summed])
 
 
 def _sum(argument: Expr, total: Total) -> Expr:
