@@ -227,7 +227,7 @@ FAILURES = [
     ("INSTR('a', 'a', 1, 0)", 9134), ("CHR(-1)", 9134), ("SOUNDEX('a b')", 9993),
     ("REGEXP_SUBSTR(s, '(')", 9134), ("REGEXP_SUBSTR(s, 'a', 0)", 9134),
     ("REGEXP_SUBSTR(s, '[:digit:]')", 9134), ("REGEXP_INSTR(s, 'a', 1, 1, 0, 'z')", 9134),
-    (r"REGEXP_SUBSTR(s, '\p{L}')", 9990), ("REGEXP_REPLACE(LPAD(s, 9000), '.', 'xx')", 9134),
+    (r"REGEXP_SUBSTR(s, '\k<a>')", 9990), ("REGEXP_REPLACE(LPAD(s, 9000), '.', 'xx')", 9134),
     ("TRUNC(d, 'fortnight')", 9134), ("ROUND(DATE '9999-12-31', 'MM')", 2665),
     ("NEXT_DAY(d, 'someday')", 9134), ("OADD_MONTHS(d, 2000000000)", 2665),
     ("TD_DAY_OF_WEEK(5)", 9881), ("TD_WEEK_BEGIN(d, 'Mayan')", 9134),

@@ -1,6 +1,6 @@
 """Long input below each limit of docs/limits.md works, and past it gets a numbered error."""
 
-import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from command_line import run_fixture  # noqa: F401
@@ -11,6 +11,7 @@ from tdsim.binder.query import nesting
 from tdsim.engine import session
 from tdsim.executor import recursion
 from tdsim.expressions.library import patterns
+from tdsim.syntax.parser import parse
 
 DAYS = "Sys_Calendar.Calendar"
 
@@ -176,11 +177,25 @@ def test_no_overflow_wraps(db, item):
     assert db.failure(f"SELECT {item} FROM edge") == 2616
 
 
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs an interval timer")
-def test_a_pattern_that_backtracks_for_ever_is_stopped(db, monkeypatch):
+@pytest.mark.parametrize("function", ["REGEXP_SIMILAR", "REGEXP_INSTR", "REGEXP_REPLACE"])
+def test_a_pattern_that_backtracks_for_ever_is_stopped_in_any_thread(db, monkeypatch, function):
     monkeypatch.setattr(patterns, "MAX_SECONDS", 0.05)
-    assert db.failure(f"SELECT REGEXP_SIMILAR('{'a' * 60}!', '(a+)+')") == 9134
-    assert signal.getsignal(signal.SIGVTALRM) == signal.SIG_DFL
+    with ThreadPoolExecutor() as pool:
+        failed = pool.submit(db.failure, f"SELECT {function}('{'a' * 90}!', '^(a|aa)+$')")
+    assert failed.result() == 9134
+
+
+def test_repeats_that_would_fill_the_memory_are_refused(db):
+    assert db.failure("SELECT REGEXP_SIMILAR('a', '((a{1000}){1000}){1000}')") == 9134
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [("ABS(", ")"), ("(SELECT ", ")"), ("CASE WHEN a = 1 THEN ", " END"), ("- ", ""), ("", "+a")],
+)
+def test_the_parser_itself_refuses_deep_nesting(opening, closing):
+    with pytest.raises(Error, match="nested too deeply"):
+        parse(f"SELECT {opening * 45_000}a{closing * 45_000}")
 
 
 def test_a_script_that_runs_itself_is_stopped(run, tmp_path):

@@ -26,7 +26,9 @@ def with_using(
     variables = {}
     for node, field, value in zip(fields, bind_declarations(context, fields), values, strict=True):
         with located(node):
-            variables[field.name.lower()] = cast(value, field.type)
+            # The text is in the client's character set, so only a column can refuse it.
+            unicode = field.type.unicode or (field.type.is_text and value.type.unicode)
+            variables[field.name.lower()] = cast(value, replace(field.type, unicode=unicode))
     return replace(context, variables=variables)
 
 

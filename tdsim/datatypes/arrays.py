@@ -128,12 +128,12 @@ def byte_ranges(array: pa.Array, starts: Vector, ends: Vector, valid: Vector | N
     return take(pieces, np.arange(0, len(pieces), 2), valid)
 
 
-def upper(array: pa.Array) -> pa.Array:
+def fold_case(array: pa.Array) -> pa.Array:
+    """One spelling for text that differs only in case, to compare and hash by.
+
+    It is not UPPER: it is the same in both character sets, and joins ß with its rare capital.
+    """
     return pc.ascii_upper(array) if is_ascii(array) else pc.utf8_upper(array)
-
-
-def lower(array: pa.Array) -> pa.Array:
-    return pc.ascii_lower(array) if is_ascii(array) else pc.utf8_lower(array)
 
 
 def without_trailing_blanks(array: pa.Array) -> pa.Array:

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from tdsim.datatypes import arrays, dates, exact, floating, times
 from tdsim.datatypes.arrays import Vector
+from tdsim.datatypes.character_sets import require_latin
 from tdsim.datatypes.exact import Rounding
 from tdsim.datatypes.formats import check_format, formatted, width
 from tdsim.datatypes.time_casts import check_time_conversion, convert_times, read_times
@@ -49,12 +50,12 @@ _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$"
 
 @lru_cache(maxsize=1024)
 def differ_only_in_attributes(source: DataType, target: DataType) -> bool:
-    """Whether only FORMAT, case, character set or name changes, so that the values stay."""
+    """Whether only FORMAT, case or name changes, or LATIN becomes UNICODE, so that values stay."""
     attributes = replace(
         source,
         format=target.format,
         case_specific=target.case_specific,
-        unicode=target.unicode,
+        unicode=source.unicode or target.unicode,
         distinct=target.distinct,
     )
     return attributes == target
@@ -188,6 +189,8 @@ def _round_floats(values: Vector, target: DataType) -> Vector:
 
 
 def _to_text(array: pa.Array, source: DataType, target: DataType, trim: bool) -> pa.Array:
+    if source.unicode and not target.unicode:
+        require_latin(array)
     if not source.is_text:
         array = formatted(array, source)
         # An interval keeps its blanks if there is room, and is never cut short.

@@ -88,8 +88,10 @@ def _from_foreign(array: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, DataType
         return from_integers(whole_numbers(column), arrays.validity(column), type), type
     if source in _TEXTS:
         column = held_as(arrays.TEXT)
-        measure = pc.binary_length if arrays.is_ascii(column) else pc.utf8_length
-        return column, varchar(longest(measure(column)))
+        if arrays.is_ascii(column):
+            return column, varchar(longest(pc.binary_length(column)))
+        unicode = bool(pc.any(pc.match_substring_regex(column, r"[^\x00-\xff]")).as_py())
+        return column, DataType(Kind.VARCHAR, longest(pc.utf8_length(column)), unicode=unicode)
     if source in (pa.binary(), pa.large_binary(), pa.binary_view()) or (
         pa.types.is_fixed_size_binary(source)
     ):

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tdsim.datatypes import arrays, floating
+from tdsim.datatypes import arrays, character_sets, floating
 from tdsim.datatypes.arrays import Vector
 from tdsim.datatypes.dates import date_numbers
 from tdsim.datatypes.types import MAX_PRECISION, DataType, Kind
@@ -96,7 +96,7 @@ def _string_keys(array: pa.Array, type: DataType) -> Vector:
         array = array.fill_null(pa.scalar(b"", array.type))
     array = comparison_key(array, type, case_specific=False)
     if type.is_text:
-        array = arrays.lower(array)
+        array = character_sets.lower(array)
     codes, offsets = arrays.string_parts(array)
     lengths = np.diff(offsets)
     if type.is_text and not arrays.is_ascii(array):

@@ -303,7 +303,7 @@ def comparison_key(array: pa.Array, type: DataType, case_specific: bool | None =
     if type.kind is Kind.VARCHAR:
         array = arrays.without_trailing_blanks(array)
     minds_case = type.case_specific if case_specific is None else case_specific
-    return array if minds_case else arrays.upper(array)
+    return array if minds_case else arrays.fold_case(array)
 
 
 def comparable(value: Value, type: DataType, case_specific: bool | None = None) -> Value:
@@ -318,7 +318,7 @@ def comparable(value: Value, type: DataType, case_specific: bool | None = None) 
     if type.case_specific if case_specific is None else case_specific:
         return text
     # Beyond ASCII, Python's capitals are not Arrow's: it makes SS of one German letter.
-    return text.upper() if text.isascii() else str(pc.utf8_upper(to_arrow([text], type))[0])
+    return text.upper() if text.isascii() else str(arrays.fold_case(to_arrow([text], type))[0])
 
 
 def comparison_keys(

@@ -249,9 +249,14 @@ def substring(args: Sequence[Expr]) -> Signature:
     return Signature(types, _varying(types[:1], _stated_length(args[2:], types[0].length)))
 
 
+def _with_added_text(types: Sequence[DataType], length: int) -> DataType:
+    """Text like the first argument, in a character set that also holds the third."""
+    return replace(_varying(types[:1], length), unicode=any(type.unicode for type in types[::2]))
+
+
 def padded_text(args: Sequence[Expr]) -> Signature:
     types = _converted(args, as_text, as_integer, as_text)
-    return Signature(types, _varying(types[:1], _stated_length(args[1:], LONGEST_TEXT)))
+    return Signature(types, _with_added_text(types, _stated_length(args[1:], LONGEST_TEXT)))
 
 
 def _stated_length(args: Sequence[Expr], most: int) -> int:
@@ -262,8 +267,11 @@ def _stated_length(args: Sequence[Expr], most: int) -> int:
 
 def replaced_text(args: Sequence[Expr]) -> Signature:
     types = [as_text(arg) for arg in args]
+    length = types[0].length
     growth = max(types[2].length, 1) if len(types) > 2 else 1
-    return Signature(types, _varying(types[:1], min(types[0].length * growth, LONGEST_TEXT)))
+    return Signature(
+        types, _with_added_text(types, max(min(length * growth, LONGEST_TEXT), length))
+    )
 
 
 def like(args: Sequence[Expr]) -> Signature:

@@ -152,6 +152,9 @@ class _Writer:
             case "IN":
                 subject, *listed = (self.within(arg, Precedence.CONCATENATION) for arg in args)
                 return f"{subject} IN ({', '.join(listed)})"
+            case "TRANSLATE" | "TRANSLATE_CHK":
+                words = " ".join(str(arg.value) for arg in args[1:] if isinstance(arg, Literal))
+                return f"{expr.name}({self.write(args[0]).text} USING {words})"
         if not function.written:
             return f"{expr.name}({', '.join(self.write(arg).text for arg in args)})"
         template = function.written[len(args) - function.arity[0]]

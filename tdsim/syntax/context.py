@@ -37,16 +37,22 @@ _DATE_FUNCTIONS = re.compile(
 
 
 def accepts(state: ParserState[int], terminal: str) -> bool:
-    """Could the parser take this terminal next? Reduces on a copy of its stack to find out."""
-    table, stack = state.parse_conf.states, state.state_stack.copy()
-    while stack[-1] != state.parse_conf.end_state:
-        if terminal not in table[stack[-1]]:
+    """Could the parser take this terminal next? Acts out its reductions to find out."""
+    table, stack = state.parse_conf.states, state.state_stack
+    below, top = len(stack) - 1, [stack[-1]]  # the stack as it would be is stack[:below] + top
+    while top[-1] != state.parse_conf.end_state:
+        if terminal not in table[top[-1]]:
             return False
-        action, rule = table[stack[-1]][terminal]
+        action, rule = table[top[-1]][terminal]
         if action is Shift:
             break
-        del stack[len(stack) - len(rule.expansion) :]
-        stack.append(table[stack[-1]][rule.origin.name][1])
+        kept = len(top) - len(rule.expansion)
+        if kept > 0:
+            del top[kept:]
+        else:
+            below += kept - 1
+            top = [stack[below]]
+        top.append(table[top[-1]][rule.origin.name][1])
     return True
 
 
@@ -57,7 +63,7 @@ def settle(tokens: Sequence[Token], at: int, state: ParserState[int]) -> str:
     if word == "(":
         if _opens_phrase(tokens, at) and accepts(state, "PHRASE_BRACKET"):
             return "PHRASE_BRACKET"
-        after_select = _syntax(tokens, at - 1) == "SELECT"
+        after_select = _syntax(tokens, at - 1) == "SELECT" != _syntax(tokens, at + 1)
         if after_select and accepts(state, "FIXED_PART_BRACKET") and _is_compressed(tokens, at):
             return "FIXED_PART_BRACKET"
     elif word in ("IGNORE", "RESPECT") and _syntax(tokens, at + 1) == "NULLS":

@@ -1,7 +1,7 @@
-"""Text to tokens.
+"""Gives the tokenizer's tokens their meaning for the parser.
 
-A token is a string, as it was written. Its `type` is the grammar's name for it, and its `value`
-is what it means: a word in upper case and under its main spelling, a string without its quotes.
+Lark's token is a string, as it was written. Its `type` is the grammar's name for it, and its
+`value` is what it means: a word in upper case and in its main spelling, or a string's contents.
 """
 
 import re
@@ -12,32 +12,24 @@ from lark import Token
 
 from tdsim import errors
 from tdsim.errors import Span
-from tdsim.syntax.keywords import RESERVED, SYNONYMS, WORD
+from tdsim.syntax.keywords import RESERVED, SYNONYMS
+from tdsim.syntax.tokens import Kind, significant_tokens
 
 END = "$END"
 UNUSED = "UNUSED"  # a reserved word or a symbol that no rule of the grammar has
 
-_STRING = r"'(?:[^']|'')*+'"
-_TOKEN = re.compile(
-    rf"""
-    (?: [\s\ufeff\u200b] | --[^\r\n]* | /\*.*?\*/ )*+
-    (?: (?P<HEX_BYTES>     '[^']*'XB[FV]?\b )
-      | (?P<hex_text>      '[^']*'XCV?\b )
-      | (?P<OTHER_LITERAL> '[^']*'X(?:CF|I[1248]?)?\b | (?:U&|N|_\w+){_STRING}
-                         | _(?:UNICODE|LATIN)\s+{_STRING} )
-      | (?P<LOB_SIZE>      (?<=\() [0-9]+[KMG] (?=\s*\)) )
-      | (?P<word>          {WORD.pattern} )
-      | (?P<NUMERAL>       (?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:E[-+]?[0-9]+)? )
-      | (?P<STRING>        {_STRING} )
-      | (?P<QUOTED_NAME>   "(?:[^"]|"")*+" )
-      | (?P<QUESTION_MARK> \? )
-      | (?P<symbol>        <> | [<>^!=]= | \|\| | \*\* | :: | /(?!\*) | [-+*=<>(),.;:%\[\]] )
-      | (?P<stray>         /\* | . )
-      | (?P<end>           \Z )
-    )""",
-    re.VERBOSE | re.DOTALL | re.IGNORECASE,
-)
+MAX_NESTING = 10_000  # brackets and CASEs inside one another
 
+_NESTING = {"(": 1, ")": -1, "CASE": 1, "END": -1}
+_PLAIN_TYPES = {
+    Kind.NUMBER: "NUMERAL",
+    Kind.LOB_SIZE: "LOB_SIZE",
+    Kind.PREFIXED_STRING: "OTHER_LITERAL",
+}
+_HEX_TYPES = {
+    **dict.fromkeys(("XB", "XBF", "XBV"), "HEX_BYTES"),
+    **dict.fromkeys(("XC", "XCV"), "STRING"),
+}
 _CURLY_QUOTES = "\u2018\u2019\u201a\u201c\u201d\u201e\u00b4"
 _STRAY_HINTS = {
     _CURLY_QUOTES: "This is a curly quote, as word processors make. Put text in straight quotes: '",
@@ -49,38 +41,46 @@ _STRAY_HINTS = {
 }
 
 
-def tokenize(text: str, terminals: Mapping[str, str]) -> list[Token]:
+def lex(text: str, terminals: Mapping[str, str]) -> list[Token]:
     """All the tokens, then END. `terminals` gives the grammar's name for each word and symbol."""
     tokens: list[Token] = []
-    parameters = count()
-    for match in _TOKEN.finditer(text):
-        kind = match.lastgroup or "end"
-        written = match[kind]
-        start, end = match.span(kind)
+    parameters, depth = count(), 0
+    for kind, written, start in significant_tokens(text):
+        end = start + len(written)
         meaning: str | int = written
-        if kind in ("word", "symbol"):
+        if written == "?":
+            type, meaning = "QUESTION_MARK", next(parameters)
+        elif kind is Kind.WORD or kind is Kind.SYMBOL:
             upper = written.upper()
             meaning = SYNONYMS.get(upper, upper)
-            is_name = kind == "word" and upper not in RESERVED
-            kind = "NAME" if is_name else terminals.get(meaning, UNUSED)
+            is_name = kind is Kind.WORD and upper not in RESERVED
+            type = "NAME" if is_name else terminals.get(meaning, UNUSED)
             if is_name and tokens and tokens[-1].type == "NUMERAL" and tokens[-1].end_pos == start:
                 raise _name_starts_with_digit(tokens[-1], written)
-        elif kind in ("STRING", "QUOTED_NAME"):
+            if upper in _NESTING:
+                depth += _NESTING[upper]
+                if depth > MAX_NESTING:
+                    raise too_deep(Span(start, end))
+        elif kind in _PLAIN_TYPES:
+            type = _PLAIN_TYPES[kind]
+        elif kind is Kind.STRING or kind is Kind.QUOTED_NAME:
             quote = written[0]
-            meaning = written[1:-1].replace(quote * 2, quote)
-        elif kind == "hex_text":
-            kind, meaning = "STRING", hexadecimal(written, Span(start, end)).decode("latin-1")
-        elif kind == "QUESTION_MARK":
-            meaning = next(parameters)
-        elif kind == "stray":
-            raise _stray(written, Span(start, end))
-        elif kind == "end":
-            break
-        token = Token(kind, written, start, end_pos=end)
+            type, meaning = kind.name, written[1:-1].replace(quote * 2, quote)
+        elif kind is Kind.HEX_STRING:
+            type = _HEX_TYPES.get(written.rpartition("'")[2].upper(), "OTHER_LITERAL")
+            if type == "STRING":
+                meaning = hexadecimal(written, Span(start, end)).decode("latin-1")
+        else:
+            raise _unreadable(written, start)
+        token = Token(type, written, start, end_pos=end)
         token.value = meaning
         tokens.append(token)
     last = span_of(tokens[-1]).end if tokens else 0
     return [*tokens, Token(END, "", last, end_pos=last)]
+
+
+def too_deep(span: Span) -> errors.Error:
+    return errors.TOO_COMPLEX("it is nested too deeply.", span=span)
 
 
 def span_of(token: Token) -> Span:
@@ -105,7 +105,10 @@ def _name_starts_with_digit(digits: Token, rest: str) -> errors.Error:
     )
 
 
-def _stray(written: str, span: Span) -> errors.Error:
+def _unreadable(text: str, start: int) -> errors.Error:
+    """A stray character, or the quote or /* that nothing closes."""
+    written = "/*" if text.startswith("/*") else text[0]
+    span = Span(start, start + len(written))
     if written == "'":
         hint = "Close it with '. A quote inside a string is written twice: 'it''s'."
         return errors.OPEN_STRING(span=span, hint=hint)

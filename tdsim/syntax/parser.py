@@ -15,12 +15,13 @@ from tdsim import bundled, errors
 from tdsim.syntax import context
 from tdsim.syntax.builders import RULES, SOURCE
 from tdsim.syntax.diagnosis import diagnose
-from tdsim.syntax.lexer import tokenize
+from tdsim.syntax.lexer import MAX_NESTING, lex, span_of, too_deep
 from tdsim.syntax.nodes import Request
 from tdsim.syntax.passwords import masked
 from tdsim.syntax.place import Place
 
 MAX_LENGTH = 4_000_000  # characters
+_MAX_STACK = 4 * MAX_NESTING  # NOT NOT ... and - - ... nest without brackets
 
 
 def parse(text: str, refuse: Callable[[Place], Exception] = diagnose) -> Request:
@@ -43,10 +44,13 @@ def parse(text: str, refuse: Callable[[Place], Exception] = diagnose) -> Request
 
 
 def _parse(text: str, refuse: Callable[[Place], Exception]) -> Request:
-    tokens = tokenize(text, _terminals())
+    tokens = lex(text, _terminals())
     SOURCE.set(text)
     parser = _lark().parse_interactive("")
+    stack = parser.parser_state.state_stack
     for at, token in enumerate(tokens):
+        if len(stack) > _MAX_STACK:
+            raise too_deep(span_of(token))
         if token.value in context.AMBIGUOUS:
             token.type = context.settle(tokens, at, parser.parser_state)
         try:

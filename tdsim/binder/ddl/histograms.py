@@ -54,7 +54,8 @@ class _Reader:
         parts = []
         for kind in types:
             with located(node := self._next()):
-                value = computed(cast(constant(self.context, node), kind)).value
+                wanted = replace(kind, unicode=kind.is_text)  # the capital of µ is not in LATIN
+                value = computed(cast(constant(self.context, node), wanted)).value
             if value is None:
                 reason = "NULL is counted in NumOfNulls, and is not a value."
                 raise errors.BAD_STATISTICS(reason, span=node.span)

@@ -11,7 +11,7 @@ from tdsim.catalog.dictionary import Catalog
 from tdsim.catalog.objects import LAST_ORDER, Event, Trigger, View
 from tdsim.catalog.tables import Table
 from tdsim.syntax import nodes as ast
-from tdsim.syntax.lexer import tokenize
+from tdsim.syntax.tokens import significant_tokens
 
 
 def bind_trigger(context: Context, node: ast.CreateTrigger) -> Trigger:
@@ -120,8 +120,8 @@ def find_triggers(context: Context, name: ast.ObjectName) -> list[Trigger]:
 def _switched(trigger: Trigger, enabled: bool) -> Trigger:
     """Its text takes the new state too, so that SHOW creates it as it is now."""
     text, end = trigger.text, definition_of(trigger).name.span.end
-    word = tokenize(text[end:], {})[0]
-    rest = end + (word.end_pos or 0) if word.value in ("ENABLED", "DISABLED") else end
+    word = next(significant_tokens(text, end))
+    rest = word.end if word.text.upper() in ("ENABLED", "DISABLED") else end
     state = "ENABLED" if enabled else "DISABLED"
     return replace(trigger, enabled=enabled, text=f"{text[:end]} {state}{text[rest:]}")
 

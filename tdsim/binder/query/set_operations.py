@@ -66,7 +66,10 @@ def common_outputs(queries: Sequence[Query], nodes: Sequence[ast.Query]) -> tupl
     outputs = []
     for alike in zip(*(query.outputs for query in queries), strict=True):
         nullable = any(output.column.nullable for output in alike)
-        column = Column(alike[0].column.name, alike[0].column.type, nullable)
+        kind = alike[0].column.type
+        if kind.is_text:  # Teradata's literals are UNICODE, so a first 'abc' must not refuse 'Жук'
+            kind = replace(kind, unicode=any(output.column.type.unicode for output in alike))
+        column = Column(alike[0].column.name, kind, nullable)
         outputs.append(replace(alike[0], column=column))
     return tuple(outputs)
 

@@ -101,22 +101,28 @@ def _recursion(
 
     first = [bind_branch(nesting, seed) for seed in seeds]
     named = with_names(first[0], definition.name, definition.columns).outputs
-    _, outputs = _afresh(named)
-    columns = [output.column for output in outputs]
-    previous = SpoolInput(frozenset(columns))
-
-    def last_round(_: Nesting) -> Query:
-        items, renamed = _afresh(outputs)
-        return Query(Block((previous,), outputs=items), renamed)
-
-    inside = replace(nesting, named={**nesting.named, key: last_round})
-    later = [bind_branch(inside, step) for step in steps]
-    common_outputs([*first, *later], [*seeds, *steps])
+    while True:
+        _, outputs = _afresh(named)
+        columns = [output.column for output in outputs]
+        previous = SpoolInput(frozenset(columns))
+        last_round = partial(_last_round, previous, outputs)
+        inside = replace(nesting, named={**nesting.named, key: last_round})
+        later = [bind_branch(inside, step) for step in steps]
+        seeded = replace(first[0], outputs=outputs)
+        named = common_outputs([seeded, *first[1:], *later], [*seeds, *steps])
+        # If some part makes a column UNICODE, the recursive parts must read it as that.
+        if [output.column.type for output in named] == [column.type for column in columns]:
+            break
     seed, again = (
         Union(tuple(conformed(*pair, columns) for pair in zip(queries, nodes, strict=True)))
         for queries, nodes in ((first, seeds), (later, steps))
     )
     return Recursion(seed, previous, again), outputs
+
+
+def _last_round(previous: SpoolInput, outputs: tuple[Output, ...], _: Nesting) -> Query:
+    items, renamed = _afresh(outputs)
+    return Query(Block((previous,), outputs=items), renamed)
 
 
 def _check_step(step: ast.Query, key: str) -> None:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tdsim.datatypes import arrays
+from tdsim.datatypes import arrays, character_sets
 from tdsim.datatypes.arrays import Vector, text_scalar
 from tdsim.datatypes.values import from_integers, padded
 from tdsim.errors import BAD_SUBSCRIPT, DataError, Failure
@@ -15,8 +16,11 @@ from tdsim.expressions.function import Kernel, Rows
 from tdsim.expressions.nodes import Call, Expr
 from tdsim.expressions.signatures import LONGEST_TEXT
 
+# The functions of Teradata's library TD_SYSFNLIB share one number, and word their own errors.
+LIBRARY_ERROR = Failure(9134, DataError, "{}")
 BAD_ARGUMENT = Failure(9993, DataError, "Bad argument for {}: {}.")
 _MOST_PADDED = 1 << 30  # characters in all the rows
+_LONGEST_FOR_ARROW = 200  # its LIKE takes time in proportion to the pattern times the text
 
 
 def shown(arg: Expr, rows: Rows) -> pa.Array:
@@ -24,10 +28,10 @@ def shown(arg: Expr, rows: Rows) -> pa.Array:
 
 
 def _compared(args: Sequence[Expr], rows: Rows) -> list[pa.Array]:
-    """In capitals, unless one of them minds case."""
+    """With their case folded, unless one of them minds case."""
     operands = [shown(arg, rows) for arg in args]
     minds_case = any(arg.type.case_specific for arg in args)
-    return operands if minds_case else [arrays.upper(operand) for operand in operands]
+    return operands if minds_case else [arrays.fold_case(operand) for operand in operands]
 
 
 def with_options(
@@ -58,17 +62,23 @@ def with_options(
     return arrays.take(pa.concat_arrays(results), np.argsort(order))
 
 
+def require_room(longest: int, call: Call) -> None:
+    """A result that outgrows its type is refused, never cut short."""
+    if longest > call.type.length:
+        raise LIBRARY_ERROR(f"The result of {call.name} exceeds {call.type.length} characters.")
+
+
 def concatenate(call: Call, rows: Rows) -> pa.Array:
     parts = [arrays.spread(shown(arg, rows), rows.length) for arg in call.args]
     return pc.binary_join_element_wise(*parts, pa.scalar(b"", call.type.arrow))
 
 
 def upper(call: Call, rows: Rows) -> pa.Array:
-    return arrays.upper(rows.operand(call.args[0]))
+    return character_sets.upper(rows.operand(call.args[0]), unicode=call.type.unicode)
 
 
 def lower(call: Call, rows: Rows) -> pa.Array:
-    return arrays.lower(rows.operand(call.args[0]))
+    return character_sets.lower(rows.operand(call.args[0]))
 
 
 def length(call: Call, rows: Rows) -> pa.Array:
@@ -125,7 +135,10 @@ def replace(call: Call, rows: Rows) -> pa.Array:
     def replaced(text: pa.Array, old: str, new: str = "") -> pa.Array:
         if not old:
             return text
-        return pc.utf8_slice_codeunits(pc.replace_substring(text, old, new), 0, call.type.length)
+        if len(new) > len(old):
+            added = arrays.to_numpy(pc.count_substring(text, old)) * (len(new) - len(old))
+            require_room(int((arrays.to_numpy(pc.utf8_length(text)) + added).max()), call)
+        return pc.replace_substring(text, old, new)
 
     subject, *options = (shown(arg, rows) for arg in call.args)
     options = [option.fill_null(text_scalar("")) for option in options]
@@ -160,12 +173,35 @@ def like(call: Call, rows: Rows) -> pa.Array:
 def _matches(text: pa.Array, pattern: str, escape: str | None = None) -> pa.Array:
     if escape is not None and len(escape) != 1:
         raise BAD_ARGUMENT("LIKE", "the ESCAPE must be one character")
+    is_short = len(pattern) <= _LONGEST_FOR_ARROW
     # Arrow's own LIKE is quicker, but it always takes the backslash for an escape.
-    if "\\" not in pattern and (escape is None or escape not in pattern):
+    if is_short and "\\" not in pattern and (escape is None or escape not in pattern):
         return pc.match_like(text, pattern)
-    pieces = []
-    for token in re.findall(f"{re.escape(escape)}.?|." if escape else ".", pattern, re.DOTALL):
-        if token[0] == escape and token[1:] not in ("%", "_", escape):
-            raise BAD_ARGUMENT("LIKE", "the ESCAPE character must come before %, _ or itself")
-        pieces.append({"%": ".*", "_": "."}.get(token, rf"\x{{{ord(token[-1]):X}}}"))
-    return pc.match_substring_regex(text, f"(?s)^{''.join(pieces)}$")
+    pieces = re.findall(f"{re.escape(escape)}.?|." if escape else ".", pattern, re.DOTALL)
+    if any(piece[0] == escape and piece[1:] not in ("%", "_", escape) for piece in pieces):
+        raise BAD_ARGUMENT("LIKE", "the ESCAPE character must come before %, _ or itself")
+    if not is_short:
+        return arrays.map_distinct(text, lambda value: _matches_long(value, pieces), pa.bool_())
+    parts = ({"%": ".*", "_": "."}.get(piece, rf"\x{{{ord(piece[-1]):X}}}") for piece in pieces)
+    return pc.match_substring_regex(text, f"(?s)^{''.join(parts)}$")
+
+
+def _matches_long(text: str, pieces: Sequence[str]) -> bool:
+    """Bit-parallel matching: bit i of `ends` says that the pattern so far can match text[:i]."""
+    codes = np.frombuffer(text.encode("utf-32-le"), np.uint32)
+
+    @cache
+    def places(letter: str) -> int:
+        return int.from_bytes(np.packbits(codes == ord(letter), bitorder="little"), "little")
+
+    ends, anywhere = 1, (2 << len(text)) - 1
+    for piece in pieces:
+        if piece == "%":
+            ends = -(ends & -ends) & anywhere  # the lowest bit, and all above it
+        elif piece == "_":
+            ends = (ends << 1) & anywhere
+        else:
+            ends = (ends & places(piece[-1])) << 1
+        if not ends:
+            return False
+    return bool(ends >> len(text))

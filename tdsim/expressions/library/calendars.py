@@ -11,6 +11,7 @@ from tdsim.datatypes.types import INTEGER, DataType, Kind
 from tdsim.datatypes.values import from_integers
 from tdsim.errors import NOT_SIMULATED
 from tdsim.expressions.function import Function, Nulls, Rows, Signature, WrongArguments
+from tdsim.expressions.kernels.strings import LIBRARY_ERROR
 from tdsim.expressions.library.dates import as_moment
 from tdsim.expressions.library.days import (
     COUNTS,
@@ -25,7 +26,6 @@ from tdsim.expressions.library.days import (
     weekday,
     year,
 )
-from tdsim.expressions.library.mapping import LIBRARY_ERROR
 from tdsim.expressions.nodes import Call, Expr, Literal
 
 _CALENDARS = ("TERADATA", "ISO", "COMPATIBLE")

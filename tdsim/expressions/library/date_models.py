@@ -15,6 +15,7 @@ from tdsim.datatypes.format_phrases import MONTHS
 from tdsim.datatypes.times import SECOND
 from tdsim.datatypes.types import MAX_FRACTION, DataType, Kind
 from tdsim.errors import NOT_SIMULATED
+from tdsim.expressions.kernels.strings import LIBRARY_ERROR
 from tdsim.expressions.library.days import (
     COUNTS,
     WEEKDAYS,
@@ -26,7 +27,6 @@ from tdsim.expressions.library.days import (
     weekday,
     year,
 )
-from tdsim.expressions.library.mapping import LIBRARY_ERROR
 
 _JULIAN_1970 = 2_440_588
 _ROMAN = ("I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII")

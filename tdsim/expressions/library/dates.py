@@ -15,7 +15,7 @@ from tdsim.datatypes.values import from_integers, whole_numbers
 from tdsim.expressions import signatures as typed
 from tdsim.expressions.function import Function, Rows, Signature, Typing
 from tdsim.expressions.kernels.numbers import rounder
-from tdsim.expressions.kernels.strings import with_options
+from tdsim.expressions.kernels.strings import LIBRARY_ERROR, with_options
 from tdsim.expressions.library.days import (
     WEEKDAYS,
     days_and_ticks,
@@ -25,7 +25,6 @@ from tdsim.expressions.library.days import (
     period_start,
     year,
 )
-from tdsim.expressions.library.mapping import LIBRARY_ERROR
 from tdsim.expressions.nodes import Call, Expr
 from tdsim.expressions.signatures import as_date, as_integer, as_text, gives
 

@@ -8,12 +8,9 @@ import pyarrow as pa
 
 from tdsim.datatypes import arrays
 from tdsim.datatypes.values import to_arrow, to_python
-from tdsim.errors import DataError, Failure
 from tdsim.expressions.function import Kernel, Rows
+from tdsim.expressions.kernels.strings import require_room
 from tdsim.expressions.nodes import Call
-
-# The functions of Teradata's library TD_SYSFNLIB share one number, and word their own errors.
-LIBRARY_ERROR = Failure(9134, DataError, "{}")
 
 
 def per_value(function: Callable[..., Any], *, nullable: tuple[int, ...] = ()) -> Kernel:
@@ -41,6 +38,8 @@ def per_value(function: Callable[..., Any], *, nullable: tuple[int, ...] = ()) -
             None if any(values[at] is None for at in strict) else function(*values)
             for values in zip(*columns, strict=True)
         ]
+        if call.type.is_text:
+            require_room(max(map(len, filter(None, results)), default=0), call)
         return arrays.take(to_arrow(results, call.type), combination)
 
     return kernel

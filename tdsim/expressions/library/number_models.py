@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from tdsim.datatypes.exact import UNROUNDED
 from tdsim.errors import NOT_SIMULATED
-from tdsim.expressions.library.mapping import LIBRARY_ERROR
+from tdsim.expressions.kernels.strings import LIBRARY_ERROR
 
 _LONGEST_MODEL = 128
 _MODEL = r"""(?x)

@@ -1,30 +1,30 @@
 """Regular expressions.
 
 Teradata's are Perl's, with look-around and back references, which Arrow's engine lacks.
-So these run on Python's, once for each different value.
+So these run on the `regex` package, once for each different value.
 """
 
 import re
-import signal
-import threading
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
-from typing import Any, NoReturn
-
-import pyarrow as pa
+from typing import TYPE_CHECKING, Any
 
 from tdsim.datatypes.types import INTEGER
 from tdsim.errors import NOT_SIMULATED
-from tdsim.expressions.function import Function, Kernel, Nulls, Rows, Signature
-from tdsim.expressions.library.mapping import LIBRARY_ERROR, per_value
+from tdsim.expressions.function import Function, Kernel, Nulls, Signature
+from tdsim.expressions.kernels.strings import LIBRARY_ERROR
+from tdsim.expressions.library.mapping import per_value
 from tdsim.expressions.library.strings import part_of_text
-from tdsim.expressions.nodes import Call, Expr
+from tdsim.expressions.nodes import Expr
 from tdsim.expressions.signatures import as_integer, as_text, gives
 
+if TYPE_CHECKING:
+    from regex import Match, Pattern
+
 _LONGEST_RESULT = 16000
+_MOST_COPIES = 200_000
 MAX_SECONDS = 2  # of processor time, for one value
 _OPTIONS = {"c": 0, "l": 0, "i": re.IGNORECASE, "n": re.DOTALL, "m": re.MULTILINE, "x": re.VERBOSE}
 _CLASSES = {
@@ -38,15 +38,35 @@ _CLASSES = {
     "lower": "a-z",
     "print": " -~",
     "punct": r"!-/:-@\[-`{-~",
-    "space": r"\s",
+    "space": r" \t-\r",
     "upper": "A-Z",
-    "word": r"\w",
+    "word": "_0-9A-Za-z",
     "xdigit": "0-9A-Fa-f",
 }
-_ESCAPE = r"\\Q.*?(?:\\E|\Z)|\\x\{[0-9A-Fa-f]{1,5}\}|\\."
-_OUTSIDE_BRACKETS = rf"(?s){_ESCAPE}|\(\?<(?=\w)|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]"
+# As in PCRE, \w, \d and \s are ASCII's. Four letters are left out of \W, because to ignore case
+# would make them stand for i, s and k.
+_SHORTHANDS = {
+    r"\d": "0-9",
+    r"\D": r"\x00-/:-\U0010ffff",
+    r"\s": _CLASSES["space"],
+    r"\S": r"\x00-\x08\x0e-\x1f!-\U0010ffff",
+    r"\w": _CLASSES["word"],
+    r"\W": r"\x00-/:-@\[-\^`{-\u012f\u0132-\u017e\u0180-\u2129\u212b-\U0010ffff",
+}
+_ESCAPE = r"\\Q.*?(?:\\E|\Z)|\\x\{[0-9A-Fa-f]{1,5}\}|\\[pP]\{[^{}]*\}|\\."
+_OUTSIDE_BRACKETS = (
+    rf"{_ESCAPE}|\(\?<(?=\w)|\{{(?![\d,]+\}})|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*+\]"
+)
 _INSIDE_BRACKETS = rf"(?s){_ESCAPE}|\[:\^?\w+:\]|[\[&|~]"
-_RESPELT = {r"\z": r"\Z", r"\Z": r"(?=\n?\Z)", "(?<": "(?P<"}
+_WORD = f"[{_CLASSES['word']}]"
+_RESPELT = {
+    r"\z": r"\Z",
+    r"\Z": r"(?=\n?\Z)",
+    r"\b": f"(?:(?<={_WORD})(?!{_WORD})|(?<!{_WORD})(?={_WORD}))",
+    r"\B": f"(?:(?<={_WORD})(?={_WORD})|(?<!{_WORD})(?!{_WORD}))",
+    "(?<": "(?P<",
+    "{": r"\{",  # the engine would take a{e} for a match with errors
+} | {shorthand: f"[{members}]" for shorthand, members in _SHORTHANDS.items()}
 
 
 def _escape(piece: str) -> str:
@@ -54,7 +74,7 @@ def _escape(piece: str) -> str:
         return re.escape(piece[2:].removesuffix(r"\E"))
     if piece.startswith(r"\x{"):
         return re.escape(chr(int(piece[3:-1], 16)))
-    if piece[1] in "pPKRXGhHvVNkg":
+    if piece[1] in "HvVNkgLmM":
         raise NOT_SIMULATED(f"{piece} in a regular expression")
     return piece
 
@@ -65,11 +85,11 @@ def _inside_brackets(match: re.Match[str]) -> str:
         if piece[2:-2] not in _CLASSES:
             raise NOT_SIMULATED(f"the character class {piece}")
         return _CLASSES[piece[2:-2]]
-    return _escape(piece) if piece[0] == "\\" else "\\" + piece
+    return _SHORTHANDS.get(piece) or (_escape(piece) if piece[0] == "\\" else "\\" + piece)
 
 
 def _respelt(match: re.Match[str]) -> str:
-    """One piece of a pattern, where Python spells it differently."""
+    """One piece of a pattern, where the engine spells it differently."""
     piece = match[0]
     if piece[0] != "[":
         return _RESPELT.get(piece) or _escape(piece)
@@ -78,31 +98,50 @@ def _respelt(match: re.Match[str]) -> str:
     return "[" + re.sub(_INSIDE_BRACKETS, _inside_brackets, piece[1:])
 
 
+def _copies(pattern: str) -> int:
+    """How long the pattern is with its counted repeats written out, as the engine compiles them."""
+    groups, last = [0], 0  # the length of each open group, and of the item before this one
+    for piece in re.finditer(rf"(?s)\{{(\d+),?\d*\}}|{_OUTSIDE_BRACKETS}|.", pattern):
+        if piece[0] == "(" or piece[0] == "(?<":
+            groups.append(0)
+        elif piece[1]:
+            times = min(max(int(piece[1][:9]), 1), _MOST_COPIES + 1)
+            groups[-1] += last * (times - 1)
+            last = min(last * times, _MOST_COPIES + 1)
+        else:
+            last = min(groups.pop(), _MOST_COPIES + 1) if piece[0] == ")" and groups[1:] else 1
+            groups[-1] += last
+    return sum(groups)
+
+
 @lru_cache(maxsize=256)
-def _compiled(pattern: str, options: str | None) -> re.Pattern[str]:
-    flags: int = re.ASCII if pattern.isascii() else 0
+def _compiled(pattern: str, options: str | None) -> "Pattern[str]":
+    import regex  # slow to load, and few sessions need it
+
+    flags = 0
     for letter in options or "":
         if letter not in _OPTIONS:
             hint = "They are i (ignore case), c (mind case), n, m, x and l."
             raise LIBRARY_ERROR(f"'{letter}' is not a matching option.", hint=hint)
-        flags = flags & ~re.IGNORECASE if letter == "c" else flags | _OPTIONS[letter]
+        flags = flags & ~regex.IGNORECASE if letter == "c" else flags | _OPTIONS[letter]
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return re.compile(re.sub(_OUTSIDE_BRACKETS, _respelt, pattern), flags)
-    except (re.error, OverflowError, RecursionError, ValueError) as error:
-        reason = error.msg if isinstance(error, re.error) else error
-        message = f"'{pattern[:40]}' is not a valid pattern: {reason}."
-        raise LIBRARY_ERROR(message) from None
+        if _copies(pattern) > _MOST_COPIES:
+            raise re.error(f"its repeats come to over {_MOST_COPIES:,} characters")
+        respelt = re.sub(f"(?s){_OUTSIDE_BRACKETS}", _respelt, pattern)
+        return regex.compile(respelt, flags, cache_pattern=False)
+    except (re.error, regex.error, OverflowError, RecursionError, ValueError) as error:
+        reason = getattr(error, "msg", error)
+        raise LIBRARY_ERROR(f"'{pattern[:40]}' is not a valid pattern: {reason}.") from None
 
 
-def _matches(text: str, pattern: str, start: int, options: str | None) -> Iterator[re.Match[str]]:
+def _matches(text: str, pattern: str, start: int, options: str | None) -> Iterator["Match[str]"]:
     if start < 1:
         raise LIBRARY_ERROR("The position to search from must be at least 1.")
-    found = _compiled(pattern, options).finditer(text, start - 1)
+    found = _compiled(pattern, options).finditer(text, start - 1, timeout=MAX_SECONDS)
     return found if start <= max(len(text), 1) else iter(())
 
 
-def _nth(matches: Iterator[re.Match[str]], number: int) -> re.Match[str] | None:
+def _nth(matches: Iterator["Match[str]"], number: int) -> "Match[str] | None":
     if number < 1:
         raise LIBRARY_ERROR("The occurrence to look for must be at least 1.")
     return next(islice(matches, number - 1, None), None)
@@ -132,10 +171,10 @@ def _position(
 def _similar(text: str, pattern: str, options: str | None = None) -> int:
     # Alone among these functions, it falls back on the default if it does not know an option.
     known = options if set(options or "") <= _OPTIONS.keys() else None
-    return int(_compiled(pattern, known).fullmatch(text) is not None)
+    return int(_compiled(pattern, known).fullmatch(text, timeout=MAX_SECONDS) is not None)
 
 
-def _expanded(template: str, match: re.Match[str]) -> str:
+def _expanded(template: str, match: "Match[str]") -> str:
     def group(reference: re.Match[str]) -> str:
         if reference[1] == "\\":
             return "\\"
@@ -171,32 +210,18 @@ def _replaced(args: Sequence[Expr]) -> Signature:
     return Signature(types, replace(result, length=_LONGEST_RESULT, unicode=unicode))
 
 
-def _give_up(*_: object) -> NoReturn:
-    hint = "A repeat within a repeat, as in (a+)+, can match in too many ways."
-    raise LIBRARY_ERROR(f"The pattern took over {MAX_SECONDS} seconds on one value.", hint=hint)
-
-
 def _bounded(function: Callable[..., Any], nullable: tuple[int, ...]) -> Kernel:
-    """Backtracking can take years. Only a signal stops it, and only in the main thread."""
+    """Backtracking can take years, so each search is given a time limit."""
 
     def timed(*values: object) -> object:
-        signal.setitimer(signal.ITIMER_VIRTUAL, MAX_SECONDS)
         try:
             return function(*values)
-        finally:
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        except TimeoutError:
+            message = f"The pattern took over {MAX_SECONDS} seconds on one value."
+            hint = "A repeat within a repeat, as in (a+)+, can match in too many ways."
+            raise LIBRARY_ERROR(message, hint=hint) from None
 
-    def kernel(call: Call, rows: Rows) -> pa.Array:
-        in_main_thread = threading.current_thread() is threading.main_thread()
-        if not (in_main_thread and hasattr(signal, "setitimer")):
-            return per_value(function, nullable=nullable)(call, rows)
-        handler = signal.signal(signal.SIGVTALRM, _give_up)
-        try:
-            return per_value(timed, nullable=nullable)(call, rows)
-        finally:
-            signal.signal(signal.SIGVTALRM, handler)
-
-    return kernel
+    return per_value(timed, nullable=nullable)
 
 
 # fmt: off

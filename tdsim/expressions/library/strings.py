@@ -10,13 +10,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tdsim.datatypes import arrays
+from tdsim.datatypes import arrays, character_sets
+from tdsim.datatypes.character_sets import ERROR_CHARACTER, NOT_LATIN, latin_bytes
 from tdsim.datatypes.types import INTEGER, DataType, Kind, varchar
 from tdsim.datatypes.values import from_integers, type_of
-from tdsim.errors import BAD_SUBSCRIPT
+from tdsim.errors import BAD_SUBSCRIPT, NOT_SIMULATED
 from tdsim.expressions.function import Function, Kernel, Nulls, Rows, Signature, Typing
-from tdsim.expressions.kernels.strings import BAD_ARGUMENT, shown, with_options
-from tdsim.expressions.library.mapping import LIBRARY_ERROR, per_value
+from tdsim.expressions.kernels.strings import BAD_ARGUMENT, LIBRARY_ERROR, shown, with_options
+from tdsim.expressions.library.mapping import per_value
 from tdsim.expressions.nodes import Call, Expr, Literal
 from tdsim.expressions.signatures import (
     LONGEST_TEXT,
@@ -102,16 +103,18 @@ def _occurrence(text: str, part: str, start: int = 1, number: int = 1) -> int:
     return at + 1
 
 
-def _initial_capitals(text: pa.Array) -> pa.Array:
-    # Arrow starts a new word after a digit too, which would make 1St of 1st.
-    titled = pc.utf8_title(text)
-    exceptions = pc.match_substring_regex(text, r"\pN\pL").fill_null(False)
+def _initial_capitals(call: Call, rows: Rows) -> pa.Array:
+    text, kept = shown(call.args[0], rows), character_sets.without_capital(call.type.unicode)
+    # Arrow starts a new word after a digit too, making 1St of 1st, and has a capital for ß.
+    exceptions = pc.match_substring_regex(text, rf"\pN\pL|[{kept}]").fill_null(False)
 
     def recased(words: str) -> str:
-        return re.sub(r"(?<=\d)[^\W\d_]", lambda letter: letter[0].lower()[0], words)
+        titled = str(pc.utf8_title(arrays.text_scalar(words)))
+        letters = (old if old in kept else new for old, new in zip(words, titled, strict=True))
+        return re.sub(r"(?<=\d)[^\W\d_]", lambda letter: letter[0].lower()[0], "".join(letters))
 
-    redone = arrays.map_distinct(titled.filter(exceptions), recased, arrays.TEXT)
-    return pc.replace_with_mask(titled, exceptions, redone)
+    redone = arrays.map_distinct(text.filter(exceptions), recased, arrays.TEXT)
+    return pc.replace_with_mask(pc.utf8_title(text), exceptions, redone)
 
 
 def _first_code(call: Call, rows: Rows) -> pa.Array:
@@ -129,12 +132,42 @@ def _hex_digits(args: Sequence[Expr]) -> Signature:
     (text,), type = args, as_text(args[0])
     if isinstance(text, Literal) and isinstance(text.value, str) and type == type_of(text.value):
         type = replace(type, unicode=True)  # as all of Teradata's literals are
-    return Signature([type], varchar(min(2 * type.size, LONGEST_TEXT)))
+    most_bytes = type.size * 2 if type.unicode else type.size  # an emoji takes 4 in UTF-16
+    return Signature([type], varchar(min(2 * most_bytes, LONGEST_TEXT)))
 
 
 def _hexadecimal(call: Call, rows: Rows) -> pa.Array:
-    encoding = "utf-16-be" if call.args[0].type.unicode else "latin-1"
-    return per_value(lambda text: text.encode(encoding, "replace").hex().upper())(call, rows)
+    def digits(text: str) -> str:
+        unicode = call.args[0].type.unicode
+        return (text.encode("utf-16-be") if unicode else latin_bytes(text)).hex().upper()
+
+    return per_value(digits)(call, rows)
+
+
+def _translation(args: Sequence[Expr]) -> Signature:
+    """The second argument names the two character sets. A third is WITH ERROR."""
+    how = args[1].value if isinstance(args[1], Literal) else None
+    if how not in ("UNICODE_TO_LATIN", "LATIN_TO_UNICODE"):
+        raise NOT_SIMULATED(f"the translation {how!s}")
+    types, result = part_of_text(as_text, as_text)(args)
+    return Signature(types, replace(result, unicode=False))
+
+
+def _to_latin(call: Call, rows: Rows) -> pa.Array:
+    text = shown(call.args[0], rows)
+    if call.args[2:]:
+        return pc.replace_substring_regex(text, NOT_LATIN, ERROR_CHARACTER)
+    character_sets.require_latin(text)
+    return text
+
+
+def _first_untranslatable(text: str, how: str) -> int:
+    found = how == "UNICODE_TO_LATIN" and re.search(NOT_LATIN, text)
+    return found.start() + 1 if found else 0
+
+
+def _translation_check(args: Sequence[Expr]) -> Signature:
+    return Signature(_translation(args).arguments, INTEGER)
 
 
 def _byte_count(call: Call, rows: Rows) -> pa.Array:
@@ -174,7 +207,7 @@ FUNCTIONS = (
              "RIGHT(s, n)", "The last n characters", synonyms=("TD_RIGHT",)),
     Function("REVERSE", (1, 1), part_of_text(), _by_options(pc.utf8_reverse),
              "REVERSE(s)", "The characters from last to first"),
-    Function("INITCAP", (1, 1), part_of_text(), _by_options(_initial_capitals),
+    Function("INITCAP", (1, 1), part_of_text(), _initial_capitals,
              "INITCAP(s)", "Each word with a capital, and then small letters"),
     Function("STRTOK", (1, 3), part_of_text(as_text, as_integer), _by_options(_token),
              "STRTOK(s [, delimiters [, n]])",
@@ -193,6 +226,14 @@ FUNCTIONS = (
              "CHR(n)", "The LATIN character with the code n MOD 256"),
     Function("CHAR2HEXINT", (1, 1), _hex_digits, _hexadecimal,
              "CHAR2HEXINT(s)", "The codes in hexadecimal: two digits each, or four in UNICODE"),
+    Function("TRANSLATE", (2, 3), _translation, _to_latin,
+             "TRANSLATE(s USING UNICODE_TO_LATIN [WITH ERROR])",
+             "In LATIN; WITH ERROR puts CHR(26) for a character that it lacks. "
+             "LATIN_TO_UNICODE goes the other way",
+             foldable=False),  # as a literal, CHAR2HEXINT would take it for UNICODE
+    Function("TRANSLATE_CHK", (2, 2), _translation_check, per_value(_first_untranslatable),
+             "TRANSLATE_CHK(s USING UNICODE_TO_LATIN)",
+             "Where the first character that LATIN lacks is, or 0"),
     Function("OCTET_LENGTH", (1, 1), gives(INTEGER, as_string), _byte_count,
              "OCTET_LENGTH(s)", "The number of bytes in UTF-8"),
     Function("BYTES", (1, 1), gives(INTEGER, as_bytes), _byte_count,

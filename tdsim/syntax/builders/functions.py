@@ -138,6 +138,11 @@ def translate(span: Span, text: Expression, how: Name, with_error: str | None) -
 
 
 @rule
+def translate_check(span: Span, text: Expression, how: Name) -> Operation:
+    return Operation("TRANSLATE_CHK", (text, Constant(how.text.upper(), span=how.span)), span=span)
+
+
+@rule
 def period_of(span: Span, bounds: tuple[Expression, ...]) -> Operation:
     return Operation("PERIOD", bounds, span=span)
 

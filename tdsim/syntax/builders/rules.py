@@ -7,8 +7,11 @@ from typing import Any, NamedTuple, TypeVar
 from lark import Token
 
 from tdsim.errors import Span
+from tdsim.syntax.lexer import MAX_NESTING, too_deep
 
 Builder = TypeVar("Builder", bound=Callable[..., object])
+
+_MAX_HEIGHT = 2 * MAX_NESTING
 
 # The tokens that a builder is given. The others are keywords and punctuation.
 _DATA = frozenset(
@@ -29,6 +32,7 @@ class Built(NamedTuple):
     value: object
     start_pos: int | None  # None if the rule matched no text
     end_pos: int | None
+    height: int = 0  # of its parse tree, which a + b + c ... raises with no nesting in the text
 
 
 def _words(children: list[Token]) -> Built:
@@ -45,18 +49,23 @@ def rule(build: Builder) -> Builder:
     def reduce(children: list[Any]) -> Built:
         parts: list[object] = []
         start = end = None
+        height = 0
         for child in children:
             if child is None:
                 parts.append(None)
                 continue
             if isinstance(child, Built):
                 parts.append(child.value)
+                height = child.height if child.height > height else height
             elif child.type in _DATA:
                 parts.append(child)
             if child.start_pos is not None:
                 start = child.start_pos if start is None else start
                 end = child.end_pos
-        return Built(build(Span(start or 0, end or 0), *parts), start, end)
+        span = Span(start or 0, end or 0)
+        if height > _MAX_HEIGHT:
+            raise too_deep(span)
+        return Built(build(span, *parts), start, end, height + 1)
 
     RULES[build.__name__] = reduce
     return build

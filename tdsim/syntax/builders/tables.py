@@ -10,7 +10,6 @@ from tdsim.errors import Span
 from tdsim.syntax import nodes
 from tdsim.syntax.builders.columns import ConstrainedColumn, check
 from tdsim.syntax.builders.rules import rule, written
-from tdsim.syntax.lexer import tokenize
 from tdsim.syntax.nodes import (
     Alteration,
     Check,
@@ -23,6 +22,7 @@ from tdsim.syntax.nodes import (
     ObjectName,
     TableOption,
 )
+from tdsim.syntax.tokens import Kind, significant_tokens
 
 Elements = tuple[ConstrainedColumn | Constraint, ...]
 Tail = tuple[Constraint | nodes.PartitionBy | str, ...]  # the string is ON COMMIT
@@ -43,8 +43,8 @@ class Options(NamedTuple):
 
 @rule
 def storage_option(span: Span, *_parts: object) -> TableOption:
-    tokens = tokenize(written(span), {})[:-1]
-    words = (token if token.type == "QUOTED_NAME" else token.upper() for token in tokens)
+    tokens = significant_tokens(written(span))
+    words = (text if kind is Kind.QUOTED_NAME else text.upper() for kind, text, _ in tokens)
     text = " ".join(words).replace(" . ", ".")
     return TableOption(_SUBJECT.findall(text)[0], text, span=span)
 
