@@ -16,46 +16,30 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 from command_line import run_fixture  # noqa: F401
-from sql import Sql
+from database_files import described, opened, with_every_object
 from stored import check_subtables
 
 import tdsim
 import tdsim.catalog
-from tdsim.catalog.dictionary import Database
-from tdsim.catalog.tables import Table
 from tdsim.datatypes.types import DataType
-from tdsim.engine.dictionary.show import show
 from tdsim.engine.persistence import entries, file
 from tdsim.engine.persistence.container import Container
-from tdsim.shell.splitter import PieceKind, split
-from tdsim.syntax.keywords import quoted
 
 HERE = Path(__file__).parent
-
-
-def opened(path, amps=4):
-    session = Sql(amps)
-    session.open_file(path)
-    return closing(session)
-
-
-def with_every_object(session):
-    pieces = split((HERE / "every_object.sql").read_text("utf-8"), frozenset())
-    session.run(*(piece.text for piece in pieces if piece.kind is PieceKind.REQUEST))
 
 
 # How each field of the catalog comes back. A new field must be kept, and then be listed here:
 # SQL that SHOW gives brings it back by itself; otherwise see persistence/entries.py. Give it a
 # value in every_object.sql too, so that the round trip below compares it.
 BY_SQL = {
-    "Check": "name columns condition text column reads_session",
+    "Check": "name columns condition text column reads_session ansi_dates",
     "ColumnDefinition": "name type nullable default title declared session_default identity "
     "uppercase compress",
     "ForeignKey": "name columns parent_id parent_columns enforced batch",
     "Identity": "always start increment minimum maximum cycle",
-    "IndexQuery": "occurrences conditions items hash_columns dated_text",
+    "IndexQuery": "occurrences conditions items hash_columns dated_text ansi_dates",
     "Key": "name columns primary",
-    "Level": "expr count text dated",
+    "Level": "expr count text dated ansi_dates",
     "Occurrence": "table_id alias columns rowid outer_on",
     "Partitioning": "columns levels column_level column_groups auto_compress",
     "SecondaryIndex": "name columns unique with_all order_by_values order_by_hash",
@@ -108,28 +92,6 @@ def test_the_file_knows_every_field_of_the_catalog():
     assert not unknown, "These would be lost from a database file. See the comment on BY_SQL."
 
 
-def described(session):
-    """Every definition, field by field, and every row."""
-    catalog, whole = session.current.catalog, {}
-    for found in entries.kept_objects(catalog):
-        facts = {f.name: getattr(found, f.name) for f in dataclasses.fields(found)}
-        if not isinstance(found, Database):
-            facts["show"] = show(catalog, found)
-        if isinstance(found, Table):
-            # These hold bound expressions, which SHOW speaks for, or defaults that it spells out.
-            for name in ("checks", "query", "partitioning", "options"):
-                del facts[name]
-            facts["statistics"] = dataclasses.asdict(found.statistics)
-            if not found.query:
-                facts["rows"] = Counter(session.rows(f"SELECT * FROM {_named(found)}"))
-        whole[type(found), getattr(found, "database", ""), found.name] = facts
-    return whole
-
-
-def _named(found):
-    return f"{quoted(found.database)}.{quoted(found.name)}"
-
-
 @pytest.fixture(scope="module")
 def everything(tmp_path_factory):
     path = tmp_path_factory.mktemp("file") / "all.tdsim"
@@ -158,7 +120,7 @@ def test_every_kind_of_object_comes_back(everything, full, amps):
             assert facts == everything[1][key]
         check_subtables(session)
         assert session.failure("SELECT * FROM passing") == 3807
-    assert full.read_bytes() == everything[0].read_bytes()
+    assert (full.read_bytes() == everything[0].read_bytes()) == (amps == 4)
     assert list(full.parent.iterdir()) == [full]
 
 
@@ -247,6 +209,7 @@ def test_a_one_row_commit_writes_one_row(tmp_path, monkeypatch):
         monkeypatch.setattr(Container, "put", lambda *a: written.append(a[1:]) or put(*a))
         for n in range(10):
             session.run(f"UPDATE t SET b = -1 WHERE a = {n}", f"INSERT t (-1, {n})", "SELECT 1")
+        monkeypatch.undo()  # closing writes the table afresh, without its removed rows
     assert [(table, rows) for table, _, _, rows, _ in written] == [
         ("blocks", rows) for rows in (-1, 1, 1) * 10
     ]
@@ -368,7 +331,7 @@ def by_sqlite(command):
         (lambda path: path.write_text("a,b\n1,2\n" * 50), "not a tdsim database"),
         (lambda path: path.write_text("\n"), "not a tdsim database"),
         (by_sqlite("PRAGMA application_id = 0"), "not a tdsim database"),
-        (by_sqlite("PRAGMA user_version = 2"), "format 2"),
+        (by_sqlite("PRAGMA user_version = 3"), "format 3"),
         (by_sqlite("UPDATE blocks SET data = substr(data, 2) WHERE id = 1"), "damaged"),
         (by_sqlite("DROP TABLE statistics"), "damaged"),
         (by_sqlite("DELETE FROM objects WHERE name = 'at_home'"), "damaged"),
@@ -415,8 +378,10 @@ def test_backup_and_restore(run, full):
             found = {key: facts for key, facts in described(session).items() if key[1] == "shop"}
             assert found.keys() == expected.keys()
             for key, facts in expected.items():
-                for field in ("show", "rows", "statistics", "comment", "created"):
+                for field in ("show", "rows", "comment", "created"):
                     assert found[key].get(field) == facts.get(field)
+                if key[2] != "sale":  # whose statistics quote deleted rows
+                    assert found[key].get("statistics") == facts.get("statistics")
             check_behaviour(session)
 
 

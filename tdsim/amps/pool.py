@@ -7,6 +7,7 @@ from functools import cache
 
 from tdsim.amps.rows import Ints, Rows, concatenate
 
+DEFAULT_AMPS = 8
 MAX_AMPS = 1024
 BATCH_ROWS = 200_000  # below this, one call for all AMPs beats any number of threads
 

@@ -1,13 +1,15 @@
-"""Changes the number of AMPs. Each row goes where the new hash map sends its bucket."""
+"""Places whole tables by the hash map: when the number of AMPs changes, or a file is opened."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from tdsim.amps.segment import Segment, rehoused, storage_keys, stored_order
-from tdsim.amps.storage import Storage, hash_of, row_order
+from tdsim.amps.storage import Storage, hash_of, row_keys, row_order
+from tdsim.amps.subtable import Subtable
 from tdsim.catalog.tables import SecondaryIndex, Table
 from tdsim.datatypes.hashing import ROWID_SHIFT, amp_of
 
@@ -39,6 +41,29 @@ def reconfigured(old: Storage, tables: Iterable[Table], new: Storage) -> tuple[S
             entries = _entries(table, index, rows, new.amp_count)
             new = new.put(table, index, old.stored(table, index).holding(entries))
     return new, Moves(moved, count)
+
+
+def with_new_table(storage: Storage, table: Table, values: Sequence[pa.Array]) -> Storage:
+    """Store a table's rows and build its secondary indexes. No constraint is tested."""
+    count, amp_count = len(values[0]), storage.amp_count
+    if table.primary_index and count:
+        amps = amp_of(hash_of(table, table.primary_index, dict(enumerate(values))), amp_count)
+    else:
+        amps = (np.arange(count) % amp_count).astype(np.int16)
+    types = [column.type for column in table.columns]
+    empty = Subtable.empty(types, 0, table.partition_count, not table.primary_index)
+    rows = empty.main
+    if count:
+        keys = row_keys(table, amps, values, amp_count)
+        rows = _sorted(Segment(keys, keys, values))
+        rows = replace(rows, rowids=empty.new_rowids(rows.keys))
+    storage = storage.put(table, None, empty.insert(rows))
+    for index in table.secondary_indexes:
+        entries = Subtable.empty([types[at] for at in index.columns])
+        if count:
+            entries = entries.insert(_entries(table, index, rows, amp_count))
+        storage = storage.put(table, index, entries)
+    return storage
 
 
 def _entries(table: Table, index: SecondaryIndex, rows: Segment, amp_count: int) -> Segment:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import datetime
 import os
+import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
@@ -73,14 +74,19 @@ class ColumnDescription(NamedTuple):
     null_ok: bool
 
 
-def connect(database: str | os.PathLike[str] | None = None, amps: int = 8) -> Connection:
-    """Start a system of `amps` AMPs, in memory or on a database file, and connect to it."""
+def connect(database: str | os.PathLike[str] | None = None, amps: int | None = None) -> Connection:
+    """Start a system of `amps` AMPs, in memory or on a database file, and connect to it.
+
+    Without `amps`, a file has the number that it last had, and a new system has 8.
+    """
     from tdsim.engine.session import Session
 
     session = Session(amps)
     if isinstance(database, str | os.PathLike):
         if database != ":memory:":  # sqlite3's spelling of None
             session.open_file(Path(database))
+            for note in session.file.notes if session.file else ():
+                warnings.warn(note, stacklevel=2)
     elif database is not None:
         raise errors.MISUSE(f"The database is a path or None, not {type(database).__name__}.")
     return Connection(session)

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from tdsim import errors
 from tdsim.amps.outages import CatchUp, brought_up, taken_down
-from tdsim.amps.pool import MAX_AMPS
+from tdsim.amps.pool import DEFAULT_AMPS, MAX_AMPS
 from tdsim.amps.reconfiguration import Moves
 from tdsim.amps.rows import Rows
 from tdsim.binder.ddl.constraints import with_current_checks
@@ -60,7 +60,9 @@ _STACK_FRAMES = 10_000  # enough to walk the deepest expression within the deepe
 
 
 class Session:
-    def __init__(self, amps: int = 8) -> None:
+    def __init__(self, amps: int | None = None) -> None:
+        self._chosen_amps = amps  # if there are none, a database file has those that it last had
+        amps = DEFAULT_AMPS if amps is None else amps
         _require_amp_count(amps)
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _STACK_FRAMES))
         self.current = self._committed = Snapshot.empty(amps)
@@ -133,7 +135,7 @@ class Session:
 
     def open_file(self, path: Path) -> None:
         """Take up what a database file holds, and write each commit to it from now on."""
-        self.file = DatabaseFile(path, self.amp_count)
+        self.file = DatabaseFile(path, self._chosen_amps)
         self.current = self._committed = self.file.snapshot
 
     def close(self) -> None:
@@ -176,6 +178,8 @@ class Session:
     def reconfigure(self, amps: int) -> Moves:
         _require_amp_count(amps)
         state, moves = self._at_rest().with_amps(amps)
+        if self.file:
+            self.file.save(state)
         self.current = self._committed = state
         return moves
 

@@ -231,6 +231,8 @@ _INTERNAL = (
              precedence=Precedence.SIGN),
     Function("SINGLE VALUE", _TWO, typed.last_argument, logic.single_value, nulls=Nulls.PERHAPS,
              written=("{1}",), precedence=Precedence.SIGN),
+    Function("NULL ON ERROR", _ONE, typed.last_argument, logic.null_on_error,
+             nulls=Nulls.SOMETIMES, written=("{}",)),
     Function("TRANSITION VALUE", _TWO, None, None, nulls=Nulls.SOMETIMES, foldable=False),
 )
 

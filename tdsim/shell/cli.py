@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tdsim import errors
+from tdsim.amps.pool import DEFAULT_AMPS
 from tdsim.files import Guard
 from tdsim.shell import COMMAND_LINE, FORMATS, files
 from tdsim.version import __version__
@@ -117,7 +118,7 @@ def _parser() -> argparse.ArgumentParser:
         help="SQL or a dot command, run after any files; may be repeated",
     )
     add("-i", dest="interactive", action="store_true", help="stay at the prompt afterwards")
-    add("--amps", type=int, default=8, metavar="N", help="AMPs, from 1 to 1024 (default: 8)")
+    add("--amps", type=int, metavar="N", help="AMPs, from 1 to 1024 (default: 8, or the file's)")
     add("--db", metavar="PATH", help="keep everything in this database file, new or old")
     add("--demo", action="store_true", help="load the sample database first")
     add("--encoding", default="UTF-8", metavar="NAME", help="of the files read (default: UTF-8)")
@@ -166,12 +167,12 @@ def _grade(options: argparse.Namespace) -> int:
     from tdsim.shell.output import open_output
     from tdsim.shell.report import Layout
     from tdsim.shell.teaching.grading import Paper, grade
-
     # --encoding is that of the answers, which other people's editors have saved.
     lesson = _read(
         options.grade, "UTF-8", Guard(), "With --grade, --encoding is only for the answers."
     )
-    paper = Paper(lesson, options.amps, options.demo, options.encoding, options.exercise)
+    amps = DEFAULT_AMPS if options.amps is None else options.amps
+    paper = Paper(lesson, amps, options.demo, options.encoding, options.exercise)
     output = open_output(options.format, sys.stdout, sys.stderr, Layout())
     try:
         grade(paper, options.files, options.time_limit or _USUAL_LIMIT, output)
@@ -271,6 +272,8 @@ def _start(options: argparse.Namespace, guard: Guard) -> "Shell":
         session.close()
         raise _wrong_call(error) from error
     output = open_output(options.format, sys.stdout, sys.stderr, Layout())
+    for note in session.file.notes if session.file else ():
+        output.warn(note)
     return Shell(
         Context(
             session, output, options.encoding, options.stop_on_error, session.database, guard=guard

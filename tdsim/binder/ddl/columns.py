@@ -110,12 +110,17 @@ def _stored(context: Context, column: ColumnDefinition, node: ast.Expression) ->
         return computed(cast(given, column.type))
 
 
+def session_default(node: ast.Expression) -> SessionDefault | None:
+    if not (isinstance(node, ast.Operation) and node.name in SESSION_VALUES):
+        return None
+    digits = [arg.value for arg in node.args if isinstance(arg, ast.Constant)]
+    return SessionDefault(node.name, *(n for n in digits if isinstance(n, int)))
+
+
 def _with_default(
     context: Context, column: ColumnDefinition, node: ast.Expression
 ) -> ColumnDefinition:
-    if isinstance(node, ast.Operation) and node.name in SESSION_VALUES:
-        digits = [arg.value for arg in node.args if isinstance(arg, ast.Constant)]
-        wanted = SessionDefault(node.name, *(n for n in digits if isinstance(n, int)))
+    if wanted := session_default(node):
         column = replace(column, default=None, session_default=wanted)
         with located(node):
             computed(context.default_of(column) or constant(context, node))  # fails if unfit

@@ -10,6 +10,7 @@ from tdsim.binder.ddl.columns import bind_type
 from tdsim.binder.ddl.constraints import require_parent_keys
 from tdsim.binder.ddl.create_table_as import bind_copy
 from tdsim.binder.ddl.databases import bind_database
+from tdsim.binder.ddl.dependencies import types_needed
 from tdsim.binder.ddl.hash_indexes import bind_hash_index
 from tdsim.binder.ddl.join_indexes import bind_join_index
 from tdsim.binder.ddl.modify_primary_index import PlacedAnew, bind_placement
@@ -18,7 +19,6 @@ from tdsim.binder.ddl.statistics import Collection, bind_collection, bind_drop_s
 from tdsim.binder.ddl.tables import bind_table, find_index, with_secondary_index
 from tdsim.binder.ddl.triggers import bind_trigger, bind_trigger_alteration, require_no_triggers
 from tdsim.binder.ddl.views_and_macros import bind_macro, bind_view
-from tdsim.binder.dependencies import types_needed
 from tdsim.binder.dml.changes import insert_query
 from tdsim.binder.names import USER, Context, redefinable, writable
 from tdsim.catalog.dictionary import Catalog, Database, Object

@@ -93,7 +93,7 @@ def bind_collection(context: Context, node: ast.CollectStatistics) -> Collection
                 options=_with_options(statistic.options, lasting),
             ),
             _with_options(statistic.options, node.options),
-            tuple(_value(context, source, part) for part in statistic.parts),
+            part_values(context, source, statistic.parts),
         )
         for statistic in defined
     )
@@ -154,8 +154,11 @@ def _target(context: Context, table: Table, target: ast.StatisticsTarget) -> Sta
 
 
 def part_types(context: Context, table: Table, parts: Sequence[Part]) -> tuple[DataType, ...]:
-    source = TableInput.of(table)
-    return tuple(_value(context, source, part).type for part in parts)
+    return tuple(value.type for value in part_values(context, TableInput.of(table), parts))
+
+
+def part_values(context: Context, source: TableInput, parts: Sequence[Part]) -> tuple[Expr, ...]:
+    return tuple(_value(context, source, part) for part in parts)
 
 
 def _is_column(table: Table, name: str) -> bool:

@@ -8,6 +8,7 @@ from tdsim.catalog.objects import TYPE_LIBRARY, DistinctType, Macro, Trigger, Vi
 from tdsim.catalog.tables import (
     Check,
     ColumnDefinition,
+    ForeignKey,
     IndexQuery,
     Occurrence,
     SecondaryIndex,
@@ -138,13 +139,14 @@ def _constraints(catalog: Catalog, table: Table) -> Iterator[str]:
         role = "PRIMARY KEY" if key.primary else "UNIQUE"
         yield _named(key.name, f"{role} {_columns(table, key.columns)}")
     yield from (_check(check) for check in table.checks if check.column is None)
-    for reference in table.foreign_keys:
-        parent = catalog.tables[reference.parent_id]
-        option = "WITH CHECK OPTION " * reference.batch
-        option = option if reference.enforced else "WITH NO CHECK OPTION "
-        target = f"{option}{_name(parent)} {_columns(parent, reference.parent_columns)}"
-        own = _columns(table, reference.columns)
-        yield _named(reference.name, f"FOREIGN KEY {own} REFERENCES {target}")
+    yield from (foreign_key_text(catalog, table, key) for key in table.foreign_keys)
+
+
+def foreign_key_text(catalog: Catalog, table: Table, key: ForeignKey) -> str:
+    parent = catalog.tables[key.parent_id]
+    option = "WITH CHECK OPTION " * key.batch if key.enforced else "WITH NO CHECK OPTION "
+    target = f"{option}{_name(parent)} {_columns(parent, key.parent_columns)}"
+    return _named(key.name, f"FOREIGN KEY {_columns(table, key.columns)} REFERENCES {target}")
 
 
 def _indexes(table: Table) -> Iterator[str]:

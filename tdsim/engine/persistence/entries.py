@@ -45,6 +45,14 @@ class Entry:
     sql: str
     details: Details
 
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.kind, self.database, self.name
+
+    @property
+    def label(self) -> str:
+        return f"the {self.kind} {self.database}.{self.name}"
+
     def fields(self, kind: type) -> dict[str, Any]:
         """The copied details, as arguments for the object's class."""
         values = {name: self.details[name] for name in COPIED[kind] if name in self.details}
@@ -97,6 +105,7 @@ def entry_of(catalog: Catalog, found: Kept) -> Entry:
     if isinstance(found, Table):
         details["table_number"] = found.id
         details["index_numbers"] = [index.number for index in found.secondary_indexes]
+        details["ansi_dates"] = list(_under_ansidate(found))
     if isinstance(found, View):
         details["stars"] = [[at, list(columns)] for at, columns in found.starred.items()]
     if isinstance(found, Trigger):
@@ -104,6 +113,15 @@ def entry_of(catalog: Catalog, found: Kept) -> Entry:
         details["table"] = [table.database, table.name]
     sql = found.text if isinstance(found, StoredText) else "\n".join(show(catalog, found))
     return Entry(found.kind, found.database, found.name, sql, details)
+
+
+def _under_ansidate(table: Table) -> Iterator[str]:
+    """The text of each CHECK and level that was written under ANSIDATE, and SELECT for a query."""
+    levels = table.partitioning.levels if table.partitioning else ()
+    yield from (check.text for check in table.checks if check.ansi_dates)
+    yield from (level.text for level in levels if level.ansi_dates)
+    if table.query and table.query.ansi_dates:
+        yield "SELECT"
 
 
 def type_details(kind: DataType) -> Details:

@@ -1,21 +1,21 @@
 """An open database file. It knows the snapshot that it holds, and writes only what differs."""
 
-import json
-from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pyarrow as pa
 
 from tdsim import errors
+from tdsim.amps.pool import DEFAULT_AMPS
 from tdsim.amps.subtable import Subtable
-from tdsim.catalog.dictionary import Catalog, Database
+from tdsim.catalog.dictionary import USER, Catalog, Database
 from tdsim.catalog.tables import Table
-from tdsim.engine.persistence import blocks, statistics
-from tdsim.engine.persistence.container import Container
+from tdsim.engine.persistence import blocks, records
+from tdsim.engine.persistence.container import FORMAT, Container, Header
+from tdsim.engine.persistence.definitions import TableReader
 from tdsim.engine.persistence.entries import (
-    KINDS,
     Entry,
     Kept,
     entry_of,
@@ -23,7 +23,7 @@ from tdsim.engine.persistence.entries import (
     kept_objects,
     named_tables,
 )
-from tdsim.engine.persistence.rebuilding import find_table, rebuilt, table_from, with_references
+from tdsim.engine.persistence.rebuilding import rebuilt
 from tdsim.engine.snapshot import Snapshot
 
 SMALL_BLOCK_ROWS = 200
@@ -42,95 +42,144 @@ class _Stored:
     small_blocks: int = 0
 
 
+@contextmanager
+def worded_reading(container: Container) -> Iterator[None]:
+    """Whatever goes wrong in reading a file, the error names the file."""
+    try:
+        yield
+    except MemoryError as error:
+        raise container.problem("open", "it does not fit in memory") from error
+    except Exception as error:
+        if isinstance(error, errors.Error) and error.code == errors.FILE_PROBLEM.code:
+            raise
+        reason = f"an object in it cannot be made again ({error})"
+        raise container.problem("open", reason, "If a newer tdsim wrote it, upgrade.") from error
+
+
 class DatabaseFile:
-    def __init__(self, path: Path, amp_count: int, *, read_only: bool = False) -> None:
-        self._container = Container(path, read_only=read_only)
+    """`snapshot` is what the file holds, and `notes` says where that falls short of its entries.
+
+    Without `amp_count` it opens on the AMPs that it last had.
+    """
+
+    def __init__(self, path: Path, amp_count: int | None = None) -> None:
+        self._container = Container(path)
         self.path = self._container.path
         self._stored: dict[Hashable, _Stored] = {}
+        self._is_outdated = True
         try:
-            self.snapshot = self._read(Snapshot.empty(amp_count))
-        except BaseException as error:
-            self.close()
-            if isinstance(error, errors.Error) and error.code == errors.FILE_PROBLEM.code:
-                raise
-            if isinstance(error, MemoryError):
-                raise self._container.problem("open", "it does not fit in memory") from error
-            if isinstance(error, Exception):
-                hint = "If a newer tdsim wrote it, upgrade."
-                reason = f"an object in it cannot be made again ({error})"
-                raise self._container.problem("open", reason, hint) from error
+            with worded_reading(self._container):
+                self._read(amp_count or self._container.header.amps or DEFAULT_AMPS)
+            if not self._container.format:
+                self._commit(self.snapshot)
+            elif amp_count:
+                with suppress(errors.Error):  # a read-only file can still be looked at
+                    self.save(self.snapshot, amps_chosen=True)
+        except BaseException:
+            self._container.close()
             raise
 
     def close(self) -> None:
-        self._container.close()
+        """A closed file holds no deleted value. If this fails, the next session does it."""
+        try:
+            if not self._is_outdated:
+                self._purge()
+        except errors.Error:
+            pass
+        finally:
+            self._is_outdated = True
+            self._container.close()
 
-    @property
-    def databases(self) -> set[str]:
-        return {own.entry.database for own in self._stored.values()}
+    def _purge(self) -> None:
+        container = self._container
+        for own in self._stored.values():
+            if own.removed_rows and own.rows is not None:
+                self._rewrite_rows(own, own.rows)
+        if container.in_transaction:
+            container.commit(container.header)
+        container.erase_deleted()
 
     # Opening
 
-    def _read(self, empty: Snapshot) -> Snapshot:
-        container, entries, numbers = self._container, {}, {}
-        for number, kind, database, name, sql, details in container.read("objects"):
-            if kind not in KINDS:
-                reason = f"it holds a {kind}, which this tdsim does not know"
-                raise container.problem("open", reason, "Upgrade tdsim.")
-            entries[number] = Entry(kind, database, name, sql, json.loads(details))
-            numbers[kind, database, name] = number
-        counts: dict[int, list[int]] = defaultdict(list)
-
-        def rows_of(entry: Entry) -> pa.Table | None:
-            number = numbers[entry.kind, entry.database, entry.name]
-            held = [block[2:] for block in container.read("blocks", "object = ?", number)]
-            counts[number] = [count for count, _ in held]
-            rows = blocks.remaining(held) if held else None
-            if rows is not None and len(rows) != sum(counts[number]):
-                raise container.damage(f"rows of {entry.database}.{entry.name} are missing")
-            return rows
-
-        state = rebuilt(empty, list(entries.values()), rows_of)
-        catalog = state.catalog
-        for _, number, text in container.read("statistics"):
-            table = find_table(catalog, entries[number].database, entries[number].name)
-            collected = statistics.restored(catalog, table, json.loads(text))
-            catalog = catalog.with_table(replace(table, statistics=collected))
-        state = state.having(catalog, state.storage)
-        for found in kept_objects(catalog):
-            entry = entry_of(catalog, found)
-            if (number := numbers.get((entry.kind, entry.database, entry.name))) is None:
-                continue  # it is built in, and not yet written
-            removed = -sum(count for count in counts[number] if count < 0)
-            small = sum(abs(count) < SMALL_BLOCK_ROWS for count in counts[number])
-            rows = _rows(state, found)
-            self._stored[_key(found)] = _Stored(number, found, entry, rows, removed, small)
-        return state
+    def _read(self, amp_count: int) -> None:
+        container = self._container
+        held = {record.entry.key: record for record in records.read_records(container)}
+        state, shortfalls = rebuilt(Snapshot.empty(amp_count), list(held.values()))
+        self.snapshot, self.notes = state, list(map(str, shortfalls))
+        # Such a file is left as it is until something changes, and is then written afresh.
+        self._is_outdated = bool(
+            container.format < FORMAT or container.header.backup_of or shortfalls
+        )
+        for found in kept_objects(state.catalog):
+            entry = entry_of(state.catalog, found)
+            record = held.get(entry.key)  # an outdated file may lack what is built in
+            sizes = container.block_sizes(record.number) if record else []
+            self._stored[_key(found)] = _Stored(
+                record.number if record else 0,
+                found,
+                entry,
+                _rows(state, found),
+                removed_rows=-sum(size for size in sizes if size < 0),
+                small_blocks=sum(abs(size) < SMALL_BLOCK_ROWS for size in sizes),
+            )
 
     # Committing
 
-    def save(self, state: Snapshot) -> None:
+    def save(self, state: Snapshot, *, amps_chosen: bool = False) -> None:
         """When this returns, the state is on the disk. If it fails, the file is as it was."""
-        container, old = self._container, self.snapshot
-        if state.catalog is old.catalog and state.storage is old.storage:
+        old, header = self.snapshot, self._container.header
+        if state.catalog is old.catalog and state.storage is old.storage and not amps_chosen:
             return
-        stored, committing = dict(self._stored), False
+        if self._is_outdated and self._holds(state):
+            # A backup, or a file with notes, is not altered just for its number of AMPs.
+            has_new_amps = state.storage.amp_count != (header.amps or DEFAULT_AMPS)
+            if not has_new_amps or self.notes or is_backup(self._container):
+                self.snapshot = state
+                return
+        self._commit(state)
+
+    def _holds(self, state: Snapshot) -> bool:
+        """Whether it differs from the file only in what the file does not keep."""
+        kept = {_key(found): found for found in kept_objects(state.catalog)}
+        if kept.keys() != self._stored.keys():
+            return False
+        for key, found in kept.items():
+            own, rows = self._stored[key], _rows(state, found)
+            if found is not own.found and (
+                entry_of(state.catalog, found) != own.entry or _has_new_statistics(found, own.found)
+            ):
+                return False
+            if rows is own.rows or rows is None or own.rows is None:
+                continue
+            if any(map(len, blocks.change_between(own.rows, rows))):
+                return False
+        return True
+
+    def _commit(self, state: Snapshot) -> None:
+        container, old = self._container, self.snapshot
+        stored, committing = {} if self._is_outdated else dict(self._stored), False
+        amps = state.storage.amp_count
         try:
-            container.run("BEGIN")
-            if state.catalog is not old.catalog:
+            if self._is_outdated:
+                container.clear()
+            if self._is_outdated or state.catalog is not old.catalog:
                 self._save_definitions(stored, state.catalog)
             for key, own in stored.items():
                 rows = _rows(state, own.found)
                 if rows is not own.rows and rows is not None:
                     stored[key] = self._save_rows(own, self._stored.get(key), rows)
-            committing = True
-            container.run("COMMIT")
-            self._stored, self.snapshot = stored, state
+            if container.in_transaction or amps != container.header.amps:
+                container.begin()
+                committing = True
+                container.commit(Header(amps))
+            self._stored, self.snapshot, self._is_outdated = stored, state, False
         except BaseException as error:
             if container.in_transaction:
-                container.run("ROLLBACK")
+                container.rollback()
             elif committing and isinstance(error, KeyboardInterrupt):
                 # Ctrl-C came just too late. The user is told of a rollback, so make it true.
-                self._stored, self.snapshot = stored, state
+                container.read_header()
+                self._stored, self.snapshot, self._is_outdated = stored, state, False
                 self.save(old)
             raise
 
@@ -138,64 +187,63 @@ class DatabaseFile:
         container, earlier = self._container, self.snapshot.catalog
         kept = {_key(found): found for found in kept_objects(catalog)}
         for key in stored.keys() - kept.keys():
-            number = stored.pop(key).number
-            container.run("DELETE FROM objects WHERE id = ?", number)
-            container.run("DELETE FROM statistics WHERE object = ?", number)
-            container.run("DELETE FROM blocks WHERE object = ?", number)
+            records.remove_record(container, stored.pop(key).number)
         for key, found in kept.items():
             own, named = stored.get(key), named_tables(catalog, found)
             if own and own.found is found and all(earlier.tables.get(t.id) is t for t in named):
                 continue
-            entry = entry_of(catalog, found)
-            if isinstance(found, Table) and not (own and own.entry.sql == entry.sql):
-                _require_replay(catalog, found, entry)
-            if own is None or own.entry != entry:
-                values = entry.kind, entry.database, entry.name, entry.sql, _json(entry.details)
-                number = container.put("objects", own.number if own else None, *values)
-            else:
-                number = own.number
-            if isinstance(found, Table):
-                self._save_statistics(number, found, own.found if own else None)
+            entry, before = entry_of(catalog, found), self._stored.get(key)
+            if isinstance(found, Table) and not (before and before.entry.sql == entry.sql):
+                _require_readable(catalog, found, entry)
+            number = own.number if own else None
+            if number is None or not own or own.entry != entry:
+                number = records.write_entry(container, number, entry)
+            if isinstance(found, Table) and _has_new_statistics(found, own.found if own else None):
+                records.write_statistics(container, number, found.statistics)
             stored[key] = (
                 replace(own, found=found, entry=entry) if own else _Stored(number, found, entry)
             )
 
-    def _save_statistics(self, number: int, table: Table, old: Kept | None) -> None:
-        if not (isinstance(old, Table) and old.statistics is table.statistics):
-            self._container.run("DELETE FROM statistics WHERE object = ?", number)
-            if table.statistics.summary:
-                plain = statistics.described(table.statistics)
-                self._container.put("statistics", None, number, _json(plain))
-
     def _save_rows(self, own: _Stored, old: _Stored | None, rows: Subtable) -> _Stored:
         table = own.found
         assert isinstance(table, Table)
-        if old and old.rows is not None and _types(old.found) == _types(table):
-            removed, added = blocks.change_between(old.rows, rows)
+        if old and own.rows is not None and _types(old.found) == _types(table):
+            removed, added = blocks.change_between(own.rows, rows)
             # Once more rows are dead than alive, it pays to write the table afresh.
             if own.removed_rows + len(removed) <= len(rows):
-                own = self._append(own, blocks.plain_rows(table, old.rows, removed), -1)
+                own = self._append(own, blocks.plain_rows(table, own.rows, removed), -1)
                 own = self._append(own, blocks.plain_rows(table, rows, added), 1)
                 own = replace(own, rows=rows, removed_rows=own.removed_rows + len(removed))
-                return self._tidied(own) if own.small_blocks > MOST_SMALL_BLOCKS else own
-        self._container.run("DELETE FROM blocks WHERE object = ?", own.number)
-        own = replace(own, rows=rows, removed_rows=0, small_blocks=0)
-        return self._append(own, blocks.plain_rows(table, rows, blocks.every_row(rows)), 1)
+                return self._joined(own) if own.small_blocks > MOST_SMALL_BLOCKS else own
+        return self._rewrite_rows(own, rows)
+
+    def _rewrite_rows(self, own: _Stored, rows: Subtable) -> _Stored:
+        assert isinstance(own.found, Table)
+        self._container.delete("blocks", "object = ?", own.number)
+        plain = blocks.plain_rows(own.found, rows, blocks.every_row(rows))
+        return self._append(replace(own, rows=rows, removed_rows=0, small_blocks=0), plain, 1)
 
     def _append(self, own: _Stored, rows: pa.Table, sign: int) -> _Stored:
-        for count, data in blocks.encoded(rows):
-            self._container.put("blocks", None, own.number, sign * count, data)
-            own = replace(own, small_blocks=own.small_blocks + (count < SMALL_BLOCK_ROWS))
-        return own
+        sizes = records.write_blocks(self._container, own.number, rows, sign)
+        small = sum(size < SMALL_BLOCK_ROWS for size in sizes)
+        return replace(own, small_blocks=own.small_blocks + small)
 
-    def _tidied(self, own: _Stored) -> _Stored:
+    def _joined(self, own: _Stored) -> _Stored:
         for sign in (1, -1):
             where = "object = ? AND rows BETWEEN ? AND ?"
             values = own.number, *sorted((sign, sign * (SMALL_BLOCK_ROWS - 1)))
             if small := [data for *_, data in self._container.read("blocks", where, *values)]:
-                self._container.run(f"DELETE FROM blocks WHERE {where}", *values)
+                self._container.delete("blocks", where, *values)
                 self._append(own, blocks.decoded(small), sign)
         return replace(own, small_blocks=0)
+
+
+def is_backup(container: Container) -> bool:
+    """Format 1 has no mark, but there only a backup has objects without the database DBC."""
+    if container.format > 1:
+        return container.header.backup_of is not None
+    names = [name for _, _, name, *_ in container.read("objects", "kind = 'database'")]
+    return bool(names) and USER not in names
 
 
 def _key(found: Kept) -> Hashable:
@@ -209,24 +257,20 @@ def _rows(state: Snapshot, found: Kept) -> Subtable | None:
     return state.storage.stored(found) if isinstance(found, Table) and has_own_rows(found) else None
 
 
+def _has_new_statistics(found: Kept, old: Kept | None) -> bool:
+    return isinstance(found, Table) and not (
+        isinstance(old, Table) and old.statistics is found.statistics
+    )
+
+
 def _types(table: Kept) -> list[str]:
     assert isinstance(table, Table)
     return [str(column.type.base) for column in table.columns]
 
 
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-
-
-def _require_replay(catalog: Catalog, table: Table, entry: Entry) -> None:
-    """Better to refuse one statement now than to find tomorrow that the file will not open."""
+def _require_readable(catalog: Catalog, table: Table, entry: Entry) -> None:
+    """Better to refuse one statement now than to open the file without a part of it tomorrow."""
     try:
-        again = table_from(catalog.without([table]), entry)
-        if not table.query:
-            again = with_references(catalog, again, entry)
-        types = [[column.type for column in each.columns] for each in (table, again)]
-        same = types[0] == types[1] or bool(table.query)
+        TableReader(catalog.without([table]), entry).table()
     except errors.Error as error:
         raise errors.NOT_KEPT(table.full_name, hint=str(error)) from error
-    if not same:
-        raise errors.NOT_KEPT(table.full_name, hint="Its columns would come back with other types.")

@@ -1,161 +1,197 @@
 """Makes the objects that a file describes, and places their rows on this system's AMPs.
 
-Rows go in as a bulk load does, so they are hashed, partitioned and indexed by the usual steps.
-They were checked and numbered when first stored: no constraint, trigger or identity acts again.
+Rows were checked, converted and numbered when first stored, so they are only hashed, partitioned
+and indexed. Whatever else cannot be made again, every row is.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime, time
-from typing import TypeVar
 
 import pyarrow as pa
 
-from tdsim.binder.ddl.columns import bind_declarations
-from tdsim.binder.ddl.constraints import with_foreign_key
-from tdsim.binder.ddl.definitions import NewTable, bind_definition
-from tdsim.binder.names import USER, Context
-from tdsim.catalog.dictionary import Catalog, Database, Object
-from tdsim.catalog.objects import LAST_ORDER, DistinctType, Event, Macro, StoredText, Trigger, View
-from tdsim.catalog.tables import ColumnDefinition, Table
-from tdsim.engine.loading import bind_load, plan_load
+from tdsim import errors
+from tdsim.amps.reconfiguration import with_new_table
+from tdsim.binder.ddl.definitions import NewTable
+from tdsim.catalog.dictionary import Database
+from tdsim.catalog.objects import DistinctType
+from tdsim.catalog.tables import IndexQuery, Table
+from tdsim.datatypes.foreign import from_foreign
+from tdsim.datatypes.types import DataType, Kind
+from tdsim.engine.persistence import statistics
+from tdsim.engine.persistence.definitions import (
+    Shortfall,
+    TableReader,
+    bare_table,
+    cause_of,
+    stored_text,
+    with_foreign_keys,
+)
 from tdsim.engine.persistence.entries import Entry, type_from
+from tdsim.engine.persistence.records import Record
 from tdsim.engine.snapshot import Snapshot
 from tdsim.executor.steps import run_plan
+from tdsim.expressions.build import cast
+from tdsim.expressions.evaluate import evaluate
+from tdsim.expressions.nodes import Call, Column, Expr
 from tdsim.planner.definitions import plan_definition
 from tdsim.planner.queries import Planner
 from tdsim.syntax import nodes as ast
-from tdsim.syntax.parser import parse
-
-Node = TypeVar("Node")
 
 
-def rebuilt(
-    state: Snapshot, entries: Sequence[Entry], rows_of: Callable[[Entry], pa.Table | None]
-) -> Snapshot:
+def rebuilt(state: Snapshot, records: Sequence[Record]) -> tuple[Snapshot, list[Shortfall]]:
     """Each kind of object needs only those before it; foreign keys wait for all the tables."""
-
-    def of(*kinds: str) -> list[Entry]:
-        return [entry for entry in entries if entry.kind in kinds]
-
-    catalog, storage = state.catalog, state.storage
-    for entry in of("database"):
-        built_in = (old := catalog.databases.get(entry.name.lower())) is not None and old.built_in
-        database = Database(entry.name, built_in=built_in, **entry.fields(Database))
-        catalog = catalog.with_database(database)
-    for entry in of("type"):
-        kind = type_from(entry.details["type"])
-        catalog = catalog.with_object(DistinctType(entry.name, kind, **entry.fields(DistinctType)))
-    for entry in of("table") + of("join index", "hash index"):
-        table = table_from(catalog, entry)
-        planner = Planner(catalog, storage.sample, storage.amp_count)
-        plan = plan_definition(planner, NewTable(catalog.with_table(table), table))
-        storage = run_plan(plan, catalog, storage).storage
-        catalog = catalog.with_table(table)
-        if (rows := rows_of(entry)) is not None:
-            bare = _unconstrained(table)
-            alone = replace(catalog, tables={bare.id: bare}, others={})
-            named = rows.rename_columns([column.name for column in table.columns])
-            load = bind_load(Context(alone, USER), bare, named)
-            plan, spools = plan_load(Planner(alone, storage.sample, storage.amp_count), load)
-            storage = run_plan(plan, alone, storage, spools).storage
-    for entry in of("table"):
-        table = find_table(catalog, entry.database, entry.name)
-        catalog = catalog.with_table(with_references(catalog, table, entry))
-    for entry in of("view", "macro", "trigger"):
-        catalog = catalog.with_object(_stored_text(catalog, entry))
-    return state.having(
-        replace(catalog, tables=dict(sorted(catalog.tables.items(), key=_age))), storage
-    )
+    system = _Rebuilder(state)
+    for kinds, add in (
+        (("database",), system.add_database),
+        (("type",), system.add_type),
+        (("table",), system.add_table),
+        (("join index", "hash index"), system.add_index),
+        (("view", "macro", "trigger"), system.add_stored_text),
+    ):
+        for record in records:
+            if record.entry.kind in kinds:
+                add(record)
+    system.add_foreign_keys()
+    catalog = replace(system.catalog, tables=dict(sorted(system.catalog.tables.items(), key=_age)))
+    return state.having(catalog, system.storage), system.shortfalls
 
 
 def _age(item: tuple[int, Table]) -> int:
     return 0 if item[1].read_only else item[0]
 
 
-def find_table(catalog: Catalog, database: str, name: str) -> Table:
-    table = catalog.find(database, name)
-    assert isinstance(table, Table)
-    return table
+def _dateforms(entry: Entry) -> tuple[bool, ...]:
+    """Format 1 does not say whether a definition was written under ANSIDATE, so both are tried."""
+    return (False,) if "ansi_dates" in entry.details else (False, True)
 
 
-def _statement(entry: Entry, kind: type[Node]) -> Node:
-    (node,) = parse(entry.sql).statements
-    assert isinstance(node, kind)
-    return node
+class _Rebuilder:
+    def __init__(self, state: Snapshot) -> None:
+        self.catalog, self.storage = state.catalog, state.storage
+        self.shortfalls: list[Shortfall] = []
+        self._foreign_keys: dict[int, Sequence[ast.ForeignKey]] = {}
 
+    def _fall_short(self, entry: Entry, outcome: str, error: Exception, is_rule: bool) -> None:
+        self.shortfalls.append(Shortfall(entry.label, outcome, cause_of(error), is_rule, entry.sql))
 
-def table_from(catalog: Catalog, entry: Entry) -> Table:
-    """A table or index, as yet without foreign keys and statistics."""
-    fields, details = entry.fields(Table), entry.details
-    (node,) = parse(entry.sql).statements
-    assert isinstance(node, ast.CreateTable | ast.CreateJoinIndex | ast.CreateHashIndex)
-    if isinstance(node, ast.CreateTable):
-        # SHOW spells out the FORMAT of a date even where none was written.
-        columns = (
-            replace(
-                column, attributes=replace(column.attributes, format=kept["type"].get("format"))
-            )
-            for column, kept in zip(node.columns, details["columns"], strict=True)
+    def add_database(self, record: Record) -> None:
+        entry = record.entry
+        old = self.catalog.databases.get(entry.name.lower())
+        database = Database(
+            entry.name, built_in=bool(old and old.built_in), **entry.fields(Database)
         )
-        node = replace(node, columns=tuple(columns), foreign_keys=())
-    # The planner samples the AMP that a table's number picks, so the same number keeps its plans.
-    if (number := details["table_number"]) not in catalog.tables:
-        catalog = replace(catalog, next_id=number)
-    context = Context(catalog, entry.database, entry.sql)
-    if day := fields.get("resolved_on"):
-        context = replace(context, now=datetime.combine(day, time()))
-    bound = bind_definition(context, node)
-    assert isinstance(bound, NewTable)
-    table, numbers = bound.table, details["index_numbers"]
-    shown = dict(zip(sorted(numbers), table.secondary_indexes, strict=True))
-    indexes = tuple(replace(shown[number], number=number) for number in numbers)
-    return replace(
-        table, columns=_commented(table.columns, entry), secondary_indexes=indexes, **fields
+        self.catalog = self.catalog.with_database(database)
+
+    def add_type(self, record: Record) -> None:
+        entry, kind = record.entry, type_from(record.entry.details["type"])
+        new = DistinctType(entry.name, kind, **entry.fields(DistinctType))
+        self.catalog = self.catalog.with_object(new)
+
+    def add_table(self, record: Record) -> None:
+        """As it was or, failing that, without its partitions, or at worst as just its rows."""
+        entry, bare = record.entry, bare_table(self.catalog, record.entry)
+        values = _stored_values(bare, record.rows())
+        failures: list[errors.Error] = []
+        for ansi_dates, partitioned in (
+            *((form, True) for form in _dateforms(entry)),
+            (False, False),
+        ):
+            try:
+                reader = TableReader(self.catalog, entry, ansi_dates)
+                table = reader.table(partitioned=partitioned)
+                self.storage = with_new_table(self.storage, table, values)
+            except errors.Error as error:
+                failures.append(error)
+                continue
+            assert isinstance(reader.node, ast.CreateTable)
+            self._foreign_keys[table.id] = reader.node.foreign_keys
+            self.shortfalls += reader.shortfalls
+            if not partitioned:
+                self._fall_short(entry, "is no longer partitioned", failures[0], is_rule=False)
+            break
+        else:
+            table, self.storage = bare, with_new_table(self.storage, bare, values)
+            self._fall_short(entry, "has only its columns and rows", failures[-1], is_rule=True)
+        self._add(table, record)
+
+    def add_index(self, record: Record) -> None:
+        failures: list[errors.Error] = []
+        for ansi_dates in _dateforms(record.entry):
+            try:
+                reader = TableReader(self.catalog, record.entry, ansi_dates)
+                self._fill(index := reader.table())
+            except errors.Error as error:
+                failures.append(error)
+                continue
+            self.shortfalls += reader.shortfalls
+            self._add(index, record)
+            return
+        self._fall_short(record.entry, "is left out", failures[0], is_rule=False)
+
+    def _fill(self, index: Table) -> None:
+        """Upkeep tested only the rows that changes led it to, and this plan may test others.
+
+        Every row of the index passed all its conditions. So one that makes a condition fail, as
+        by dividing by zero, was never in it.
+        """
+        assert index.query is not None
+        try:
+            self._run_create(index)
+        except errors.DataError:
+            self._run_create(replace(index, query=_guarded(index.query)))
+
+    def _run_create(self, index: Table) -> None:
+        catalog, storage = self.catalog, self.storage
+        planner = Planner(catalog, storage.sample, storage.amp_count)
+        plan = plan_definition(planner, NewTable(catalog.with_table(index), index))
+        self.storage = run_plan(plan, catalog, storage).storage
+
+    def _add(self, table: Table, record: Record) -> None:
+        if record.statistics:
+            collected = statistics.restored(self.catalog, table, record.statistics, self.shortfalls)
+            table = replace(table, statistics=collected)
+        self.catalog = self.catalog.with_table(table)
+
+    def add_stored_text(self, record: Record) -> None:
+        try:
+            self.catalog = self.catalog.with_object(stored_text(self.catalog, record.entry))
+        except errors.Error as error:
+            self._fall_short(record.entry, "is left out", error, record.entry.kind == "trigger")
+
+    def add_foreign_keys(self) -> None:
+        for number, nodes in self._foreign_keys.items():
+            if nodes:
+                table = self.catalog.tables[number]
+                table = with_foreign_keys(self.catalog, table, nodes, self.shortfalls)
+                self.catalog = self.catalog.with_table(table)
+
+
+def _guarded(query: IndexQuery) -> IndexQuery:
+    def guard(expr: Expr) -> Expr:
+        if not isinstance(expr, Call):
+            return expr
+        if expr.name == "=":  # it stays an equality, for a join to use
+            return Call("=", tuple(map(guard, expr.args)), expr.type)
+        return Call("NULL ON ERROR", (expr,), expr.type)
+
+    occurrences = tuple(
+        replace(source, outer_on=source.outer_on and tuple(map(guard, source.outer_on)))
+        for source in query.occurrences
     )
+    return replace(query, occurrences=occurrences, conditions=tuple(map(guard, query.conditions)))
 
 
-def with_references(catalog: Catalog, table: Table, entry: Entry) -> Table:
-    if "REFERENCES" in entry.sql:  # most tables are spared a second parse
-        for key in _statement(entry, ast.CreateTable).foreign_keys:
-            table = with_foreign_key(Context(catalog, entry.database, entry.sql), table, key)
-    return table
+def _stored_values(table: Table, rows: pa.Table | None) -> list[pa.Array]:
+    if rows is None:
+        return [pa.array([], column.type.arrow) for column in table.columns]
+    pairs = zip(rows.columns, table.columns, strict=True)
+    return [_stored(values.combine_chunks(), column.type.base) for values, column in pairs]
 
 
-def _commented(columns: Sequence[ColumnDefinition], entry: Entry) -> tuple[ColumnDefinition, ...]:
-    pairs = zip(columns, entry.details["columns"], strict=True)
-    return tuple(replace(column, comment=kept["comment"]) for column, kept in pairs)
-
-
-def _unconstrained(table: Table) -> Table:
-    columns = tuple(replace(column, identity=None, uppercase=False) for column in table.columns)
-    return replace(table, columns=columns, checks=(), multiset=True)
-
-
-def _stored_text(catalog: Catalog, entry: Entry) -> Object:
-    """These are not bound again, since the tables that they name may have changed or gone."""
-    details = entry.details
-    columns = [
-        ColumnDefinition(kept["name"], type_from(kept["type"])) for kept in details["columns"]
-    ]
-    if entry.kind == "macro":
-        parameters = _statement(entry, ast.CreateMacro).parameters
-        declared = bind_declarations(Context(catalog, entry.database, entry.sql), parameters)
-        columns = [replace(a, type=b.type) for a, b in zip(declared, columns, strict=True)]
-    fields = entry.fields(StoredText)
-    fields["columns"] = _commented(columns, entry)
-    fields |= {"database": entry.database, "name": entry.name, "text": entry.sql}
-    if entry.kind == "macro":
-        return Macro(**fields)
-    if entry.kind == "view":
-        return View(**fields, starred={at: tuple(names) for at, names in details["stars"]})
-    node = _statement(entry, ast.CreateTrigger)
-    return Trigger(
-        **fields,
-        table_id=find_table(catalog, *details["table"]).id,
-        event=Event(node.event),
-        before=node.before,
-        for_each_row=node.for_each_row,
-        order=node.order or LAST_ORDER,
-        enabled=node.enabled,
-    )
+def _stored(values: pa.Array, kind: DataType) -> pa.Array:
+    """A block's column as a subtable holds it. Most are the same in both, and pass no test."""
+    if kind.is_text or kind.is_binary or kind.is_integer or kind.kind in (Kind.FLOAT, Kind.DATE):
+        return values
+    array, given = from_foreign(values)
+    column = Column("stored", given)
+    return evaluate(cast(column, replace(kind, format=None)), {column: array}, len(array), 1)

@@ -1,17 +1,36 @@
 """Statistics as plain JSON. They are kept, not collected again, so stale ones stay stale."""
 
-from collections.abc import Callable
-from dataclasses import asdict
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
 from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any
 
-from tdsim.binder.ddl.statistics import part_types
+import numpy as np
+import pyarrow as pa
+
+from tdsim import errors
+from tdsim.amps.codes import exact_codes, first_rows
+from tdsim.amps.subtable import Subtable
+from tdsim.binder.ddl.statistics import part_types, part_values
 from tdsim.binder.names import Context
 from tdsim.catalog.dictionary import Catalog
-from tdsim.catalog.histograms import Histogram, Interval, Key
+from tdsim.catalog.histograms import (
+    DEFAULT_INTERVALS,
+    Histogram,
+    Interval,
+    Key,
+    as_keys,
+    build_histogram,
+)
 from tdsim.catalog.statistics import Formula, Options, Statistic, Statistics, Summary
 from tdsim.catalog.tables import Table
+from tdsim.datatypes.types import DataType
+from tdsim.datatypes.values import comparison_key
+from tdsim.engine.persistence.definitions import Shortfall, cause_of
+from tdsim.expressions.evaluate import evaluate
+from tdsim.expressions.nodes import columns_of
+from tdsim.plan.logical import TableInput
 
 # What JSON has no type for is an object with one member, such as {"date": "2024-02-29"}.
 _TAGS: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
@@ -83,9 +102,16 @@ def _statistic(statistic: Statistic) -> dict[str, Any]:
     }
 
 
-def restored(catalog: Catalog, table: Table, plain: dict[str, Any]) -> Statistics:
-    when = datetime.fromisoformat(plain["collected"])
-    defined = (_restored(catalog, table, each) for each in plain["statistics"])
+def restored(
+    catalog: Catalog, table: Table, plain: dict[str, Any], shortfalls: list[Shortfall]
+) -> Statistics:
+    when, defined = datetime.fromisoformat(plain["collected"]), []
+    for each in plain["statistics"]:
+        try:
+            defined.append(_restored(catalog, table, each))
+        except errors.Error as error:
+            what = f"the statistic {each['name']} of {table.full_name}"
+            shortfalls.append(Shortfall(what, "is left out", cause_of(error)))
     return Statistics(Summary(plain["rows"], plain["sampled_rows"], when), tuple(defined))
 
 
@@ -112,3 +138,45 @@ def _restored(catalog: Catalog, table: Table, plain: dict[str, Any]) -> Statisti
         _percent(plain["sampled_percent"]),
         datetime.fromisoformat(plain["collected"]),
     )
+
+
+def without_deleted_values(
+    catalog: Catalog, table: Table, rows: Subtable, amp_count: int
+) -> Statistics:
+    """A histogram quotes values. One that quotes a value which no row has is built afresh."""
+    collected, source = table.statistics, TableInput.of(table)
+    for statistic in table.statistics:
+        rows.require_up(None)
+        exprs = part_values(Context(catalog, table.database), source, statistic.parts)
+        used = tuple(source.positions[column] for column in columns_of(exprs))
+        batch = dict(
+            zip(source.at(used), rows.values(used, rows.every_position), strict=True)
+        )
+        try:
+            values = [evaluate(expr, batch, len(rows), amp_count) for expr in exprs]
+        except errors.DataError:  # an expression that some row now fails has no histogram
+            values = [pa.array([], kind.arrow) for kind in statistic.types]
+        pairs = list(zip(values, statistic.types, strict=True))
+        codes, count = exact_codes([comparison_key(*pair) for pair in pairs], len(values[0]))
+        firsts = first_rows(codes, count)
+        distinct = [(array.take(firsts), kind) for array, kind in pairs]
+        if _quoted_keys(statistic.histogram) - _keys_of(distinct):
+            intervals = statistic.options.intervals or DEFAULT_INTERVALS
+            counts = np.bincount(codes, minlength=count)
+            histogram = build_histogram(distinct, counts, len(rows), intervals)
+            collected = collected.having(
+                replace(
+                    statistic, histogram=histogram, sampled_percent=None, collected=datetime.now()
+                )
+            )
+    return collected
+
+
+def _quoted_keys(histogram: Histogram) -> set[Key]:
+    ends = (key for each in histogram.intervals for key in (each.highest, each.mode))
+    return {*histogram.biased, *ends, *filter(None, [histogram.lowest])}
+
+
+def _keys_of(columns: Sequence[tuple[pa.Array, DataType]]) -> set[Key]:
+    known = pa.array(np.logical_and.reduce([np.asarray(array.is_valid()) for array, _ in columns]))
+    return set(zip(*(as_keys(array.filter(known), kind) for array, kind in columns), strict=True))

@@ -12,7 +12,7 @@ from tdsim.datatypes import arrays
 from tdsim.datatypes.arrays import Vector, truths, validity
 from tdsim.datatypes.types import BOOLEAN, MAX_FRACTION, WORKING_PRECISION, DataType, Kind, decimal
 from tdsim.datatypes.values import comparison_key, comparison_keys, to_arrow
-from tdsim.errors import SUBQUERY_HAS_MANY_ROWS
+from tdsim.errors import SUBQUERY_HAS_MANY_ROWS, DataError
 from tdsim.expressions.function import Kernel, Rows
 from tdsim.expressions.nodes import Call, Column, Literal
 
@@ -147,6 +147,17 @@ def extreme(beats: Comparison) -> Kernel:
         return best
 
     return kernel
+
+
+def null_on_error(call: Call, rows: Rows) -> pa.Array:
+    """NULL for each row that the argument fails on. Those are found by halving the batch."""
+    try:
+        return rows.column(call.args[0])
+    except DataError:
+        if rows.length == 1:
+            return pa.nulls(1, call.type.arrow)
+    halves = np.array_split(np.arange(rows.length), 2)
+    return pa.concat_arrays([null_on_error(call, rows.subset(half)) for half in halves])
 
 
 def single_value(call: Call, rows: Rows) -> pa.Array:

@@ -141,5 +141,5 @@ def _report(context: Context, done: str, copied: backups.Copied) -> None:
     context.output.note(
         f"{done}: {counted(copied.objects, 'object')}, {counted(copied.rows, 'row')}."
     )
-    for what in copied.left_out:
-        context.output.note(f"Left out {what}, since it needs another database.", theme.HINT)
+    for note in copied.notes:
+        context.output.note(note, theme.HINT)

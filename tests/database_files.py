@@ -1,0 +1,77 @@
+"""Opens database files, and describes all that one should keep.
+
+`python tests/database_files.py` makes the sample file of the present format, if there is none yet.
+"""
+
+import dataclasses
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+from sql import Sql
+from stored import bag, stored
+
+from tdsim.catalog.dictionary import Database
+from tdsim.catalog.tables import Table
+from tdsim.datatypes.types import Kind
+from tdsim.engine.dictionary.show import show
+from tdsim.engine.persistence import entries
+from tdsim.engine.persistence.container import FORMAT
+from tdsim.expressions.text import sql_text
+from tdsim.shell.splitter import PieceKind, split
+
+HERE = Path(__file__).parent
+
+
+def opened(path, amps=4):
+    session = Sql(amps)
+    session.open_file(path)
+    return closing(session)
+
+
+def with_every_object(session):
+    pieces = split((HERE / "every_object.sql").read_text("utf-8"), frozenset())
+    session.run(*(piece.text for piece in pieces if piece.kind is PieceKind.REQUEST))
+
+
+def described(session):
+    """Every definition, field by field, and every row."""
+    catalog, whole = session.current.catalog, {}
+    for found in entries.kept_objects(catalog):
+        facts = {f.name: getattr(found, f.name) for f in dataclasses.fields(found)}
+        if not isinstance(found, Database):
+            facts["show"] = show(catalog, found)
+        if isinstance(found, Table):
+            del facts["query"], facts["options"]  # SHOW speaks for these
+            facts |= _table_facts(session, found)
+        whole[type(found), getattr(found, "database", ""), found.name] = facts
+    return whole
+
+
+def _table_facts(session, table):
+    def bound(expr):
+        return sql_text(expr, lambda column: column.name)
+
+    levels = table.partitioning.levels if table.partitioning else ()
+    facts = {
+        "checks": Counter(
+            (check.text, check.ansi_dates, check.reads_session or bound(check.condition))
+            for check in table.checks
+        ),
+        "partitioning": [(bound(level.expr), level.count) for level in levels],
+        "statistics": dataclasses.asdict(table.statistics),
+    }
+    for statistic in facts["statistics"]["defined"]:  # a column's FORMAT may have changed since
+        statistic["types"] = [kind | {"format": None} for kind in statistic["types"]]
+    if not table.is_temporary:
+        pairs = zip(stored(session, table).columns, table.columns, strict=True)
+        facts["rows"] = bag([values for values, c in pairs if c.type.kind is not Kind.ROWID])
+    return facts
+
+
+if __name__ == "__main__":
+    sample = HERE / f"format-{FORMAT}.tdsim"
+    if sample.exists():
+        raise SystemExit(f"{sample.name} must never be made again.")
+    with opened(sample, 5) as session:
+        with_every_object(session)
