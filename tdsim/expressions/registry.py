@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from tdsim.datatypes.exact import Rounding
 from tdsim.datatypes.hashing import fallback_map, hash_map
 from tdsim.datatypes.times import FIELDS
-from tdsim.datatypes.types import BIGINT, BOOLEAN, DATE, FLOAT, INTEGER, NUMBER
+from tdsim.datatypes.types import BIGINT, BOOLEAN, DATE, FLOAT, INTEGER
 from tdsim.errors import NOT_SIMULATED, SYNTAX, near_name
 from tdsim.expressions import signatures as typed
 from tdsim.expressions import time_signatures as timed

@@ -1,6 +1,7 @@
 """Where one value's rows are, and what one AMP holds."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,12 +14,8 @@ from tdsim.amps.rows import Ints
 from tdsim.amps.segment import AMP_SHIFT, LAST_KEY
 from tdsim.amps.storage import hash_of
 from tdsim.amps.subtable import Subtable
-import pyarrow as pa
-from contextlib import suppress
-from tdsim import errors
+from tdsim.catalog.tables import ColumnDefinition, SecondaryIndex, Table
 from tdsim.datatypes import sums
-from tdsim.catalog.tables import ColumnDefinition
-from tdsim.catalog.tables import SecondaryIndex, Table
 from tdsim.datatypes.hashing import ROWID_SHIFT, amp_of, bucket_of, fallback_map
 from tdsim.datatypes.values import Value, comparable, to_python
 from tdsim.engine.result import ResultColumn
@@ -142,8 +139,7 @@ def _holding(
     definitions = [table.columns[at] for at in index.columns] if index else table.columns
     arrays = subtable.values(range(len(definitions)), shown)
     columns = tuple(
-        _shown(column, values)
-        for column, values in zip(definitions, arrays, strict=True)
+        _shown(column, values) for column, values in zip(definitions, arrays, strict=True)
     )
     rowids = subtable.rowids(shown)
     return Holding(

@@ -16,8 +16,7 @@ from tdsim.catalog.dictionary import Catalog
 from tdsim.catalog.statistics import PARTITION, Formula, Options, Part, Statistic, Statistics
 from tdsim.catalog.tables import Lifetime, Table
 from tdsim.datatypes.types import DataType, Kind
-from tdsim.expressions.build import call
-from tdsim.expressions.build import literal
+from tdsim.expressions.build import call, literal
 from tdsim.expressions.nodes import Call, Column, Expr, in_order, walk
 from tdsim.expressions.text import sql_text
 from tdsim.plan.logical import TableInput
