@@ -198,16 +198,16 @@ class History:
         yield self.pick(
             f"CREATE {self.maybe('UNIQUE')} INDEX ({column}) ON {name}",
             f"CREATE INDEX ordered (a, {column}) "
- f"ORDER BY {self.pick('HASH', 'VALUES')} (a) ON {name}",
+            f"ORDER BY {self.pick('HASH', 'VALUES')} (a) ON {name}",
             f"DROP INDEX ({column}) ON {name}",
             f"CREATE HASH INDEX {new} (b, {column}) ON {name} BY (b) ORDER BY HASH (b)",
             f"{select} b, a, {column} AS c, x.ROWID AS r FROM {name} x {where} "
             + self.pick("", "ORDER BY a", "INDEX (a)", f"PARTITION BY {self.level('ab')}"),
             f"{select} (b), (a, {column} AS c) FROM {name} x {where}",
             f"{select} b, SUM(a) AS total, MAX({column}) AS top_one "
- f"FROM {name} x {where} GROUP BY b",
+            f"FROM {name} x {where} GROUP BY b",
             f"{select} x.b, z.a, z.ROWID AS r, x.{column} AS c "
- f"FROM {name} x {join} {third} {where}",
+            f"FROM {name} x {join} {third} {where}",
             f"{select} x.b, z.a, z.ROWID AS r, 6 / z.b AS c FROM {name} x {join} {where}",
             f"{select} x.b, SUM(6 / z.b) AS total FROM {name} x {join} {where} GROUP BY 1",
         )
@@ -230,7 +230,7 @@ class History:
         )
         yield self.pick(
             f"REPLACE VIEW {self.new_name('v')} AS SELECT * FROM {name} "
- f"WHERE {self.condition(columns)}",
+            f"WHERE {self.condition(columns)}",
             f"REPLACE MACRO {self.new_name('m')} ({parameter}) AS (SELECT * FROM {name};)",
             f"CREATE TRIGGER {self.new_name('g')} AFTER INSERT ON {name} REFERENCING NEW AS n "
             f"FOR EACH ROW (DELETE {other} WHERE a = n.a + 1;)",
@@ -240,9 +240,7 @@ class History:
 
     def copy(self, session):
         name, columns = self.table()
-        source = self.pick(
-            name, f"(SELECT a, b, {columns[-1]} FROM {name})"
-        )
+        source = self.pick(name, f"(SELECT a, b, {columns[-1]} FROM {name})")
         what = f"DATA {self.maybe('AND STATISTICS')}"
         yield f"CREATE TABLE {self.new_name('t')} AS {source} WITH {what}"
 

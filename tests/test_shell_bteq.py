@@ -39,6 +39,8 @@ def job(run):
         ("(ERRORCODE = 0) OR (ERRORLEVEL = 8)", True),
         ("(ERRORCODE = 0) AND (ERRORLEVEL = 8)", False),
         ("NOT (ERRORCODE = 0)", True),
+        ("ERRORCODE ~= 0 OR ERRORCODE ^= 0 AND NOT ERRORLEVEL eq 8", True),
+        ("NOT ERRORCODE = 0 AND ERRORLEVEL LT 8", False),
     ],
 )
 def test_conditions(job, condition, holds):
@@ -247,6 +249,11 @@ def test_an_export_never_overwrites(job):
         (".SET WIDTH wide", "The form is .SET WIDTH n"),
         (".EXPORT DATA FILE = x", "does not simulate .EXPORT DATA"),
         (".IF ERRORCODE = 0 THEN", "nothing follows THEN"),
+        (".IF ERORCODE = 0 THEN .QUIT", "Did you mean ERRORCODE?"),
+        (".IF ERRORCODE 0 THEN .QUIT", "expected a comparison, but found '0'"),
+        (".IF ERRORCODE = x THEN .QUIT", "expected a number, but found 'X'"),
+        (".IF (ERRORCODE = 0 THEN .QUIT", "expected ')', but found the end"),
+        (".IF ERRORCODE = 0 1 THEN .QUIT", "expected THEN, but found '1'"),
         (".RUN x", "The form is .run FILE"),
         (".edit", "only at the prompt"),
     ],

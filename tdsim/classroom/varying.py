@@ -2,18 +2,18 @@
 
 import re
 
-_VALUE = r"""'(?:[^']|'')*' | (?<![\w$\#.]) [0-9]+ (?:\.[0-9]+)? (?![\w$\#])"""
-_SWAP = re.compile(rf"({_VALUE}) \s* -> \s* ({_VALUE})", re.VERBOSE)
-_SWAPS = re.compile(rf"{_SWAP.pattern} (?: \s* , \s* {_SWAP.pattern} )*", re.VERBOSE)
-# Comments and quoted names are matched whole, so that nothing in them is taken for a value.
-_TOKEN = re.compile(rf"""--[^\n]* | /\*.*?\*/ | "[^"]*" | {_VALUE}""", re.VERBOSE | re.DOTALL)
+from tdsim.syntax.tokens import Kind, significant_tokens, tokenize
 
 
 def vary(script: str, text: str) -> tuple[str, list[str]]:
     """The new script, and the values that it no longer has. Raises ValueError, with the reason."""
-    if not _SWAPS.fullmatch(text):
+    tokens = list(significant_tokens(text))
+    values = [token.text for token in tokens if token.kind in (Kind.NUMBER, Kind.STRING)]
+    outline = "".join("0" if token.text in values else token.text for token in tokens)
+    if not re.fullmatch("0->0(,0->0)*", outline):
         raise ValueError("@vary takes numbers or quoted text, as in @vary 7 -> 12, 'CA' -> 'NY'")
-    swaps = dict(_SWAP.findall(text))
-    if missing := [old for old in swaps if old not in _TOKEN.findall(script)]:
+    swaps = dict(zip(values[::2], values[1::2], strict=True))
+    pieces = [token.text for token in tokenize(script)]
+    if missing := [old for old in swaps if old not in pieces]:
         raise ValueError(f"the @run above has no value {missing[0]}")
-    return _TOKEN.sub(lambda token: swaps.get(token[0], token[0]), script), list(swaps)
+    return "".join(swaps.get(piece, piece) for piece in pieces), list(swaps)

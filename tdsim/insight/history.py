@@ -1,6 +1,5 @@
 """The statements that ran lately, so that two runs of one can be compared."""
 
-import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -14,17 +13,17 @@ from tdsim.insight.profiles import Effort, PlanReport, report
 from tdsim.insight.requests import has_statement
 from tdsim.insight.space import footprint
 from tdsim.plan.steps import Plan, TableSource, Writing
+from tdsim.syntax.tokens import significant_tokens
 
 _QUERIES_KEPT = 100
 _CHANGES_KEPT = 20  # apart from the queries, which a long load would otherwise push out
 _CHANGES = (Activity.INSERT, Activity.UPDATE, Activity.DELETE, Activity.MERGE)
-_TOKEN = re.compile(r"""--[^\n]*|/\*.*?\*/|('[^']*')|(\w+|[^\s;])""", re.DOTALL)
 
 
 def _spelling(sql: str) -> list[str]:
     """The same for requests that differ only in layout, comments, letter case or an EXPLAIN."""
-    tokens = (text or word.upper() for text, word in _TOKEN.findall(sql))
-    return [token for token in tokens if token not in ("", "EXPLAIN")]
+    tokens = (text if "'" in text else text.upper() for _, text, _ in significant_tokens(sql))
+    return [token for token in tokens if token not in (";", "EXPLAIN")]
 
 
 def base_tables(catalog: Catalog, plan: Plan) -> Iterator[str]:

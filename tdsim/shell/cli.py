@@ -167,6 +167,7 @@ def _grade(options: argparse.Namespace) -> int:
     from tdsim.shell.output import open_output
     from tdsim.shell.report import Layout
     from tdsim.shell.teaching.grading import Paper, grade
+
     # --encoding is that of the answers, which other people's editors have saved.
     lesson = _read(
         options.grade, "UTF-8", Guard(), "With --grade, --encoding is only for the answers."

@@ -1,12 +1,14 @@
 """The conditions of BTEQ's .IF: status values compared with numbers, under AND, OR and NOT."""
 
 import operator
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
+from functools import cache
 
-from tdsim import errors
+from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
-_WORD = re.compile(r"\w+|[<>=!~^]+|\S")
+from tdsim import bundled, errors
+from tdsim.syntax.parser import load_grammar
+
 _COMPARISONS: dict[str, Callable[[int, int], bool]] = {
     **dict.fromkeys(("=", "EQ"), operator.eq),
     **dict.fromkeys(("<>", "!=", "~=", "^=", "NE"), operator.ne),
@@ -15,65 +17,47 @@ _COMPARISONS: dict[str, Callable[[int, int], bool]] = {
     **dict.fromkeys((">", "GT"), operator.gt),
     **dict.fromkeys((">=", "GE"), operator.ge),
 }
-_MOST_WORDS = 200
+_LONGEST = 4_000  # characters
+_WANTED = {"COMPARISON": "a comparison", "NUMBER": "a number", "RPAR": "')'"}
 
 
 def holds(condition: str, values: Mapping[str, int]) -> bool:
-    words = _WORD.findall(condition.upper())
-    if len(words) > _MOST_WORDS:
-        raise errors.TOO_COMPLEX(f"a condition may have {_MOST_WORDS} words.")
-    reader = _Reader(words, values)
-    truth = reader.either()
-    reader.expect("", "THEN")
-    return truth
+    if len(condition) > _LONGEST:
+        raise errors.TOO_COMPLEX(f"a condition may have {_LONGEST:,} characters.")
+    text = condition.upper()
+    try:
+        tree = _parser().parse(text)
+    except UnexpectedToken as error:
+        raise _refusal(error.token, error.accepts, values) from None
+    except UnexpectedCharacters as error:
+        raise _refusal(text[error.pos_in_stream or 0 :].split()[0], error.allowed, values) from None
+    return _evaluate(tree, values)
 
 
-class _Reader:
-    def __init__(self, words: list[str], values: Mapping[str, int]) -> None:
-        self._words = ["", *reversed(words)]
-        self._values = values
+@cache
+def _parser() -> Lark:
+    return load_grammar([bundled.folder("grammar") / "bteq" / "condition.lark"])
 
-    def either(self) -> bool:
-        truth = self._both()
-        while self._take("OR"):
-            truth |= self._both()
-        return truth
 
-    def expect(self, word: str, description: str) -> None:
-        if not self._take(word):
-            raise self._refusal(description)
+def _evaluate(tree: Tree[Token], values: Mapping[str, int]) -> bool:
+    truths: dict[int, bool] = {}
+    for node in tree.iter_subtrees():  # the leaves first
+        parts = [truths[id(part)] for part in node.children if isinstance(part, Tree)]
+        if node.data == "compare":
+            name, comparison, number = map(str, node.children)
+            if name not in values:
+                raise _refusal(name, {"STATUS_VALUE"}, values)
+            truths[id(node)] = _COMPARISONS[comparison](values[name], int(number))
+        elif node.data == "negate":
+            truths[id(node)] = not parts[0]
+        else:
+            truths[id(node)] = any(parts) if node.data == "any_of" else all(parts)
+    return truths[id(tree)]
 
-    def _both(self) -> bool:
-        truth = self._check()
-        while self._take("AND"):
-            truth &= self._check()
-        return truth
 
-    def _check(self) -> bool:
-        if self._take("NOT"):
-            return not self._check()
-        if self._take("("):
-            truth = self.either()
-            self.expect(")", "')'")
-            return truth
-        if self._words[-1] not in self._values:
-            raise self._refusal(" or ".join(self._values))
-        value = self._values[self._words.pop()]
-        if self._words[-1] not in _COMPARISONS:
-            raise self._refusal("a comparison")
-        compare = _COMPARISONS[self._words.pop()]
-        if not re.fullmatch("[0-9]{1,20}", self._words[-1]):
-            raise self._refusal("a number")
-        return compare(value, int(self._words.pop()))
-
-    def _take(self, word: str) -> bool:
-        found = self._words[-1] == word
-        if found:
-            self._words.pop()
-        return found
-
-    def _refusal(self, wanted: str) -> errors.Error:
-        word = self._words[-1]
-        found = f"'{word}'" if word else "the end of the condition"
-        hint = errors.near_name(word, self._values)
-        return errors.SYNTAX(f"expected {wanted}, but found {found}.", hint=hint)
+def _refusal(word: str, expected: Container[str], values: Mapping[str, int]) -> errors.Error:
+    descriptions = {"STATUS_VALUE": " or ".join(values)} | _WANTED
+    wanted = next((text for name, text in descriptions.items() if name in expected), "THEN")
+    found = f"'{word}'" if word else "the end of the condition"
+    hint = errors.near_name(word, values)
+    return errors.SYNTAX(f"expected {wanted}, but found {found}.", hint=hint)

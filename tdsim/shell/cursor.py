@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from tdsim.shell.splitter import TOKEN
-from tdsim.syntax.keywords import RESERVED, SYNONYMS, WORD
+from tdsim.syntax.keywords import RESERVED, SYNONYMS
+from tdsim.syntax.tokens import Kind, significant_tokens, tokenize
 
 _BEFORE_TABLE = {"FROM", "JOIN", "INTO", "UPDATE", "INSERT", "DELETE", "MERGE", "TABLE", "VIEW"}
 _BEFORE_TABLE |= {"LOCKING", "LOCK", "STATISTICS", "STATS", "REFERENCES", "USING"}
@@ -60,12 +60,11 @@ class _Token:
 
 
 def locate(before: str, after: str = "") -> Cursor | None:
-    """None inside a string or a comment."""
-    last = [*TOKEN.finditer(before)][-1:]
-    kind = last[0].lastgroup if last else None
-    if kind == "unclosed" or (kind == "comment" and last[0][0].startswith("--")):
+    """None inside a string, a number or a comment."""
+    kind, text, _ = [(Kind.BLANK, "", 0), *tokenize(before)][-1]
+    if kind in (Kind.UNCLOSED, Kind.NUMBER) or text.startswith("--"):
         return None
-    partial = last[0][0] if kind == "word" else ""
+    partial = text if kind is Kind.WORD else ""
     at = len(before) - len(partial)
     flat = _tokens(before[:at] + "\0" + re.sub(r"\A[\w$#]*", "", after))
     here = next(n for n, token in enumerate(flat) if token.start == at)
@@ -101,16 +100,14 @@ def locate(before: str, after: str = "") -> Cursor | None:
 
 def _tokens(text: str) -> list[_Token]:
     tokens = []
-    for match in TOKEN.finditer(text):
-        if match.lastgroup in ("blank", "comment"):
-            continue
-        word = match[0].upper()
-        if match[0].startswith('"'):
-            tokens.append(_Token("", match[0].strip('"'), match.start()))
-        elif WORD.fullmatch(word) and word not in RESERVED and word != "STATS":
-            tokens.append(_Token("", match[0], match.start()))
+    for kind, written, start in significant_tokens(text):
+        word = written.upper()
+        if written.startswith('"'):
+            tokens.append(_Token("", written.strip('"').replace('""', '"'), start))
+        elif kind is Kind.WORD and word not in RESERVED and word != "STATS":
+            tokens.append(_Token("", written, start))
         else:
-            tokens.append(_Token(SYNONYMS.get(word, word), None, match.start()))
+            tokens.append(_Token(SYNONYMS.get(word, word), None, start))
     return tokens
 
 
@@ -163,7 +160,7 @@ def _names_after(earlier: Sequence[_Token], opener: str) -> Names:
     if _starts_table(keys):
         return Names.TABLE
     # Straight after a value or a table, a name could only be a new alias.
-    ends_value = not previous or previous == "(" or previous[0] in "'0123456789"
+    ends_value = not previous or previous == "(" or re.match(r"'|\.?\d", previous)
     after_top = keys[-2:-1] == ["TOP"]
     return Names.NEW if keys and ends_value and not after_top else Names.COLUMN
 

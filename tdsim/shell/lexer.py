@@ -2,36 +2,52 @@
 
 import re
 from collections.abc import Iterator
-from typing import ClassVar
 
-from pygments.lexer import RegexLexer
+from pygments.lexer import Lexer
 from pygments.token import Comment, Keyword, Name, Number, String, Text, _TokenType
 
 from tdsim.expressions.registry import functions
-from tdsim.syntax.keywords import KEYWORDS, RESERVED
+from tdsim.syntax.keywords import KEYWORDS
+from tdsim.syntax.tokens import Kind, Token, tokenize
 
 _FUNCTIONS = frozenset(name for f in functions() for name in (f.name, *f.synonyms))
+_COMMAND = re.compile(r"^[^\S\n]*(\.)[a-z]", re.IGNORECASE | re.MULTILINE)
+_CLASSES = {
+    Kind.COMMENT: Comment,
+    Kind.QUOTED_NAME: Name,
+    Kind.NUMBER: Number,
+    Kind.LOB_SIZE: Number,
+    Kind.STRING: String,
+    Kind.HEX_STRING: String,
+    Kind.PREFIXED_STRING: String,
+}
+_UNCLOSED = {"'": String, '"': Name, "/": Comment}
 
 
-def _word(lexer: RegexLexer, match: re.Match[str]) -> Iterator[tuple[int, _TokenType, str]]:
-    word = match[0].upper()
-    if word in _FUNCTIONS and match.string.startswith("(", match.end()):
-        yield match.start(), Name.Function, match[0]
-    else:
-        yield match.start(), Keyword if word in KEYWORDS or word in RESERVED else Name, match[0]
+class TeradataLexer(Lexer):
+    """Gives Pygments' class to each of the tokenizer's tokens."""
 
-
-class TeradataLexer(RegexLexer):
     name = "Teradata SQL"
-    flags = re.IGNORECASE | re.MULTILINE
-    tokens: ClassVar = {
-        "root": [
-            (r"^[^\S\n]*\.[a-z]\w*", Name.Builtin),
-            (r"--.*|/\*[\s\S]*?(?:\*/|\Z)", Comment),
-            (r"'[^']*(?:'(?:X[BC][FV]?\b)?)?", String),
-            (r'"[^"]*"?', Name),
-            (r"(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?", Number),
-            (r"[\w$#]+", _word),
-            (r"[\s\S]", Text),
-        ]
-    }
+
+    def get_tokens_unprocessed(self, text: str) -> Iterator[tuple[int, _TokenType, str]]:
+        dots = {command.start(1) for command in _COMMAND.finditer(text)}
+        dot = ""  # a command's is coloured with its name
+        for token in tokenize(text):
+            if token.text == "." and token.start in dots:
+                dot = "."
+            elif dot:
+                yield token.start - 1, Name.Builtin, dot + token.text
+                dot = ""
+            else:
+                yield token.start, _class_of(token, text), token.text
+
+
+def _class_of(token: Token, text: str) -> _TokenType:
+    if token.kind is Kind.UNCLOSED:
+        return _UNCLOSED[token.text[0]]
+    if token.kind is not Kind.WORD:
+        return _CLASSES.get(token.kind, Text)
+    word = token.text.upper()
+    if word in _FUNCTIONS and text.startswith("(", token.end):
+        return Name.Function
+    return Keyword if word in KEYWORDS else Name

@@ -10,18 +10,8 @@ from enum import Enum, auto
 
 from tdsim.shell.passwords import is_misspelt_logon, read_logon
 from tdsim.syntax.passwords import HIDDEN, MENTION, masked, masked_prose
+from tdsim.syntax.tokens import Kind, is_blank, significant_tokens, tokenize
 
-TOKEN = re.compile(
-    r"""
-      (?P<blank>    (?: [\s\ufeff\u200b] | \x1a\s*\Z )+ )  # DOS ended a file with Ctrl-Z
-    | (?P<comment>  --[^\n]* | /\*.*?\*/ )
-    | (?P<quoted>   '[^']*' | "[^"]*" )
-    | (?P<unclosed> (?: /\* | ['"] ) .* )
-    | (?P<word>     [\w$\#]+ )
-    | (?P<mark>     . )
-    """,
-    re.VERBOSE | re.DOTALL,
-)
 # BTEQ knows some commands without their dot, which no SQL could be taken for.
 _COMMAND_NAME = re.compile(
     r"(?:\.|(?=(?:logon|logoff|quit|exit|goto)\b|=))"
@@ -87,7 +77,8 @@ def split(script: str, commands: Container[str] = ()) -> Iterator[Piece]:
     Between statements, any `.name` is a dot command. Inside one, only a line that starts with one
     of the lower-case `commands` is, since SQL may break a line in the middle of `table.column`.
     """
-    cutter = _Cutter(re.sub(r"\r\n?", "\n", script), commands)
+    script = re.sub(r"\r\n?", "\n", script)
+    cutter = _Cutter(re.sub(r"\x1a\s*\Z", "", script), commands)  # DOS ended a file with Ctrl-Z
     while not cutter.at_end:
         if piece := cutter.next_piece():
             yield piece
@@ -126,12 +117,12 @@ class _Cutter:
         return replace(piece, before=masked_prose(piece.before), text=text, after=after)
 
     def _cut(self, in_condition: bool) -> Piece | None:
-        before = re.sub("[\ufeff\x1a]", "", self._take(self._end_of_comments()))
+        before = self._take(self._end_of_comments()).replace("\ufeff", "")
         line = self._line
         if command := _COMMAND_NAME.match(self._script, self._position):
             return replace(self._command(command, in_condition), before=before)
         end, finished = _request_end(self._script, self._position, self._commands)
-        text = self._take(end).rstrip().removesuffix("\x1a")
+        text = self._take(end).rstrip()
         if text not in ("", ";"):
             return Piece(PieceKind.REQUEST, text, line, before, self._remark(), finished)
         return Piece(PieceKind.COMMENT, "", line, before) if before.strip() else None
@@ -150,13 +141,15 @@ class _Cutter:
 
     def _end_of_comments(self) -> int:
         position, starts_line = self._position, self._position == 0
-        while token := TOKEN.match(self._script, position):
-            if token[0] == "*" and starts_line:  # in BTEQ, a comment line
-                token = _REST_OF_LINE.match(self._script, position) or token
-            elif token.lastgroup not in ("blank", "comment"):
+        while token := next(tokenize(self._script, position), None):
+            if token.text[0] == "*" and starts_line:  # in BTEQ, a comment line
+                position = self._script.find("\n", position)
+                position = len(self._script) if position < 0 else position
+            elif token.kind in (Kind.BLANK, Kind.COMMENT):
+                position = token.end
+            else:
                 break
-            starts_line = token.lastgroup == "blank" and (starts_line or "\n" in token[0])
-            position = token.end()
+            starts_line = token.kind is Kind.BLANK and (starts_line or "\n" in token.text)
         return position
 
     def _command(self, command: re.Match[str], in_condition: bool) -> Piece:
@@ -213,24 +206,30 @@ class _Cutter:
 def _request_end(script: str, start: int, commands: Container[str]) -> tuple[int, bool]:
     """Where the request that begins at `start` ends, and whether anything closed it."""
     statement = _Statement()
-    starts_line = False
-    for token in TOKEN.finditer(script, start):
-        if token.lastgroup == "blank":
-            starts_line = "\n" in token[0]
-            continue
-        if token[0] == "." and starts_line:
-            command = _COMMAND_NAME.match(script, token.start())
+    for _, text, at in significant_tokens(script, start):
+        if text == "." and _starts_line(script, at, start):
+            command = _COMMAND_NAME.match(script, at)
             if command and command["name"].lower() in commands:
-                return token.start(), True
-        if token.lastgroup != "comment":
-            statement.read(token[0].upper())
-        if token[0] == ";" and not statement.in_body:
+                return at, True
+        if statement.may_have_body:
+            statement.read(text)
+        if text == ";" and not statement.in_body:
             # As in BTEQ, ";INSERT ..." at the start of a line adds to the same request.
-            if not starts_line or _REST_IS_EMPTY.match(script, token.end()):
-                return token.end(), True
+            if not _starts_line(script, at, start) or _REST_IS_EMPTY.match(script, at + 1):
+                return at + 1, True
             statement = _Statement()
-        starts_line = False
     return len(script), False
+
+
+def _starts_line(script: str, at: int, start: int) -> bool:
+    """Whether only blanks lie between a position and a line break that comes after `start`."""
+    while at > start and script[at - 1] != "\n" and is_blank(script[at - 1]):
+        at -= 1
+    return at > start and script[at - 1] == "\n"
+
+
+def _defines_body(verb: str, noun: str) -> bool:
+    return verb == "CM" or (verb in ("CREATE", "REPLACE") and noun in _HAS_BODY)
 
 
 class _Statement:
@@ -243,24 +242,24 @@ class _Statement:
     def __init__(self) -> None:
         self._opening: list[str] = []
         self._previous = ""
+        self.may_have_body = True  # until its first two words show otherwise
         self._depth = 0
 
     @property
     def in_body(self) -> bool:
         return self._depth > 0
 
-    def read(self, token: str) -> None:
+    def read(self, text: str) -> None:
         if len(self._opening) < 2:
+            token = text.upper()
             # Other systems' OR REPLACE is refused by the parser, which must get the whole of it.
             if token not in ("EXPLAIN", "OR") and self._previous != "OR":
                 self._opening.append(token)
-        elif self._has_body():
-            self._depth += self._change_in_depth(token)
-        self._previous = token
-
-    def _has_body(self) -> bool:
-        verb, noun = self._opening
-        return verb == "CM" or (verb in ("CREATE", "REPLACE") and noun in _HAS_BODY)
+                self.may_have_body = len(self._opening) < 2 or _defines_body(*self._opening)
+            self._previous = token
+        else:
+            self._depth += self._change_in_depth(text.upper())
+            self._previous = text.upper()
 
     def _change_in_depth(self, token: str) -> int:
         # A BEGIN or END is judged at the token after it, which tells what sort it is.

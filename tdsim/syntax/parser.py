@@ -2,10 +2,12 @@
 
 import sys
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 import platformdirs
 from lark import Lark, UnexpectedToken
@@ -63,18 +65,19 @@ def _parse(text: str, refuse: Callable[[Place], Exception]) -> Request:
     return replace(request, parameter_count=sum(token.type == "QUESTION_MARK" for token in tokens))
 
 
+def load_grammar(files: Iterable[Path], **options: Any) -> Lark:
+    grammar = "\n".join(file.read_text(encoding="utf-8") for file in files)
+    return Lark(grammar, parser="lalr", cache=_cache_file(grammar) or False, **options)
+
+
 @cache
 def _lark() -> Lark:
-    files = sorted(bundled.folder("grammar").glob("*.lark"))
-    grammar = "\n".join(file.read_text(encoding="utf-8") for file in files)
-    return Lark(
-        grammar,
+    return load_grammar(
+        sorted(bundled.folder("grammar").glob("*.lark")),
         start="request",
-        parser="lalr",
         lexer="basic",  # the cheapest to load; it never runs, since we supply the tokens
         keep_all_tokens=True,  # a node's span reaches to its keywords and brackets
         transformer=SimpleNamespace(**RULES),
-        cache=_cache_file(grammar) or False,
     )
 
 

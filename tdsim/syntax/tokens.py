@@ -56,22 +56,27 @@ _SIGNIFICANT = rf"""
     | (?P<STRAY>           . )
 """
 _FLAGS = re.VERBOSE | re.DOTALL | re.IGNORECASE
-_TOKEN = re.compile(
-    rf"(?P<BLANK> {_BLANK} ) | (?P<COMMENT> {_COMMENT} ) | {_SIGNIFICANT}",
-    _FLAGS,
-)
-_KINDS = {number: Kind[name] for name, number in _TOKEN.groupindex.items()}
-_IGNORED = {_TOKEN.groupindex["BLANK"], _TOKEN.groupindex["COMMENT"]}
+_TOKEN = re.compile(rf"(?P<BLANK> {_BLANK} ) | (?P<COMMENT> {_COMMENT} ) | {_SIGNIFICANT}", _FLAGS)
+_NEXT_SIGNIFICANT = re.compile(rf"(?: {_BLANK} | {_COMMENT} )*+ (?: {_SIGNIFICANT} | \Z )", _FLAGS)
+_KINDS = dict(Kind.__members__)
+
+
+def is_blank(text: str) -> bool:
+    return re.fullmatch(_BLANK, text) is not None
 
 
 def tokenize(text: str, start: int = 0) -> Iterator[Token]:
     """Every token from `start` on. Joined together they give the text back."""
-    for match in _TOKEN.finditer(text, start):
-        yield Token(_KINDS[match.lastindex or 0], match[0], match.start())
+    return _tokens(_TOKEN, text, start)
 
 
 def significant_tokens(text: str, start: int = 0) -> Iterator[Token]:
     """The tokens without the blanks and comments between them."""
-    for match in _TOKEN.finditer(text, start):
-        if (group := match.lastindex or 0) not in _IGNORED:
-            yield Token(_KINDS[group], match[0], match.start())
+    return _tokens(_NEXT_SIGNIFICANT, text, start)
+
+
+def _tokens(pattern: re.Pattern[str], text: str, start: int) -> Iterator[Token]:
+    for match in pattern.finditer(text, start):
+        if kind := match.lastgroup:
+            # This is Token(...) without its Python-level constructor, which is slow.
+            yield tuple.__new__(Token, (_KINDS[kind], match[kind], match.start(kind)))

@@ -149,9 +149,7 @@ def without_deleted_values(
         rows.require_up(None)
         exprs = part_values(Context(catalog, table.database), source, statistic.parts)
         used = tuple(source.positions[column] for column in columns_of(exprs))
-        batch = dict(
-            zip(source.at(used), rows.values(used, rows.every_position), strict=True)
-        )
+        batch = dict(zip(source.at(used), rows.values(used, rows.every_position), strict=True))
         try:
             values = [evaluate(expr, batch, len(rows), amp_count) for expr in exprs]
         except errors.DataError:  # an expression that some row now fails has no histogram

@@ -8,8 +8,9 @@ from tdsim.classroom import lesson
 from tdsim.classroom.lesson import Comment, Expected, Listing, Title
 from tdsim.shell.agenda import Entry
 from tdsim.shell.failures import Failure
-from tdsim.shell.splitter import TOKEN, Piece, PieceKind, split, starts_statement
+from tdsim.shell.splitter import Piece, PieceKind, split, starts_statement
 from tdsim.syntax.parser import parse
+from tdsim.syntax.tokens import tokenize
 
 
 def entries(name: str | None, script: str, commands: Container[str], echo: bool) -> list[Entry]:
@@ -51,7 +52,7 @@ def _entry(piece: Piece, name: str, commands: Container[str], is_first: bool) ->
         line = next(c.line for c in comments if "@error" in c.text.lower())
         raise errors.BAD_LESSON(name, line, "no statement follows @error")
     cues.sort(key=lambda cue: not isinstance(cue, Title))
-    others = TOKEN.sub(lambda token: "" if token[0].startswith("--") else token[0], piece.before)
+    others = "".join(text for _, text, _ in tokenize(piece.before) if not text.startswith("--"))
     return Entry(
         replace(piece, before=others),
         name,
@@ -95,7 +96,7 @@ def _comments_above(piece: Piece) -> list[Comment]:
 
 
 def _comments(text: str, line: int) -> Iterator[Comment]:
-    for token in TOKEN.finditer(text):
-        if token[0].startswith("--"):
-            yield Comment(line, token[0])
-        line += token[0].count("\n")
+    for token in tokenize(text):
+        if token.text.startswith("--"):
+            yield Comment(line, token.text)
+        line += token.text.count("\n")

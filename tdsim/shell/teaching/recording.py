@@ -7,8 +7,9 @@ from tdsim.classroom.lesson import DIRECTIVE
 from tdsim.shell.agenda import Entry
 from tdsim.shell.context import Context
 from tdsim.shell.screen import visible
-from tdsim.shell.splitter import TOKEN, PieceKind
+from tdsim.shell.splitter import PieceKind
 from tdsim.syntax.keywords import quoted
+from tdsim.syntax.tokens import Kind, tokenize
 
 # A replay has no use for the first line's, and a lesson may not write files. Of a condition or
 # a jump, what it led to is recorded.
@@ -45,7 +46,7 @@ def add(context: Context, entry: Entry, error: errors.Error | None) -> None:
     statement = piece.to_replay
     if piece.kind is PieceKind.REQUEST and not piece.text.endswith(";"):
         statement += "\n;" if "--" in statement.rpartition("\n")[2] else ";"
-    if any(token.lastgroup == "unclosed" for token in TOKEN.finditer(statement)):
+    if any(token.kind is Kind.UNCLOSED for token in tokenize(statement)):
         return  # it would swallow the rest of the file
     mark = f"--@error {error.code}" if error else ""
     parts = (_as_prose(piece.before).strip(), mark, _as_prose(statement))
@@ -66,4 +67,4 @@ def _as_prose(text: str) -> str:
         token = token.replace("@", "\\@", 1) if DIRECTIVE.match(token) else token
         return token.replace("[", "\\[") if "[[" in token else token
 
-    return TOKEN.sub(lambda token: escaped(token[0]), text)
+    return "".join(escaped(token.text) for token in tokenize(text))
