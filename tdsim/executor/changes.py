@@ -19,6 +19,7 @@ from tdsim.executor.profile import MergeCounts
 from tdsim.executor.reading import distinct, read
 from tdsim.expressions.build import negate
 from tdsim.expressions.nodes import Expr, columns_of
+from tdsim.plan.logical import JoinKind
 from tdsim.plan.steps import (
     BuildIndex,
     Capture,
@@ -158,7 +159,9 @@ def merge(context: ExecutionContext, step: Merge) -> int:
     if isinstance(step.source, OneRow):
         rows = Rows(context.bynet.address(context.hashes(key, rows)), rows.columns)
     rows = join_to(context, search, rows, wanted)
-    found = np.asarray(rows.columns[step.rowid].is_valid())
+    found = np.zeros(len(rows), bool)
+    if search.kind is JoinKind.LEFT:
+        found = np.asarray(rows.columns[step.rowid].is_valid())
     matched, unmatched = rows.take(np.flatnonzero(found)), rows.take(np.flatnonzero(~found))
 
     added, inserted, updated, deleted = [], 0, 0, 0

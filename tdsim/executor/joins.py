@@ -172,7 +172,7 @@ def _codes(
     parts = []
     for key in joining.keys:
         ours, theirs = context.evaluate(key.left, left), context.evaluate(key.right, right)
-        if not key.exact:
+        if not key.exact or ours.type != theirs.type:
             ours, theirs = comparison_keys(ours, key.left.type, theirs, key.right.type)
         parts.append(_numbered(ours, theirs, key.exact))
     if not (left.duplicated or right.duplicated) and len(left) and len(right):

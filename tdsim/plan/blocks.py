@@ -1,10 +1,11 @@
 """Ways to build one block from others."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
-from tdsim.expressions.build import is_nullable
+from tdsim.datatypes.types import BOOLEAN
+from tdsim.expressions.build import cast, is_nullable
 from tdsim.expressions.nodes import Call, Column, Expr, Items, transform, unchanged, walk
 from tdsim.plan.logical import Block, FullJoin, Grouping, Input, OverBlock, Union
 
@@ -91,3 +92,36 @@ def recorrelated(source: SomeInput, replacements: Mapping[Expr, Expr]) -> SomeIn
             result = replace(result, input=recorrelated(inner, outer))
     assert isinstance(result, type(source))
     return result
+
+
+def map_conditions(block: Block, change: Callable[[Expr], Iterable[Expr]]) -> Block:
+    """Replace each term of a block's WHERE and ON clauses by the terms that `change` gives."""
+
+    def changed(terms: tuple[Expr, ...]) -> tuple[Expr, ...]:
+        return tuple(new for term in terms for new in change(term))
+
+    def in_full_joins(source: Input) -> Input:
+        if not isinstance(source, FullJoin):
+            return source
+        new = in_full_joins(source.left), in_full_joins(source.right), changed(source.on)
+        return source if new == (source.left, source.right, source.on) else FullJoin(*new)
+
+    joins = tuple(
+        replace(join, input=in_full_joins(join.input), on=changed(join.on))
+        for join in block.outer_or_semi_joins
+    )
+    inputs, conditions = tuple(map(in_full_joins, block.inputs)), changed(block.conditions)
+    return replace(block, inputs=inputs, outer_or_semi_joins=joins, conditions=conditions)
+
+
+def null_safe_equal(left: Expr, right: Expr) -> Call:
+    """Like `=`, but NULL equals NULL. SAME AS alone would also tell 'Oak' from 'OAK '."""
+    minds_case = left.type.case_specific or right.type.case_specific
+
+    def as_compared(value: Expr) -> Expr:
+        if not (value.type.is_text or value.type.is_binary):
+            return value
+        value = cast(value, replace(value.type, case_specific=minds_case))
+        return Call("AS COMPARED", (value,), value.type)
+
+    return Call("SAME AS", (as_compared(left), as_compared(right)), BOOLEAN)

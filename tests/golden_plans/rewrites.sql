@@ -123,3 +123,269 @@ EXPLAIN SELECT id, (SELECT MAX(cents) FROM sale WHERE item = id) FROM item;
 --|     in processing the request.
 --|  -> The contents of Spool 1 are sent back to the user as the result of
 --|     statement 1.  The total estimated time is 0.07 seconds.
+
+-- A HAVING on the grouping column is tested as the table is read.
+EXPLAIN SELECT kind, COUNT(*) FROM item GROUP BY kind HAVING kind = 2;
+--|  1) First, we lock DBC.item in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  2) Next, we lock DBC.item in TD_MAP1 for read.
+--|  3) We do an all-AMPs SUM step in TD_MAP1 to aggregate from DBC.item
+--|     by way of an all-rows scan with a condition of ("DBC.item.kind =
+--|     2"), grouping by field1 (DBC.item.kind).  Aggregate Intermediate
+--|     Results are computed globally, then placed in Spool 2.  The size
+--|     of Spool 2 is estimated with high confidence to be 1 row (26
+--|     bytes).  The estimated time for this step is 0.01 seconds.
+--|  4) We do an all-AMPs RETRIEVE step in TD_Map1 from Spool 2 (Last Use)
+--|     by way of an all-rows scan into Spool 1 (group_amps), which is
+--|     built locally on the AMPs.  The size of Spool 1 is estimated with
+--|     high confidence to be 1 row (22 bytes).  The estimated time for
+--|     this step is 0.00 seconds.
+--|  5) Finally, we send out an END TRANSACTION step to all AMPs involved
+--|     in processing the request.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.01 seconds.
+
+-- A condition is pushed into a derived table that has groups.
+EXPLAIN SELECT n FROM (SELECT kind, COUNT(*) AS n FROM item GROUP BY kind) AS d WHERE kind = 2;
+--|  1) First, we lock DBC.item in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  2) Next, we lock DBC.item in TD_MAP1 for read.
+--|  3) We do an all-AMPs SUM step in TD_MAP1 to aggregate from DBC.item
+--|     by way of an all-rows scan with a condition of ("DBC.item.kind =
+--|     2"), grouping by field1 (DBC.item.kind).  Aggregate Intermediate
+--|     Results are computed globally, then placed in Spool 2.  The size
+--|     of Spool 2 is estimated with high confidence to be 1 row (26
+--|     bytes).  The estimated time for this step is 0.01 seconds.
+--|  4) We do an all-AMPs RETRIEVE step in TD_Map1 from Spool 2 (Last Use)
+--|     by way of an all-rows scan into Spool 1 (group_amps), which is
+--|     built locally on the AMPs.  The size of Spool 1 is estimated with
+--|     high confidence to be 1 row (18 bytes).  The estimated time for
+--|     this step is 0.00 seconds.
+--|  5) Finally, we send out an END TRANSACTION step to all AMPs involved
+--|     in processing the request.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.01 seconds.
+
+-- Both arms of the OR have the join's key. Each table is also filtered by its own part of the arms.
+EXPLAIN SELECT nr FROM sale, item
+WHERE (item = id AND kind = 1 AND cents = 5) OR (id = item AND kind = 2 AND cents = 6);
+--|  1) First, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  2) Next, we lock DBC.item in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  3) We lock DBC.sale in TD_MAP1 for read, and we lock DBC.item in
+--|     TD_MAP1 for read.
+--|  4) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.sale by way of
+--|     an all-rows scan with a condition of ("((DBC.sale.cents = 5) OR
+--|     (DBC.sale.cents = 6)) AND (NOT (DBC.sale.item IS NULL))") into
+--|     Spool 2 (all_amps), which is redistributed by the hash code of
+--|     (DBC.sale.item) to all AMPs in TD_Map1.  Then we do a SORT to
+--|     order Spool 2 by row hash.  The size of Spool 2 is estimated with
+--|     high confidence to be 116 rows (3,016 bytes).  The estimated time
+--|     for this step is 0.05 seconds.
+--|  5) We do an all-AMPs JOIN step in TD_MAP1 from DBC.item by way of a
+--|     RowHash match scan with a condition of ("(DBC.item.kind = 1) OR
+--|     (DBC.item.kind = 2)"), which is joined to Spool 2 (Last Use) by
+--|     way of a RowHash match scan.  DBC.item and Spool 2 are joined
+--|     using a merge join, with a join condition of ("(DBC.item.id =
+--|     item) AND (((DBC.item.kind = 1) AND (cents = 5)) OR
+--|     ((DBC.item.kind = 2) AND (cents = 6)))").  The result goes into
+--|     Spool 1 (group_amps), which is built locally on the AMPs.  The
+--|     size of Spool 1 is estimated with low confidence to be 23 rows (
+--|     414 bytes).  The estimated time for this step is 0.01 seconds.
+--|  6) Finally, we send out an END TRANSACTION step to all AMPs involved
+--|     in processing the request.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.06 seconds.
+
+-- A constant crosses into the ON clause of an outer join.
+EXPLAIN SELECT town, cents FROM customer LEFT JOIN sale ON nr = id WHERE id = 7;
+--|  1) First, we do a single-AMP JOIN step from DBC.customer by way of
+--|     the unique primary index "DBC.customer.id = 7" with no residual
+--|     conditions, which is joined to DBC.sale by way of the unique
+--|     primary index "DBC.sale.nr = 7" with no residual conditions.
+--|     DBC.customer and DBC.sale are left outer joined using a merge
+--|     join, with a join condition of ("DBC.customer.id = DBC.sale.nr").
+--|     The result goes into Spool 1 (one-amp), which is built locally on
+--|     that AMP.  The size of Spool 1 is estimated with low confidence to
+--|     be 1 row (22 bytes).  The estimated time for this step is 0.01
+--|     seconds.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.01 seconds.
+
+-- A join that lets NULL match NULL still has a key.
+EXPLAIN SELECT nr, id FROM sale JOIN item ON cents = kind OR (cents IS NULL AND kind IS NULL);
+--|  1) First, we lock DBC.item in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  2) Next, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  3) We lock DBC.item in TD_MAP1 for read, and we lock DBC.sale in
+--|     TD_MAP1 for read.
+--|  4) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.item by way of
+--|     an all-rows scan with no residual conditions into Spool 2
+--|     (all_amps), which is duplicated on all AMPs in TD_Map1.  The size
+--|     of Spool 2 is estimated with high confidence to be 400 rows (8,800
+--|     bytes).  The estimated time for this step is 0.01 seconds.
+--|  5) We do an all-AMPs JOIN step in TD_MAP1 from DBC.sale by way of an
+--|     all-rows scan with no residual conditions, which is joined to
+--|     Spool 2 (Last Use) by way of an all-rows scan.  DBC.sale and Spool
+--|     2 are joined using a dynamic hash join, with a join condition of (
+--|     "(DBC.sale.cents = kind) OR ((DBC.sale.cents IS NULL) AND (kind IS
+--|     NULL))").  The result goes into Spool 1 (group_amps), which is
+--|     built locally on the AMPs.  The size of Spool 1 is estimated with
+--|     low confidence to be 2,890 rows (63,580 bytes).  The estimated
+--|     time for this step is 0.06 seconds.
+--|  6) Finally, we send out an END TRANSACTION step to all AMPs involved
+--|     in processing the request.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.07 seconds.
+
+-- DISTINCT of a unique index does nothing.
+EXPLAIN SELECT DISTINCT id, town FROM customer;
+--|  1) First, we lock DBC.customer in TD_MAP1 for read on a reserved
+--|     RowHash to prevent global deadlock.
+--|  2) Next, we lock DBC.customer in TD_MAP1 for read.
+--|  3) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.customer by
+--|     way of an all-rows scan with no residual conditions into Spool 1
+--|     (group_amps), which is built locally on the AMPs.  The size of
+--|     Spool 1 is estimated with high confidence to be 2,000 rows (44,000
+--|     bytes).  The estimated time for this step is 0.01 seconds.
+--|  4) Finally, we send out an END TRANSACTION step to all AMPs involved
+--|     in processing the request.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.01 seconds.
+
+-- IN becomes an inner join, so that the few values can search the primary index.
+EXPLAIN SELECT cents FROM sale WHERE nr IN (SELECT kind FROM item);
+--|  1) First, we lock DBC.item in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  2) Next, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  3) We lock DBC.item in TD_MAP1 for read, and we lock DBC.sale in
+--|     TD_MAP1 for read.
+--|  4) We do an all-AMPs SUM step in TD_MAP1 to aggregate from DBC.item
+--|     by way of an all-rows scan with no residual conditions, grouping
+--|     by field1 (DBC.item.kind).  Aggregate Intermediate Results are
+--|     computed globally, then placed in Spool 2.  The size of Spool 2 is
+--|     estimated with high confidence to be 5 rows (90 bytes).  The
+--|     estimated time for this step is 0.01 seconds.
+--|  5) We do an all-AMPs RETRIEVE step in TD_Map1 from Spool 2 (Last Use)
+--|     by way of an all-rows scan into Spool 3 (all_amps), which is built
+--|     locally on the AMPs.  Then we do a SORT to order Spool 3 by the
+--|     hash code of (kind).  The size of Spool 3 is estimated with high
+--|     confidence to be 5 rows (90 bytes).  The estimated time for this
+--|     step is 0.00 seconds.
+--|  6) We do an all-AMPs JOIN step in TD_MAP1 from Spool 3 (Last Use) by
+--|     way of a RowHash match scan, which is joined to DBC.sale by way of
+--|     a RowHash match scan with no residual conditions.  Spool 3 and
+--|     DBC.sale are joined using a merge join, with a join condition of (
+--|     "kind = DBC.sale.nr").  The result goes into Spool 1 (group_amps),
+--|     which is built locally on the AMPs.  The size of Spool 1 is
+--|     estimated with low confidence to be 5 rows (90 bytes).  The
+--|     estimated time for this step is 0.01 seconds.
+--|  7) Finally, we send out an END TRANSACTION step to all AMPs involved
+--|     in processing the request.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.02 seconds.
+
+-- Semijoin reduction: only the sales of one kind of item are summed.
+EXPLAIN SELECT id, total FROM item, (SELECT item, buyer, SUM(cents) AS total FROM sale GROUP BY 1, 2) AS d
+WHERE d.item = id AND kind = 1;
+--|  1) First, we lock DBC.item in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  2) Next, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  3) We lock DBC.item in TD_MAP1 for read, and we lock DBC.sale in
+--|     TD_MAP1 for read.
+--|  4) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.item by way of
+--|     an all-rows scan with a condition of ("DBC.item.kind = 1") into
+--|     Spool 2 (all_amps), which is duplicated on all AMPs in TD_Map1.
+--|     The size of Spool 2 is estimated with high confidence to be 80
+--|     rows (1,440 bytes).  The estimated time for this step is 0.01
+--|     seconds.
+--|  5) We do an all-AMPs JOIN step in TD_MAP1 from DBC.sale by way of an
+--|     all-rows scan with no residual conditions, which is joined to
+--|     Spool 2 (Last Use) by way of an all-rows scan.  DBC.sale and Spool
+--|     2 are joined using a dynamic hash join, with a join condition of (
+--|     "DBC.sale.item = id").  The result goes into Spool 3 (all_amps),
+--|     which is built locally on the AMPs.  The size of Spool 3 is
+--|     estimated with low confidence to be 8,000 rows (208,000 bytes).
+--|     The estimated time for this step is 0.07 seconds.
+--|  6) We do an all-AMPs SUM step in TD_Map1 to aggregate from Spool 3
+--|     (Last Use) by way of an all-rows scan, grouping by field1 (item,
+--|     buyer).  Aggregate Intermediate Results are computed globally,
+--|     then placed in Spool 4.  The size of Spool 4 is estimated with low
+--|     confidence to be 8,000 rows (304,000 bytes).  The estimated time
+--|     for this step is 0.03 seconds.
+--|  7) We execute the following steps in parallel.
+--|       1) We do an all-AMPs RETRIEVE step in TD_Map1 from Spool 4 (Last
+--|          Use) by way of an all-rows scan into Spool 5 (all_amps),
+--|          which is built locally on the AMPs.  The size of Spool 5 is
+--|          estimated with low confidence to be 8,000 rows (176,000
+--|          bytes).  The estimated time for this step is 0.01 seconds.
+--|       2) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.item by
+--|          way of an all-rows scan with a condition of ("DBC.item.kind =
+--|          1") into Spool 6 (all_amps), which is duplicated on all AMPs
+--|          in TD_Map1.  The size of Spool 6 is estimated with high
+--|          confidence to be 80 rows (1,440 bytes).  The estimated time
+--|          for this step is 0.01 seconds.
+--|  8) We do an all-AMPs JOIN step in TD_Map1 from Spool 5 (Last Use) by
+--|     way of an all-rows scan, which is joined to Spool 6 (Last Use) by
+--|     way of an all-rows scan.  Spool 5 and Spool 6 are joined using a
+--|     single partition hash join, with a join condition of ("item =
+--|     id").  The result goes into Spool 1 (group_amps), which is built
+--|     locally on the AMPs.  The size of Spool 1 is estimated with low
+--|     confidence to be 1,600 rows (35,200 bytes).  The estimated time
+--|     for this step is 0.01 seconds.
+--|  9) Finally, we send out an END TRANSACTION step to all AMPs involved
+--|     in processing the request.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.13 seconds.
+
+-- A customer is deleted once, however many sales match, so the join is an inclusion join.
+EXPLAIN DELETE FROM customer WHERE customer.id = sale.buyer AND sale.cents > customer.town;
+--|  1) First, we lock DBC.customer in TD_MAP1 for write on a reserved
+--|     RowHash to prevent global deadlock.
+--|  2) Next, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  3) We lock DBC.customer in TD_MAP1 for write, and we lock DBC.sale in
+--|     TD_MAP1 for read.
+--|  4) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.sale by way of
+--|     an all-rows scan with a condition of ("NOT (DBC.sale.buyer IS
+--|     NULL)") into Spool 1 (all_amps), which is redistributed by the
+--|     hash code of (DBC.sale.buyer) to all AMPs in TD_Map1.  Then we do
+--|     a SORT to order Spool 1 by row hash.  The size of Spool 1 is
+--|     estimated with high confidence to be 40,000 rows (880,000 bytes).
+--|     The estimated time for this step is 0.15 seconds.
+--|  5) We do an all-AMPs JOIN step in TD_MAP1 from DBC.customer by way of
+--|     a RowHash match scan with no residual conditions, which is joined
+--|     to Spool 1 (Last Use) by way of a RowHash match scan.
+--|     DBC.customer and Spool 1 are joined using an inclusion merge join,
+--|     with a join condition of ("(DBC.customer.id = buyer) AND (cents >
+--|     DBC.customer.town)").  The result goes into Spool 2 (all_amps),
+--|     which is built locally on the AMPs.  The size of Spool 2 is
+--|     estimated with low confidence to be 2,000 rows (48,000 bytes).
+--|     The estimated time for this step is 0.02 seconds.
+--|  6) We do an all-AMPs MERGE DELETE to DBC.customer from Spool 2 (Last
+--|     Use).  The size is estimated with low confidence to be 2,000 rows.
+--|     The estimated time for this step is 0.01 seconds.
+--|  7) Finally, we send out an END TRANSACTION step to all AMPs involved
+--|     in processing the request.
+--|  -> No rows are returned to the user as the result of statement 1.
+--|     The total estimated time is 0.19 seconds.
+
+-- A foreign key shows that every row has its parent, which is then not read.
+CREATE TABLE review (nr INTEGER, item INTEGER REFERENCES WITH CHECK OPTION item (id));
+EXPLAIN SELECT nr FROM review JOIN item ON item = id;
+--|  1) First, we lock DBC.review in TD_MAP1 for read on a reserved
+--|     RowHash to prevent global deadlock.
+--|  2) Next, we lock DBC.review in TD_MAP1 for read.
+--|  3) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.review by way
+--|     of an all-rows scan with a condition of ("NOT (DBC.review.item IS
+--|     NULL)") into Spool 1 (group_amps), which is built locally on the
+--|     AMPs.  The size of Spool 1 is estimated with no confidence to be 1
+--|     row (18 bytes).  The estimated time for this step is 0.01 seconds.
+--|  4) Finally, we send out an END TRANSACTION step to all AMPs involved
+--|     in processing the request.
+--|  -> The contents of Spool 1 are sent back to the user as the result of
+--|     statement 1.  The total estimated time is 0.01 seconds.

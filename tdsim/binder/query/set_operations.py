@@ -8,10 +8,10 @@ from tdsim.binder.expressions import located, top_of, unordered
 from tdsim.binder.query.nesting import Nesting
 from tdsim.binder.query.selects import by_position
 from tdsim.binder.query.windows import ordering
-from tdsim.datatypes.types import BOOLEAN, INTEGER, DataType, Kind
+from tdsim.datatypes.types import INTEGER, DataType, Kind
 from tdsim.expressions.build import cast
-from tdsim.expressions.nodes import Call, Column, Expr, Literal, unchanged
-from tdsim.plan.blocks import distinct, passed_on
+from tdsim.expressions.nodes import Column, Expr, Literal, unchanged
+from tdsim.plan.blocks import distinct, null_safe_equal, passed_on
 from tdsim.plan.logical import (
     Block,
     JoinKind,
@@ -102,14 +102,9 @@ def _compared(node: ast.SetOperation, left: Block, right: Block) -> Block:
     if node.keep_duplicates:  # the nth copy of a row is matched only by the nth copy
         left, right = _numbered(left), _numbered(right)
     pairs = zip(left.outputs, right.outputs, strict=True)
-    on = tuple(Call("SAME AS", (_folded(a), _folded(b)), BOOLEAN) for (a, _), (b, _) in pairs)
+    on = tuple(null_safe_equal(a, b) for (a, _), (b, _) in pairs)
     kind = JoinKind.SEMI if node.operator == "INTERSECT" else JoinKind.ANTI
     return Block((left,), (OuterOrSemiJoin(kind, right, on),), outputs=outputs)
-
-
-def _folded(column: Column) -> Expr:
-    kind = column.type
-    return Call("AS COMPARED", (column,), kind) if kind.is_text or kind.is_binary else column
 
 
 def _numbered(block: Block) -> Block:

@@ -31,6 +31,7 @@ from tdsim.planner.join_indexes.maintenance import Maintenance
 from tdsim.planner.joins.methods import split_keys
 from tdsim.planner.partitions.partition_joins import matching_levels
 from tdsim.planner.queries import CONSTANT_ROW, Planner
+from tdsim.planner.rewrite.inner_to_inclusion import inner_joins_to_inclusions
 
 
 def plan_change(planner: Planner, change: bound.Change) -> Plan:
@@ -121,6 +122,7 @@ def _find_rows(
 
 
 def _delete(planner: Planner, change: bound.Delete) -> Plan:
+    change = replace(change, rows=inner_joins_to_inclusions(change.rows, change.target.provides))
     table, found = change.target.table, _find_rows(planner, change, [])
     sequel = Sequel(planner, table, None, change)
     removed = sequel.removed(found.rows)
@@ -196,10 +198,12 @@ def _merge(planner: Planner, change: bound.Merge) -> Plan:
     only_updates = change.values is None and not change.deletes
     changed = frozenset(at for at, _ in change.assignments) if only_updates else None
     sequel, rows = Sequel(planner, table, changed), replace(found.rows, at_most_one=False)
+    # With no WHEN MATCHED, only the source rows that have no match are of use.
+    kind = JoinKind.LEFT if change.assignments or change.deletes else JoinKind.ANTI
     step = Merge(
         found.source,
         table,
-        Joining(found.source, matches, JoinKind.LEFT, JoinMethod.MERGE, keys, on),
+        Joining(found.source, matches, kind, JoinMethod.MERGE, keys, on),
         target.rowid,
         tuple((at, read(value)) for at, value in change.assignments),
         change.deletes,

@@ -13,10 +13,13 @@ from tdsim.plan.steps import AbortTest, Step
 from tdsim.planner.candidates import cheapest, readable
 from tdsim.planner.join_indexes.maintenance import Delta
 from tdsim.planner.queries import Planner
+from tdsim.planner.rewrite.inner_to_inclusion import inner_joins_to_inclusions
 
 
 def abort_steps(planner: Planner, abort: Abort) -> tuple[Step, ...]:
-    candidates = planner.block(replace(abort.rows, outputs=()))
+    candidates = planner.block(
+        inner_joins_to_inclusions(replace(abort.rows, outputs=()), frozenset())
+    )
     rows, source = readable(planner.estimator, cheapest(candidates), ())
     seconds = rows.cost - rows.finished_cost
     return *rows.steps, AbortTest(source, abort.error, amp_scope=rows.amp_scope, seconds=seconds)

@@ -42,6 +42,7 @@ from tdsim.planner.candidates import Candidate, cheapest, from_spool, readable, 
 from tdsim.planner.distribution import ON_ONE_AMP, Distribution
 from tdsim.planner.dml.changes import plan_change
 from tdsim.planner.queries import Planner
+from tdsim.planner.rewrite.inner_to_inclusion import inner_joins_to_inclusions
 
 
 def plan_with_triggers(planner: Planner, change: bound.Change, firings: FiredTriggers) -> Plan:
@@ -204,7 +205,8 @@ class _Statement:
         return _Transition(Event.UPDATE, change, rows, target.columns, tuple(c for c, _ in new))
 
     def _deleted(self, change: bound.Delete) -> _Transition:
-        target, rows = change.target, change.rows
+        target = change.target
+        rows = inner_joins_to_inclusions(change.rows, target.provides)
         outputs = unchanged(target.provides)
         if len(rows.inputs) > 1:  # a join may reach a row many times, and it fires once
             keys = tuple((column_for(column), column) for column, _ in outputs)

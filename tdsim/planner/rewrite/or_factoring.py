@@ -8,27 +8,28 @@ a merge or hash join. Inside the OR, it would need a product join.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from tdsim.expressions.conditions import connect
 from tdsim.expressions.nodes import Call, Expr, conjuncts
+from tdsim.plan.blocks import map_conditions
 from tdsim.plan.logical import Block
+from tdsim.planner.conditions import canonical
 
 
 def factor_common_terms(block: Block) -> Block:
-    conditions: list[Expr] = []
-    for term in block.conditions:
-        if isinstance(term, Call) and term.name == "OR":
-            arms = [conjuncts(arm) for arm in term.args]
-            if common := [part for part in arms[0] if all(part in arm for arm in arms)]:
-                rests = [[part for part in arm if part not in common] for arm in arms]
-                conditions += common
-                if all(rests):
-                    conditions.append(disjunction(rests))
-                continue
-        conditions.append(term)
-    same = tuple(conditions) == block.conditions
-    return block if same else replace(block, conditions=tuple(conditions))
+    return map_conditions(block, _factored)
+
+
+def _factored(term: Expr) -> Sequence[Expr]:
+    if not (isinstance(term, Call) and term.name == "OR"):
+        return [term]
+    arms = [{canonical(part): part for part in conjuncts(arm)} for arm in term.args]
+    common = {key: part for key, part in arms[0].items() if all(key in arm for arm in arms)}
+    if not common:
+        return [term]
+    rests = [[part for key, part in arm.items() if key not in common] for arm in arms]
+    # An arm with nothing left is true, and so is the whole OR.
+    return [*common.values(), disjunction(rests)] if all(rests) else [*common.values()]
 
 
 def disjunction(arms: Iterable[Sequence[Expr]]) -> Expr:

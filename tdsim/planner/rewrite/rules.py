@@ -7,6 +7,7 @@ from tdsim.plan.logical import Block
 from tdsim.planner.rewrite.decorrelation import subqueries_to_joins
 from tdsim.planner.rewrite.having_to_where import push_having_to_where
 from tdsim.planner.rewrite.in_to_inner_join import inclusions_to_inner
+from tdsim.planner.rewrite.null_safe_join import find_null_safe_keys
 from tdsim.planner.rewrite.or_derivation import derive_filters_from_or
 from tdsim.planner.rewrite.or_factoring import factor_common_terms
 from tdsim.planner.rewrite.outer_to_inner import outer_joins_to_inner
@@ -29,6 +30,7 @@ RULES = (
     Rule("view folding", merge_derived_tables),
     Rule("subqueries to joins", subqueries_to_joins),
     Rule("factoring of OR", factor_common_terms),
+    Rule("null-safe join keys", find_null_safe_keys),
     Rule("outer join to inner join", outer_joins_to_inner),
     Rule("filters derived from OR", derive_filters_from_or),
     Rule("transitive closure", derive_transitive_filters),
