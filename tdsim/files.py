@@ -37,7 +37,11 @@ def replacing(path: Path, *, earlier_backup: bool = False) -> Iterator[Path]:
             yield unfinished
             with unfinished.open("r+b") as file:
                 os.fsync(file.fileno())  # or a power cut could leave the name on an empty file
-            unfinished.replace(target)
+            try:
+                unfinished.replace(target)
+            except PermissionError as error:  # Windows cannot replace a file that is open
+                hint = "If another program has it open, close it there."
+                raise errors.FILE_PROBLEM("write", path, error.strerror, hint=hint) from error
         finally:
             with suppress(OSError):
                 unfinished.unlink()

@@ -154,6 +154,16 @@ def test_the_prompt_asks_before_it_replaces_a_file(start, tmp_path):
         assert path.read_text() == kept
 
 
+def test_the_pager_is_pager_and_not_manpager(start, tmp_path):
+    seen = tmp_path / "seen"
+    terminal = start(
+        PAGER=f'cat >/dev/null; echo "$LESS" >{shlex.quote(str(seen))}', MANPAGER="cat"
+    )
+    terminal.type(".SET RETLIMIT 200\rSELECT calendar_date FROM Sys_Calendar.Calendar;\r")
+    terminal.answers("Query completed")
+    assert seen.read_text().startswith("-FRX")
+
+
 def test_history_outlives_the_session_but_holds_no_password(start, tmp_path):
     terminal = start()
     terminal.type(".LOGON host/me,secret\r")

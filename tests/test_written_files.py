@@ -170,6 +170,11 @@ def test_a_pipe_gets_utf_8_whatever_the_code_page(run, form):
     assert "Łódź" in run("--format", form, "-c", "SELECT 'Łódź' AS city", stream=Pipe).out
 
 
+def test_a_script_that_powershell_wrote_needs_no_option(run):
+    Path("a.sql").write_text("SELECT 'Łódź' AS city;", encoding="utf-16", newline="\r\n")
+    assert run("--format", "csv", "a.sql").out == "city\nŁódź\n"
+
+
 def test_a_missing_table_points_to_the_sample_only_on_an_empty_system(run):
     assert ".demo" in run("-c", "SELECT * FROM Order_Table").err
     assert ".demo" not in run("-c", TABLE, "-c", "SELECT * FROM Order_Table").err

@@ -1,6 +1,7 @@
 """The command line. The engine is imported only once there is work, so --help is immediate."""
 
 import argparse
+import errno
 import gc
 import glob
 import os
@@ -62,11 +63,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _complain(str(error), WRONG_CALL)
     except KeyboardInterrupt:
         return _complain("interrupted", STATEMENT_FAILED)
-    except BrokenPipeError:
-        _discard_output()
     except OSError as error:
         _discard_output()
-        return _complain(f"cannot write the output: {error.strerror}", STATEMENT_FAILED)
+        # A reader such as head has had enough. Windows calls that an invalid argument.
+        if not (isinstance(error, BrokenPipeError) or error.errno == errno.EINVAL):
+            return _complain(f"cannot write the output: {error.strerror}", STATEMENT_FAILED)
     except Exception as bug:
         return _complain(str(errors.BUG(repr(bug))), STATEMENT_FAILED)
     finally:

@@ -1,5 +1,6 @@
 """What a dot command may act on."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -66,6 +67,10 @@ class Context:
     observers: list[Observer] = field(default_factory=list)
     _printed: list[tuple[str, str]] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        if self.session.file:
+            self.guard.database = self.session.file.path
+
     def tell(self, event: Event | None = None) -> None:
         """Tell the observers of an event, after whatever a command has printed so far."""
         printed, self._printed = Printed(tuple(self._printed)), []
@@ -88,7 +93,7 @@ class Context:
     @property
     def is_typed(self) -> bool:
         """Whether the current piece came from the keyboard, so that a question can be put."""
-        return self.stage.attended and self.agenda.current.source is None
+        return self.output.at_prompt and self.agenda.current.source is None and sys.stdin.isatty()
 
     def find(self, name: str) -> Path:
         """A file to read: in the current folder, as for BTEQ, or else beside the script."""

@@ -1,5 +1,6 @@
 """Reads the text files that scripts are, and that scripts name."""
 
+import codecs
 import os.path
 from pathlib import Path
 
@@ -41,6 +42,8 @@ def read_text(path: Path, encoding: str) -> str:
 
 
 def decode(data: bytes, encoding: str, name: str) -> str:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and encoding == "UTF-8":
+        encoding = "UTF-16"  # as Windows PowerShell's > writes a file; no UTF-8 starts so
     try:
         text = data.decode(encoding)
     except UnicodeError as error:

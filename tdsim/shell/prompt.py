@@ -1,5 +1,7 @@
 """The interactive prompt."""
 
+import os
+import sys
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
@@ -28,7 +30,7 @@ from tdsim import errors, files
 from tdsim.shell import commands, theme
 from tdsim.shell.commands.amps import describe
 from tdsim.shell.completion import SqlCompleter
-from tdsim.shell.context import NO_TABLES, Context
+from tdsim.shell.context import Context
 from tdsim.shell.failures import Failure
 from tdsim.shell.lexer import TeradataLexer
 from tdsim.shell.loop import Script, Shell
@@ -148,6 +150,8 @@ def _prompt(context: Context) -> "PromptSession[str | _Explain]":
 
 
 def _open_editor() -> None:
+    if sys.platform == "win32":  # prompt_toolkit knows only the editors of Unix
+        os.environ.setdefault("EDITOR", "notepad")
     get_app().current_buffer.open_in_editor()
 
 
@@ -193,7 +197,7 @@ def _welcome(context: Context) -> None:
     screen.prose(Text(f"tdsim {__version__}: Teradata SQL on {amps}, {kept}.", theme.HEADING))
     screen.prose(Text("End SQL with ;   .tables lists tables, .help commands, and Ctrl-D leaves."))
     if not context.session.objects():
-        screen.prose(Text(NO_TABLES))
+        screen.prose(Text("The system is empty: .demo loads the sample database."))
     screen.prose(Text("For a five-minute tour: .run file = tour.sql   For the course: .lesson\n"))
 
 
