@@ -27,6 +27,7 @@ SQL = [
     "CREATE VIEW v AS /* it's .LOGON h/me,s3cret */ SELECT 1 AS a",
     f"SELECT 1 -- don't: {USER}PASSWORD = 's3cret'",
     "SELECT 1 .LOGON h/me,s3cret",
+    "SELECT a FROM t\n.login h/me,s3cret",
 ]
 COMMANDS = [
     ".LOGON h/me\ns3cret",
@@ -40,6 +41,8 @@ ORDINARY = [
     "INSERT t ('see .logon in the manual, or .logon h/me,pw')",
     "INSERT t ('PASSWORD ''x''')",
     """SELECT t.logon, t .logon, t.password FROM t WHERE "password" = 'x'""",
+    "SELECT t.login +a/b, t.logon x/*y*/, 1 FROM t",
+    "SELECT password_age FROM t\n.quit",
     "GRANT LOGON ON ALL TO u WITH NULL PASSWORD",
     "SELECT 1 -- After .logon succeeds, the password is forgotten",
     "--@run SELECT 'password=required'",
@@ -48,7 +51,7 @@ ORDINARY = [
 
 @pytest.mark.parametrize("sql", ORDINARY)
 def test_other_text_is_left_whole(sql):
-    assert masked(sql) == without_passwords(sql, {"logon"}) == sql
+    assert masked(sql) == without_passwords(sql, {"quit"}) == sql
 
 
 def test_a_comment_still_ends_where_it_did():

@@ -87,9 +87,13 @@ def split(script: str, commands: Container[str] = ()) -> Iterator[Piece]:
 def without_passwords(script: str, commands: Container[str]) -> str:
     """A script as it may be saved. Cutting it into pieces is what takes them out."""
     pieces = list(split(script, commands))
-    if MENTION.search(script) or any(is_misspelt_logon(piece.name) for piece in pieces):
-        return "".join(piece.before + piece.to_replay for piece in pieces)
-    return script
+    if not (MENTION.search(script) or any(is_misspelt_logon(piece.name) for piece in pieces)):
+        return script
+    # A request that has no semicolon was ended by the line break before a command.
+    ends = (
+        "\n" * (p.kind is PieceKind.REQUEST and p.finished and p.text[-1] != ";") for p in pieces
+    )
+    return "".join(p.before + p.to_replay + end for p, end in zip(pieces, ends, strict=True))
 
 
 def starts_statement(text: str) -> bool:

@@ -19,12 +19,12 @@ HIDDEN = "hidden"
 _MALFORMED = "***"  # which the parser refuses, as it would what this stands for
 
 # Text without one of these words need not be read.
-MENTION = re.compile(r"password|authorization|session_token|identified|log(?:on|data)", re.I)
+MENTION = re.compile(r"password|authorization|session_token|identified|log(?:on|in|data)", re.I)
 
 _QUOTED = (Kind.STRING, Kind.QUOTED_NAME, Kind.PREFIXED_STRING, Kind.HEX_STRING, Kind.UNCLOSED)
 _DEFINING = ("CREATE", "REPLACE", "MODIFY", "ALTER")
 _NAMES = (Kind.WORD, Kind.QUOTED_NAME)
-_LOGON_STRING = re.compile(r"[^\S\n]+[^\s/,]+/[^\s,]+[^\S\n]*,")  # host/user,
+_LOGON_STRING = re.compile(r"[^\S\n]+\w[\w.:-]*/(?!\*)[^\s,]+[^\S\n]*,")  # host/user,
 
 # Prose has no tokens to go by, since its apostrophes open no strings.
 _IN_PROSE = re.compile(
@@ -81,7 +81,7 @@ def _passwords(sql: str, tokens: Sequence[Token]) -> Iterator[tuple[int, int, st
             defines_user = word != ";"
         if at < done or not after:
             continue
-        if before == "." and word in ("LOGON", "LOGDATA"):
+        if before == "." and word in ("LOGON", "LOGIN", "LOGDATA"):
             owner = tokens[places[max(number - 2, 0)]]  # t.logon is a column
             is_column = owner.kind in _NAMES or owner.text == ")"
             if not is_column or _LOGON_STRING.match(sql, tokens[at].end):
