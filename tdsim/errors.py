@@ -31,6 +31,7 @@ class Error(Exception):
         self.message = message
         self.span = span
         self.hint = hint
+        self.row: int | None = None  # of a batch or a load, from 0: the one that caused this
 
     def __str__(self) -> str:
         return f"[Error {self.code}] {self.message}" + (f" Hint: {self.hint}" if self.hint else "")

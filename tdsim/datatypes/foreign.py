@@ -1,10 +1,10 @@
 """A user's own Arrow data, as columns of our types."""
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from tdsim.datatypes import arrays, times
+from tdsim.datatypes.exact import UNROUNDED
 from tdsim.datatypes.types import (
     BIGINT,
     BYTEINT,
@@ -49,11 +49,25 @@ _FOREIGN_INTEGERS = {
 
 
 def from_foreign(array: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, DataType]:
-    """Any Arrow column as one of ours, with the nearest type. NaN is taken to mean NULL."""
+    """Any Arrow column as one of ours, with the nearest type. No value changes."""
     try:
-        return _from_foreign(array)
+        return _from_foreign(unwrapped(array))
     except pa.ArrowException as error:
-        raise BAD_CHARACTER(hint=f"A column of {array.type} cannot be read: {error}") from None
+        raise BAD_CHARACTER(hint=f"A value of {array.type} cannot be held: {error}") from None
+
+
+def unwrapped(array: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """The plain values of a column that is encoded, or whose type is a name for another."""
+    source = array.type
+    if pa.types.is_dictionary(source):
+        # Arrow cannot take from string_view, which Polars' categories are.
+        values = arrays.TEXT if source.value_type in _TEXTS else source.value_type
+        return unwrapped(array.cast(pa.dictionary(source.index_type, values)).cast(values))
+    if pa.types.is_run_end_encoded(source):
+        return unwrapped(pc.run_end_decode(array))
+    if isinstance(source, pa.UuidType | pa.JsonType):
+        return array.cast(source.storage_type)
+    return array
 
 
 def _from_foreign(array: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, DataType]:
@@ -67,18 +81,15 @@ def _from_foreign(array: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, DataType
         return int(arrays.to_numpy(lengths).max(initial=1))
 
     source = array.type
-    if pa.types.is_dictionary(source):
-        return _from_foreign(array.cast(source.value_type))
     if source in _FOREIGN_INTEGERS:
         type = _FOREIGN_INTEGERS[source]
         return held_as(type.arrow), type
     if pa.types.is_floating(source):
         column = held_as(pa.float64())
-        values, valid = arrays.to_numpy(column), arrays.validity(column)
-        known = ~np.isnan(values)
-        return from_floats(values, known if valid is None else known & valid), FLOAT
+        return from_floats(arrays.to_numpy(column), arrays.validity(column)), FLOAT
     if pa.types.is_decimal(source):
-        scale = min(max(source.scale, 0), MAX_PRECISION)
+        scale = source.scale if source.precision <= MAX_PRECISION else _places_needed(array)
+        scale = min(max(scale, 0), MAX_PRECISION)
         precision = min(max(source.precision - source.scale, 0) + scale, MAX_PRECISION)
         type = decimal(precision, scale)
         if type.arrow == WIDE:
@@ -90,6 +101,7 @@ def _from_foreign(array: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, DataType
         column = held_as(arrays.TEXT)
         if arrays.is_ascii(column):
             return column, varchar(longest(pc.binary_length(column)))
+        column.validate(full=True)  # neither Arrow nor its Parquet reader tests that it is UTF-8
         unicode = bool(pc.any(pc.match_substring_regex(column, r"[^\x00-\xff]")).as_py())
         return column, DataType(Kind.VARCHAR, longest(pc.utf8_length(column)), unicode=unicode)
     if source in (pa.binary(), pa.large_binary(), pa.binary_view()) or (
@@ -114,6 +126,12 @@ def _from_foreign(array: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, DataType
         check_range(arrays.to_numpy(column), type)
         return column, type
     raise NOT_SIMULATED(f"a type that could hold Arrow's {source}")
+
+
+def _places_needed(decimals: pa.Array | pa.ChunkedArray) -> int:
+    """A type that is wider than ours may yet hold only values that fit."""
+    numbers = decimals.drop_null().unique().to_pylist()
+    return max((-number.normalize(UNROUNDED).as_tuple().exponent for number in numbers), default=0)
 
 
 def compacted(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -1,21 +1,19 @@
-"""Bulk loads: a user's Arrow table becomes the source of an INSERT ... SELECT."""
+"""Bulk loads: rows from outside become the source of an INSERT ... SELECT."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tdsim import errors
 from tdsim.amps.pool import BATCH_ROWS, threads
 from tdsim.amps.rows import Rows
 from tdsim.binder.dml.changes import whole_row
 from tdsim.binder.names import Context, find_columns
-from tdsim.catalog.tables import ColumnDefinition, Table, row_bytes
+from tdsim.catalog.tables import Table, row_bytes
 from tdsim.datatypes.foreign import from_foreign
 from tdsim.datatypes.types import DataType
-from tdsim.datatypes.values import comparison_key
 from tdsim.expressions.nodes import Column
 from tdsim.plan.logical import Block, InsertRows, SpoolInput
 from tdsim.plan.steps import AmpScope, Confidence, Estimate, Plan, Spool
@@ -34,18 +32,34 @@ class Load:
     count: int
 
 
-def bind_load(context: Context, table: Table, data: pa.Table) -> Load:
-    names = [Name(name, span=errors.Span(0, len(name))) for name in data.column_names]
+@dataclass(frozen=True)
+class TypedRows:
+    """Named columns, each held as its type says."""
+
+    columns: Sequence[tuple[str, pa.Array, DataType]]
+
+    def __len__(self) -> int:
+        return len(self.columns[0][1])
+
+    def __getitem__(self, rows: slice) -> "TypedRows":
+        return TypedRows([(name, values[rows], kind) for name, values, kind in self.columns])
+
+
+def bind_load(context: Context, table: Table, data: TypedRows | pa.Table) -> Load:
+    """This converts as INSERT does. A user's data comes through files/, which loses nothing."""
+    if isinstance(data, pa.Table):
+        each = threads().map if len(data) > BATCH_ROWS else map
+        pairs = zip(data.column_names, each(from_foreign, data.columns), strict=True)
+        data = TypedRows([(name, *held) for name, held in pairs])
+    names = [Name(name, span=errors.Span(0, len(name))) for name, _, _ in data.columns]
     positions = find_columns(names, table.columns, table.full_name)
     given, values = {}, {}
-    each = threads().map if data.num_rows > BATCH_ROWS else map
-    for at, (array, kind) in zip(positions, each(from_foreign, data.columns), strict=True):
-        _require_fit(array, kind, table.columns[at])
+    for at, (_, array, kind) in zip(positions, data.columns, strict=True):
         given[at] = Column(table.columns[at].name, kind)
         values[given[at]] = array
     source = SpoolInput(frozenset(values))
     insert = InsertRows(table, Block((source,), outputs=whole_row(context, table, given)))
-    return Load(insert, source, values, data.num_rows)
+    return Load(insert, source, values, len(data))
 
 
 def plan_load(planner: Planner, load: Load) -> tuple[Plan, dict[Spool, Rows]]:
@@ -57,14 +71,3 @@ def plan_load(planner: Planner, load: Load) -> tuple[Plan, dict[Spool, Rows]]:
     dealt = Distribution((), AmpScope.ALL, 1 / amp_count)
     planner.spools[load.source] = from_spool((), spool, Estimate(count, Confidence.HIGH), dealt, 0)
     return plan_change(planner, load.insert), {spool: Rows(amps, dict(load.values))}
-
-
-def _require_fit(array: pa.Array, kind: DataType, column: ColumnDefinition) -> None:
-    """INSERT cuts long text silently, as Teradata does. A load must lose nothing."""
-    if kind.is_text and column.type.is_text and kind.length > column.type.length:
-        lengths = pc.utf8_length(comparison_key(array, kind, case_specific=True))
-        row = pc.index(pc.greater(lengths, column.type.length), True).as_py()
-        if row >= 0:
-            raise errors.TEXT_TOO_LONG(
-                hint=f"Row {row + 1} does not fit in {column.name} {column.type}."
-            )

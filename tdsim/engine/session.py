@@ -28,7 +28,7 @@ from tdsim.catalog.tables import Table
 from tdsim.datatypes.values import Value
 from tdsim.engine.batches import as_one_insert
 from tdsim.engine.dictionary.reports import ObjectSummary, explain_result, report, summaries
-from tdsim.engine.loading import Load, bind_load, plan_load
+from tdsim.engine.loading import Load, TypedRows, bind_load, plan_load
 from tdsim.engine.monitor import Monitor
 from tdsim.engine.persistence.file import DatabaseFile
 from tdsim.engine.result import Activity, Result, ResultColumn, activity_of
@@ -116,7 +116,7 @@ class Session:
                 totals = [replace(result, count=result.count + count) for result, count in pairs]
             return totals
 
-    def load(self, table: str, data: pa.Table, definition: str = "") -> Result:
+    def load(self, table: str, data: TypedRows | pa.Table, definition: str = "") -> Result:
         """Insert rows in bulk, matching columns by name. `definition` creates the table first."""
         with self._request(f"/* A bulk load */ INSERT INTO {table}"):
             if definition:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 import pyarrow as pa
@@ -27,12 +27,23 @@ def as_text(result: Result) -> str | None:
     return "\n".join(str(line) for (line,) in result.rows())
 
 
-def csv_lines(result: Result, separator: str = ",", special: str = r'[",\r\n]') -> Iterator[str]:
-    """NULL is an empty field and empty text is "", which the csv module cannot keep apart."""
+def csv_lines(
+    result: Result,
+    separator: str = ",",
+    special: str = r'[",\r\n]',
+    respelled: Mapping[str, str] | None = None,
+) -> Iterator[str]:
+    """NULL is an empty field and empty text is "", which the csv module cannot keep apart.
+
+    `respelled` has other spellings for whole rows that a reader would mistake.
+    """
     names = pa.array([column.name for column in result.columns], TEXT)
     yield separator.join(_csv_quoted(names, special).to_pylist())
     for fields in _batches(result, partial(_csv_fields, special=special)):
-        yield "\n".join(pc.binary_join_element_wise(*fields, text_scalar(separator)).to_pylist())
+        rows = pc.binary_join_element_wise(*fields, text_scalar(separator))
+        for line, instead in (respelled or {}).items():
+            rows = pc.if_else(pc.equal(rows, text_scalar(line)), text_scalar(instead), rows)
+        yield "\n".join(rows.to_pylist())
 
 
 def json_lines(result: Result) -> Iterator[str]:

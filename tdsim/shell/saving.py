@@ -1,6 +1,6 @@
 """Writes an answer to a file, in the format that the file's name asks for."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,20 +8,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tdsim import errors
-from tdsim.datatypes.arrays import TEXT, text_scalar, without_trailing_blanks
-from tdsim.datatypes.types import Kind
+from tdsim.datatypes.arrays import TEXT, without_trailing_blanks
+from tdsim.datatypes.types import MAX_PRECISION, Kind
 from tdsim.datatypes.values import to_foreign
+from tdsim.engine.files.delimited import NULL_MARK
+from tdsim.engine.files.formulas import guarded
+from tdsim.engine.files.numbers import without_exponents
 from tdsim.engine.result import Result, ResultColumn
 from tdsim.files import replacing
 from tdsim.shell import exports
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
+# Cells that a load would otherwise cut in two, trim, or take for NULL
+_QUOTED = r'[",;|\t\r\n]|\A[\s\pZ\p{Cf}]|[\s\pZ\p{Cf}]\z|\A\\N\z'
 _TEXTS = {".json": exports.json_lines, ".md": exports.markdown_lines}
 
 
 def save(result: Result, path: Path, guard: bool) -> int:
     """Returns how many cells were guarded. An old file stays until the new one is whole."""
-    suffix, guarded = path.suffix.lower(), 0
+    suffix, marks = path.suffix.lower(), 0
     if suffix not in (*_SEPARATORS, *_TEXTS, ".parquet"):
         hint = "End it with .csv, .tsv, .parquet, .json or .md."
         raise errors.FILE_PROBLEM("write", path, "its name does not tell the format", hint=hint)
@@ -31,14 +36,9 @@ def save(result: Result, path: Path, guard: bool) -> int:
         elif suffix in _TEXTS:
             _write_lines(_TEXTS[suffix](result), unfinished)
         else:
-            pairs = [_for_spreadsheets(column, guard) for column in result.columns]
-            result = replace(result, columns=tuple(column for column, _ in pairs))
-            guarded = sum(count for _, count in pairs)
-            lines = exports.csv_lines(
-                result, _SEPARATORS[suffix], r'[",;|\t\r\n]|\A[\s\pZ]|[\s\pZ]\z'
-            )
+            lines, marks = _delimited(result, _SEPARATORS[suffix], guard)
             _write_lines(lines, unfinished)
-    return guarded
+    return marks
 
 
 def _write_lines(lines: Iterable[str], path: Path) -> None:
@@ -51,6 +51,8 @@ def _write_parquet(result: Result, path: Path) -> None:
 
     def plain(column: ResultColumn) -> pa.Array:
         values, kind = to_foreign(column.values, column.type), column.type
+        if kind.floating:
+            return _as_decimals(values.cast(TEXT))
         if kind.is_integer:
             return values.cast(f"int{8 * kind.size}")
         if kind.is_decimal:
@@ -59,23 +61,49 @@ def _write_parquet(result: Result, path: Path) -> None:
 
     table = pa.table(list(map(plain, result.columns)), exports.distinct_names(result))
     with path.open("wb") as file:
-        pyarrow.parquet.write_table(table, file)
+        pyarrow.parquet.write_table(table, file, write_page_checksum=True)
 
 
-def _for_spreadsheets(column: ResultColumn, guard: bool) -> tuple[ResultColumn, int]:
-    """A CHAR loses its padding, and formulas are guarded."""
-    if column.type.kind is Kind.CHAR:
-        unpadded = without_trailing_blanks(column.values)
-        column = replace(column, type=replace(column.type, kind=Kind.VARCHAR), values=unpadded)
-    if not guard:
-        return column, 0
-    name, in_name = _guarded(pa.array([column.name], TEXT))
-    values, in_values = _guarded(column.values) if column.type.is_text else (column.values, 0)
-    return replace(column, name=name[0].as_py(), values=values), in_name + in_values
+def _as_decimals(numbers: pa.Array) -> pa.Array:
+    """Parquet has no floating decimal. So use one scale if any suits all, and otherwise text."""
+    digits = without_exponents(numbers)
+    places = pc.binary_length(pc.replace_substring_regex(digits, r"^[^.]*\.?", ""))
+    whole = pc.binary_length(pc.replace_substring_regex(digits, r"^-?0*|\..*", ""))
+    scale, room = (pc.max(lengths).as_py() or 0 for lengths in (places, whole))
+    if scale + room > MAX_PRECISION:
+        return numbers
+    return digits.cast(pa.decimal128(MAX_PRECISION, scale))
 
 
-def _guarded(text: pa.Array) -> tuple[pa.Array, int]:
-    runs = pc.match_substring_regex(text, r"^(\s*[-=+@]|[\t\r])")
-    runs = pc.and_not(runs, pc.match_substring_regex(text, r"^\s*[-+]?\d*\.?\d+\s*$"))
-    marked = pc.binary_join_element_wise(text_scalar("'"), text, text_scalar(""))
-    return pc.if_else(runs, marked, text), runs.true_count
+def _delimited(result: Result, separator: str, guard: bool) -> tuple[Iterator[str], int]:
+    """The lines, and how many cells were guarded."""
+    names = pa.array(exports.distinct_names(result), TEXT)
+    names, marks = guarded(names) if guard else (names, 0)
+    columns = []
+    for name, column in zip(names.to_pylist(), result.columns, strict=True):
+        values, kind = column.values, column.type
+        if kind.kind is Kind.CHAR:  # it loses its padding
+            values, kind = without_trailing_blanks(values), replace(kind, kind=Kind.VARCHAR)
+        if guard and kind.is_text:
+            values, count = guarded(values)
+            marks += count
+        columns.append(replace(column, name=name, values=values, type=kind))
+    result = replace(result, columns=tuple(columns))
+    header = next(exports.csv_lines(result, separator, _QUOTED))
+    respelled = {
+        separator * (len(columns) - 1): separator.join(_null_row(columns)),
+        header: next(exports.csv_lines(result, separator, special="^")),  # a row that is like it
+    }
+    return exports.csv_lines(result, separator, _QUOTED, respelled), marks
+
+
+def _null_row(columns: Sequence[ResultColumn]) -> list[str]:
+    """Empty cells alone would be a blank row, which a load passes over.
+
+    Among numbers or dates "" can only mean NULL, to any program. Text needs a mark.
+    """
+    for at, column in enumerate(columns):
+        kind, values = column.type, column.values
+        if (kind.is_numeric or kind.is_datetime) and values.null_count < len(values):
+            return ['""' * (place == at) for place in range(len(columns))]
+    return [NULL_MARK] * len(columns)

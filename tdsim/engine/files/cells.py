@@ -11,12 +11,13 @@ from tdsim.datatypes import arrays, types
 from tdsim.datatypes.casts import convert
 from tdsim.datatypes.foreign import from_foreign
 from tdsim.datatypes.types import DataType, Kind
-from tdsim.datatypes.values import to_foreign
-from tdsim.engine.files.delimited import Cells
+from tdsim.datatypes.values import fit_bytes
+from tdsim.engine.bad_rows import in_bulk
 from tdsim.engine.files.moments import LIKE_A_DATE, LIKE_A_TIME, read_times, read_timestamps
 from tdsim.engine.files.numbers import (
     LIKE_A_CODE,
     LIKE_A_NUMBER,
+    fit_in_floats,
     has_codes_with_e,
     matches,
     number_type,
@@ -24,28 +25,40 @@ from tdsim.engine.files.numbers import (
     without_exponents,
 )
 from tdsim.engine.files.options import Options
+from tdsim.engine.files.sheets import Cells
 
 LIKE_NULL = r"(?i)^(null|none|nan|n/?a|#n/a|\\N|-+|\?|\x{2013}|\x{2014})$"
 LIKE_DATA = f"{LIKE_A_NUMBER}|{LIKE_A_DATE}"
 _LIKENESSES = {"number": LIKE_A_NUMBER, "date": LIKE_A_DATE, "time": LIKE_A_TIME}
-_ANY_TEXT = types.varchar(64_000)
-_LENGTHS = (20, 50, 100, 255, 1000, 4000, 32_000, 64_000)
+LONGEST_VALUE = 64_000
+_ANY_TEXT = types.varchar(LONGEST_VALUE)
+_LENGTHS = (20, 50, 100, 255, 1000, 4000, 32_000, LONGEST_VALUE)
+_ISO_MOMENT = r"^\d{4}-\d\d-\d\d|^\d\d:\d\d:\d\d"
+_ROUND_IT = "Round it in the file, or load it into a new table and INSERT ... SELECT from there."
 
 
 def text_type(text: pa.Array) -> DataType:
     """With room for longer values to come."""
-    longest = pc.max(pc.utf8_length(text)).as_py() or 0
-    unicode = not arrays.is_ascii(text) and pc.any(matches(text, r"[^\x00-\xff]")).as_py()
-    lengths = _LENGTHS[:-1] if unicode else _LENGTHS
-    length = next((length for length in lengths if length >= longest), lengths[-1])
-    return DataType(Kind.VARCHAR, length, unicode=bool(unicode))
+    _, exact = from_foreign(text)
+    lengths = _LENGTHS[:-1] if exact.unicode else _LENGTHS
+    return replace(exact, length=next((n for n in lengths if n >= exact.length), lengths[-1]))
 
 
-def inferred_type(cells: Cells, options: Options, delimiter: str) -> DataType:
+def inferred_type(cells: Cells, options: Options, delimiter: str | None) -> DataType:
+    if cells.written_as == "string":  # JSON has no other way to write a date or a time
+        if pc.all(matches(cells.text, _ISO_MOMENT)).as_py():
+            with suppress(errors.DataError):
+                kind = inferred_type(replace(cells, written_as=None), options, delimiter)
+                typed(cells, kind, options)
+                return kind
+        return text_type(cells.text)
     bare = _bare(cells)
-    match _likeness(bare):
+    match (
+        "number" if cells.written_as and bare.text.null_count < len(bare.text) else _likeness(bare)
+    ):
         case "number":
-            return number_type(plain_numbers(bare, options.decimal, delimiter))
+            numbers = plain_numbers(bare, options.decimal, delimiter)
+            return number_type(numbers) or text_type(cells.text)
         case "date" if not pc.any(pc.match_substring(bare.text, ":")).as_py():
             return types.DATE
         case "date":
@@ -85,42 +98,64 @@ def _bare(cells: Cells) -> Cells:
     return replace(cells, text=pc.if_else(empty, pa.scalar(None, text.type), text))
 
 
-def typed(cells: Cells, kind: DataType, options: Options, delimiter: str) -> pa.Array:
-    """The column as a user's own Arrow data would hold it."""
+def typed(cells: Cells, kind: DataType, options: Options, delimiter: str | None = None) -> pa.Array:
+    """The values, as a column of that type holds them."""
     kind = kind.base
     if kind.is_text:
-        lengths = pc.utf8_length(arrays.without_trailing_blanks(cells.text))
-        if (longest := pc.max(lengths).as_py() or 0) > kind.length:
-            hint = f"The longest has {longest:,} characters. Widen the column, or shorten the text."
-            row = pc.index(pc.greater(lengths, kind.length), True).as_py()
-            error = cells.refuse(row, f"is too long for {kind}", hint)
-            error.code = errors.TEXT_TOO_LONG.code
-            raise error
-        return cells.text
+        return _text(cells, kind)
+    if kind.is_binary:
+        digits = pc.utf8_trim_whitespace(cells.text)
+        fits = pc.less_equal(pc.binary_length(digits), 2 * kind.length)
+        is_hex = pc.and_(matches(digits, "^([0-9A-Fa-f]{2})*$"), fits)
+        cells.require(is_hex, f"is not a {kind} in hexadecimal digits")
+        return fit_bytes(arrays.map_distinct(digits, bytes.fromhex, kind.arrow), kind)
     cells = _bare(cells)
     if kind.is_numeric:
         return _numbers(cells, kind, options, delimiter)
     if kind.is_datetime:
         if kind.format and not options.dates:  # the column's FORMAT says how to read it
             with suppress(errors.DataError):
-                return to_foreign(convert(cells.text, _ANY_TEXT, kind), kind)
+                return convert(cells.text, _ANY_TEXT, kind)
         return _moments(cells, kind, options)
-    if kind.is_binary:
-        fits = pc.less_equal(pc.binary_length(cells.text), 2 * kind.length)
-        is_hex = pc.and_(matches(cells.text, "^([0-9A-Fa-f]{2})*$"), fits)
-        cells.require(is_hex, f"is not a {kind} in hexadecimal digits")
-        return arrays.map_distinct(cells.text, bytes.fromhex, pa.large_binary())
+    if kind.kind is Kind.INTERVAL:
+        cut = matches(cells.text, rf"\.\d{{{kind.fraction}}}\d*[1-9]")
+        cells.require(pc.invert(cut), f"has more digits of a second than {kind}", _ROUND_IT)
     return _converted(cells, cells.text, kind, f"is not a value of {kind}")
 
 
-def _numbers(cells: Cells, kind: DataType, options: Options, delimiter: str) -> pa.Array:
+def _text(cells: Cells, kind: DataType) -> pa.Array:
+    text, source = from_foreign(cells.text)
+    if source.length > kind.length:
+        lengths = pc.utf8_length(arrays.without_trailing_blanks(text))
+        if (longest := pc.max(lengths).as_py() or 0) > kind.length:
+            hint = f"The longest has {longest:,} characters. Widen the column, or shorten the text."
+            row = pc.index(pc.greater(lengths, kind.length), True).as_py()
+            error = cells.refuse(row, f"is too long for {kind}", hint)
+            error.code = errors.TEXT_TOO_LONG.code
+            raise error
+    try:
+        return _in_bulk(text, source, kind)
+    except errors.DataError as cause:
+        hint = "Declare the column CHARACTER SET UNICODE."
+        error = cells.refuse(cause.row or 0, "has a character that LATIN lacks", hint)
+        error.code = cause.code
+        raise error from None
+
+
+def _numbers(cells: Cells, kind: DataType, options: Options, delimiter: str | None) -> pa.Array:
     numbers = plain_numbers(cells, options.decimal, delimiter)
-    if kind.is_exact:
+    if kind.floating:
+        digits = pc.ascii_trim(pc.replace_substring_regex(numbers, r"[eE].*|[-.]", ""), "0")
+        fits = pc.less_equal(pc.binary_length(digits), types.MAX_PRECISION)
+        cells.require(fits, f"has more digits than {kind}", _ROUND_IT)
+    elif kind.is_exact:
         numbers = without_exponents(numbers)
         rounded = matches(numbers, rf"\.\d{{{kind.scale}}}\d*[1-9]")
-        hint = "Round it in the file, or load it into a new table and INSERT ... SELECT from there."
-        cells.require(pc.invert(rounded), f"has more decimal places than {kind}", hint)
-    return _converted(cells, numbers, kind, f"does not fit in {kind}")
+        cells.require(pc.invert(rounded), f"has more decimal places than {kind}", _ROUND_IT)
+    values = _converted(cells, numbers, kind, f"does not fit in {kind}")
+    if kind.kind is Kind.FLOAT:
+        cells.require(fit_in_floats(numbers), "would be rounded in a FLOAT", _ROUND_IT)
+    return values
 
 
 def _moments(cells: Cells, kind: DataType, options: Options) -> pa.Array:
@@ -129,19 +164,18 @@ def _moments(cells: Cells, kind: DataType, options: Options) -> pa.Array:
     ticks, step = values.view(pa.int64()), 86_400 * 10**6 if is_date else 10 ** (6 - kind.fraction)
     problem = "has a time of day" if is_date else "has more digits of a second"
     cells.require(pa.array(arrays.to_numpy(ticks) % step == 0), f"{problem}, unlike {kind}")
-    return values.cast(pa.date32()) if is_date else values
+    return values.cast(kind.arrow) if is_date else ticks
 
 
 def _converted(cells: Cells, text: pa.Array, kind: DataType, problem: str) -> pa.Array:
     try:
-        return to_foreign(convert(text, _ANY_TEXT, kind), kind)
-    except errors.DataError:
-        good, bad = 0, len(text)
-        while bad - good > 1:
-            middle = (good + bad) // 2
-            try:
-                convert(text[good:middle], _ANY_TEXT, kind)
-                good = middle
-            except errors.DataError:
-                bad = middle
-        raise cells.refuse(good, problem) from None
+        return _in_bulk(text, _ANY_TEXT, kind)
+    except (errors.DataError, errors.NotSupportedError) as cause:
+        raise cells.refuse(cause.row or 0, problem) from None
+
+
+def _in_bulk(text: pa.Array, source: DataType, kind: DataType) -> pa.Array:
+    """As `convert`, with the row in the error."""
+    parts: list[pa.Array] = []
+    in_bulk(lambda rows: parts.append(convert(text[rows], source, kind)), len(text))
+    return parts[0] if len(parts) == 1 else pa.concat_arrays(parts)

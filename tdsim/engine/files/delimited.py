@@ -9,8 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import islice
+from itertools import compress, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +19,14 @@ import pyarrow.csv
 
 from tdsim import errors
 from tdsim.datatypes.arrays import TEXT, text_scalar, truths
+from tdsim.engine.files.formulas import unguarded
 from tdsim.engine.files.options import Options
+from tdsim.engine.files.sheets import Cells, Sheet, with_nulls
 
+# A row of empty cells is a blank row. So a row of NULLs may have this, unquoted, in every cell.
+NULL_MARK = "\\N"
+
+_LARGEST_BLOCK = 2**31 - 1  # bytes
 _DELIMITERS = ",;\t|"
 _BLANKS = " \t\xa0\u202f\u200b\ufeff"
 _SAMPLE = 100  # records, from which the delimiter and the header are judged
@@ -33,33 +38,7 @@ class Record(NamedTuple):
     line: int
     cells: list[str | None]  # None if empty and not quoted
     end: int
-
-
-@dataclass(frozen=True)
-class Cells:
-    """One column's text, with NULL where a cell is empty."""
-
-    name: str
-    text: pa.Array
-    place: Callable[[int], str]  # the file and line of a row
-
-    def refuse(self, row: int, problem: str, hint: str | None = None) -> errors.Error:
-        cell = self.text[row].as_py() or ""
-        cell = cell if len(cell) <= 40 else f"{cell[:37]}..."
-        place = f"{self.place(row)}, column {self.name}"
-        return errors.BAD_DATA(place, f"'{cell}' {problem}", hint=hint)
-
-    def require(self, holds: pa.Array, problem: str, hint: str | None = None) -> None:
-        if (row := pc.index(holds, False).as_py()) >= 0:
-            raise self.refuse(row, problem, hint)
-
-
-@dataclass(frozen=True)
-class Sheet:
-    columns: Sequence[Cells]
-    delimiter: str
-    heading: str  # the file and line of the header
-    place: Callable[[int], str]
+    quoted: int  # how many of the cells are
 
 
 def read_sheet(name: str, text: str, options: Options) -> Sheet:
@@ -71,38 +50,53 @@ def read_sheet(name: str, text: str, options: Options) -> Sheet:
         text, line, delimiter = text[stated.end() :], line + 1, delimiter or stated[1]
     delimiter = delimiter or _delimiter(name, text, line)
 
-    def records() -> Iterator[Record]:
-        return _records(name, text, delimiter, line)
+    # "" is empty text, unless the writer quotes even a plain name and so means nothing by it.
+    quotes_all = re.match(r'\s*"\w([\w ]*\w)?"', text) is not None
 
-    sample = list(islice(records(), _SAMPLE))
+    sample = list(islice(_filled(_records(name, text, delimiter, line)), _SAMPLE))
     if not sample:
         raise errors.BAD_DATA(name, "it has no header and no rows")
     first, has_header = sample[0], options.header is not False
     heading = f"{name}, line {first.line}"
     if has_header:
         names = _names(heading, sample)
+        text, line = text[first.end :], line + len(_LINE_END.findall(text, 0, first.end))
     else:
         names = [f"Column{at + 1}" for at in range(max(_width(r.cells) for r in sample))]
 
-    def place(row: int) -> str:
-        return f"{name}, line {next(islice(records(), row + has_header, None)).line}"
+    def is_row(record: Record) -> bool:
+        has_empty_text = not quotes_all and "" in record.cells and len(record.cells) >= len(names)
+        return any(record.cells) or has_empty_text
 
-    columns = _tidy_columns(text[first.end if has_header else 0 :], delimiter, len(names))
-    if columns is None:
-        columns = _columns(name, islice(records(), has_header, None), len(names))
+    def row_records() -> Iterator[Record]:
+        return filter(is_row, _records(name, text, delimiter, line))
+
+    def place(row: int) -> str:
+        return f"{name}, line {next(islice(row_records(), row, None)).line}"
+
+    columns, blank = _tidy_columns(text, delimiter, len(names), quotes_all) or _columns(
+        name, _records(name, text, delimiter, line), len(names), is_row
+    )
     if has_header:
-        _require_one_header(columns, names, place)
-    # "" is empty text, unless the writer quotes even a plain name and so means nothing by it.
-    quotes_all = re.match(r'\s*"\w[\w ]*"', text) is not None
-    absent = pa.array([*options.null, *[""] * quotes_all], TEXT)
-    if len(absent):
-        columns = [pc.if_else(pc.is_in(c, absent), pa.scalar(None, TEXT), c) for c in columns]
-    cells = [Cells(*pair, place) for pair in zip(names, columns, strict=True)]
-    return Sheet(cells, delimiter, heading, place)
+        _require_one_header(name, columns, first, row_records())
+    notes = [f"Blank rows passed over: {blank:,}."] if blank else []
+    if options.guard:
+        names = unguarded(pa.array(names, TEXT))[0].to_pylist()
+        pairs = [unguarded(column) for column in columns]
+        columns, marks = [column for column, _ in pairs], sum(count for _, count in pairs)
+        if marks:
+            notes.append(f"Apostrophes taken off formulas: {marks:,}; guard=off keeps them.")
+    nulls = [*options.null, *[""] * quotes_all]
+    cells = [Cells(n, with_nulls(c, nulls), place) for n, c in zip(names, columns, strict=True)]
+    return Sheet(cells, heading, place, delimiter, notes)
+
+
+def _filled(records: Iterator[Record]) -> Iterator[Record]:
+    return (record for record in records if any(record.cells))
 
 
 def _records(name: str, text: str, delimiter: str, line: int) -> Iterator[Record]:
-    """Those that are not blank. Blanks around a cell are dropped; inside quotes they stay."""
+    """Blanks around a cell are dropped; inside quotes they stay."""
     blanks, mark = _BLANKS.replace(delimiter, ""), re.escape(delimiter)
     cell = re.compile(
         rf'[{blanks}]*+(?:"((?:[^"]++|"")*+)"[{blanks}]*+|(?!")([^{mark}\r\n]*+))'
@@ -111,7 +105,7 @@ def _records(name: str, text: str, delimiter: str, line: int) -> Iterator[Record
     at = 0
     while at < len(text):
         cells: list[str | None] = []
-        first, ending = line, delimiter
+        first, ending, quotes = line, delimiter, 0
         while ending == delimiter:
             if not (found := cell.match(text, at)):
                 hint = 'A quoted cell ends with ", and a " inside it is written twice.'
@@ -123,10 +117,10 @@ def _records(name: str, text: str, delimiter: str, line: int) -> Iterator[Record
             else:
                 cells.append(quoted.replace('""', '"'))
                 line += len(_LINE_END.findall(quoted))
+                quotes += 1
             at = found.end()
         line += 1
-        if any(cells):
-            yield Record(first, cells, at)
+        yield Record(first, cells, at, quotes)
 
 
 def _width(cells: Sequence[str | None]) -> int:
@@ -140,7 +134,7 @@ def _delimiter(name: str, text: str, line: int) -> str:
     for delimiter in _DELIMITERS:
         widths: list[int] = []
         with suppress(errors.DataError):
-            records = islice(_records(name, text, delimiter, line), _SAMPLE)
+            records = islice(_filled(_records(name, text, delimiter, line)), _SAMPLE)
             widths.extend(len(record.cells) for record in records)
         # A delimiter that the first line lacks may still be that of a table under a title.
         cut = [width for width in widths if width > 1]
@@ -185,19 +179,27 @@ def _is_title(names: Sequence[str], likely: Record, widths: Sequence[int]) -> bo
     return 2 * wider > len(widths) and not any(figures)
 
 
-def _tidy_columns(text: str, delimiter: str, width: int) -> list[pa.Array] | None:
+def _tidy_columns(
+    text: str, delimiter: str, width: int, quotes_all: bool
+) -> tuple[list[pa.Array], int] | None:
+    """The columns, and how many blank rows there were; None if the text is not tidy."""
     mark = f"\\x{ord(delimiter):02x}"
     edge = f"[^{mark}\\r\\n{_BLANKS}"
     cell = f'(?:"(?:[^"]|"")*"|{edge}"](?:[^{mark}\\r\\n]*{edge}])?)?'
     whole = pa.array([text], TEXT)
+    if whole.nbytes > _LARGEST_BLOCK or f'"{NULL_MARK}"' in text:
+        return None
     if not pc.match_substring_regex(whole, rf"\A(?:{cell}[{mark}\r\n])*{cell}\z")[0].as_py():
         return None
     names = [str(at) for at in range(width)]
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(whole[0].as_buffer()),
-            pyarrow.csv.ReadOptions(column_names=names),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+            # As one block: Arrow drops the LF of a quoted CRLF that straddles two.
+            pyarrow.csv.ReadOptions(column_names=names, block_size=whole.nbytes),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=width > 1
+            ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, TEXT),
                 null_values=[""],
@@ -208,27 +210,48 @@ def _tidy_columns(text: str, delimiter: str, width: int) -> list[pa.Array] | Non
     except pa.ArrowInvalid:
         return None
     columns = [column.combine_chunks() for column in table.columns]
-    filled = np.logical_or.reduce([truths(pc.not_equal(c, text_scalar(""))) for c in columns])
-    return columns if filled.all() else [column.filter(filled) for column in columns]
+    is_filled = (lambda c: pc.not_equal(c, text_scalar(""))) if quotes_all else pc.is_valid
+    filled = np.logical_or.reduce([truths(is_filled(column)) for column in columns])
+    if not filled.all():
+        columns = [column.filter(filled) for column in columns]
+    if NULL_MARK in text:
+        marked = np.logical_and.reduce(
+            [truths(pc.equal(c, text_scalar(NULL_MARK))) for c in columns]
+        )
+        columns = [pc.if_else(marked, pa.scalar(None, TEXT), column) for column in columns]
+    return columns, int((~filled).sum())
 
 
-def _columns(name: str, records: Iterator[Record], width: int) -> list[pa.Array]:
-    rows = []
-    for line, cells, _ in records:
+def _columns(
+    name: str, records: Iterator[Record], width: int, is_row: Callable[[Record], bool]
+) -> tuple[list[pa.Array], int]:
+    rows: list[Sequence[str | None]] = []
+    blank = 0
+    for record in records:
+        line, cells = record.line, record.cells
+        if not is_row(record):
+            blank += len(cells) >= width
+            continue
         if len(cells) < width or any(cells[width:]):
             count = len(cells) if len(cells) < width else _width(cells)
             hint = "Quote a cell that holds the delimiter, and remove notes and totals."
             problem = f"it has {count} cell{'s' * (count > 1)}, and the header has {width}"
             raise errors.BAD_DATA(f"{name}, line {line}", problem, hint=hint)
-        rows.append(cells)
-    return [pa.array([row[at] for row in rows], TEXT) for at in range(width)]
+        is_null = not record.quoted and cells.count(NULL_MARK) == width
+        rows.append([None] * width if is_null else cells)
+    return [pa.array([row[at] for row in rows], TEXT) for at in range(width)], blank
 
 
 def _require_one_header(
-    columns: Sequence[pa.Array], names: Sequence[str], place: Callable[[int], str]
+    name: str, columns: Sequence[pa.Array], header: Record, rows: Iterator[Record]
 ) -> None:
-    pairs = zip(columns, names, strict=True)
+    """Files that were joined end to end repeat it. Its words are data if they alone are all quoted."""
+    pairs = zip(columns, header.cells, strict=False)
     same = np.logical_and.reduce([truths(pc.equal(c, pa.scalar(n, TEXT))) for c, n in pairs])
-    if len(names) > 1 and same.any():
-        hint = "Remove that line, or load the parts one by one."
-        raise errors.BAD_DATA(place(int(same.argmax())), "the header comes again", hint=hint)
+    if len(columns) > 1 and same.any():
+        for row in compress(rows, same):
+            if not header.quoted < row.quoted == len(columns):
+                hint = "Remove that line, or load the parts one by one."
+                raise errors.BAD_DATA(
+                    f"{name}, line {row.line}", "the header comes again", hint=hint
+                )

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tdsim.datatypes.arrays import TEXT
-from tdsim.engine.files.delimited import Cells
 from tdsim.engine.files.numbers import matches
+from tdsim.engine.files.sheets import Cells
 
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july", "august"),

@@ -7,13 +7,14 @@ import pyarrow.compute as pc
 
 from tdsim.datatypes import types
 from tdsim.datatypes.arrays import TEXT, map_distinct
+from tdsim.datatypes.exact import UNROUNDED
 from tdsim.datatypes.types import MAX_PRECISION, DataType
-from tdsim.engine.files.delimited import Cells
+from tdsim.engine.files.sheets import Cells
 
 _GAPS = " \xa0\u202f'\u2019"  # besides the point or comma, these may part the thousands
 _EXPONENT = r"(?:[eE][-+]?\d{1,3})?"
 _MOST_PLACES = 12
-_FLOAT_DIGITS = 17
+_FLOAT_DIGITS = 15  # so many significant digits always survive in a FLOAT
 _INTEGER_DIGITS = {types.INTEGER: 9, types.BIGINT: 18}
 
 
@@ -43,7 +44,7 @@ def has_codes_with_e(text: pa.Array) -> bool:
     return bare and bool(pc.any(matches(text, "[eE]")).as_py())
 
 
-def plain_numbers(cells: Cells, point: str | None, delimiter: str) -> pa.Array:
+def plain_numbers(cells: Cells, point: str | None, delimiter: str | None) -> pa.Array:
     """Each number with a decimal point, and nothing between the thousands."""
     text = cells.text
     point = point or _evident_point(cells, delimiter)
@@ -59,7 +60,7 @@ def plain_numbers(cells: Cells, point: str | None, delimiter: str) -> pa.Array:
     return pc.replace_substring(pc.replace_substring(text, ",", "."), "\u2212", "-")
 
 
-def _evident_point(cells: Cells, delimiter: str) -> str:
+def _evident_point(cells: Cells, delimiter: str | None) -> str:
     """A point, unless the column leaves room to think that a comma is meant."""
     text = cells.text
     # Semicolons are what spreadsheets write where 1.234 is over a thousand.
@@ -81,9 +82,9 @@ def without_exponents(numbers: pa.Array) -> pa.Array:
     return map_distinct(numbers, lambda number: f"{Decimal(number):f}", TEXT)
 
 
-def number_type(numbers: pa.Array) -> DataType:
-    """An exact type where one will do, with room for larger values to come."""
-    digits = pc.ascii_ltrim(without_exponents(numbers), "-")
+def number_type(numbers: pa.Array) -> DataType | None:
+    """An exact type where one will do, with room for larger values; None if no type holds them."""
+    digits = pc.ascii_ltrim(without_exponents(numbers), "-0")
     length, point = pc.binary_length(digits), pc.find_substring(digits, ".")
     has_point = pc.greater_equal(point, 0)
     whole = pc.max(pc.if_else(has_point, point, length)).as_py()
@@ -91,11 +92,33 @@ def number_type(numbers: pa.Array) -> DataType:
     for kind, most in _INTEGER_DIGITS.items():
         if not scale and whole <= most:
             return kind
-    if scale > _MOST_PLACES:  # such as 0.30000000000000004, which a program's floats give
-        significant = pc.ascii_trim(pc.replace_substring(digits, ".", ""), "0")
-        if pc.max(pc.binary_length(significant)).as_py() <= _FLOAT_DIGITS:
-            return types.FLOAT
-    if whole + scale > MAX_PRECISION:
+    if scale > _MOST_PLACES and _are_printed_floats(numbers):
         return types.FLOAT
+    if whole + scale > MAX_PRECISION:
+        return types.FLOAT if pc.all(fit_in_floats(numbers)).as_py() else None
     narrow = whole + scale <= types.NARROW_PRECISION
     return types.decimal(types.NARROW_PRECISION if narrow else MAX_PRECISION, scale)
+
+
+def _are_printed_floats(numbers: pa.Array) -> bool:
+    """A program prints a float in the fewest digits that name it, as in 0.30000000000000004."""
+    if pc.any(matches(numbers, rf"\.\d{{{_MOST_PLACES},}}0$")).as_py():
+        return False  # only a decimal is padded with zeros
+    printed = numbers.cast(pa.float64()).cast(TEXT)
+    others = numbers.filter(pc.not_equal(numbers, printed)).unique().to_pylist()
+    return all(Decimal(number) == Decimal(repr(float(number))) for number in others)
+
+
+def fit_in_floats(numbers: pa.Array) -> pa.Array:
+    """Where the nearest FLOAT, printed to as many digits as the number has, is that number."""
+
+    def fits(text: str) -> bool:
+        number, nearest = Decimal(text), float(text)
+        digits = len(number.normalize(UNROUNDED).as_tuple().digits)
+        return number in (Decimal(repr(nearest)), Decimal(f"{nearest:.{digits - 1}e}"))
+
+    printed = pc.equal(numbers, numbers.cast(pa.float64()).cast(TEXT))
+    sure = pc.or_(printed, matches(numbers, rf"^-?[\d.]{{1,{_FLOAT_DIGITS}}}$"))
+    return map_distinct(
+        pc.if_else(sure, pa.scalar(None, TEXT), numbers), fits, pa.bool_()
+    ).fill_null(True)

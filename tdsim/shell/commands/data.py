@@ -16,8 +16,18 @@ from tdsim.syntax.keywords import quoted
 _FILE = rf"(?P<file>{QUOTED}|\S+)"
 _NAME = r'(?:"(?:[^"]|"")+"|[\w$#]+)'
 _OPTION = rf"\s+(\w+)\s*=\s*({QUOTED}|\S+)"
-_UNQUOTED_NAME = re.compile(r""".+?\.(?:csv|tsv|txt|parquet)(?!\S)""", re.IGNORECASE)
-_LOAD_OPTIONS = ("delimiter", "skip", "header", "dates", "decimal", "null", "text", "encoding")
+_UNQUOTED_NAME = re.compile(r""".+?\.(?:csv|tsv|txt|json|parquet)(?!\S)""", re.IGNORECASE)
+_LOAD_OPTIONS = (
+    "delimiter",
+    "skip",
+    "header",
+    "dates",
+    "decimal",
+    "null",
+    "text",
+    "encoding",
+    "guard",
+)
 _SAVE = "SELECT * FROM Department_Table;\n.save departments.csv"
 _BACKUP = ".backup Demo demo.tdsim"
 _RESTORE = f"{_BACKUP}\nDELETE FROM Department_Table;\n.restore Demo demo.tdsim"
@@ -31,12 +41,12 @@ _RESTORE = f"{_BACKUP}\nDELETE FROM Department_Table;\n.restore Demo demo.tdsim"
     takes=Takes.PATH,
 )
 def _load(context: Context, argument: str) -> None:
-    r"""Load a CSV, TSV or Parquet file into a table, old or new.
+    r"""Load a CSV, TSV, JSON or Parquet file into a table, old or new.
 
     Columns match by the header. The table is named after the file unless you name it, and is
     created if there is none. A load is all or nothing. Where
     the file leaves doubt, say: delimiter=';' or '\t', skip=n lines, header=no, dates=dmy or mdy,
-    decimal=',', null='N/A', text=column, encoding=cp1252.
+    decimal=',', null='N/A', text=column, encoding=cp1252, guard=off.
     """
     from tdsim.engine.files.loads import load
     from tdsim.engine.files.options import Options
@@ -72,6 +82,8 @@ def _load_options(written: str) -> dict[str, Any]:
                 options[name] = int(value) if re.fullmatch(NUMBER, value) else value
             case "header":
                 options[name] = {"yes": True, "no": False}.get(value.lower(), value)
+            case "guard":
+                options[name] = {"on": True, "off": False}.get(value.lower(), value)
             case "delimiter":
                 options[name] = "\t" if value.lower() in (r"\t", "tab") else value
             case _ if name in _LOAD_OPTIONS:
@@ -87,7 +99,7 @@ def _save(context: Context, argument: str) -> None:
     """Write the last answer, all of it, to a .csv, .tsv, .parquet, .json or .md file.
 
     In CSV and TSV, text that a spreadsheet would run as a formula gets an apostrophe in front,
-    unless you say guard=off.
+    unless you say guard=off. .load takes it off again.
     """
     call = read(context, rf"{_FILE}(?:\s+guard\s*=\s*(?:on|(?P<off>off)))?", argument)
     if (result := context.last_answer) is None:
@@ -101,7 +113,7 @@ def _save(context: Context, argument: str) -> None:
     if guarded:
         context.output.note(
             f"Put ' before {counted(guarded, 'cell')} that a spreadsheet would run as a formula. "
-            "To keep the text as it is, add guard=off.",
+            ".load takes it off again; guard=off leaves it out.",
             theme.HINT,
         )
 
