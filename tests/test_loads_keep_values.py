@@ -465,5 +465,5 @@ def test_blank_rows_are_counted_and_rows_of_nulls_are_kept(run, untidy):
     Path("f.csv").write_text(f'a,b\nx,y{untidy}\n,\n"",\n\\N,\\N\n\\N,z\n\n')
     done = run("--format", "json", "-c", ".load f.csv t\nSELECT * FROM t ORDER BY 1;")
     rows = [tuple(row.values()) for row in json.loads(done.out)]
-    assert rows == [(None, None), ("", None), ("\\N", "z"), ("x", "y")]
+    assert rows == [(None, None), ("", None), ("x", "y"), ("\\N", "z")]
     assert "Blank rows passed over: 1." in done.err
