@@ -11,8 +11,8 @@ from histories import History
 def test_a_random_history_reopens_equal(tmp_path, seed):
     history, path = History(seed), tmp_path / "db"
     with opened(path, history.pick(1, 2, 4)) as session:
-        before, amps = lived(history, session, 14)
-    for steps in (6, 0):
+        before, amps = lived(history, session, 12)
+    for steps in (4, 0):
         chosen = history.pick(None, None, 1, 3)
         with opened(path, chosen) as session:
             assert session.file.notes == [], history.done

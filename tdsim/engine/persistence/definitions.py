@@ -157,7 +157,13 @@ class TableReader:
         index = unindexed(context, self._entry.database, node, bound)
         index = self._with_partitioning(self._with_indexes(index, node.indexes), node.partitioning)
         assert index.query is not None
-        return with_compression(context, index, index.query)
+        if (lists := self._entry.details.get("compress")) is None:
+            return with_compression(context, index, index.query)
+        columns = (
+            column if text is None else replace(column, compress=_values(context, column, text))
+            for column, text in zip(index.columns, lists, strict=True)
+        )
+        return replace(index, columns=tuple(columns))
 
     def _with_indexes(self, table: Table, nodes: Sequence[ast.IndexDefinition]) -> Table:
         keys, shown = [], []
@@ -267,6 +273,12 @@ def _with_default(
         return replace(column, session_default=wanted)
     value = _value(context, column, node)
     return replace(column, default=None if value.value is None else value)
+
+
+def _values(context: Context, column: ColumnDefinition, listed: str) -> tuple[Literal, ...]:
+    items = nodes_in(parse(f"SELECT {listed}").statements) if listed else ()
+    nodes = (item.expression for item in items if isinstance(item, ast.SelectItem))
+    return tuple(_value(context, column, node) for node in nodes)
 
 
 def _value(context: Context, column: ColumnDefinition, node: ast.Expression) -> Literal:

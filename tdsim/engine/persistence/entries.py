@@ -13,7 +13,7 @@ from tdsim.catalog.dictionary import USER, Catalog, Database, Object
 from tdsim.catalog.objects import DistinctType, StoredText, Trigger, View
 from tdsim.catalog.tables import Lifetime, Table
 from tdsim.datatypes.types import DataType, Kind
-from tdsim.engine.dictionary.show import show
+from tdsim.engine.dictionary.show import compressed_text, show
 
 Details: TypeAlias = dict[str, Any]
 Kept: TypeAlias = Object | Database
@@ -106,6 +106,11 @@ def entry_of(catalog: Catalog, found: Kept) -> Entry:
         details["table_number"] = found.id
         details["index_numbers"] = [index.number for index in found.secondary_indexes]
         details["ansi_dates"] = list(_under_ansidate(found))
+    if isinstance(found, Table) and found.query:  # its table's lists may have changed since
+        details["compress"] = [
+            None if column.compress is None else (compressed_text(column) or "()")[1:-1]
+            for column in found.columns
+        ]
     if isinstance(found, View):
         details["stars"] = [[at, list(columns)] for at, columns in found.starred.items()]
     if isinstance(found, Trigger):
