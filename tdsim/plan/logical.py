@@ -57,6 +57,11 @@ class TableInput:
     def provides(self) -> frozenset[Column]:
         return frozenset(self.positions)
 
+    @cached_property
+    def by_name(self) -> dict[str, Column]:
+        """The names are in lower case."""
+        return {column.name.lower(): column for column in self.columns}
+
     def at(self, positions: tuple[int, ...]) -> tuple[Column, ...]:
         return tuple(self.columns[position] for position in positions)
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
-from functools import reduce
+from functools import cached_property, reduce
+from operator import and_
 from typing import Any, NamedTuple, TypeAlias
 
 from tdsim.datatypes.types import DataType, Kind
@@ -17,6 +18,8 @@ _COMMUTATIVE = frozenset(("=", "<>", "+", "*", "AND", "OR"))
 
 
 class Bound(NamedTuple):
+    """One end of a range. It is closed if the value itself is inside."""
+
     key: Any  # the value, folded so that Python compares it as SQL does
     closed: bool
     literal: Literal
@@ -69,11 +72,12 @@ class Domain:
         return both.values is None and all((a and a[:2]) == (b and b[:2]) for a, b in ends)
 
 
-# An expression, and whether text is compared with it case-specifically.
+# What a condition tests: an expression, and whether it is compared case-specifically.
 Subject: TypeAlias = tuple[Expr, bool]
 
 
 def own_subject(column: Column) -> Subject:
+    """A column as its indexes and statistics compare it: by its own rule for case."""
     return column, column.type.case_specific
 
 
@@ -82,17 +86,21 @@ def restriction(term: Expr) -> tuple[Subject, Domain] | None:
     if not isinstance(term, Call) or not term.args:
         return None
     if term.name == "OR":
-        return _either(term.args)
+        return _listed_by_or(term.args)
     subject, *rest = term.args
     literals = [arg for arg in rest if isinstance(arg, Literal)]
     if term.name not in ("=", "IN", "<", "<=", ">", ">=") or len(literals) < len(rest):
         return None
-    sharp = any(arg.type.case_specific for arg in term.args)
-    values = {comparable(v.value, v.type, sharp): v for v in literals if v.value is not None}
+    case_specific = any(arg.type.case_specific for arg in term.args)
+    values = {
+        comparable(v.value, v.type, case_specific): v for v in literals if v.value is not None
+    }
     if term.name in ("=", "IN") or not values:
-        return (subject, sharp), Domain(values)
+        return (subject, case_specific), Domain(values)
     bound = Bound(next(iter(values)), term.name.endswith("="), literals[0])
-    return (subject, sharp), Domain(high=bound) if term.name[0] == "<" else Domain(low=bound)
+    return (subject, case_specific), Domain(high=bound) if term.name[0] == "<" else Domain(
+        low=bound
+    )
 
 
 def _excluded(term: Expr) -> tuple[Subject, frozenset[Any]] | None:
@@ -109,7 +117,7 @@ def _excluded(term: Expr) -> tuple[Subject, frozenset[Any]] | None:
     )
 
 
-def _either(arms: Iterable[Expr]) -> tuple[Subject, Domain] | None:
+def _listed_by_or(arms: Iterable[Expr]) -> tuple[Subject, Domain] | None:
     subjects, values = set(), dict[Any, Literal]()
     for arm in arms:
         found = restriction(arm)
@@ -131,14 +139,18 @@ class Restrictions:
     @staticmethod
     def of(conditions: Iterable[Expr]) -> "Restrictions":
         found = Restrictions({}, {}, [])
+        parts: dict[Subject, list[Domain]] = {}
         for term in conditions:
             if restricted := restriction(term):
                 subject, domain = restricted
-                known = found.domains.get(subject)
-                found.domains[subject] = known & domain if known else domain
+                parts.setdefault(subject, []).append(domain)
                 found.terms.setdefault(subject, []).append(term)
             else:
                 found.others.append(term)
+        for subject, domains in parts.items():
+            # The ranges go first, so that a long list is filtered once and not by each of them.
+            domains.sort(key=lambda domain: domain.values is not None)
+            found.domains[subject] = reduce(and_, domains)
         return found
 
 
@@ -151,6 +163,7 @@ def equal_columns(term: Expr) -> tuple[Column, Column] | None:
 
 
 def equivalence_classes(conditions: Iterable[Expr]) -> dict[Column, tuple[Column, ...]]:
+    """For each column, those that equal it: a = b AND b = c gives (a, b, c) for all three."""
     classes: dict[Column, tuple[Column, ...]] = {}
     for pair in filter(None, map(equal_columns, conditions)):
         merged = tuple(dict.fromkeys(c for column in pair for c in classes.get(column, (column,))))
@@ -187,7 +200,7 @@ def canonical(expr: Expr) -> Expr:
     return Call(name, args, expr.type)
 
 
-def _in_days(subject: Subject, domain: Domain) -> tuple[Subject, Domain] | None:
+def _years_as_dates(subject: Subject, domain: Domain) -> tuple[Subject, Domain] | None:
     """EXTRACT(YEAR FROM d) >= 2024 is d >= DATE '2024-01-01'. A list of years gives its span."""
     match subject[0]:
         case Call("EXTRACT YEAR", (Column() as day,)) if day.type.kind is Kind.DATE:
@@ -207,12 +220,17 @@ def _in_days(subject: Subject, domain: Domain) -> tuple[Subject, Domain] | None:
 
 
 class Premises:
-    """Conditions known to be true. When unsure, it says that a condition does not follow."""
+    """Conditions known to be true, which can be asked whether another follows from them.
+
+        a = b AND b > 5   implies   a >= 3
+
+    When unsure it says no, which can cost a plan but never an answer.
+    """
 
     def __init__(self, conditions: Iterable[Expr]) -> None:
         self.terms = tuple(conditions)
         self.classes = equivalence_classes(self.terms)
-        self._leaders: dict[Column, Expr] = {
+        self._representatives: dict[Column, Expr] = {
             column: next(other for other in members if other.type == column.type)
             for column, members in self.classes.items()
             if interchangeable(column)
@@ -220,28 +238,47 @@ class Premises:
         self._known = {self.normal(term) for term in self.terms}
         self._domains: dict[Subject, Domain] = {}
         domains = list(Restrictions.of(self.terms).domains.items())
-        for subject, domain in (*domains, *filter(None, (_in_days(*each) for each in domains))):
+        for subject, domain in (
+            *domains,
+            *filter(None, (_years_as_dates(*each) for each in domains)),
+        ):
             key = self._subject(subject)
             self._domains[key] = self._domains.get(key, Domain()) & domain
 
     def normal(self, expr: Expr) -> Expr:
         """The same for expressions that these premises make identical."""
-        return canonical(substitute(expr, self._leaders))
+        return canonical(substitute(expr, self._representatives))
 
     def _subject(self, subject: Subject) -> Subject:
-        expr, sharp = subject
+        """One member stands for a whole equivalence class."""
+        expr, case_specific = subject
         if isinstance(expr, Column) and subject == own_subject(expr):
-            return self.classes.get(expr, (expr,))[0], sharp
-        return self.normal(expr), sharp
+            return self.classes.get(expr, (expr,))[0], case_specific
+        return self.normal(expr), case_specific
 
     def imply(self, term: Expr) -> bool:
+        """A term also follows from an OR, if it follows from every arm."""
         return self._imply_directly(term) or any(
-            all(Premises(conjuncts(arm))._imply_directly(term) for arm in premise.args)
-            for premise in self.terms
-            if isinstance(premise, Call) and premise.name == "OR"
+            all(arm._imply_directly(term) for arm in arms) for arms in self._arms_of_ors
         )
 
-    def _keeps_within(self, subject: Subject, wanted: Domain) -> bool:
+    @cached_property
+    def _arms_of_ors(self) -> list[list["Premises"]]:
+        ors = (term for term in self.terms if isinstance(term, Call) and term.name == "OR")
+        return [[Premises(conjuncts(arm)) for arm in term.args] for term in ors]
+
+    @cached_property
+    def _excluded_values(self) -> dict[Subject, set[Any]]:
+        excluded: dict[Subject, set[Any]] = {}
+        for subject, values in filter(None, map(_excluded, self.terms)):
+            excluded.setdefault(self._subject(subject), set()).update(values)
+        return excluded
+
+    @cached_property
+    def _not_null(self) -> frozenset[Column]:
+        return frozenset[Column]().union(*map(rejected_nulls, self.terms))
+
+    def _confines(self, subject: Subject, wanted: Domain) -> bool:
         known, kind = self._domains.get(self._subject(subject)), subject[0].type
         return known is not None and known.closed(kind).within(wanted.closed(kind))
 
@@ -251,13 +288,12 @@ class Premises:
         if pair := equal_columns(term):
             return pair[1] in self.classes.get(pair[0], ())
         if restricted := restriction(term):
-            is_unbroken = len(restricted[1].values or ()) < 2
-            days = _in_days(*restricted) if is_unbroken else None
-            return self._keeps_within(*restricted) or bool(days and self._keeps_within(*days))
+            is_one_range = len(restricted[1].values or ()) < 2
+            days = _years_as_dates(*restricted) if is_one_range else None
+            return self._confines(*restricted) or bool(days and self._confines(*days))
         if excluded := _excluded(term):
             subject, values = self._subject(excluded[0]), excluded[1]
-            others = filter(None, map(_excluded, self.terms))
-            left = values.difference(*(own for s, own in others if self._subject(s) == subject))
+            left = values.difference(self._excluded_values.get(subject, ()))
             known = self._domains.get(subject)
             return not left or (known is not None and not any(map(known.admits, left)))
         match term:
@@ -265,7 +301,7 @@ class Premises:
                 stronger = ("<", ">") if name == "<>" else (name[0], "=")
                 return any(self._imply_directly(Call(op, args, term.type)) for op in stronger)
             case Call("IS NOT NULL", (Column() as column,)):
-                return not column.nullable or any(column in rejected_nulls(t) for t in self.terms)
+                return not column.nullable or column in self._not_null
             case Call("OR", arms):
                 return any(map(self._imply_directly, arms))
             case Call("AND", parts):

@@ -194,7 +194,7 @@ class Planner:
             values = Grouping(unchanged(wanted), (), exact=True)
             groups = Block((source,), conditions=own, grouping=values, outputs=unchanged(wanted))
             candidates = [*candidates, *self._input(groups, (), wanted, outer_joined=True)]
-        on = tuple(term for term in join.on if term not in own)
+        on = tuple(term for term in join.on if not term.columns <= source.provides)
         return Leaf(source.provides, candidates, access, join.kind, on)
 
     def _is_totalled(self, source: Input) -> bool:

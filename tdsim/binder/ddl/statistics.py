@@ -47,9 +47,9 @@ def find_statistics(
         example = f"COLUMN ({quoted(table.columns[0].name)}) ON {quoted(table.name)};"
         hint = f"To begin, name a column: COLLECT STATISTICS {example}"
         raise errors.NO_STATISTICS(span=node.span, hint=hint)
-    found = []
+    source, found = TableInput.of(table), []
     for target in targets:
-        parts = frozenset(_target(context, table, target).parts)
+        parts = frozenset(_target(context, source, table.statistics, target).parts)
         if parts not in table.statistics.by_parts:
             hint = "None were collected on this. HELP STATISTICS lists those that were."
             raise errors.NO_STATISTICS(span=target.span, hint=hint)
@@ -78,7 +78,7 @@ def bind_collection(context: Context, node: ast.CollectStatistics) -> Collection
 
     defined = Statistics()
     for target in node.targets:
-        statistic = _target(context, table, target)
+        statistic = _target(context, source, table.statistics, target)
         table = _with_statistic(table, statistic, target)
         defined = defined.having(statistic)
     if not (node.targets or node.summary):
@@ -88,7 +88,7 @@ def bind_collection(context: Context, node: ast.CollectStatistics) -> Collection
         StatisticToCollect(
             replace(
                 statistic,
-                types=part_types(context, table, statistic.parts),
+                types=part_types(context, source, statistic.parts),
                 options=_with_options(statistic.options, lasting),
             ),
             _with_options(statistic.options, node.options),
@@ -120,15 +120,17 @@ def _with_statistic(table: Table, statistic: Statistic, node: ast.Node) -> Table
 # Targets
 
 
-def _target(context: Context, table: Table, target: ast.StatisticsTarget) -> Statistic:
+def _target(
+    context: Context, source: TableInput, known: Statistics, target: ast.StatisticsTarget
+) -> Statistic:
     """The statistic that a target means. It is a new, empty one if none has been collected."""
-    source, name = TableInput.of(table), None
+    table, name = source.table, None
     if isinstance(target, ast.IndexTarget):
         parts: tuple[Part, ...] = _index(table, target)
     else:
         match target:
             case ast.ColumnTarget((ast.ColumnName(None, lone),), None):
-                if found := table.statistics.named(lone.text):
+                if found := known.named(lone.text):
                     return found
         if len(target.parts) > MAX_INDEX_COLUMNS:
             reason = f"a statistic has at most {MAX_INDEX_COLUMNS} columns."
@@ -137,14 +139,14 @@ def _target(context: Context, table: Table, target: ast.StatisticsTarget) -> Sta
         name = target.name.text if target.name else None
     if len(set(parts)) < len(parts):
         raise errors.BAD_STATISTICS("a column is listed twice.", span=target.span)
-    if name and _is_column(table, name):
+    if name and name.lower() in source.by_name:
         raise errors.BAD_STATISTICS(f"{name} is the name of a column.", span=target.span)
-    if known := table.statistics.by_parts.get(frozenset(parts)):
-        return replace(known, name=name or known.name)
+    if found := known.by_parts.get(frozenset(parts)):
+        return replace(found, name=name or found.name)
     if not name and any(isinstance(part, Formula) and part != PARTITION for part in parts):
         hint = "Write AS and a name after it."
         raise errors.BAD_STATISTICS("an expression needs a name.", span=target.span, hint=hint)
-    types = part_types(context, table, parts)
+    types = part_types(context, source, parts)
     if any(kind.kind is Kind.PERIOD or kind.distinct for kind in types):
         hint = "BEGIN and END of a period, or a CAST of a user-defined type, may have statistics."
         reason = "a PERIOD or a user-defined type cannot have them."
@@ -152,16 +154,12 @@ def _target(context: Context, table: Table, target: ast.StatisticsTarget) -> Sta
     return Statistic(parts, types, name)
 
 
-def part_types(context: Context, table: Table, parts: Sequence[Part]) -> tuple[DataType, ...]:
-    return tuple(value.type for value in part_values(context, TableInput.of(table), parts))
+def part_types(context: Context, source: TableInput, parts: Sequence[Part]) -> tuple[DataType, ...]:
+    return tuple(value.type for value in part_values(context, source, parts))
 
 
 def part_values(context: Context, source: TableInput, parts: Sequence[Part]) -> tuple[Expr, ...]:
     return tuple(_value(context, source, part) for part in parts)
-
-
-def _is_column(table: Table, name: str) -> bool:
-    return any(column.name.lower() == name.lower() for column in table.columns)
 
 
 def _index(table: Table, target: ast.IndexTarget) -> tuple[int, ...]:
@@ -176,7 +174,7 @@ def _index(table: Table, target: ast.IndexTarget) -> tuple[int, ...]:
 
 
 def _part(context: Context, source: TableInput, node: ast.Expression) -> Part:
-    if isinstance(node, ast.ColumnName) and not _is_column(source.table, node.name.text):
+    if isinstance(node, ast.ColumnName) and node.name.text.lower() not in source.by_name:
         if node.name.text.upper() == PARTITION.text:
             return PARTITION
         if node.name.text.upper().startswith(("PARTITION#", "ROWID")):
@@ -207,8 +205,8 @@ def formula_text(value: Expr, name_of: Callable[[Column], str]) -> str:
 
 
 def _bound(context: Context, source: TableInput, node: ast.Expression) -> Expr:
-    table, named = source.table, {column.name.lower(): column for column in source.columns}
-    relation = Relation(table.name, named, {}, (table.database, table.name), aliased=False)
+    table = source.table
+    relation = Relation(table.name, source.by_name, {}, (table.database, table.name), aliased=False)
     return ExpressionBinder(context, Scope([relation])).row_value(node)
 
 
@@ -276,15 +274,15 @@ def _copied(
     """Columns are paired by name, unless both tables have targets, which are paired in order."""
     if node.options:
         raise errors.BAD_STATISTICS("a copy takes no USING.", span=node.options[0].span)
-    model = find_holder(context, copy.table)
+    model, source = find_holder(context, copy.table), TableInput.of(table)
     originals = find_statistics(context, model, copy.targets or node.targets, copy.table)
     if node.targets and len(node.targets) != len(originals):
         raise errors.BAD_STATISTICS("both tables need as many targets.", span=copy.span)
     for at, original in enumerate(() if node.summary else originals):
         if node.targets and copy.targets:
-            mine = _target(context, table, node.targets[at])
+            mine = _target(context, source, table.statistics, node.targets[at])
         else:
-            mine = _namesake(context, table, model, original, copy)
+            mine = _namesake(context, source, model, original, copy)
         if [kind.base for kind in mine.types] != [kind.base for kind in original.types] or any(
             a.case_specific != b.case_specific
             for a, b in zip(mine.types, original.types, strict=True)
@@ -298,17 +296,17 @@ def _copied(
 
 
 def _namesake(
-    context: Context, table: Table, model: Table, original: Statistic, node: ast.Node
+    context: Context, source: TableInput, model: Table, original: Statistic, node: ast.Node
 ) -> Statistic:
-    places = {column.name.lower(): at for at, column in enumerate(table.columns)}
-    source, parts = TableInput.of(table), list[Part]()
+    """The statistic on the columns that have the same names as those of a model's."""
+    table, parts = source.table, list[Part]()
     for part in original.parts:
         names = (model.columns[part].name,) if isinstance(part, int) else part.reads
-        if missing := [name for name in names if name.lower() not in places]:
+        if missing := [name for name in names if name.lower() not in source.by_name]:
             raise errors.BAD_STATISTICS(f"{table.name} has no column {missing[0]}.", span=node.span)
         if isinstance(part, int):
-            part = places[names[0].lower()]
+            part = source.positions[source.by_name[names[0].lower()]]
         elif part != PARTITION:
             part = _formula(_value(context, source, part))
         parts.append(part)
-    return Statistic(tuple(parts), part_types(context, table, parts), original.name)
+    return Statistic(tuple(parts), part_types(context, source, parts), original.name)

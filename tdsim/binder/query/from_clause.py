@@ -46,7 +46,7 @@ def within_view(name: ast.ObjectName) -> Iterator[None]:
 
 
 def table_relation(source: TableInput) -> Relation:
-    table, columns = source.table, {column.name.lower(): column for column in source.columns}
+    table, columns = source.table, source.by_name
     titles = {c: d.title for c, d in zip(source.columns, table.columns, strict=True) if d.title}
     name, stored_as = source.alias or table.name, (table.database, table.name)
     aliased = bool(source.alias)

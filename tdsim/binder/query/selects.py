@@ -5,6 +5,7 @@ FROM, WHERE, GROUP BY, HAVING, window functions, QUALIFY, DISTINCT, SAMPLE, TOP,
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from tdsim import errors
 from tdsim.binder.query.from_clause import FromBinder
@@ -123,11 +124,18 @@ class SelectBinder:
     def order_key(self, node: ast.Expression) -> Expr:
         """Here an output's name wins over a column's."""
         if isinstance(node, ast.ColumnName) and not node.table:
-            key = node.name.text.lower()
-            named = {item.expr for item in self.items if item.named and item.name.lower() == key}
+            named = self._items_by_name.get(node.name.text.lower(), set())
             if len(named) == 1:
-                return named.pop()
+                return next(iter(named))
         return self._listed_or_bound(node, errors.BAD_ORDER_POSITION)
+
+    @cached_property
+    def _items_by_name(self) -> dict[str, set[Expr]]:
+        found: dict[str, set[Expr]] = {}
+        for item in self.items:
+            if item.named:
+                found.setdefault(item.name.lower(), set()).add(item.expr)
+        return found
 
     def over_groups(self, expr: Expr, node: ast.Node) -> Expr:
         grouped = transform(expr, self.keys.get)
@@ -154,7 +162,8 @@ class SelectBinder:
         ]
         shown = zip(computed, self.items, strict=True)
         outputs = tuple(Output(column, item.title, item.named) for (column, _, _), item in shown)
-        order = tuple(self._sort_key(key, computed) for key in node.order_by)
+        columns = {expr: column for column, expr, _ in reversed(computed)}
+        order = tuple(self._sort_key(key, columns, computed) for key in node.order_by)
         if node.sample and node.sample.conditions:
             stratum = stratum_of(binder, node.sample)
             self._require_selected(stratum, "SAMPLE", node.sample)
@@ -182,8 +191,10 @@ class SelectBinder:
         return Query(block, outputs, order)
 
     def _require_selected(self, expr: Expr, clause: str, node: ast.Node) -> None:
+        if not self.node.distinct:
+            return
         selected = dict.fromkeys((item.expr for item in self.items), literal(None))
-        if self.node.distinct and transform(expr, selected.get).columns:
+        if transform(expr, selected.get).columns:
             message = f"With DISTINCT, {clause} may use only what is selected."
             raise errors.SYNTAX(message, span=node.span)
 
@@ -191,15 +202,18 @@ class SelectBinder:
         return is_nullable(transform(expr, self.keys.get))
 
     def _sort_key(
-        self, key: ast.OrderItem, computed: list[tuple[Column, Expr, ast.Node]]
+        self,
+        key: ast.OrderItem,
+        columns: dict[Expr, Column],
+        computed: list[tuple[Column, Expr, ast.Node]],
     ) -> SortKey:
+        """A key that the select list lacks is added to what is computed, as a hidden column."""
         expr = self.order_key(key.expression)
-        column = next((column for column, given, _ in computed if given == expr), None)
-        if column is None:
+        if expr not in columns:
             self._require_selected(expr, "ORDER BY", key)
-            column = Column(column_for(expr).name, expr.type)
-            computed.append((column, expr, key))
-        return SortKey(column, *ordering(expr, key)[1:])
+            columns[expr] = Column(column_for(expr).name, expr.type)
+            computed.append((columns[expr], expr, key))
+        return SortKey(columns[expr], *ordering(expr, key)[1:])
 
     def _grouped(self, having: tuple[Expr, ...], qualify: tuple[Expr, ...], items: Items) -> Block:
         binder, subqueries = self.binder, self.binder.subqueries

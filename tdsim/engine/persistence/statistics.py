@@ -131,7 +131,7 @@ def _restored(catalog: Catalog, table: Table, plain: dict[str, Any]) -> Statisti
     options = plain["options"]
     return Statistic(
         parts,
-        part_types(Context(catalog, table.database), table, parts),
+        part_types(Context(catalog, table.database), TableInput.of(table), parts),
         plain["name"],
         Options(**{**options, "sample_percent": _percent(options["sample_percent"])}),
         histogram,

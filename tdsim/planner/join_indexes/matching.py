@@ -260,8 +260,9 @@ class Matcher:
         testable = [t for t in terms if self._over_index(t).columns.isdisjoint(self.replaced)]
         if len(testable) == len(terms):
             return terms
-        known = Premises((*self.premises.terms, *testable))
-        return [term for term in terms if term in testable or not known.imply(term)]
+        # A term that follows from those on the index's columns needs no join back to the table.
+        known, kept = Premises((*self.premises.terms, *testable)), set(testable)
+        return [term for term in terms if term in kept or not known.imply(term)]
 
     def _given_keys(self) -> list[Expr]:
         """Equalities that every row of a sparse index meets, but that still say which AMP."""

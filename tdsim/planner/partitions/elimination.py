@@ -1,7 +1,14 @@
 """Static partition elimination: which partitions can hold rows that meet some conditions.
 
-The conditions give a region of values (regions.py). Each level says which of its partitions
-reach into that region, and the levels multiply: 3 months of 12 and 1 case of 4 leave 3 of 48.
+    table   PARTITION BY (RANGE_N(day BETWEEN DATE '2024-01-01' AND DATE '2024-12-31'
+                                  EACH INTERVAL '1' MONTH),
+                          CASE_N(zone = 1, zone = 2, zone = 3, NO CASE))
+    query   WHERE day >= DATE '2024-10-15' AND zone = 2
+    read    3 months of 12, times 1 case of 4: 3 partitions of 48
+
+The conditions give a region of values (value_sets.py), and each level says which of its partitions
+overlap that region. A row's values decide its partition, so no other partition has a row that
+passes. The step still tests the rows that it reads, since October also has days before the 15th.
 """
 
 from bisect import bisect_left, bisect_right
@@ -27,13 +34,13 @@ from tdsim.expressions.nodes import Call, Column, Expr, conjuncts, substitute, t
 from tdsim.expressions.ranges import Ranges, after
 from tdsim.plan.logical import TableInput
 from tdsim.plan.steps import SurvivingPartitions
+from tdsim.planner.conditions import Subject
 from tdsim.planner.partitions.value_sets import (
     ANYTHING,
     HIGHEST,
     LOWEST,
     NOT_NULL,
     Region,
-    Subject,
     Values,
     narrowed,
     subject_of,
@@ -49,25 +56,28 @@ def eliminate(source: TableInput, conditions: Sequence[Expr]) -> SurvivingPartit
     partitioning = source.table.partitioning
     if partitioning is None:
         return None
-    deciding = source.at(partitioning.positions)
-    touching = [t for t in conditions if not t.columns.isdisjoint(deciding) and is_repeatable(t)]
-    if not touching:
+    partitioning_columns = source.at(partitioning.positions)
+    relevant = [
+        t for t in conditions if not t.columns.isdisjoint(partitioning_columns) and is_repeatable(t)
+    ]
+    if not relevant:
         return None
     grid, own = _grid(partitioning), dict(zip(source.columns, partitioning.columns, strict=True))
-    terms = {t: renamed for t in touching if grid.heeds(renamed := substitute(t, own))}
+    terms = {t: renamed for t in relevant if grid.can_use(renamed := substitute(t, own))}
     possible = grid.possible(list(terms.values()), grid.everywhere)
     if not terms or possible.all():
         return None
+    # If every row of the surviving partitions passes, their sizes give the number of rows.
     whole = not any(grid.may_fail(term, possible) for term in terms.values())
     return SurvivingPartitions(tuple((np.flatnonzero(possible) + 1).tolist()), tuple(terms), whole)
 
 
 @lru_cache(maxsize=64)
 def _grid(partitioning: Partitioning) -> "_Grid":
-    return _Grid(partitioning.levels)
+    return _PartitionGrid(partitioning.levels)
 
 
-class _Grid:
+class _PartitionGrid:
     """A flag for each partition, in an array with an axis for each level."""
 
     def __init__(self, levels: Sequence[Level]) -> None:
@@ -90,23 +100,22 @@ class _Grid:
                     subjects.update(tested(t)[0] for c in conditions for t in _simple_terms(c))
         return subjects
 
-    def heeds(self, term: Expr) -> bool:
+    def can_use(self, term: Expr) -> bool:
         """Whether a condition says anything that the levels could use."""
         if not isinstance(term, Call):
             return False
         if term.name in ("AND", "OR"):
-            return (any if term.name == "AND" else all)(map(self.heeds, term.args))
+            return (any if term.name == "AND" else all)(map(self.can_use, term.args))
         return tested(term)[0] in self._subjects or self._on_numbers(term) is not None
 
     def possible(self, terms: Sequence[Expr], within: Region) -> Vector:
-        region: Region | None = within
-        for term in terms:
-            region = narrowed(region, term)
+        """The partitions that can hold a row of a region that meets some conditions."""
+        region = narrowed(within, terms)
         flags = np.full(self.shape, region is not None)
         if region is None:
             return flags
         for axis, level in enumerate(self.levels):
-            flags &= self._along(axis, _reached(level, region)[1:])
+            flags &= self._along(axis, _overlapping(level, region)[1:])
         for term in terms:
             if (exact := self._by_number(term)) is not None:
                 flags &= exact
@@ -126,6 +135,7 @@ class _Grid:
         return any((self.possible(conjuncts(f), self.everywhere) & among).any() for f in failures)
 
     def _along(self, axis: int, values: Vector) -> Vector:
+        """One level's flags, shaped so that they repeat across the other levels."""
         return values.reshape([-1 if at == axis else 1 for at in range(len(self.shape))])
 
     def _on_numbers(self, term: Expr) -> Expr | None:
@@ -135,6 +145,7 @@ class _Grid:
         return rewritten if rewritten.columns.issubset(self.numbers) else None
 
     def _by_number(self, term: Expr) -> Vector | None:
+        """The partitions that pass a condition on PARTITION, found by computing it for each."""
         if (condition := self._on_numbers(term)) is None:
             return None
         sizes = zip(self.shape, self.numbers, strict=True)
@@ -160,24 +171,24 @@ def _is_mixed(term: Call) -> bool:
     return len(term.args) <= MAX_ARMS and len({tested(t)[0] for t in _simple_terms(term)}) > 1
 
 
-def _reached(level: Level, region: Region) -> Vector:
-    """A flag for each of a level's numbers, after one for the rows that fit no partition."""
+def _overlapping(level: Level, region: Region) -> Vector:
+    """Which of a level's partitions overlap a region. Flag 0 is for rows that fit no partition."""
     flags = np.ones(level.count + 1, bool)
     match level.expr:
         case Call("RANGE_N", (subject, Ranges() as ranges)):
-            flags = _ranges_reached(subject, ranges, region)
+            flags = _overlapping_ranges(subject, ranges, region)
             if isinstance(subject_of(subject)[0][0], Column):
                 return flags
         case Call("CASE_N") as cases:
-            flags = _cases_reached(cases, level.count, region)
-    if np.count_nonzero(flags) > 1 and (numbers := _computed(level.expr, region)) is not None:
+            flags = _overlapping_cases(cases, level.count, region)
+    if np.count_nonzero(flags) > 1 and (numbers := _enumerated(level.expr, region)) is not None:
         found = np.zeros_like(flags)
         found[numbers[(numbers > 0) & (numbers <= level.count)]] = True
         flags &= found
     return flags
 
 
-def _ranges_reached(tested_expr: Expr, ranges: Ranges, region: Region) -> Vector:
+def _overlapping_ranges(tested_expr: Expr, ranges: Ranges, region: Region) -> Vector:
     subject, unit = subject_of(tested_expr)
     values, (cuts, numbers) = region.get(subject, ANYTHING), ranges.pieces
     flags = np.zeros(ranges.count + 1, bool)
@@ -192,13 +203,14 @@ def _ranges_reached(tested_expr: Expr, ranges: Ranges, region: Region) -> Vector
     return flags
 
 
-def _cases_reached(cases: Call, count: int, region: Region) -> Vector:
+def _overlapping_cases(cases: Call, count: int, region: Region) -> Vector:
+    """A row goes to the first condition that it meets, so each sees only what the others left."""
     conditions, others = cases_of(cases)
     flags, rest = np.zeros(count + 1, bool), region
     for number, condition in enumerate(conditions, 1):
-        flags[number] = narrowed(rest, condition) is not None
+        flags[number] = narrowed(rest, [condition]) is not None
         flags[others.unknown] |= _may_be_unknown(condition, rest)
-        if (passed := narrowed(rest, negate(condition))) is None:
+        if (passed := narrowed(rest, [negate(condition)])) is None:
             return flags
         rest = passed
     flags[others.unlisted] = True
@@ -214,7 +226,7 @@ def _may_be_unknown(condition: Expr, region: Region) -> bool:
     return is_nullable(transform(condition, known))
 
 
-def _computed(expr: Expr, region: Region) -> Vector | None:
+def _enumerated(expr: Expr, region: Region) -> Vector | None:
     """Every value that an expression takes in a region, if that has few enough points."""
     listed = {}
     for column in expr.columns:
@@ -233,6 +245,7 @@ def _computed(expr: Expr, region: Region) -> Vector | None:
 
 
 def _points(column: Column, values: Values, expr: Expr) -> pa.Array | None:
+    """A column's values in a set, one by one, if they are few."""
     kind = column.type
     if kind.is_text:
         # 'Oak' and 'OAK ' are one point. Only a hash is sure not to tell them apart.

@@ -1,4 +1,12 @@
-"""What a join's keys say about the partitions of a table."""
+"""What a join's keys say about the partitions of a table.
+
+    table   sale PARTITION BY RANGE_N(day BETWEEN ... EACH INTERVAL '1' MONTH)
+    query   FROM sale JOIN holiday ON sale.day = holiday.day
+    read    for each holiday, only the partition RANGE_N(holiday.day BETWEEN ...) of sale
+
+Equal values are in the same partition, so the other side's row can compute where its matches lie.
+Dynamic partition elimination and the rowkey-based merge join both rest on that.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,7 +27,7 @@ def matching_levels(
     others: dict[Column, Expr] = {}
     for key in keys:
         for own, other in ((key.left, key.right), (key.right, key.left)):
-            if positions.get(own, -1) >= 0 and _stands_for(other, own):
+            if positions.get(own, -1) >= 0 and _can_replace(other, own):
                 others[table.partitioning.columns[positions[own]]] = other
     return tuple(
         substitute(level.expr, others) if level.expr.columns <= others.keys() else None
@@ -27,8 +35,11 @@ def matching_levels(
     )
 
 
-def _stands_for(other: Expr, own: Expr) -> bool:
-    """Text that is equal may be spelt differently, and an expression could tell that apart."""
+def _can_replace(other: Expr, own: Expr) -> bool:
+    """Whether a partitioning expression is sure to treat an equal value as it does the column's.
+
+    Text is not: 'Oak' equals 'OAK ', but an expression can tell them apart.
+    """
     both_integers = own.type.is_integer and other.type.is_integer
     alike = replace(own.type, format=None) == replace(other.type, format=None)
     return isinstance(own, Column) and interchangeable(own) and (both_integers or alike)
@@ -36,7 +47,7 @@ def _stands_for(other: Expr, own: Expr) -> bool:
 
 def merge_method(left: Source, right: Source, keys: Sequence[JoinKey]) -> JoinMethod:
     """A partitioned table is in row-hash order only within each partition."""
-    tables = [s for s in (left, right) if isinstance(s, TableSource) and _is_in_pieces(s)]
+    tables = [s for s in (left, right) if isinstance(s, TableSource) and _spans_partitions(s)]
     if not tables:
         return JoinMethod.MERGE
     if len(tables) == 1:
@@ -50,6 +61,6 @@ def merge_method(left: Source, right: Source, keys: Sequence[JoinKey]) -> JoinMe
     return JoinMethod.ROWKEY_MERGE if alike else JoinMethod.SLIDING_WINDOW
 
 
-def _is_in_pieces(source: TableSource) -> bool:
+def _spans_partitions(source: TableSource) -> bool:
     count = len(source.partitions.numbers) if source.partitions else source.table.partition_count
     return count > 1 and source.index is None

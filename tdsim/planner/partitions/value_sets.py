@@ -1,25 +1,29 @@
-"""Where the rows that meet a condition can lie, as a set of values for each thing it tests.
+"""The rows that can meet a condition, as a set of values for each expression that it tests.
 
     (x < 5 OR x = 9) AND y IS NULL   gives   x: [lowest, 5) [9, 10);  y: NULL
 
-A region may be larger than the truth, but never smaller.
+Those sets together are a region. A region may hold rows that fail the condition, which only makes a
+step read too much. It never lacks a row that passes.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, total_ordering
+from operator import itemgetter
 from typing import TypeAlias
 
 from tdsim.datatypes.types import Kind
 from tdsim.expressions.build import negate
-from tdsim.expressions.nodes import TRUE, Call, Expr, Literal
+from tdsim.expressions.nodes import Call, Expr, Literal, conjuncts
 from tdsim.expressions.ranges import DAY, Key, after, key_of
+from tdsim.planner.conditions import Subject
 
 
 @total_ordering
 @dataclass(frozen=True)
-class _End:
-    """Beyond every key, be it a number or text."""
+class _Infinity:
+    """Minus or plus infinity, which compares with a number or with text."""
 
     is_low: bool
 
@@ -27,14 +31,16 @@ class _End:
         return self.is_low and other is not self
 
 
-LOWEST, HIGHEST = _End(is_low=True), _End(is_low=False)
+LOWEST, HIGHEST = _Infinity(is_low=True), _Infinity(is_low=False)
 
 Span: TypeAlias = tuple[Key, Key]  # from the first up to, but not including, the second
 
 
 @dataclass(frozen=True)
 class Values:
-    spans: Sequence[Span]  # rising, and apart
+    """A set of values, as half-open intervals of their sort keys."""
+
+    spans: Sequence[Span]  # in rising order, and disjoint
     null: bool = False
 
     @staticmethod
@@ -43,32 +49,47 @@ class Values:
         for start, stop in sorted(spans):
             if merged and start <= merged[-1][1]:
                 merged[-1] = merged[-1][0], max(stop, merged[-1][1])
-            else:
+            elif start < stop:
                 merged.append((start, stop))
         return Values(merged, null)
 
     def __and__(self, other: "Values") -> "Values":
-        shared, at, other_at = [], 0, 0
-        while at < len(self.spans) and other_at < len(other.spans):
-            own, theirs = self.spans[at], other.spans[other_at]
-            start, stop = max(own[0], theirs[0]), min(own[1], theirs[1])
-            if start < stop:
-                shared.append((start, stop))
-            at, other_at = (at + 1, other_at) if own[1] < theirs[1] else (at, other_at + 1)
+        """Each span of the shorter list finds its part of the longer by binary search."""
+        few, many = sorted((self.spans, other.spans), key=len)
+        shared: list[Span] = []
+        for start, stop in few:
+            first = bisect_right(many, start, key=itemgetter(1))
+            if part := list(many[first : bisect_left(many, stop, key=itemgetter(0))]):
+                part[0] = max(part[0][0], start), part[0][1]
+                part[-1] = part[-1][0], min(part[-1][1], stop)
+                shared += part
         return Values(shared, self.null and other.null)
 
     def gaps(self) -> "Values":
+        """The complement, without NULL."""
         edges = [LOWEST, *(edge for span in self.spans for edge in span), HIGHEST]
         return Values([(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b])
+
+
+def _union(sets: Sequence[Values]) -> Values:
+    if all(values is sets[0] for values in sets):
+        return sets[0]
+    return Values.of((s for values in sets for s in values.spans), any(v.null for v in sets))
+
+
+def _intersection(sets: Sequence[Values]) -> Values:
+    """By halves. One at a time, each of a long list of `<>` would copy all the spans so far."""
+    if len(sets) == 1:
+        return sets[0]
+    middle = len(sets) // 2
+    return _intersection(sets[:middle]) & _intersection(sets[middle:])
 
 
 NOT_NULL = Values([(LOWEST, HIGHEST)])
 ANYTHING = Values(NOT_NULL.spans, null=True)
 _NULL, _FALSE, _TRUE = Values([], null=True), Values([(0, 1)]), Values([(1, 2)])
 
-# An expression, and whether text is compared with it case-specifically.
-Subject: TypeAlias = tuple[Expr, bool]
-Region: TypeAlias = dict[Subject, Values]
+Region: TypeAlias = dict[Subject, Values]  # a subject that is left out may have any value
 
 
 def subject_of(expr: Expr) -> tuple[Subject, int]:
@@ -83,32 +104,45 @@ def subject_of(expr: Expr) -> tuple[Subject, int]:
     return (expr, expr.type.case_specific), 1
 
 
-def narrowed(region: Region | None, term: Expr) -> Region | None:
-    """The part of a region in which a condition can be true; None if there is none."""
-    if region is None or not isinstance(term, Call):
-        return None if isinstance(term, Literal) and term != TRUE else region
-    if term.name == "AND":
-        for conjunct in term.args:
-            region = narrowed(region, conjunct)
-        return region
-    if term.name == "OR":
-        return _around([part for arm in term.args if (part := narrowed(region, arm)) is not None])
-    subject, values = tested(term)
-    values &= region.get(subject, ANYTHING)
-    return region | {subject: values} if values.spans or values.null else None
-
-
-def _around(parts: Sequence[Region]) -> Region | None:
-    if not parts:
+def narrowed(region: Region | None, terms: Iterable[Expr]) -> Region | None:
+    """The part of a region in which all of some conditions can be true; None if there is none."""
+    if region is None:
         return None
-    return {
-        subject: Values.of(
-            (span for part in parts for span in part[subject].spans),
-            any(part[subject].null for part in parts),
-        )
-        for subject in parts[0]
-        if all(subject in part for part in parts)
-    }
+    by_subject: dict[Subject, list[Values]] = {}
+    mixed: list[Call] = []  # each is an OR that tests several subjects
+    for term in (part for whole in terms for part in conjuncts(whole)):
+        if isinstance(term, Literal):  # false or unknown
+            return None
+        if isinstance(term, Call) and (found := _of_one_subject(term)):
+            by_subject.setdefault(found[0], []).append(found[1])
+        elif isinstance(term, Call):
+            mixed.append(term)
+    result = dict(region)
+    for subject, sets in by_subject.items():
+        values = result[subject] = _intersection(sets) & region.get(subject, ANYTHING)
+        if not (values.spans or values.null):
+            return None
+    for term in mixed:
+        arms = [part for arm in term.args if (part := narrowed(result, [arm])) is not None]
+        if not arms:
+            return None
+        # One region must hold every arm's, so it can limit only the subjects that all of them do.
+        shared = (subject for subject in arms[0] if all(subject in arm for arm in arms))
+        result = {subject: _union([arm[subject] for arm in arms]) for subject in shared}
+    return result
+
+
+def _of_one_subject(term: Expr) -> tuple[Subject, Values] | None:
+    """The values that pass a condition, if all of its comparisons test the same thing."""
+    if not isinstance(term, Call):
+        return None
+    if term.name not in ("AND", "OR"):
+        return tested(term)
+    found = list(filter(None, map(_of_one_subject, term.args)))
+    if len(found) < len(term.args) or len({subject for subject, _ in found}) > 1:
+        return None
+    combine = _intersection if term.name == "AND" else _union
+    return found[0][0], combine([values for _, values in found])
 
 
 @lru_cache(maxsize=4096)
@@ -121,14 +155,14 @@ def tested(term: Call) -> tuple[Subject, Values]:
         return subject, _FALSE if subject[0] == opposite else values.gaps()
     if term.name not in ("=", "IN", "<", "<=") or not _is_ordered(*term.args):
         return (term, False), _TRUE
-    (expr, sharp), unit = subject_of(term.args[0])
-    sharp = sharp or any(arg.type.case_specific for arg in term.args)
+    (expr, case_specific), unit = subject_of(term.args[0])
+    case_specific = case_specific or any(arg.type.case_specific for arg in term.args)
     constants = [arg for arg in term.args[1:] if isinstance(arg, Literal)]
-    keys = (key_of(constant, sharp) for constant in constants if constant.value is not None)
+    keys = (key_of(constant, case_specific) for constant in constants if constant.value is not None)
     spans = [(key * unit, after(key) * unit) for key in keys]
     if term.name in ("<", "<="):
         spans = [(LOWEST, stop if term.name == "<=" else start) for start, stop in spans]
-    return (expr, sharp), Values.of(spans)
+    return (expr, case_specific), Values.of(spans)
 
 
 def _is_ordered(subject: Expr, *others: Expr) -> bool:

@@ -71,7 +71,7 @@ def _as_block(source: Input) -> Block:
 def _apart(block: Block) -> tuple[Block, tuple[Expr, ...]]:
     """A block without its correlated conditions, and those conditions."""
     correlated = tuple(term for term in block.conditions if not term.columns <= block.visible)
-    own = tuple(term for term in block.conditions if term not in correlated)
+    own = tuple(term for term in block.conditions if term.columns <= block.visible)
     return replace(block, conditions=own), correlated
 
 

@@ -25,7 +25,7 @@ def inclusions_to_inner(block: Block) -> Block:
         if join.kind is JoinKind.SEMI:
             source = join.input
             own = tuple(term for term in join.on if term.columns <= source.provides)
-            joining = [term for term in join.on if term not in own]
+            joining = [term for term in join.on if not term.columns <= source.provides]
             keys, others = split_keys(joining, block.visible - source.provides, source.provides)
             if keys and not others and not any(key.exact for key in keys):
                 pairs = ((key.left, key.right) for key in keys)

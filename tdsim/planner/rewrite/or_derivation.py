@@ -25,4 +25,5 @@ def derive_filters_from_or(block: Block) -> Block:
                 ]
                 if all(arms) and not term.columns <= source.provides:
                     implied.append(disjunction(arms))
-    return block.where(term for term in implied if term not in block.conditions)
+    known = set(block.conditions) if implied else set()
+    return block.where(term for term in implied if term not in known)
