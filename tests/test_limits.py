@@ -7,7 +7,7 @@ from command_line import run_fixture  # noqa: F401
 from sql import Sql
 
 from tdsim import Error
-from tdsim.binder.query import nesting
+from tdsim.binder import nesting
 from tdsim.engine import session
 from tdsim.executor import recursion
 from tdsim.expressions.library import patterns

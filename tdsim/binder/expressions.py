@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from tdsim import errors
-from tdsim.binder.ddl.ranges import bind_numbering
+from tdsim.binder.functions import aggregates, percentiles
+from tdsim.binder.functions.range_n import bind_numbering
+from tdsim.binder.functions.windows import Window, Windows, ordering
 from tdsim.binder.names import Context
-from tdsim.binder.query import aggregates, percentiles
-from tdsim.binder.query.nesting import Nesting
-from tdsim.binder.query.subqueries import Subqueries
-from tdsim.binder.query.windows import Window, Windows, ordering
+from tdsim.binder.nesting import Nesting
 from tdsim.binder.scope import Scope
+from tdsim.binder.subqueries import Subqueries
 from tdsim.datatypes.types import BOOLEAN, INTEGER, DataType
 from tdsim.expressions import build
 from tdsim.expressions.build import call, cast, literal, negate

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from tdsim import errors
-from tdsim.binder.ddl.columns import bind_declarations, constant
+from tdsim.binder.columns import bind_declarations, constant
 from tdsim.binder.expressions import located
 from tdsim.binder.names import Context, find_columns, parsed
 from tdsim.catalog.objects import Macro

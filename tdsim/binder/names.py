@@ -7,7 +7,7 @@ from datetime import date, datetime
 from functools import lru_cache
 
 from tdsim import errors
-from tdsim.binder.stars import without_stars
+from tdsim.binder.star_expansion import without_stars
 from tdsim.catalog.dictionary import USER, Catalog, Database, Object
 from tdsim.catalog.objects import TYPE_LIBRARY, DistinctType, StoredText, View
 from tdsim.catalog.tables import ColumnDefinition, Lifetime, Positions, Table

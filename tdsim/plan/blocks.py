@@ -1,12 +1,13 @@
-"""Ways to build one block from others."""
+"""Helpers that the binder and the planner share, to build a block or to change one."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
 from tdsim.datatypes.types import BOOLEAN
-from tdsim.expressions.build import cast, is_nullable
+from tdsim.expressions.build import call, cast, is_nullable, literal
 from tdsim.expressions.nodes import Call, Column, Expr, Items, transform, unchanged, walk
+from tdsim.expressions.registry import lookup
 from tdsim.plan.logical import Block, FullJoin, Grouping, Input, OverBlock, Union
 
 SomeInput = TypeVar("SomeInput", bound=Input)
@@ -125,3 +126,13 @@ def null_safe_equal(left: Expr, right: Expr) -> Call:
         return Call("AS COMPARED", (value,), value.type)
 
     return Call("SAME AS", (as_compared(left), as_compared(right)), BOOLEAN)
+
+
+def or_zero(count: Expr) -> Expr:
+    """The COUNT bug: an outer join gives NULL for a group that has no rows, but its count is 0."""
+    return call("COALESCE", [count, cast(literal(0), count.type)])
+
+
+def is_repeatable(expr: Expr) -> bool:
+    """Whether its value depends on its columns alone."""
+    return all(lookup(part.name).foldable for part in walk(expr) if isinstance(part, Call))

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from tdsim import errors
+from tdsim.binder.columns import bind_column
 from tdsim.binder.ddl import constraints, tables
-from tdsim.binder.ddl.columns import bind_column
 from tdsim.binder.ddl.partitions import following_columns
 from tdsim.binder.expressions import located
 from tdsim.binder.names import Context, find_columns, redefinable

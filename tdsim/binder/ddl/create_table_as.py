@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from tdsim import errors
-from tdsim.binder.ddl.columns import bind_column, result_columns
+from tdsim.binder.columns import bind_column, result_columns
 from tdsim.binder.ddl.constraints import with_checks_bound_again
 from tdsim.binder.ddl.partitions import bound_again
 from tdsim.binder.ddl.tables import blank_table, completed

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tdsim import errors
-from tdsim.binder.ddl.columns import constant
+from tdsim.binder.columns import constant
 from tdsim.binder.expressions import located
 from tdsim.binder.names import Context
 from tdsim.catalog.dictionary import USER, Catalog, Database

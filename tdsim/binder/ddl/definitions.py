@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from tdsim import errors
+from tdsim.binder.columns import bind_type
 from tdsim.binder.ddl.alter_table import Altered, bind_alteration
-from tdsim.binder.ddl.columns import bind_type
 from tdsim.binder.ddl.constraints import require_parent_keys
 from tdsim.binder.ddl.create_table_as import bind_copy
 from tdsim.binder.ddl.databases import bind_database

@@ -9,10 +9,10 @@ from tdsim.binder.ddl.constraints import require_parent_keys
 from tdsim.binder.ddl.join_indexes import brought_up_to_date
 from tdsim.binder.ddl.partitions import bound_again, is_numbering, with_partitioning
 from tdsim.binder.ddl.range_changes import with_range_changes
-from tdsim.binder.ddl.ranges import refuse
 from tdsim.binder.ddl.triggers import require_disabled
 from tdsim.binder.dml.changes import insert_query
 from tdsim.binder.expressions import located
+from tdsim.binder.functions.range_n import refuse
 from tdsim.binder.names import Context, redefinable, writable
 from tdsim.catalog.dictionary import Catalog
 from tdsim.catalog.tables import Table

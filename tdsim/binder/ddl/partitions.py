@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import date, datetime, time
 
 from tdsim import errors
-from tdsim.binder.ddl.ranges import is_repeatable, refuse, require_few
 from tdsim.binder.expressions import ExpressionBinder
+from tdsim.binder.functions.range_n import refuse, require_few
 from tdsim.binder.names import NOT_OF_ONE_ROW, SESSION_VALUES, Context, find_columns, parsed
 from tdsim.binder.scope import Relation, Scope
 from tdsim.binder.trees import nodes_in
@@ -19,6 +19,7 @@ from tdsim.expressions.library.partitions import cases_of
 from tdsim.expressions.nodes import Call, Column, Expr
 from tdsim.expressions.ranges import Ranges
 from tdsim.expressions.text import sql_text
+from tdsim.plan.blocks import is_repeatable
 from tdsim.plan.logical import TableInput
 from tdsim.syntax import nodes as ast
 from tdsim.syntax.keywords import quoted

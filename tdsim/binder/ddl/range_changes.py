@@ -8,8 +8,8 @@ import numpy as np
 
 from tdsim import errors
 from tdsim.binder.ddl.partitions import check_levels
-from tdsim.binder.ddl.ranges import bind_series, ranges_of, refuse
 from tdsim.binder.expressions import ExpressionBinder
+from tdsim.binder.functions.range_n import bind_series, ranges_of, refuse
 from tdsim.binder.names import Context
 from tdsim.binder.scope import Relation, Scope
 from tdsim.catalog.partitions import Level, Partitioning

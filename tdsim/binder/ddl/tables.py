@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tdsim import errors
-from tdsim.binder.ddl.columns import bind_column
+from tdsim.binder.columns import bind_column
 from tdsim.binder.ddl.constraints import new_constraint_name, with_check, with_foreign_key
 from tdsim.binder.ddl.partitions import check_placement, with_partitioning
 from tdsim.binder.expressions import located

@@ -4,11 +4,11 @@ from dataclasses import replace
 from typing import TypeVar
 
 from tdsim import errors
-from tdsim.binder.ddl.columns import bind_declarations, result_columns
+from tdsim.binder.columns import bind_declarations, result_columns
 from tdsim.binder.dml.changes import bind_abort, bind_change
 from tdsim.binder.names import Context, parsed
 from tdsim.binder.query.queries import bind_query
-from tdsim.binder.stars import without_stars
+from tdsim.binder.star_expansion import without_stars
 from tdsim.binder.trees import nodes_in
 from tdsim.catalog.objects import Macro, StoredText, View
 from tdsim.catalog.tables import Table

@@ -8,8 +8,8 @@ from tdsim.binder.dml.targets import Target, bind_target
 from tdsim.binder.dml.values import assigned, inserted, listed, whole_row
 from tdsim.binder.expressions import ExpressionBinder, located
 from tdsim.binder.names import Context
+from tdsim.binder.nesting import Nesting
 from tdsim.binder.query.from_clause import FromBinder
-from tdsim.binder.query.nesting import Nesting
 from tdsim.binder.query.queries import outermost
 from tdsim.binder.scope import Scope
 from tdsim.binder.trees import nodes_in

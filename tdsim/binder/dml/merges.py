@@ -9,8 +9,8 @@ from tdsim import errors
 from tdsim.binder.dml.targets import Target, bind_target
 from tdsim.binder.dml.values import assigned, inserted, stored
 from tdsim.binder.expressions import ExpressionBinder
+from tdsim.binder.nesting import Nesting
 from tdsim.binder.query.from_clause import FromBinder
-from tdsim.binder.query.nesting import Nesting
 from tdsim.binder.scope import Scope
 from tdsim.datatypes.values import comparable
 from tdsim.expressions.nodes import Call, Column, Expr, Literal, unchanged

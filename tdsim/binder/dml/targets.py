@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from tdsim import errors
 from tdsim.binder.expressions import ExpressionBinder
 from tdsim.binder.names import OpenView, find_columns, writable
+from tdsim.binder.nesting import Nesting
 from tdsim.binder.query.from_clause import table_relation, within_view
-from tdsim.binder.query.nesting import Nesting
 from tdsim.binder.scope import Relation, Scope
 from tdsim.catalog.tables import Check, Positions, Table
 from tdsim.expressions.build import call, literal

@@ -8,7 +8,7 @@ from tdsim import errors
 from tdsim.binder.expressions import ExpressionBinder, unordered
 from tdsim.binder.locks import bind_locks
 from tdsim.binder.names import require_distinct
-from tdsim.binder.query.nesting import Nesting
+from tdsim.binder.nesting import Nesting
 from tdsim.binder.scope import Relation, Scope
 from tdsim.expressions.nodes import Column, Expr, unchanged
 from tdsim.plan.blocks import as_input, product

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tdsim.binder.names import Context
-from tdsim.binder.query.nesting import Nesting
+from tdsim.binder.nesting import Nesting
 from tdsim.binder.query.selects import SelectBinder
 from tdsim.binder.query.set_operations import bind_set_operation
 from tdsim.binder.query.with_clause import WithBinder

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tdsim import errors
+from tdsim.binder.functions.windows import Windows, ordering
+from tdsim.binder.nesting import Nesting
 from tdsim.binder.query.from_clause import FromBinder
 from tdsim.binder.query.grouping_sets import KeySet, by_sets, key_sets
-from tdsim.binder.query.nesting import Nesting
 from tdsim.binder.query.samples import sampled, stratum_of
-from tdsim.binder.query.windows import Windows, ordering
 from tdsim.datatypes.types import INTEGER
 from tdsim.expressions.build import is_nullable, literal
 from tdsim.expressions.nodes import (

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from tdsim import errors
 from tdsim.binder.expressions import located, top_of, unordered
-from tdsim.binder.query.nesting import Nesting
+from tdsim.binder.functions.windows import ordering
+from tdsim.binder.nesting import Nesting
 from tdsim.binder.query.selects import by_position
-from tdsim.binder.query.windows import ordering
 from tdsim.datatypes.types import INTEGER, DataType, Kind
 from tdsim.expressions.build import cast
 from tdsim.expressions.nodes import Column, Expr, Literal, unchanged

@@ -7,8 +7,8 @@ from functools import partial
 
 from tdsim import errors
 from tdsim.binder.expressions import unordered
+from tdsim.binder.nesting import Nesting
 from tdsim.binder.query.from_clause import with_names
-from tdsim.binder.query.nesting import Nesting
 from tdsim.binder.query.set_operations import bind_branch, common_outputs, conformed
 from tdsim.binder.trees import nodes_in
 from tdsim.expressions.nodes import Column, Items

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from tdsim import errors
-from tdsim.binder.ddl.columns import constant, session_default
+from tdsim.binder.columns import constant, session_default
 from tdsim.binder.ddl.constraints import bind_check
 from tdsim.binder.ddl.hash_indexes import bind_hash_index
 from tdsim.binder.ddl.join_indexes import unindexed, with_compression

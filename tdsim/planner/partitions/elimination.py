@@ -20,7 +20,6 @@ from math import prod
 import numpy as np
 import pyarrow as pa
 
-from tdsim.binder.ddl.ranges import is_repeatable
 from tdsim.catalog.partitions import Level, Partitioning
 from tdsim.datatypes import arrays
 from tdsim.datatypes.arrays import Vector
@@ -32,6 +31,7 @@ from tdsim.expressions.evaluate import evaluate
 from tdsim.expressions.library.partitions import cases_of
 from tdsim.expressions.nodes import Call, Column, Expr, conjuncts, substitute, transform, walk
 from tdsim.expressions.ranges import Ranges, after
+from tdsim.plan.blocks import is_repeatable
 from tdsim.plan.logical import TableInput
 from tdsim.plan.steps import SurvivingPartitions
 from tdsim.planner.conditions import Subject
@@ -73,7 +73,7 @@ def eliminate(source: TableInput, conditions: Sequence[Expr]) -> SurvivingPartit
 
 
 @lru_cache(maxsize=64)
-def _grid(partitioning: Partitioning) -> "_Grid":
+def _grid(partitioning: Partitioning) -> "_PartitionGrid":
     return _PartitionGrid(partitioning.levels)
 
 

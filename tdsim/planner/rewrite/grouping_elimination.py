@@ -9,9 +9,9 @@ that is read at its own level of detail: each of its rows is already one group's
 
 from dataclasses import replace
 
-from tdsim.binder.query.subqueries import or_zero
 from tdsim.expressions.build import is_nullable
 from tdsim.expressions.nodes import substitute
+from tdsim.plan.blocks import or_zero
 from tdsim.plan.logical import Block, CorrelationKey
 from tdsim.planner.rewrite.uniqueness import is_unique_on
 

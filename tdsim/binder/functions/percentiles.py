@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from tdsim import errors
-from tdsim.binder.query import aggregates
+from tdsim.binder.functions import aggregates
 from tdsim.datatypes.types import FLOAT, Kind
 from tdsim.expressions.build import call, cast, literal
 from tdsim.expressions.nodes import Expr, Literal

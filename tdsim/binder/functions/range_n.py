@@ -13,7 +13,7 @@ from tdsim.datatypes.types import BIGINT, DataType, Kind, timestamp
 from tdsim.datatypes.values import from_integers, to_python
 from tdsim.expressions.build import call, cast, literal
 from tdsim.expressions.constants import computed
-from tdsim.expressions.nodes import Call, Expr, Literal, walk
+from tdsim.expressions.nodes import Expr, Literal
 from tdsim.expressions.ranges import (
     DAY,
     LEAST_CHARACTER,
@@ -24,8 +24,8 @@ from tdsim.expressions.ranges import (
     granule,
     key_of,
 )
-from tdsim.expressions.registry import lookup
 from tdsim.expressions.text import sql_text, value_text
+from tdsim.plan.blocks import is_repeatable
 from tdsim.syntax import nodes as ast
 
 Bind = Callable[[ast.Expression], Expr]
@@ -102,11 +102,6 @@ def _constant(node: ast.Expression, bind: Bind) -> Literal:
     if expr.columns or not is_repeatable(expr) or (constant := computed(expr)).value is None:
         raise refuse("The bounds and the size of a range are constants, and not NULL.", node)
     return constant
-
-
-def is_repeatable(expr: Expr) -> bool:
-    """Whether its value depends on its columns alone."""
-    return all(lookup(part.name).foldable for part in walk(expr) if isinstance(part, Call))
 
 
 def _key(constant: Literal, kind: DataType, node: ast.Node) -> Key:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from tdsim import errors
-from tdsim.binder.query import aggregates, percentiles
+from tdsim.binder.functions import aggregates, percentiles
 from tdsim.datatypes.types import FLOAT, INTEGER, DataType
 from tdsim.expressions.build import call, cast, literal
 from tdsim.expressions.nodes import Aggregate, Column, Expr, Literal, in_order

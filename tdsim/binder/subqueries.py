@@ -8,7 +8,7 @@ inclusion or exclusion join takes its place.
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from tdsim.expressions.build import call, cast, is_nullable, literal, negate
+from tdsim.expressions.build import call, is_nullable, literal, negate
 from tdsim.expressions.nodes import (
     Aggregate,
     Call,
@@ -20,18 +20,13 @@ from tdsim.expressions.nodes import (
     transform,
     unchanged,
 )
-from tdsim.plan.blocks import column_for, passed_on, recorrelated
+from tdsim.plan.blocks import column_for, or_zero, passed_on, recorrelated
 from tdsim.plan.logical import Block, Columns, Grouping, JoinKind, OuterOrSemiJoin, Query
 
 _ROWS = Aggregate("COUNT", None)
 # If a comparison is true of any value, it is true of one of these.
 _EXTREMES = {">": ["MIN"], ">=": ["MIN"], "<": ["MAX"], "<=": ["MAX"], "<>": ["MIN", "MAX"]}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
-
-
-def or_zero(count: Expr) -> Expr:
-    """An outer row that no row of a correlated subquery belongs to is padded, and counts 0."""
-    return call("COALESCE", [count, cast(literal(0), count.type)])
 
 
 def _unknown(test: Expr) -> list[Expr]:
