@@ -93,7 +93,7 @@ def test_partition_columns(db):
 
 
 @pytest.mark.parametrize(
-    ("placement", "words"),
+    ("layout", "words"),
     [
         ("UNIQUE PRIMARY INDEX (k) PARTITION BY n", "must include every partitioning column"),
         ("PARTITION BY RANGE_N(n BETWEEN 1 AND 5, 5 AND 9)", "must not overlap"),
@@ -120,8 +120,8 @@ def test_partition_columns(db):
         ("NO PRIMARY INDEX PARTITION BY n", "must be COLUMN"),
     ],
 )
-def test_a_broken_rule_is_named(db, distribution, words):
-    assert words in refusal(db, f"CREATE TABLE t {COLUMNS} {distribution}")
+def test_a_broken_rule_is_named(db, layout, words):
+    assert words in refusal(db, f"CREATE TABLE t {COLUMNS} {layout}")
 
 
 def test_rules_that_concern_other_statements(db):
@@ -145,7 +145,7 @@ def test_rules_that_concern_other_statements(db):
 
 
 @pytest.mark.parametrize(
-    "placement",
+    "layout",
     [
         f"PRIMARY INDEX (k) PARTITION BY {MONTHS.format(', NO RANGE')} ADD 5 INDEX (k)",
         "PRIMARY INDEX (k) PARTITION BY (t.n MOD 10 + 1), UNIQUE INDEX (k)",
@@ -156,10 +156,10 @@ def test_rules_that_concern_other_statements(db):
         f"NO PRIMARY INDEX, PARTITION BY (COLUMN ALL BUT ((n, s)), {MONTHS.format('')})",
     ],
 )
-def test_show_and_a_copy_make_the_same_table(db, distribution):
-    db.run(f"CREATE TABLE t {COLUMNS} {distribution}")
+def test_show_and_a_copy_make_the_same_table(db, layout):
+    db.run(f"CREATE TABLE t {COLUMNS} {layout}")
     shown = db.text("SHOW TABLE t")
-    assert ("PARTITION BY" in shown) == ("PARTITION BY" in distribution)
+    assert ("PARTITION BY" in shown) == ("PARTITION BY" in layout)
     db.run("CREATE TABLE u AS t WITH DATA", "DROP TABLE t", shown)
     assert db.text("SHOW TABLE t") == shown == db.text("SHOW TABLE u").replace("DBC.u", "DBC.t")
 
