@@ -57,7 +57,7 @@ def sketch(node):
         ("f(DATE, 'INTEGER')", "(F (CURRENT_DATE) 'INTEGER')"),
         ("f('INTEGER')", "(F 'INTEGER')"),
         ("INDEX(s, 'a') + HASHAMP()", "(+ (INDEX s 'a') (HASHAMP))"),
-        ("CASE a WHEN 1 THEN 2 END", "(CASE (= a 1) 2 None)"),
+        ("CASE a WHEN 1 THEN 2 END", "(VALUED CASE a 1 2 None)"),
         ("CASE WHEN a > 1 THEN 2 ELSE 3 END", "(CASE (> a 1) 2 3)"),
         ("TRIM(LEADING '0' FROM s)", "(LTRIM s '0')"),
         ("TRIM(TRAILING FROM TRIM(s))", "(RTRIM (TRIM s))"),

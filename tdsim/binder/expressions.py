@@ -19,8 +19,6 @@ from tdsim.expressions.nodes import Aggregate, Column, Expr, columns_of, conjunc
 from tdsim.plan.logical import Columns, Query
 from tdsim.syntax import nodes as ast
 
-_LARGE_CASE = 1_000  # operations
-
 
 @contextmanager
 def located(node: ast.Node) -> Iterator[None]:
@@ -82,7 +80,8 @@ class ExpressionBinder:
         self._open_aliases: set[str] = set()
         self._bound_aliases: dict[str, Expr] = {}
         self._with_subqueries: dict[str, Expr] = {}
-        self._last_case: tuple[ast.Operation, Expr] | None = None
+        # The calls of RANDOM, by their places, that are drawn once as a column and its definition.
+        self.draws: dict[errors.Span, tuple[Column, Expr] | None] = {}
 
     def value(self, node: ast.Expression) -> Expr:
         expr = self._bind(node)
@@ -142,11 +141,16 @@ class ExpressionBinder:
                     return literal(self.context.parameters[position])
                 case ast.Operation("AND" | "OR" | "NOT" as name, args):
                     return call(name, [self._bind(a, negated != (name == "NOT")) for a in args])
-                case ast.Operation("CASE"):
-                    return self._case(node)
+                case ast.Operation("CASE", args):
+                    return self._once(node, lambda: call("CASE", [self._bind(a) for a in args]))
+                case ast.Operation("RANDOM", args) if node.span in self.draws:
+                    drawn = call("RANDOM", [self._bind(arg) for arg in args])
+                    draw = self.draws[node.span] or (Column("RANDOM", drawn.type, False), drawn)
+                    self.draws[node.span] = draw
+                    return draw[0]
                 case ast.Operation(name, args):
                     known = self.context.session_value(node) if len(args) < 2 else None
-                    return known or call(name, [self._bind(arg) for arg in args])
+                    return known or self._call(name, [self._bind(arg) for arg in args])
                 case ast.RangeN() | ast.CaseN():
                     return bind_numbering(node, self._bind)
                 case ast.Cast():
@@ -167,18 +171,26 @@ class ExpressionBinder:
             error.span = error.span or node.span
             raise
 
-    def _case(self, node: ast.Operation) -> Expr:
-        """CASE x WHEN repeats x in each arm. If x is a large CASE itself, it is bound once."""
-        if self._last_case and self._last_case[0] is node:
-            return self._last_case[1]
-        expr = self._once(node, lambda: call("CASE", [self._bind(arg) for arg in node.args]))
-        if expr.operations > _LARGE_CASE:
-            self._last_case = node, expr
-        return expr
+    def _call(self, name: str, args: list[Expr]) -> Expr:
+        built = call(name, args)
+        if self.context.ansi_dates and build.reads_as_text(name, args, built):
+            return call(name, [self.in_date_form(arg) for arg in args])
+        return built
+
+    def in_date_form(self, expr: Expr) -> Expr:
+        """A computed date, in the format that DATEFORM gives it. A column keeps its own."""
+        keeps_format = not self.context.ansi_dates or self.is_column(expr)
+        return expr if keeps_format else self.context.in_date_form(expr)
+
+    def is_column(self, expr: Expr) -> bool:
+        """Whether it is a column of a table in FROM, here or in a query around this one."""
+        return expr in self.scope.columns or bool(self.outer and self.outer.is_column(expr))
 
     def _cast(self, node: ast.Cast) -> Expr:
         expr = self.value(node.operand)
         kind = with_attributes(expr.type, self.context.resolve_type(node.attributes))
+        if kind.is_text:
+            expr = self.in_date_form(expr)
         if node.lenient:
             return build.try_cast(expr, kind)
         return cast(expr, kind, trim=not node.postfix)

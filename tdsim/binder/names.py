@@ -114,7 +114,7 @@ class Context:
             if wanted.name == "CURRENT_TIMESTAMP" and precision is None and column.type.is_datetime:
                 precision = column.type.fraction
             value = self._session_value(wanted.name, precision)
-            return value and cast(value, column.type)
+            return value and cast(self.in_date_form(value), column.type)
         return column.default
 
     def variable(self, name: ast.Name) -> Expr:
@@ -131,6 +131,12 @@ class Context:
         if self.ansi_dates and kind and kind.kind is Kind.DATE and not kind.format:
             attributes = replace(attributes, type=replace(kind, format=_ANSI_DATE))
         return attributes
+
+    def in_date_form(self, expr: Expr) -> Expr:
+        kind = expr.type
+        if self.ansi_dates and (kind.element or kind).kind is Kind.DATE and not kind.format:
+            return cast(expr, replace(kind, format=_ANSI_DATE))
+        return expr
 
     # Objects
 

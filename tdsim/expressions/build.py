@@ -16,7 +16,7 @@ from tdsim.expressions.constants import (
     try_cast,
 )
 from tdsim.expressions.function import Function, Nulls, WrongArguments
-from tdsim.expressions.nodes import Call, Column, Expr, Literal
+from tdsim.expressions.nodes import Call, Column, Expr, Literal, is_random
 from tdsim.expressions.registry import lookup
 from tdsim.expressions.signatures import as_number, common_type
 from tdsim.expressions.time_literals import clock
@@ -31,6 +31,7 @@ __all__ = [
     "is_nullable",
     "literal",
     "negate",
+    "reads_as_text",
     "require_condition",
     "require_value",
     "strict_columns",
@@ -44,10 +45,11 @@ WRONG_ARGUMENTS = Failure(
 # Any other function sees a distinct type as the type that it was made from.
 _KEEP_DISTINCT_TYPES = frozenset(
     (*MIRRORED, "SAME AS", "BETWEEN", "IN", "IS NULL", "IS NOT NULL", "CASE", "COALESCE", "NVL")
-) | {"NULLIF", "HASHROW", "TYPE", "SINGLE VALUE"}
-# These become a CASE that repeats their first argument, so that nesting them doubles its size.
-_REPEAT_THEIR_SUBJECT = ("NULLIF", "DECODE")
-_MOST_REPEATED = 32  # operations; a larger subject is computed once, by `logic.with_subject`
+) | {"NULLIF", "HASHROW", "TYPE", "SINGLE VALUE", "VALUED CASE"}
+# These are written out with their first argument, the subject, repeated in each comparison.
+_CHOOSE_BY_SUBJECT = ("NULLIF", "DECODE", "VALUED CASE")
+_REPEAT_THEIR_SUBJECT = (*_CHOOSE_BY_SUBJECT, "BETWEEN", "IN")
+_MOST_REPEATED = 32  # operations; beyond this, nesting choices would double them at each level
 _UNTIL_CHANGED = time_literals.until_changed()
 
 
@@ -59,9 +61,11 @@ def call(name: str, args: Sequence[Expr]) -> Expr:
         args = [cast(arg, arg.type.base) if arg.type.distinct else arg for arg in args]
     if function.name == "PERIOD" and args[-1] == _UNTIL_CHANGED and args[0].type.is_datetime:
         args = [args[0], time_literals.until_changed(args[0].type)]
-    if function.name in _REPEAT_THEIR_SUBJECT and args[0].operations > _MOST_REPEATED:
-        expanded = call(name, [Column("subject", args[0].type), *args[1:]])
-        return Call(function.name, tuple(args), expanded.type)
+    if function.name in _REPEAT_THEIR_SUBJECT and (
+        (function.name in _CHOOSE_BY_SUBJECT and args[0].operations > _MOST_REPEATED)
+        or is_random(args[0])
+    ):
+        return _with_subject_once(function.name, args)
     try:
         if function.name in _RULES:
             return _RULES[function.name](*args)
@@ -79,6 +83,21 @@ def call(name: str, args: Sequence[Expr]) -> Expr:
     if function.name == "NEG" and isinstance(built, Literal) and _is_plain_integer(args[0]):
         return literal(built.value)  # -5 is typed as a literal of its own, like 5
     return built
+
+
+def _with_subject_once(name: str, args: Sequence[Expr]) -> Expr:
+    """Keep a subject from being computed, or drawn at random, for each comparison.
+
+    RANDOM(1, 6) BETWEEN 2 AND n is held as its name, a template, and its three arguments:
+
+        WITH SUBJECT('BETWEEN', ARGUMENT(0) >= 2 AND ARGUMENT(0) <= ARGUMENT(2), RANDOM(1, 6), 2, n)
+    """
+    stand_ins = [
+        arg if isinstance(arg, Literal) else Call("ARGUMENT", (literal(at),), arg.type)
+        for at, arg in enumerate(args)
+    ]
+    template = call(name, stand_ins)
+    return Call("WITH SUBJECT", (literal(name), template, *args), template.type)
 
 
 def _is_plain_integer(expr: Expr) -> bool:
@@ -104,6 +123,13 @@ def _null_if(value: Expr, other: Expr) -> Expr:
     return call("CASE", [compare("=", value, other), Literal(None, value.type), value])
 
 
+def _valued_case(subject: Expr, *parts: Expr) -> Expr:
+    """CASE x WHEN a THEN b ... END is CASE WHEN x = a THEN b ... END."""
+    *arms, otherwise = parts
+    arms[::2] = (call("=", [subject, value]) for value in arms[::2])
+    return call("CASE", [*arms, otherwise])
+
+
 def _zero_if_null(value: Expr) -> Expr:
     number = cast(value, as_number(value))
     return call("COALESCE", [number, cast(literal(0), number.type)])
@@ -127,6 +153,7 @@ _RULES: dict[str, Callable[..., Expr]] = {
     "NOT": negate,
     "NVL": lambda *values: call("COALESCE", values),
     "NULLIF": _null_if,
+    "VALUED CASE": _valued_case,
     "NULLIFZERO": lambda value: call("NULLIF", [cast(value, as_number(value)), literal(0)]),
     "ZEROIFNULL": _zero_if_null,
     "TYPE": _type_name,
@@ -141,6 +168,15 @@ _RULES: dict[str, Callable[..., Expr]] = {
     "SUCCEEDS": period_predicates.succeeds,
     "MEETS": period_predicates.meets,
 }
+
+
+def reads_as_text(name: str, args: Sequence[Expr], built: Expr) -> bool:
+    """Whether the call that was built makes text, or converts some argument to text."""
+    if built.type.is_text:
+        return True
+    typing = lookup(name).typing
+    pairs = zip(args, typing(args).arguments, strict=True) if typing else ()
+    return any(type.is_text and not arg.type.is_text for arg, type in pairs)
 
 
 def interval_ticks(interval: Expr) -> Expr:

@@ -15,6 +15,8 @@ from tdsim.expressions.registry import lookup
 from tdsim.expressions.signatures import is_untyped_null
 
 UNKNOWN = Literal(None, BOOLEAN)
+# ARGUMENT only stands for a value. TRANSLATE's result is LATIN, and a literal counts as UNICODE.
+_NOT_LITERALS = ("ARGUMENT", "TRANSLATE")
 
 
 def literal(value: Value) -> Literal:
@@ -36,6 +38,8 @@ def computed(expr: Expr) -> Literal:
 
 def folded(call: Call) -> Expr:
     if not all(isinstance(arg, Literal) for arg in call.args) or not lookup(call.name).foldable:
+        return call
+    if call.name in _NOT_LITERALS:
         return call
     try:
         return computed(call)

@@ -1,7 +1,7 @@
 """Computing an expression over a batch of rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
@@ -54,6 +54,9 @@ class _Rows:
             return self
         in_batch = positions if self.positions is None else self.positions[positions]
         return _Rows(self.batch, len(positions), self.amp_count, in_batch)
+
+    def over(self, columns: Mapping[Column, pa.Array]) -> "_Rows":
+        return replace(self, batch=columns, positions=None, taken={})
 
     def column(self, expr: Expr) -> pa.Array:
         return spread(self.operand(expr), self.length)

@@ -1,6 +1,6 @@
 """What the registry knows about one operator or function."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 from typing import NamedTuple, Protocol, TypeAlias
@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from tdsim.datatypes.arrays import Vector
 from tdsim.datatypes.types import DataType
-from tdsim.expressions.nodes import Call, Expr
+from tdsim.expressions.nodes import Call, Column, Expr
 
 
 class Rows(Protocol):
@@ -29,6 +29,9 @@ class Rows(Protocol):
 
     def subset(self, positions: Vector) -> "Rows":
         """The rows at some rising positions."""
+
+    def over(self, columns: Mapping[Column, pa.Array]) -> "Rows":
+        """As many rows, with other columns."""
 
 
 class Signature(NamedTuple):

@@ -155,6 +155,10 @@ def walk(expr: Expr) -> Iterator[Expr]:
             pending.extend(reversed(node.args))
 
 
+def is_random(expr: Expr) -> bool:
+    return any(isinstance(part, Call) and part.name == "RANDOM" for part in walk(expr))
+
+
 def transform(expr: Expr, change: Callable[[Expr], Expr | None]) -> Expr:
     """Rewrite from the top down. Where `change` gives None, the walk goes into the arguments."""
     changed = change(expr)

@@ -96,6 +96,8 @@ class _Writer:
             return _constant(expr)
         if expr.name == TRANSITION_VALUE and isinstance(label := expr.args[0], Literal):
             return _Written(str(label.value))
+        if expr.name == "WITH SUBJECT" and isinstance(function := expr.args[0], Literal):
+            return self.write(Call(str(function.value), expr.args[2:], expr.type))
         if expr.name in ("RANGE_N", "CASE_N"):
             return _Written(self._numbering(expr))
         if difference := self._difference(expr):
@@ -144,11 +146,12 @@ class _Writer:
                 *terms, last = (self.write(term).text for term in args)
                 opened = "".join(f"({term}) {expr.name} (" for term in terms)
                 return opened + last + ")" * len(terms)
-            case "CASE":
+            case "CASE" | "VALUED CASE":
                 *branches, otherwise = (self.write(arg).text for arg in args)
+                opening = "CASE" if expr.name == "CASE" else f"CASE {branches.pop(0)}"
                 pairs = zip(branches[::2], branches[1::2], strict=True)
                 whens = " ".join(f"WHEN {when} THEN {then}" for when, then in pairs)
-                return f"CASE {whens} ELSE {otherwise} END"
+                return f"{opening} {whens} ELSE {otherwise} END"
             case "IN":
                 subject, *listed = (self.within(arg, Precedence.CONCATENATION) for arg in args)
                 return f"{subject} IN ({', '.join(listed)})"

@@ -17,10 +17,6 @@ def column_for(expr: Expr, name: str = "Field_1") -> Column:
     return Column(expr.name if isinstance(expr, Column) else name, expr.type, is_nullable(expr))
 
 
-def is_random(expr: Expr) -> bool:
-    return any(isinstance(part, Call) and part.name == "RANDOM" for part in walk(expr))
-
-
 def passed_on(items: Items) -> Items:
     """Outputs that repeat those of an inner block, in their order."""
     return tuple((column, column) for column, _ in items)

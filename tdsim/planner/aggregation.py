@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 from tdsim.catalog.tables import row_bytes
-from tdsim.expressions.nodes import columns_of, in_order
+from tdsim.expressions.nodes import columns_of, in_order, is_random
 from tdsim.plan import costs
-from tdsim.plan.blocks import is_random
 from tdsim.plan.logical import Grouping, Sampled, Top, Windowed
 from tdsim.plan.steps import (
     AmpScope,

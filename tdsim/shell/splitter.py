@@ -10,7 +10,7 @@ from enum import Enum, auto
 
 from tdsim.shell.passwords import is_misspelt_logon, read_logon
 from tdsim.syntax.passwords import HIDDEN, MENTION, masked, masked_prose
-from tdsim.syntax.tokens import Kind, is_blank, significant_tokens, tokenize
+from tdsim.syntax.tokens import is_blank, significant_tokens
 
 # BTEQ knows some commands without their dot, which no SQL could be taken for.
 _COMMAND_NAME = re.compile(
@@ -144,17 +144,14 @@ class _Cutter:
         return self._take_match(_REMARK)
 
     def _end_of_comments(self) -> int:
-        position, starts_line = self._position, self._position == 0
-        while token := next(tokenize(self._script, position), None):
-            if token.text[0] == "*" and starts_line:  # in BTEQ, a comment line
-                position = self._script.find("\n", position)
-                position = len(self._script) if position < 0 else position
-            elif token.kind in (Kind.BLANK, Kind.COMMENT):
-                position = token.end
-            else:
+        script, position = self._script, self._position
+        while token := next(significant_tokens(script, position), None):
+            if token.text[0] != "*" or not _starts_line(script, token.start, position):
+                return token.start
+            # In BTEQ, a line that starts with * is a comment.
+            if (position := script.find("\n", token.start)) < 0:
                 break
-            starts_line = token.kind is Kind.BLANK and (starts_line or "\n" in token.text)
-        return position
+        return len(script)
 
     def _command(self, command: re.Match[str], in_condition: bool) -> Piece:
         name, line = command["name"].lower(), self._line
@@ -211,7 +208,7 @@ def _request_end(script: str, start: int, commands: Container[str]) -> tuple[int
     """Where the request that begins at `start` ends, and whether anything closed it."""
     statement = _Statement()
     for _, text, at in significant_tokens(script, start):
-        if text == "." and _starts_line(script, at, start):
+        if text == "." and at > start and _starts_line(script, at, start):
             command = _COMMAND_NAME.match(script, at)
             if command and command["name"].lower() in commands:
                 return at, True
@@ -219,17 +216,18 @@ def _request_end(script: str, start: int, commands: Container[str]) -> tuple[int
             statement.read(text)
         if text == ";" and not statement.in_body:
             # As in BTEQ, ";INSERT ..." at the start of a line adds to the same request.
-            if not _starts_line(script, at, start) or _REST_IS_EMPTY.match(script, at + 1):
+            joins = at > start and _starts_line(script, at, start)
+            if not joins or _REST_IS_EMPTY.match(script, at + 1):
                 return at + 1, True
             statement = _Statement()
     return len(script), False
 
 
 def _starts_line(script: str, at: int, start: int) -> bool:
-    """Whether only blanks lie between a position and a line break that comes after `start`."""
+    """Whether only blanks lie between a position and a line's start, at `start` or later."""
     while at > start and script[at - 1] != "\n" and is_blank(script[at - 1]):
         at -= 1
-    return at > start and script[at - 1] == "\n"
+    return at == 0 or (at > start and script[at - 1] == "\n")
 
 
 def _defines_body(verb: str, noun: str) -> bool:

@@ -17,6 +17,11 @@ def stored(value: Expr, column: ColumnDefinition) -> Expr:
     return cast(call("UPPER", [value]), column.type) if column.uppercase else value
 
 
+def _given(binder: ExpressionBinder, node: ast.Expression, column: ColumnDefinition) -> Expr:
+    value = binder.row_value(node)
+    return binder.in_date_form(value) if column.type.is_text else value
+
+
 def listed(target: Target, node: ast.InsertValues | ast.InsertSelect, count: int) -> Positions:
     positions = target.positions(node.columns)
     if count != len(positions):
@@ -43,7 +48,7 @@ def assigned(
             if _is_default(node.value):
                 value = binder.context.default_of(column) or Literal(None, column.type)
             else:
-                value = binder.row_value(node.value)
+                value = _given(binder, node.value, column)
             pairs.append((at, stored(value, column)))
     return tuple(pairs)
 
@@ -55,7 +60,7 @@ def inserted(binder: ExpressionBinder, target: Target, node: ast.InsertValues) -
         if value is not None and not _is_default(value):
             column = table.columns[at]
             with located(value):
-                given[at] = expr = cast(binder.row_value(value), column.type)
+                given[at] = expr = cast(_given(binder, value, column), column.type)
             is_null = isinstance(expr, Literal) and expr.value is None
             if is_null and not (column.nullable or column.identity):
                 raise errors.COLUMN_NEEDS_VALUE(column.name, span=value.span)

@@ -13,6 +13,7 @@ from tdsim.binder.nesting import Nesting
 from tdsim.binder.query.from_clause import FromBinder
 from tdsim.binder.query.grouping_sets import KeySet, by_sets, key_sets
 from tdsim.binder.query.samples import sampled, stratum_of
+from tdsim.binder.trees import nodes_in
 from tdsim.datatypes.types import INTEGER
 from tdsim.expressions.build import is_nullable, literal
 from tdsim.expressions.nodes import (
@@ -21,10 +22,11 @@ from tdsim.expressions.nodes import (
     Items,
     columns_of,
     in_order,
+    is_random,
     transform,
     unchanged,
 )
-from tdsim.plan.blocks import column_for, distinct, is_random, passed_on
+from tdsim.plan.blocks import column_for, distinct, passed_on
 from tdsim.plan.logical import Block, Grouping, Output, Query, Shared, SortKey, Top
 from tdsim.syntax import nodes as ast
 
@@ -73,6 +75,8 @@ class SelectBinder:
         for item in node.items:
             if isinstance(item, ast.SelectItem) and (alias := alias_of(item)):
                 self.binder.aliases.setdefault(alias.text.lower(), item.expression)
+        if "RANDOM" in self.text[slice(*node.span)].upper():  # few queries need the search
+            self.binder.draws = dict.fromkeys(_named_draws(node))
         self.items = [bound for item in node.items for bound in self._items(item)]
         self._where = self.binder.row_condition(node.where)
         self._stratum: Column | None = None
@@ -83,7 +87,31 @@ class SelectBinder:
 
     @property
     def rows(self) -> Block:
-        return self.binder.subqueries.joined(self._tables.rows, self._where)
+        subqueries, draws = self.binder.subqueries, self._row_draws()
+        if not draws:
+            return subqueries.joined(self._tables.rows, self._where)
+        later = [
+            term for term in self._where if subqueries.reach(term.columns) & dict(draws).keys()
+        ]
+        first = [term for term in self._where if term not in later]
+        return subqueries.joined(_drawn(subqueries.joined(self._tables.rows, first), draws), later)
+
+    def _row_draws(self) -> Items:
+        """The random numbers that each row draws. Any others are drawn for each group."""
+        binder = self.binder
+        draws = tuple(filter(None, binder.draws.values()))
+        if not (draws and self._is_grouped()):
+            return draws
+        used = columns_of(
+            (*self._where, *self.keys, *binder.aggregates, *binder.medians.operands())
+        )
+        return tuple(draw for draw in draws if draw[0] in binder.subqueries.reach(used))
+
+    def _is_grouped(self) -> bool:
+        """With the old window functions, such as CSUM, GROUP BY names partitions instead."""
+        if any(window.partition is None for window, _ in self.binder.windows.columns):
+            return False
+        return bool(self.node.group_by or self.binder.totals or self.node.having)
 
     def _items(self, item: ast.SelectItem | ast.Star) -> list[Item]:
         if isinstance(item, ast.Star):
@@ -143,7 +171,7 @@ class SelectBinder:
         return grouped
 
     def _require_grouped(self, used: frozenset[Column], node: ast.Node) -> None:
-        for stray in in_order(used & self._tables.rows.visible):
+        for stray in in_order(used & self._tables.rows.visible.union(dict(self._row_draws()))):
             place = self.binder.places.get(stray, node.span)
             inside = node.span.start <= place.start < node.span.end
             hint = f"Add {stray.name} to GROUP BY, or put it inside an aggregate."
@@ -157,12 +185,14 @@ class SelectBinder:
         if node.having and any(map(binder.has_window, having)):
             raise errors.WINDOW_IN_HAVING(span=node.having.span, hint="Use QUALIFY.")
         computed: list[tuple[Column, Expr, ast.Node]] = [
-            (Column(item.name, item.expr.type, self._nullable(item.expr)), item.expr, item.node)
+            (Column(item.name, expr.type, self._nullable(expr)), expr, item.node)
             for item in self.items
+            for expr in [binder.in_date_form(item.expr)]
         ]
         shown = zip(computed, self.items, strict=True)
         outputs = tuple(Output(column, item.title, item.named) for (column, _, _), item in shown)
-        columns = {expr: column for column, expr, _ in reversed(computed)}
+        listed = zip(self.items, computed, strict=True)
+        columns = {item.expr: column for item, (column, _, _) in reversed([*listed])}
         order = tuple(self._sort_key(key, columns, computed) for key in node.order_by)
         if node.sample and node.sample.conditions:
             stratum = stratum_of(binder, node.sample)
@@ -176,7 +206,7 @@ class SelectBinder:
         if names_partitions and (binder.totals or node.having):
             message = "CSUM, MSUM, MAVG, MDIFF, QUANTILE and RANK(x) do not mix with aggregates."
             raise errors.SYNTAX(message, span=node.span, hint="Write the function with OVER.")
-        if not names_partitions and (node.group_by or binder.totals or node.having):
+        if self._is_grouped():
             items = tuple((c, self.over_groups(expr, place)) for c, expr, place in computed)
             having, qualify = (
                 tuple(self.over_groups(term, place or node) for term in terms)
@@ -225,6 +255,7 @@ class SelectBinder:
         used = [*self.keys, *arguments]
         rows = self._rows_to_group(frozenset(self.keys), used)
 
+        draws = tuple(d for d in binder.draws.values() if d and d not in self._row_draws())
         later = (*having, *(expr for _, expr in items))
         if self._sets[1:] or binder.grouping_flags:
             sets = [frozenset(self.keys[key] for key in keys) for keys in self._sets]
@@ -234,13 +265,13 @@ class SelectBinder:
                 self._rows_to_group(s, used) if binder.medians.columns else rows for s in self._sets
             ]
             block = Block((by_sets(inputs, grouping, sets, flags),))
-        elif binder.windows.columns or subqueries.occur_in(later) or self.node.sample:
+        elif binder.windows.columns or subqueries.occur_in(later) or self.node.sample or draws:
             block = Block((replace(rows, grouping=grouping, outputs=unchanged(grouping.columns)),))
         else:
             block = replace(rows, grouping=replace(grouping, having=having), outputs=items)
             return distinct(_once(block)) if self.node.distinct else _once(block)
         renamed = dict[Expr, Expr](self.keys)
-        block = subqueries.joined(block, having, keys=renamed)
+        block = subqueries.joined(_drawn(block, draws) if draws else block, having, keys=renamed)
         block = self._finished(block, qualify, items, renamed)
         self._require_grouped(block.free, self.node)  # those that subqueries and windows use
         return block
@@ -302,6 +333,30 @@ def _once(block: Block, always: bool = False) -> Block:
         raise errors.NOT_SIMULATED("RANDOM or SAMPLE in a correlated subquery")
     outputs = passed_on(block.outputs)
     return Block((Shared(block, outputs),), outputs=outputs)
+
+
+def _named_draws(node: ast.Select) -> Iterator[errors.Span]:
+    """The calls of RANDOM in each item whose alias is used, and must mean one value throughout."""
+    for item in node.items:
+        if not (isinstance(item, ast.SelectItem) and (alias := alias_of(item))):
+            continue
+        calls = [
+            part.span
+            for part in nodes_in(item)
+            if isinstance(part, ast.Operation) and part.name == "RANDOM"
+        ]
+        if calls and any(
+            isinstance(part, ast.ColumnName)
+            and not part.table
+            and part.name.text.lower() == alias.text.lower()
+            for part in nodes_in(node)
+        ):
+            yield from calls
+
+
+def _drawn(block: Block, draws: Items) -> Block:
+    """A block that has no outputs yet, spooled with some random columns more."""
+    return replace(_once(replace(block, outputs=(*unchanged(block.visible), *draws))), outputs=())
 
 
 def _top(node: ast.Select, top: ast.Top, block: Block, order: tuple[SortKey, ...]) -> Top:

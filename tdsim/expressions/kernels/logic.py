@@ -14,7 +14,7 @@ from tdsim.datatypes.types import BOOLEAN, MAX_FRACTION, WORKING_PRECISION, Data
 from tdsim.datatypes.values import comparison_key, comparison_keys, to_arrow
 from tdsim.errors import SUBQUERY_HAS_MANY_ROWS, DataError
 from tdsim.expressions.function import Kernel, Rows
-from tdsim.expressions.nodes import Call, Column, Literal
+from tdsim.expressions.nodes import Call, Column, Expr, Literal, transform
 
 Comparison = Callable[[pa.Array, pa.Array], pa.Array]
 
@@ -117,14 +117,20 @@ def case(call: Call, rows: Rows) -> pa.Array:
 
 
 def with_subject(call: Call, rows: Rows) -> pa.Array:
-    """Compute the first argument once, and then what the function is short for."""
-    from tdsim.expressions import build, evaluate  # both import the kernels
-
-    first, *rest = call.args
+    """Compute the first argument once, and then the template that uses it several times."""
+    _, template, first, *rest = call.args
     subject = Column("subject", first.type)
-    expanded = build.call(call.name, [subject, *rest])
-    columns = {c: rows.column(first if c is subject else c) for c in expanded.columns}
-    return evaluate.evaluate(expanded, columns, rows.length, rows.amp_count)
+    args = (subject, *rest)
+
+    def argument(part: Expr) -> Expr | None:
+        match part:
+            case Call("ARGUMENT", (Literal(int(at)),)):
+                return args[at]
+        return None
+
+    filled = transform(template, argument)
+    columns = {each: rows.column(first if each is subject else each) for each in filled.columns}
+    return rows.over(columns).operand(filled)
 
 
 def coalesce(call: Call, rows: Rows) -> pa.Array:

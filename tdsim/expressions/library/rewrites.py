@@ -6,17 +6,12 @@ from functools import reduce
 from tdsim.datatypes.formats import format_of
 from tdsim.datatypes.types import INTEGER
 from tdsim.datatypes.values import type_of
-from tdsim.errors import NOT_SIMULATED
 from tdsim.expressions.function import Builder, Function, Nulls
-from tdsim.expressions.kernels.logic import with_subject
-from tdsim.expressions.nodes import Call, Expr, Literal, walk
+from tdsim.expressions.nodes import Expr, Literal
 
 
 def _decode(call: Builder, args: Sequence[Expr]) -> Expr:
     subject, *rest = args
-    if any(isinstance(node, Call) and node.name == "RANDOM" for node in walk(subject)):
-        # Each comparison would draw a number of its own.
-        raise NOT_SIMULATED("DECODE of RANDOM", hint="Draw the number in a derived table.")
     default = rest.pop() if len(rest) % 2 else Literal(None, INTEGER)
 
     def matches(sought: Expr) -> Expr:
@@ -57,7 +52,7 @@ def _field(field: str, *synonyms: str) -> Function:
 
 # fmt: off
 FUNCTIONS = (
-    Function("DECODE", (3, None), None, with_subject, "DECODE(x, a, result, ... [, default])",
+    Function("DECODE", (3, None), None, None, "DECODE(x, a, result, ... [, default])",
              "The result after the first value that equals x; NULL matches NULL",
              Nulls.UNRELATED, rewrite=_decode),
     Function("NVL2", (3, 3), None, None,

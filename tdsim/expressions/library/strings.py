@@ -229,8 +229,7 @@ FUNCTIONS = (
     Function("TRANSLATE", (2, 3), _translation, _to_latin,
              "TRANSLATE(s USING UNICODE_TO_LATIN [WITH ERROR])",
              "In LATIN; WITH ERROR puts CHR(26) for a character that it lacks. "
-             "LATIN_TO_UNICODE goes the other way",
-             foldable=False),  # as a literal, CHAR2HEXINT would take it for UNICODE
+             "LATIN_TO_UNICODE goes the other way"),
     Function("TRANSLATE_CHK", (2, 2), _translation_check, per_value(_first_untranslatable),
              "TRANSLATE_CHK(s USING UNICODE_TO_LATIN)",
              "Where the first character that LATIN lacks is, or 0"),

@@ -5,9 +5,8 @@ from dataclasses import replace
 from tdsim.catalog.tables import ROWID_POSITION, Table
 from tdsim.datatypes.types import ROWID
 from tdsim.expressions.build import is_nullable
-from tdsim.expressions.nodes import Column, Expr, columns_of, substitute, unchanged
+from tdsim.expressions.nodes import Column, Expr, columns_of, is_random, substitute, unchanged
 from tdsim.plan import logical as bound
-from tdsim.plan.blocks import is_random
 from tdsim.plan.logical import JoinKind
 from tdsim.plan.steps import (
     Capture,

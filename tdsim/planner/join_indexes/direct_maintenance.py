@@ -9,9 +9,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from tdsim.catalog.tables import IndexQuery, Occurrence, Table
-from tdsim.expressions.nodes import Aggregate, Column, Expr, columns_of, substitute, transform
+from tdsim.expressions.nodes import (
+    Aggregate,
+    Column,
+    Expr,
+    columns_of,
+    is_random,
+    substitute,
+    transform,
+)
 from tdsim.plan import logical as bound
-from tdsim.plan.blocks import is_random
 from tdsim.plan.logical import TableInput
 from tdsim.plan.steps import Delete, Probe, Step, TableSource, Update
 from tdsim.planner.access import TableAccess

@@ -20,8 +20,17 @@ from typing import TypeAlias
 from tdsim import errors
 from tdsim.datatypes.types import BOOLEAN
 from tdsim.expressions.build import call, cast
-from tdsim.expressions.nodes import Call, Column, Expr, columns_of, in_order, substitute, unchanged
-from tdsim.plan.blocks import column_for, is_random, or_zero, passed_on, replaced
+from tdsim.expressions.nodes import (
+    Call,
+    Column,
+    Expr,
+    columns_of,
+    in_order,
+    is_random,
+    substitute,
+    unchanged,
+)
+from tdsim.plan.blocks import column_for, or_zero, passed_on, replaced
 from tdsim.plan.logical import (
     Block,
     Columns,

@@ -15,8 +15,8 @@ from collections.abc import Iterator, Sequence
 from tdsim.datatypes.types import BOOLEAN
 from tdsim.expressions.build import call
 from tdsim.expressions.conditions import connect
-from tdsim.expressions.nodes import TRUE, Call, Expr, Literal, conjuncts
-from tdsim.plan.blocks import is_random, map_conditions, null_safe_equal
+from tdsim.expressions.nodes import TRUE, Call, Expr, Literal, conjuncts, is_random
+from tdsim.plan.blocks import map_conditions, null_safe_equal
 from tdsim.plan.logical import Block, TableInput
 from tdsim.planner.conditions import canonical
 

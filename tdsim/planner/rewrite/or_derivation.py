@@ -7,8 +7,7 @@ A row that satisfies an arm satisfies that arm's terms on t, so the new conditio
 from the answer. They can be tested before the join, which the original cannot.
 """
 
-from tdsim.expressions.nodes import Call, conjuncts
-from tdsim.plan.blocks import is_random
+from tdsim.expressions.nodes import Call, conjuncts, is_random
 from tdsim.plan.logical import Block
 from tdsim.planner.conditions import restriction
 from tdsim.planner.rewrite.or_factoring import disjunction

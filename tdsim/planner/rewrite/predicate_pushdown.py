@@ -11,8 +11,7 @@ applies it as it goes from a block down to each of its inputs.
 from collections.abc import Iterable
 from dataclasses import replace
 
-from tdsim.expressions.nodes import Column, Expr, substitute
-from tdsim.plan.blocks import is_random
+from tdsim.expressions.nodes import Column, Expr, is_random, substitute
 from tdsim.plan.logical import Block
 from tdsim.planner.conditions import interchangeable, own_subject, restriction
 

@@ -9,8 +9,8 @@ the SUM. That reads `part` twice, so it is one more form of the block to be cost
 from dataclasses import replace
 
 from tdsim.datatypes.types import BOOLEAN
-from tdsim.expressions.nodes import Call, Expr, columns_of, unchanged
-from tdsim.plan.blocks import column_for, is_random
+from tdsim.expressions.nodes import Call, Expr, columns_of, is_random, unchanged
+from tdsim.plan.blocks import column_for
 from tdsim.plan.logical import Block, Input, JoinKind, OuterOrSemiJoin, TableInput
 from tdsim.planner.conditions import equal_columns, interchangeable
 from tdsim.planner.joins.methods import split_keys

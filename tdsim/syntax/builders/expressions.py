@@ -275,5 +275,5 @@ def searched_case(span: Span, whens: Whens, otherwise: Expression | None) -> Ope
 def simple_case(
     span: Span, subject: Expression, whens: Whens, otherwise: Expression | None
 ) -> Operation:
-    tests = tuple((binary(value.span, subject, "=", value), result) for value, result in whens)
-    return searched_case(span, tests, otherwise)
+    branches = searched_case(span, whens, otherwise).args
+    return Operation("VALUED CASE", (subject, *branches), span=span)

@@ -1,0 +1,46 @@
+"""One call of RANDOM has one value. A second draw would break each rule here on many rows."""
+
+import pytest
+
+import tdsim
+
+ROWS = 400
+
+
+@pytest.fixture(scope="module")
+def cursor():
+    cursor = tdsim.connect(amps=4).cursor()
+    cursor.execute("CREATE TABLE t (a INTEGER, b INTEGER)")
+    cursor.executemany("INSERT t (?, ?)", [(n, n % 2) for n in range(ROWS)])
+    return cursor
+
+
+@pytest.mark.parametrize(
+    ("sql", "values"),
+    [
+        ("SELECT COUNT(*) FROM t WHERE RANDOM(1, 6) BETWEEN 4 AND 3", {0}),
+        ("SELECT COUNT(*) FROM t WHERE RANDOM(1, 6) NOT BETWEEN 4 AND b", {ROWS}),
+        ("SELECT COUNT(*) FROM t WHERE RANDOM(0, 1) IN (b, 1 - b)", {ROWS}),
+        ("SELECT NULLIF(RANDOM(0, 1), 0) FROM t", {None, 1}),
+        ("SELECT NULLIFZERO(RANDOM(0, 1)) FROM t", {None, 1}),
+        ("SELECT DECODE(RANDOM(1, 2), 1, 'a', 2, 'b') FROM t", {"a", "b"}),
+        ("SELECT CASE RANDOM(0, 1) WHEN b THEN 'a' WHEN 1 - b THEN 'b' END FROM t", {"a", "b"}),
+        ("SELECT RANDOM(1, 6) AS r FROM t WHERE r > 4", {5, 6}),
+        ("SELECT r - r, RANDOM(1, 6) * 2 AS r FROM t", {0}),
+        ("SELECT RANDOM(1, 6) AS r FROM t, t AS u WHERE t.a = u.a AND r < t.b + 2", {1, 2}),
+        ("SELECT RANDOM(0, 6) AS r FROM t WHERE r IN (SELECT b FROM t)", {0, 1}),
+        ("SELECT RANDOM(0, 6) AS r FROM t WHERE EXISTS (SELECT 1 FROM t u WHERE u.b = r)", {0, 1}),
+        ("SELECT RANDOM(1, 6) AS r, COUNT(*) FROM t WHERE r > 4 GROUP BY r", {5, 6}),
+        ("SELECT RANDOM(1, 6) AS r, a, COUNT(*) FROM t GROUP BY a HAVING r > 4", {5, 6}),
+        ("SELECT RANDOM(1, 6) AS r FROM t QUALIFY RANK() OVER (ORDER BY r) = 1", {1}),
+        ("SELECT TOP 9 RANDOM(1, 2) AS r FROM t ORDER BY -r", {2}),
+        ("SELECT r - r, RANDOM(1, 1000000) AS r", {0}),
+    ],
+)
+def test_a_number_is_drawn_once(cursor, sql, values):
+    assert {row[0] for row in cursor.execute(sql).fetchall()} == values
+
+
+def test_explain_shows_the_call_as_it_was_written(cursor):
+    lines = cursor.execute("EXPLAIN SELECT a FROM t WHERE RANDOM(1, 6) BETWEEN 2 AND b").fetchall()
+    assert "RANDOM(1, 6) BETWEEN 2 AND" in " ".join(" ".join(line for (line,) in lines).split())
