@@ -203,6 +203,7 @@ class History:
             f"CREATE HASH INDEX {new} (b, {column}) ON {name} BY (b) ORDER BY HASH (b)",
             f"{select} b, a, {column} AS c, x.ROWID AS r FROM {name} x {where} "
             + self.pick("", "ORDER BY a", "INDEX (a)", f"PARTITION BY {self.level('ab')}"),
+            f"{select} SUM(b) AS total FROM {name} x {where}",
             f"{select} (b), (a, {column} AS c) FROM {name} x {where}",
             f"{select} b, SUM(a) AS total, MAX({column}) AS top_one "
             f"FROM {name} x {where} GROUP BY b",

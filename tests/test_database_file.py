@@ -23,7 +23,7 @@ import tdsim
 import tdsim.catalog
 from tdsim.datatypes.types import DataType
 from tdsim.engine.persistence import entries, file
-from tdsim.engine.persistence.container import Container
+from tdsim.engine.persistence.container import FORMAT, Container
 
 HERE = Path(__file__).parent
 
@@ -152,14 +152,24 @@ def test_reopened_objects_work(full):
         assert described(session) == before
 
 
-def test_a_file_of_format_1_opens(tmp_path):
-    """It was made from every_object.sql as that then was, and must never be made again."""
-    with opened(Path(shutil.copy(HERE / "format-1.tdsim", tmp_path)), 6) as session:
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+def test_a_file_of_each_format_opens(tmp_path, number):
+    """Each was made from every_object.sql as that then was, and must never be made again."""
+    path = Path(shutil.copy(HERE / f"format-{number}.tdsim", tmp_path))
+    with opened(path, None) as session:
+        assert (session.amp_count, session.file.notes) == (8 if number == 1 else 5, [])
         assert session.column("COMMENT ON COLUMN shop.emp.pay") == ["a month"]
         assert "DATE FORMAT 'DD.MM.YYYY'" in session.text("SHOW TABLE shop.every_type")
         sold = session.current.catalog.find("shop", "sale").statistics
         assert 366 in [statistic.histogram.distinct for statistic in sold]  # as when collected
+        session.run("CREATE VOLATILE TABLE passing (a INTEGER)")
+        assert path.read_bytes() == (HERE / path.name).read_bytes()  # until something changes
         check_behaviour(session)
+        before = described(session)
+    with opened(path, 6) as session:
+        assert described(session) == before
+    with closing(sqlite3.connect(path)) as db:
+        assert db.execute("PRAGMA user_version").fetchone() == (FORMAT,)
 
 
 def test_the_file_follows_a_change_of_amps(full):

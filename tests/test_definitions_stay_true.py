@@ -95,3 +95,23 @@ def test_a_join_index_is_shown_as_text_that_creates_it(session, tables):
     shown = session.text("SHOW JOIN INDEX j")
     session.run("DROP JOIN INDEX j", shown)
     assert session.text("SHOW JOIN INDEX j") == shown
+
+
+def test_an_aggregate_index_without_groups_is_shown_as_text_that_creates_it(session):
+    session.run("CREATE TABLE t (a INT, b INT)", "CREATE JOIN INDEX j AS SELECT SUM(b) s FROM t")
+    shown = session.text("SHOW JOIN INDEX j")
+    session.run("DROP JOIN INDEX j", shown)
+    assert session.text("SHOW JOIN INDEX j") == shown
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "CREATE JOIN INDEX j AS SELECT a FROM t WHERE d < CURRENT_DATE AND TYPE(x) = 'INTEGER'",
+        "ALTER TABLE t MODIFY PARTITION BY CASE_N(a > 0 AND TYPE(x) = 'INTEGER', NO CASE)",
+    ],
+)
+def test_a_column_that_stored_text_names_stays(session, use):
+    session.run("CREATE TABLE t (a INT, d DATE, x INT, y INT)", use, "ALTER TABLE t DROP y")
+    for change in ("DROP x", "RENAME x TO z", "ADD x BIGINT"):
+        assert session.failure(f"ALTER TABLE t {change}") == 3557

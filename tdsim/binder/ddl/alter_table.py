@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from tdsim import errors
 from tdsim.binder.columns import bind_column
 from tdsim.binder.ddl import constraints, tables
+from tdsim.binder.ddl.dependencies import names_column
 from tdsim.binder.ddl.partitions import following_columns
 from tdsim.binder.expressions import located
 from tdsim.binder.names import Context, find_columns, redefinable
@@ -226,17 +227,20 @@ class _Alteration:
             raise errors.COLUMN_HAS_STATISTICS(name, hint="First use DROP STATISTICS.")
 
     def _require_not_partitioning(self, at: int, verb: str) -> None:
-        if at in self.table.partitioning_columns:
+        levels = self.table.partitioning.levels if self.table.partitioning else ()
+        name = self.table.columns[at].name
+        if any(names_column(f"SELECT {level.text}", name) for level in levels):
             hint = "The table is partitioned by it."
-            raise errors.INDEX_COLUMN(self.table.columns[at].name, verb, hint=hint)
+            raise errors.INDEX_COLUMN(name, verb, hint=hint)
 
     def _require_no_join_index(self, at: int, verb: str) -> None:
         for index in self.context.catalog.join_indexes_on(self.table):
             assert index.query is not None
             own = (o.columns[at] for o in index.query.occurrences if o.table_id == self.id)
-            if not index.query.columns.isdisjoint(own):
+            text, name = index.query.dated_text, self.table.columns[at].name
+            if not index.query.columns.isdisjoint(own) or (text and names_column(text, name)):
                 hint = f"The {index.kind} {index.full_name} uses it."
-                raise errors.INDEX_COLUMN(self.table.columns[at].name, verb, hint=hint)
+                raise errors.INDEX_COLUMN(name, verb, hint=hint)
 
     def _require_unchecked(self, column: ColumnDefinition, verb: str) -> None:
         for check in self.table.checks:

@@ -227,8 +227,8 @@ def _join_index(catalog: Catalog, index: Table, query: IndexQuery) -> Iterator[s
     yield f"SELECT {items[0]}"
     yield from (f"     , {item}" for item in items[1:])
     yield from _from_clause(query, table_of, all_of)
-    if query.is_aggregate:
-        keys = (at for at, item in enumerate(query.items, 1) if not isinstance(item, Aggregate))
+    keys = [at for at, item in enumerate(query.items, 1) if not isinstance(item, Aggregate)]
+    if query.is_aggregate and keys:
         yield f"GROUP BY {', '.join(map(str, keys))}"
     if index.order_by_values is not None:
         yield f"ORDER BY {index.order_by_values + 1}"

@@ -73,7 +73,7 @@ def backup(session: Session, name: str, path: Path) -> Copied:
     state = session.current
     database = Context(state.catalog, USER).find_database(ast.Name(name, span=_NOWHERE))
     _require_own(database)
-    require_earlier_backup(database.name, path)
+    _require_earlier_backup(database.name, path)
     with (
         files.replacing(path, earlier_backup=True) as unfinished,
         closing(Container(unfinished, shown_as=path)) as container,
@@ -84,7 +84,7 @@ def backup(session: Session, name: str, path: Path) -> Copied:
     return _copied(state, database.name, notes)
 
 
-def require_earlier_backup(name: str, path: Path) -> None:
+def _require_earlier_backup(name: str, path: Path) -> None:
     """Fail if there is a file at the path, unless it is a backup of this database."""
     with files.worded("write", path):
         if not path.is_file() or not path.stat().st_size:

@@ -193,7 +193,9 @@ class DatabaseFile:
             if own and own.found is found and all(earlier.tables.get(t.id) is t for t in named):
                 continue
             entry, before = entry_of(catalog, found), self._stored.get(key)
-            if isinstance(found, Table) and not (before and before.entry.sql == entry.sql):
+            reads_as_before = before and before.entry.sql == entry.sql
+            reads_as_before = reads_as_before and all(_columns_kept(earlier, t) for t in named)
+            if isinstance(found, Table) and not reads_as_before:
                 _require_readable(catalog, found, entry)
             number = own.number if own else None
             if number is None or not own or own.entry != entry:
@@ -261,6 +263,10 @@ def _has_new_statistics(found: Kept, old: Kept | None) -> bool:
     return isinstance(found, Table) and not (
         isinstance(old, Table) and old.statistics is found.statistics
     )
+
+
+def _columns_kept(earlier: Catalog, table: Table) -> bool:
+    return table.id in earlier.tables and earlier.tables[table.id].columns is table.columns
 
 
 def _types(table: Kept) -> list[str]:

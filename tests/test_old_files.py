@@ -1,0 +1,124 @@
+"""Files of format 1 open with all their rows, whatever their history and today's rules."""
+
+import shutil
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from database_files import HERE, described, opened
+from stored import stored, table_named
+
+import tdsim
+from tdsim import errors
+from tdsim.engine.persistence import backups, definitions
+
+
+@pytest.fixture
+def copy(tmp_path):
+    return lambda name: Path(shutil.copy(HERE / "format-1" / f"{name}.tdsim", tmp_path))
+
+
+@contextmanager
+def migrated(path, amps=None):
+    """After the block, the file takes a commit, and must open the same again without notes."""
+    with opened(path, amps) as session:
+        yield session
+        session.run("CREATE TABLE later (a INTEGER)")
+        before = described(session)
+    with opened(path, 3) as session:
+        assert (described(session), session.file.notes) == (before, [])
+
+
+def test_a_dropped_type(copy):
+    """A CHECK, a partitioning, a join index and a statistic all cast to it."""
+    with pytest.warns(UserWarning, match="euro") as notes:
+        tdsim.connect(path := copy("dropped-type")).close()
+    assert len(notes) == 4
+    with migrated(path) as session:
+        assert session.rows("SELECT * FROM t") == [(1, 2.5)]
+        assert session.failure("INSERT t (2, -1)") == 5317
+        assert session.rows("SELECT id, PARTITION FROM p ORDER BY 1") == [(1, 1), (2, 2)]
+        assert len(stored(session, table_named(session, "j"))) == 1
+
+
+@pytest.mark.parametrize("amps", [1, 8])
+def test_more_rows_in_a_nopi_partition_than_one_row_hash_holds(copy, amps):
+    with migrated(copy("columnar"), amps) as session:
+        counts = session.rows("SELECT PARTITION, COUNT(*) FROM t GROUP BY 1 ORDER BY 1")
+        assert (counts, session.file.notes) == ([(1, 8000), (2, 8000), (3, 8000)], [])
+
+
+def test_an_index_condition_that_a_row_fails(copy):
+    """The index has WHERE 100 / u.n > 1, and no row joins to the one whose n is 0."""
+    with migrated(copy("index-expression")) as session:
+        assert session.rows("SELECT COUNT(*), MIN(n) FROM u") == [(201, 0)]
+        index = stored(session, table_named(session, "j"))
+        assert sorted(index.columns[0].to_pylist()) == list(range(1, 41))
+
+
+def test_a_partitioning_written_under_ansidate(copy):
+    with migrated(copy("ansidate")) as session:
+        assert session.rows("SELECT id, PARTITION FROM t") == [(1, 1)]
+
+
+def test_an_index_whose_text_names_a_dropped_column(copy):
+    with migrated(copy("folded-column")) as session:
+        (note,) = session.file.notes
+        assert "DBC.j is left out" in note and "CREATE JOIN INDEX" in note
+        assert session.column("SELECT id FROM t") == [1]
+
+
+def test_values_that_would_be_refused_today(copy, tmp_path):
+    """The columns s and c are LATIN. A row of k breaks its CHECK."""
+    with migrated(copy("lax-values")) as session:
+        (note,) = session.file.notes  # its level casts to LATIN
+        assert "DBC.w is no longer partitioned" in note
+        assert session.rows("SELECT * FROM w") == [(1, "日")]
+        assert session.rows("SELECT * FROM k") == [(1, "A")]
+        session.run(
+            "UPDATE t SET id = 3, n = n * 2",
+            "INSERT t (id) VALUES (4)",
+            "ALTER TABLE t ADD more INTEGER, ADD s TITLE 'Sign'",
+            "CREATE INDEX (c) ON t",
+            "COLLECT STATISTICS ON t",
+        )
+        rows = [(3, "日本", "語 ", 0.25, None), (4, "日", None, 1.5, None)]
+        assert session.rows("SELECT * FROM t ORDER BY 1") == rows
+        assert session.column("SELECT id FROM t WHERE s = '日本'") == [3]
+        assert session.column("EXEC m") == ["日"]
+        backups.backup(session, "DBC", tmp_path / "backup")
+        session.run("DELETE t WHERE id = 3", "DROP JOIN INDEX j")
+        backups.restore(session, "DBC", tmp_path / "backup")
+        assert session.rows("SELECT * FROM t ORDER BY 1") == rows
+
+
+def test_rows_outlast_a_definition_that_cannot_be_read(copy, monkeypatch):
+    def refuse(text):
+        raise errors.SYNTAX("a later grammar does not know it.")
+
+    monkeypatch.setattr(definitions, "parse", refuse)
+    with opened(copy("index-expression"), None) as session:
+        assert "only its columns and rows" in session.file.notes[0]
+        assert session.rows("SELECT COUNT(*), SUM(k) FROM t") == [(40, 820)]
+
+
+def test_a_backup_restores_and_leaves_live_keys_in_force(copy):
+    """It lacks shop.sale's foreign key to another database, as every backup of format 1 does."""
+    path = copy("backup")
+    with opened(path.with_name("db")) as session:
+        backups.restore(session, "shop", path)
+        session.run(
+            "CREATE TABLE item (k INTEGER NOT NULL PRIMARY KEY)",
+            "INSERT item (1)",
+            "ALTER TABLE shop.sale ADD FOREIGN KEY (k) REFERENCES item (k)",
+            "CREATE TRIGGER shop.sold AFTER INSERT ON item FOR EACH ROW (DELETE shop.sale;)",
+            "DELETE shop.sale",
+        )
+        backups.restore(session, "shop", path)
+        assert session.column("SELECT k FROM shop.sale") == [1]
+        assert session.failure("INSERT shop.sale (9)") == 2700
+        session.run("INSERT item (2)")
+        assert session.column("SELECT k FROM shop.sale") == []
+        backups.backup(session, "shop", path)  # it is known for a backup
+        with pytest.raises(tdsim.Error, match="working database"):
+            backups.backup(session, "DBC", copy("ansidate"))
