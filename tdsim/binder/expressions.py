@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import assert_never
 
 from tdsim import errors
 from tdsim.binder.functions import aggregates, percentiles
@@ -74,7 +75,7 @@ class ExpressionBinder:
         self.windows = Windows()
         self.medians = Windows()  # these are computed before the rows are grouped
         self.sample_id: Column | None = None
-        self.places: dict[Column, errors.Span] = {}  # where each was last named outside aggregates
+        self.spans: dict[Column, errors.Span] = {}  # where each was last named outside aggregates
         # Adds to FROM a table that only a qualified column names.
         self.join_unlisted: Callable[[ast.ObjectName], None] | None = None
         self._open_aliases: set[str] = set()
@@ -116,19 +117,23 @@ class ExpressionBinder:
         return expr
 
     @property
-    def totals(self) -> Columns:
+    def aggregate_columns(self) -> Columns:
         return frozenset((*self.aggregates.values(), *self.grouping_flags.values()))
 
     def has_aggregate(self, expr: Expr) -> bool:
-        return bool(self.totals) and not self.subqueries.reach(expr.columns).isdisjoint(self.totals)
+        columns = self.aggregate_columns
+        return bool(columns) and not self.subqueries.depends_on(expr.columns).isdisjoint(columns)
 
     def has_window(self, expr: Expr) -> bool:
         return bool(self.windows.columns) and self.windows.occur_in(
-            self.subqueries.reach(expr.columns)
+            self.subqueries.depends_on(expr.columns)
         )
 
     def _bind(self, node: ast.Expression, negated: bool = False) -> Expr:
-        """Under an odd number of NOTs a condition is `negated`: it matters whether it is false."""
+        """`negated` says that an odd number of NOTs stand above.
+
+        WHERE treats false and unknown alike, but NOT tells them apart, so IN must then do so too.
+        """
         try:
             match node:
                 case ast.Constant(value):
@@ -142,7 +147,9 @@ class ExpressionBinder:
                 case ast.Operation("AND" | "OR" | "NOT" as name, args):
                     return call(name, [self._bind(a, negated != (name == "NOT")) for a in args])
                 case ast.Operation("CASE", args):
-                    return self._once(node, lambda: call("CASE", [self._bind(a) for a in args]))
+                    return self._bound_once(
+                        node, lambda: call("CASE", [self._bind(a) for a in args])
+                    )
                 case ast.Operation("RANDOM", args) if node.span in self.draws:
                     drawn = call("RANDOM", [self._bind(arg) for arg in args])
                     draw = self.draws[node.span] or (Column("RANDOM", drawn.type, False), drawn)
@@ -160,13 +167,15 @@ class ExpressionBinder:
                 case ast.WindowCall():
                     return self._window(node)
                 case ast.Subquery(query):
-                    return self._once(
+                    return self._bound_once(
                         node, lambda: self.subqueries.row(self._subquery(query, 1))[0]
                     )
                 case ast.Exists(query):
-                    return self.subqueries.exists(self._tested(query).block)
+                    return self.subqueries.exists(self._predicate_subquery(query).block)
                 case ast.Quantified():
                     return self._quantified(node, negated)
+                case _:
+                    assert_never(node)
         except errors.Error as error:  # as `located`, which would cost too much for each node
             error.span = error.span or node.span
             raise
@@ -200,7 +209,7 @@ class ExpressionBinder:
     def find(self, name: ast.ColumnName) -> Column | None:
         """A column of this query or, failing that, of one around it."""
         if column := self.scope.find(name):
-            self.places[column] = name.span
+            self.spans[column] = name.span
             return column
         hidden = name.table and self.scope.lists(name.table)
         return self.outer.find(name) if self.outer and not hidden else None
@@ -244,20 +253,20 @@ class ExpressionBinder:
     # Aggregates and windows
 
     def aggregate(self, node: ast.AggregateCall) -> Expr:
-        places = dict(self.places)
+        spans = dict(self.spans)
         args = [self.value(arg) for arg in (node.argument, node.second) if arg]
-        self.places = places
+        self.spans = spans
         if any(map(self.has_aggregate, args)):
             raise errors.NESTED_AGGREGATE()
         if any(map(self.has_window, args)):
             raise errors.NESTED_WINDOW(hint="Compute the window function in a derived table.")
-        used = self.subqueries.reach(columns_of(args))
+        used = self.subqueries.depends_on(columns_of(args))
         if self.outer and used and used.isdisjoint(self.scope.columns):
-            return self.outer.aggregate(node)  # it totals the outer query's rows
+            return self.outer.aggregate(node)  # in SQL, it then aggregates the outer query's rows
         if node.name == "GROUPING":
             return self.grouping_flags.setdefault(args[0], Column("GROUPING", INTEGER, False))
 
-        def total(function: str, argument: Expr | None) -> Column:
+        def basic_aggregate(function: str, argument: Expr | None) -> Column:
             distinct = node.distinct and function not in ("MIN", "MAX")
             wanted = Aggregate(function, argument, distinct)
             name = f"Field_{len(self.aggregates) + 2}"
@@ -266,10 +275,10 @@ class ExpressionBinder:
         if node.name in percentiles.NAMES:
             if node.distinct:
                 raise errors.SYNTAX(f"DISTINCT is not allowed in {node.name}.")
-            return self.medians.percentile(node.name, args, total, node.descending)
+            return self.medians.percentile(node.name, args, basic_aggregate, node.descending)
         if node.distinct and node.name not in ("COUNT", "SUM", "AVG", "MIN", "MAX") and args[1:]:
             raise errors.SYNTAX(f"DISTINCT is not allowed in {node.name}.")
-        return aggregates.lower(node.name, args, total)
+        return aggregates.lower(node.name, args, basic_aggregate)
 
     def _window(self, node: ast.WindowCall) -> Expr:
         args = [self.value(arg) for arg in node.args]
@@ -297,13 +306,13 @@ class ExpressionBinder:
             raise _top_in_subquery(top)
         return query
 
-    def _tested(self, node: ast.Query, width: int | None = None) -> Query:
+    def _predicate_subquery(self, node: ast.Query, width: int | None = None) -> Query:
         if top := top_of(node):
             raise _top_in_subquery(top)
         return self._subquery(node, width)
 
-    def _once(self, node: ast.Node, bind: Callable[[], Expr]) -> Expr:
-        """Written twice, as in the select list and GROUP BY, a value with a subquery is one."""
+    def _bound_once(self, node: ast.Node, bind: Callable[[], Expr]) -> Expr:
+        """A subquery that is written twice, as in the select list and GROUP BY, is one value."""
         text = self.context.text[slice(*node.span)] or repr(node)
         if text in self._with_subqueries:
             return self._with_subqueries[text]
@@ -313,9 +322,11 @@ class ExpressionBinder:
         return expr
 
     def _quantified(self, node: ast.Quantified, negated: bool) -> Expr:
-        """x op ALL (...) denies that the opposite holds of some row."""
+        """IN, ANY and ALL. `x > ALL (...)` is `NOT (x <= ANY (...))`."""
         operands = [self.value(operand) for operand in node.operands]
-        query = (self._subquery if node.one_row else self._tested)(node.query, len(operands))
+        query = (self._subquery if node.one_row else self._predicate_subquery)(
+            node.query, len(operands)
+        )
         name = "=" if node.operator == "<>" else node.operator.removeprefix("NOT ")
         if operands[1:] and name != "=":
             raise errors.SYNTAX(f"Several values at once cannot be compared with {name}.")
@@ -327,7 +338,7 @@ class ExpressionBinder:
             test = negate(test)
         if node.one_row:
             return test
-        found = self.subqueries.some(query.block, test, unknown_counts=negated != node.every)
+        found = self.subqueries.any_row(query.block, test, unknown_counts=negated != node.every)
         return negate(found) if node.every else found
 
 

@@ -12,7 +12,7 @@ from tdsim.plan.logical import LockRequest, Query
 from tdsim.syntax import nodes as ast
 
 MAX_NESTING = 128
-MAX_QUERIES = 2_048  # views that each read the one before twice would never be done with
+MAX_QUERIES = 2_048  # a chain of views that each read the last one twice doubles at each link
 
 
 class Outer(Protocol):
@@ -39,12 +39,14 @@ class Nesting:
     padded: bool = False  # an outer join may fill this query's columns with NULLs
     locks: list[LockRequest] = field(default_factory=list)  # gathered from views
     depth: int = 0
-    tally: Iterator[int] = field(default_factory=count)  # of the queries in the whole statement
+    query_count: Iterator[int] = field(
+        default_factory=count
+    )  # of the queries in the whole statement
 
     def bind(self, node: ast.Query) -> Query:
         if self.depth >= MAX_NESTING:
             raise errors.TOO_COMPLEX(f"queries and views nest at most {MAX_NESTING} deep.")
-        if next(self.tally) >= MAX_QUERIES:
+        if next(self.query_count) >= MAX_QUERIES:
             raise errors.TOO_COMPLEX(f"with its views, it has over {MAX_QUERIES:,} queries.")
         return self.binder(replace(self, depth=self.depth + 1), node)
 

@@ -1,8 +1,13 @@
 """Turns subqueries into inputs that are joined, so that none is run once for each row.
 
-A subquery in an expression becomes totals: EXISTS is COUNT(*) > 0, and a scalar subquery is a MIN
-with a COUNT that must not pass 1. Where such a test alone decides whether a row is kept, an
-inclusion or exclusion join takes its place.
+A subquery in an expression becomes a block of aggregates, which always has exactly one row:
+
+    EXISTS (SELECT ...)       COUNT(*) > 0
+    (SELECT v ...)            MIN(v), and an error if COUNT(*) > 1
+    x > ANY (SELECT v ...)    x > MIN(v)
+
+Where EXISTS or IN alone decides whether a row is kept, an inclusion or exclusion join takes its
+place. The planner's decorrelation then removes any references to the outer query.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -20,7 +25,7 @@ from tdsim.expressions.nodes import (
     transform,
     unchanged,
 )
-from tdsim.plan.blocks import column_for, or_zero, passed_on, recorrelated
+from tdsim.plan.blocks import column_for, or_zero, passed_on, with_outer_references
 from tdsim.plan.logical import Block, Columns, Grouping, JoinKind, OuterOrSemiJoin, Query
 
 _ROWS = Aggregate("COUNT", None)
@@ -30,7 +35,7 @@ _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 def _unknown(test: Expr) -> list[Expr]:
-    """The ways for a comparison to be neither true nor false."""
+    """Conditions, one of which holds whenever a comparison is unknown: its operands are NULL."""
     operands = test.args if isinstance(test, Call) else ()
     if isinstance(test, Call) and test.name in ("AND", "OR", "NOT"):
         return [way for operand in operands for way in _unknown(operand)]
@@ -50,52 +55,53 @@ def _any(terms: Sequence[Expr]) -> Expr:
 
 
 class Subqueries:
-    """Those of one query block."""
+    """Collects the subqueries of one query block as they are bound, and then joins them to it."""
 
     def __init__(self) -> None:
-        self._totals: dict[Column, Block] = {}
+        self._scalars: dict[Column, Block] = {}
         self._joins: dict[Expr, OuterOrSemiJoin] = {}  # by the condition that each can replace
 
-    def _add(self, totals: Block) -> dict[Column, Expr]:
-        assert totals.grouping is not None
-        self._totals |= dict.fromkeys(totals.provides, totals)
+    def _add_scalar(self, aggregated: Block) -> dict[Column, Expr]:
+        """Note a one-row block of aggregates, and give the expression to read for each of them."""
+        assert aggregated.grouping is not None
+        self._scalars |= dict.fromkeys(aggregated.provides, aggregated)
         return {
-            column: or_zero(column) if total.function == "COUNT" and totals.free else column
-            for column, total in totals.grouping.aggregates
+            column: or_zero(column) if aggregate.function == "COUNT" and aggregated.free else column
+            for column, aggregate in aggregated.grouping.aggregates
         }
 
-    def _total(self, rows: Block, *wanted: Aggregate) -> list[Expr]:
-        totals = tuple((Column(f"Field_{at}", a.type), a) for at, a in enumerate(wanted, 2))
-        outputs = unchanged(column for column, _ in totals)
-        block = replace(rows, grouping=Grouping((), totals), outputs=outputs)
-        return list(self._add(block).values())
+    def _aggregate(self, rows: Block, *wanted: Aggregate) -> list[Expr]:
+        aggregated = tuple((Column(f"Field_{at}", a.type), a) for at, a in enumerate(wanted, 2))
+        outputs = unchanged(column for column, _ in aggregated)
+        block = replace(rows, grouping=Grouping((), aggregated), outputs=outputs)
+        return list(self._add_scalar(block).values())
 
     def row(self, query: Query) -> list[Expr]:
         """The values of a subquery that may have one row at most."""
         block, columns = query.block, [output.column for output in query.outputs]
         if (grouping := block.grouping) and not grouping.keys and not grouping.having:
-            totals = self._add(replace(block, outputs=unchanged(grouping.columns)))
-            if totals:
-                return [substitute(dict(block.outputs)[column], totals) for column in columns]
+            aggregated = self._add_scalar(replace(block, outputs=unchanged(grouping.columns)))
+            if aggregated:
+                return [substitute(dict(block.outputs)[column], aggregated) for column in columns]
         least = (Aggregate("MIN", column) for column in columns)
-        count, *values = self._total(Block((block,)), _ROWS, *least)
+        count, *values = self._aggregate(Block((block,)), _ROWS, *least)
         return [call("SINGLE VALUE", [count, value]) for value in values]
 
     def exists(self, rows: Block, on: tuple[Expr, ...] = ()) -> Expr:
-        (count,) = self._total(Block((rows,), conditions=on), _ROWS)
+        (count,) = self._aggregate(Block((rows,), conditions=on), _ROWS)
         test = call(">", [count, literal(0)])
         if rows.free or not columns_of(on) <= rows.provides:
             self._joins[test] = OuterOrSemiJoin(JoinKind.SEMI, rows, on)
             self._joins[negate(test)] = OuterOrSemiJoin(JoinKind.ANTI, rows, on)
         return test
 
-    def some(self, rows: Block, test: Expr, unknown_counts: bool) -> Expr:
+    def any_row(self, rows: Block, test: Expr, unknown_counts: bool) -> Expr:
         """Whether a test is true of some row; or, if `unknown_counts`, whether it is not false.
 
         The second is what NOT IN denies: one NULL in the subquery leaves every answer unknown.
         """
         if unknown_counts and len(conjuncts(test)) > 1 and not rows.free:
-            return self._some_row(rows, test)
+            return self._any_row_by_several_columns(rows, test)
         name, (outer, inner) = "", (test, test)
         if isinstance(test, Call) and len(test.args) == 2:
             name, (outer, inner) = test.name, test.args
@@ -111,22 +117,27 @@ class Subqueries:
         may_be_unknown = unknown_counts and _unknown(test)
         if may_be_unknown:
             wanted += [_ROWS, Aggregate("COUNT", inner)]
-        totals = self._total(Block((rows,)), *wanted) if wanted else []
+        aggregated = self._aggregate(Block((rows,)), *wanted) if wanted else []
         if has_extreme:
-            found = _any([call(name, [outer, total]) for total in totals[: len(extremes)]])
-            ways = [call("AND", [call("IS NOT NULL", [totals[0]]), found])]
+            found = _any(
+                [call(name, [outer, aggregate]) for aggregate in aggregated[: len(extremes)]]
+            )
+            ways = [call("AND", [call("IS NOT NULL", [aggregated[0]]), found])]
         else:
             ways = [self.exists(rows, (test,))]
         if may_be_unknown:
-            count, known = totals[-2:]
+            count, known = aggregated[-2:]
             if is_nullable(inner):
                 ways.append(call("<", [known, count]))
             if is_nullable(outer):
                 ways.append(call("AND", [call("IS NULL", [outer]), call(">", [count, literal(0)])]))
         return _any(ways)
 
-    def _some_row(self, rows: Block, test: Expr) -> Expr:
-        """Rows without NULLs are matched by a key. Only the others meet every row opposite."""
+    def _any_row_by_several_columns(self, rows: Block, test: Expr) -> Expr:
+        """(a, b) NOT IN (SELECT ...), where a NULL on either side can make the test unknown.
+
+        Rows without NULLs are joined by a key. Only those with NULLs need a product join.
+        """
         ways, unknown = [self.exists(rows, conjuncts(test))], _unknown(test)
         inner = [way for way in unknown if way.columns & rows.provides]
         for nulls in (inner, [way for way in unknown if way not in inner]):
@@ -140,15 +151,15 @@ class Subqueries:
                 ways.append(self.exists(again, tuple(substitute(term, copies) for term in on)))
         return _any(ways)
 
-    def reach(self, columns: Columns) -> Columns:
+    def depends_on(self, columns: Columns) -> Columns:
         """The columns themselves, with those of subqueries replaced by what they depend on."""
-        found = set(columns.difference(self._totals))
-        for column in columns.intersection(self._totals):
-            found |= self.reach(self._totals[column].free)
+        found = set(columns.difference(self._scalars))
+        for column in columns.intersection(self._scalars):
+            found |= self.depends_on(self._scalars[column].free)
         return frozenset(found)
 
     def occur_in(self, exprs: Iterable[Expr | Aggregate]) -> bool:
-        return bool(self._totals) and not columns_of(exprs).isdisjoint(self._totals)
+        return bool(self._scalars) and not columns_of(exprs).isdisjoint(self._scalars)
 
     def joined(
         self,
@@ -161,26 +172,28 @@ class Subqueries:
 
         In a grouped query, `keys` gives the column that stands for each grouping expression.
         """
-        if not self._totals:
+        if not self._scalars:
             return block.where(conditions)
         keys = keys or {}
         joins = [self._joins[term] for term in dict.fromkeys(conditions) if term in self._joins]
         terms = [term for term in conditions if term not in self._joins]
         used = columns_of((*terms, *values, *(term for join in joins for term in join.on)))
-        for totals in self._needed(used - block.visible):
-            if totals.provides.isdisjoint(block.visible):
-                block = block.attach(
-                    OuterOrSemiJoin(JoinKind.SCALAR, recorrelated(totals, keys), ())
+        for aggregated in self._needed(used - block.visible):
+            if aggregated.provides.isdisjoint(block.visible):
+                block = block.with_join(
+                    OuterOrSemiJoin(JoinKind.SCALAR, with_outer_references(aggregated, keys), ())
                 )
         for join in joins:
             on = tuple(transform(term, keys.get) for term in join.on)
-            block = block.attach(OuterOrSemiJoin(join.kind, recorrelated(join.input, keys), on))
+            block = block.with_join(
+                OuterOrSemiJoin(join.kind, with_outer_references(join.input, keys), on)
+            )
         return block.where(terms)
 
     def _needed(self, columns: Columns) -> list[Block]:
         """In the order that they were bound, which puts each after those that it uses."""
         wanted = set(columns)
-        for column, totals in reversed(self._totals.items()):
+        for column, aggregated in reversed(self._scalars.items()):
             if column in wanted:
-                wanted |= totals.free
-        return list(dict.fromkeys(t for column, t in self._totals.items() if column in wanted))
+                wanted |= aggregated.free
+        return list(dict.fromkeys(t for column, t in self._scalars.items() if column in wanted))

@@ -12,7 +12,6 @@ from typing import Any, TypeAlias
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tdsim.datatypes.types import DataType, Kind
 from tdsim.datatypes.values import comparison_key, from_integers, to_arrow, to_python, whole_numbers
@@ -25,13 +24,16 @@ Counts: TypeAlias = npt.NDArray[np.int64]
 
 @dataclass(frozen=True)
 class Interval:
-    """The values above the interval before, up to `highest`, apart from biased ones."""
+    """One bucket: the values above the previous bucket's, up to `highest`, less the biased ones.
+
+    Its commonest value, the mode, has an exact count. The others are taken to be equally frequent.
+    """
 
     highest: Key
     mode: Key
     mode_rows: int
     fewest_rows: int  # of any one value
-    other_values: int  # than the mode
+    other_values: int  # how many there are besides the mode
     other_rows: int
 
     @property
@@ -104,11 +106,11 @@ class Histogram:
             interval = self.intervals[at]
             start = self._bounds[at - 1] if at else self.lowest
             below_highest = interval.rows - interval.rows_equal(interval.highest)
-            rows += below_highest * _share(start[0], key[0], interval.highest[0], at > 0)
+            rows += below_highest * _interpolated(start[0], key[0], interval.highest[0], at > 0)
         return rows + (self.rows_equal(key) if inclusive else 0.0)
 
 
-def _share(low: Any, value: Any, high: Any, low_is_out: bool) -> float:
+def _interpolated(low: Any, value: Any, high: Any, low_is_excluded: bool) -> float:
     """Of an interval's values below `high`, the share that are below `value` too."""
     if value in (low, high):
         return float(value != low)
@@ -121,7 +123,7 @@ def _share(low: Any, value: Any, high: Any, low_is_out: bool) -> float:
         return float((value - low) / (high - low))
     if not isinstance(value, int | float | Decimal):
         return 0.5
-    start = float(low + (low_is_out and isinstance(low, int)))
+    start = float(low + (low_is_excluded and isinstance(low, int)))
     span = float(high) - start
     return min(max((float(value) - start) / span, 0.0), 1.0) if 0 < span < np.inf else 0.5
 
@@ -143,69 +145,3 @@ def from_keys(values: Sequence[Any], kind: DataType) -> pa.Array:
     if kind.kind is Kind.INTERVAL:
         return from_integers(np.array(values, np.int64), None, kind)
     return to_arrow(values, kind)
-
-
-def build_histogram(
-    columns: Sequence[tuple[pa.Array, DataType]], counts: Counts, rows: int, most_intervals: int
-) -> Histogram:
-    """Summarize the distinct values of some columns, given the number of rows with each.
-
-    If the counts come to less than `rows`, they are those of a sample, and are scaled up.
-    """
-    keys = pa.table({str(at): comparison_key(*column) for at, column in enumerate(columns)})
-    known = np.logical_and.reduce([np.asarray(array.is_valid()) for array, _ in columns])
-    order = pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names]).to_numpy()
-    order = order[known[order]]
-    if not (seen := int(counts.sum())):
-        return Histogram()
-    scale, nulls = rows / seen, round(int(counts[~known].sum()) * rows / seen)
-    if not len(order):
-        return Histogram(rows, nulls)
-
-    def values(positions: npt.NDArray[np.intp]) -> list[Key]:
-        parts = [as_keys(array.take(positions), kind) for array, kind in columns]
-        return list(zip(*parts, strict=True))
-
-    distinct = _distinct_in_all(counts[order], scale)
-    is_frequent = counts[order] * most_intervals > counts[order].sum()
-    # A value that a sample met once is no sign of skew, however small the sample.
-    is_biased = (is_frequent & (counts[order] > 1)) | (len(order) == distinct <= most_intervals)
-    biased, rest = order[is_biased], order[~is_biased]
-    intervals: list[Interval] = []
-    if len(rest):
-        heights = counts[rest]
-        running = np.cumsum(heights)
-        ends = np.unique(running.searchsorted(np.linspace(0, running[-1], most_intervals + 1)[1:]))
-        starts = np.concatenate([[0], ends[:-1] + 1])
-        # Ties are broken by chance, so that the modes are a fair sample of the values.
-        ranks = heights * len(rest) + _scattered(len(rest))
-        best = np.repeat(np.maximum.reduceat(ranks, starts), ends - starts + 1)
-        modes = np.flatnonzero(ranks == best)
-        spread = (distinct - len(biased)) / len(rest)  # values for each one seen
-        numbers = zip(
-            values(rest[ends]),
-            values(rest[modes]),
-            heights[modes].tolist(),
-            np.minimum.reduceat(heights, starts).tolist(),
-            (ends - starts + 1).tolist(),
-            np.add.reduceat(heights, starts).tolist(),
-            strict=True,
-        )
-        for highest, mode, most, fewest, size, total in numbers:
-            most, fewest = (max(round(count * scale / spread), 1) for count in (most, fewest))
-            others = round(size * spread) - 1, round(total * scale) - most
-            intervals.append(Interval(highest, mode, most, fewest, *others))
-    frequencies = [round(count * scale) for count in counts[biased].tolist()]
-    exact = dict(zip(values(biased), frequencies, strict=True))
-    return Histogram(rows, nulls, distinct, values(order[:1])[0], exact, tuple(intervals))
-
-
-def _scattered(count: int) -> npt.NDArray[np.intp]:
-    """The numbers below `count`, in a shuffled order that is the same every time."""
-    return np.random.default_rng(0).permutation(count)
-
-
-def _distinct_in_all(counts: Counts, scale: float) -> int:
-    """Haas and Stokes's estimate: the more values a sample met just once, the more it missed."""
-    seen, once = int(counts.sum()), int((counts == 1).sum())
-    return round(len(counts) * seen / (seen - once + once / scale))

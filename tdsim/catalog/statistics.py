@@ -58,12 +58,16 @@ class Statistic:
 
     @cached_property
     def representatives(self) -> pa.Array:
-        """Those of the histogram's first column, for an expression to be tried on."""
+        """One value of the first column for each bucket, on which an expression can be tried."""
         keys, _ = self.histogram.representatives
         return from_keys([key[0] for key in keys], self.types[0])
 
     def distinct_among(self, rows: float) -> float:
-        """In a table that now has so many rows. Only nearly unique values multiply as it grows."""
+        """The distinct values of a table that has grown or shrunk to so many rows.
+
+        A nearly unique column, such as an id, is taken to gain values with rows. Any other keeps
+        its own.
+        """
         histogram = self.histogram
         if histogram.distinct > _NEARLY_UNIQUE * (histogram.rows - histogram.nulls) > 0:
             return histogram.distinct * rows / histogram.rows
@@ -96,6 +100,7 @@ class Statistics:
         return next((s for s in self if s.name and s.name.lower() == name.lower()), None)
 
     def having(self, statistic: Statistic) -> "Statistics":
+        """With one more statistic, which replaces any other on the same columns."""
         defined = self.by_parts | {frozenset(statistic.parts): statistic}
         return replace(self, defined=tuple(defined.values()))
 

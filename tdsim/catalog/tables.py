@@ -218,7 +218,7 @@ class Table:
 
     @property
     def placing_columns(self) -> Positions:
-        """Those that decide a row's id."""
+        """Those that decide a row's AMP and partition, and so its row id."""
         return self.primary_index + (self.partitioning.positions if self.partitioning else ())
 
     @property

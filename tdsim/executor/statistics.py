@@ -3,7 +3,8 @@
 from dataclasses import replace
 from datetime import datetime
 
-from tdsim.catalog.histograms import DEFAULT_INTERVALS, build_histogram
+from tdsim.catalog.histogram_building import build_histogram
+from tdsim.catalog.histograms import DEFAULT_INTERVALS
 from tdsim.catalog.statistics import Summary
 from tdsim.executor.changes import computed
 from tdsim.executor.context import ExecutionContext

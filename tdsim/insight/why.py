@@ -125,12 +125,12 @@ def _index_choices(records: OptimizerTrace, won: _Winner) -> Iterator[Choice]:
             tables, indexes, seconds = form
             weighed.update(index.table.full_name for index in indexes)
             what = _listed(table_name(i.table) for i in indexes) if indexes else "no index"
-            kept = {table.rowid for table in tables if not table.settled}
+            kept = {table.rowid for table in tables if not table.no_join_index}
             gone = [table.table.name for table in written if table.rowid not in kept]
             what += (
                 f" in place of {_listed(gone)}" if 0 < len(gone) < len(written) and indexes else ""
             )
-            back = [table.table.name for table in tables if table.settled]
+            back = [table.table.name for table in tables if table.no_join_index]
             what += f", joined back to {_listed(back)}" if indexes and back else ""
             options.append(
                 Option(Verdict.CHOSEN if form is winner else Verdict.DEARER, what, seconds)
@@ -159,7 +159,7 @@ def _access_choices(records: OptimizerTrace, won: _Winner) -> Iterator[Choice]:
         occurrence = record.occurrence
         taken = won.reading(occurrence)
         # A table that an index replaced is still shown, since its paths are what the index beat.
-        if occurrence in seen or occurrence.settled or (occurrence.table.query and not taken):
+        if occurrence in seen or occurrence.no_join_index or (occurrence.table.query and not taken):
             continue
         seen.add(occurrence)
         options = [_path(record, path, taken) for path in record.paths]

@@ -2,18 +2,31 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import TypeVar
+from typing import TypeVar, assert_never
 
 from tdsim.datatypes.types import BOOLEAN
 from tdsim.expressions.build import call, cast, is_nullable, literal
 from tdsim.expressions.nodes import Call, Column, Expr, Items, transform, unchanged, walk
 from tdsim.expressions.registry import lookup
-from tdsim.plan.logical import Block, FullJoin, Grouping, Input, OverBlock, Union
+from tdsim.plan.logical import (
+    Block,
+    FullJoin,
+    Grouping,
+    Input,
+    Sampled,
+    Shared,
+    SpoolInput,
+    TableInput,
+    Top,
+    Union,
+    Windowed,
+)
 
 SomeInput = TypeVar("SomeInput", bound=Input)
 
 
 def column_for(expr: Expr, name: str = "Field_1") -> Column:
+    """A new column to hold an expression's values."""
     return Column(expr.name if isinstance(expr, Column) else name, expr.type, is_nullable(expr))
 
 
@@ -23,6 +36,7 @@ def passed_on(items: Items) -> Items:
 
 
 def product(first: Block, second: Block) -> Block:
+    """The Cartesian product of two blocks that have no outputs yet."""
     return Block(
         first.inputs + second.inputs,
         first.outer_or_semi_joins + second.outer_or_semi_joins,
@@ -53,14 +67,15 @@ def replaced(block: Block, replacements: Mapping[Expr, Expr]) -> Block:
     block = block.map_rows(lambda expr: transform(expr, replacements.get))
     return replace(
         block,
-        inputs=tuple(recorrelated(source, replacements) for source in block.inputs),
+        inputs=tuple(with_outer_references(source, replacements) for source in block.inputs),
         outer_or_semi_joins=tuple(
-            replace(a, input=recorrelated(a.input, replacements)) for a in block.outer_or_semi_joins
+            replace(join, input=with_outer_references(join.input, replacements))
+            for join in block.outer_or_semi_joins
         ),
     )
 
 
-def recorrelated(source: SomeInput, replacements: Mapping[Expr, Expr]) -> SomeInput:
+def with_outer_references(source: SomeInput, replacements: Mapping[Expr, Expr]) -> SomeInput:
     """Replace what an input takes from the query around it."""
     if not source.free:
         return source
@@ -81,12 +96,18 @@ def recorrelated(source: SomeInput, replacements: Mapping[Expr, Expr]) -> SomeIn
                     outputs=tuple((column, change(expr)) for column, expr in result.outputs),
                 )
         case FullJoin(left, right, on):
-            sides = recorrelated(left, outer), recorrelated(right, outer)
+            sides = with_outer_references(left, outer), with_outer_references(right, outer)
             result = FullJoin(*sides, tuple(map(change, on)))
         case Union(branches):
-            result = replace(result, branches=tuple(recorrelated(b, outer) for b in branches))
-        case OverBlock(inner):
-            result = replace(result, input=recorrelated(inner, outer))
+            result = replace(
+                result, branches=tuple(with_outer_references(b, outer) for b in branches)
+            )
+        case Top(inner) | Sampled(inner) | Windowed(inner):
+            result = replace(result, input=with_outer_references(inner, outer))
+        case TableInput() | SpoolInput() | Shared():
+            pass  # these have no outer references
+        case _:
+            assert_never(result)
     assert isinstance(result, type(source))
     return result
 
@@ -132,3 +153,9 @@ def or_zero(count: Expr) -> Expr:
 def is_repeatable(expr: Expr) -> bool:
     """Whether its value depends on its columns alone."""
     return all(lookup(part.name).foldable for part in walk(expr) if isinstance(part, Call))
+
+
+def as_block(source: Input) -> Block:
+    if isinstance(source, Block):
+        return source
+    return Block((source,), outputs=unchanged(source.provides))

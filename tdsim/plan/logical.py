@@ -1,7 +1,8 @@
-"""Bound queries and changes. A Block says what is joined, but not in what order or how.
+"""The logical plan: queries and changes, as the binder gives them to the planner.
 
-Every input `provides` some columns. A correlated subquery also has `free` ones: those that it
-takes from the query around it.
+A Block is the textbook's select-project-join query block. It says what is joined, but not in what
+order or how. Every input `provides` some columns. A correlated subquery also has `free` ones, its
+outer references: those that it takes from the query around it.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -25,21 +26,26 @@ class JoinKind(StrEnum):
     FULL = "full"
     SEMI = "inclusion"
     ANTI = "exclusion"
-    SCALAR = "scalar"  # one row of totals for each outer row; the planner makes it another kind
+    SCALAR = "scalar"  # one row of aggregates for each outer row, until it is decorrelated
 
 
 class CorrelationKey(Column):
-    """A copy of an outer query's value. Here 'Oak' and 'OAK' are two values, even in a group."""
+    """A subquery's copy of an outer value, by which the outer row finds its own result.
+
+    A subquery could tell 'Oak' from 'OAK', so these stay two values even when they are grouped.
+    """
 
 
 @dataclass(frozen=True, eq=False)
 class TableInput:
+    """One occurrence of a table in a query."""
+
     table: Table
     alias: str | None
     columns: tuple[Column, ...]
     rowid: Column
-    before: bool = False  # its rows as they were when the statement began
-    settled: bool = False  # no join index may take its place
+    before: bool = False  # read its rows as they were when the statement began
+    no_join_index: bool = False  # no join index may take its place
     view: str | None = None  # through which the query named it
     free: ClassVar[Columns] = frozenset()
 
@@ -82,7 +88,7 @@ class SpoolInput:
 
 @dataclass(frozen=True, eq=False)
 class OuterOrSemiJoin:
-    """An input that is joined one way only: outer-joined, or tested for a match."""
+    """An input of an outer, inclusion or exclusion join, whose two sides cannot be swapped."""
 
     kind: JoinKind
     input: "Input"
@@ -103,7 +109,7 @@ class Grouping:
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """The product of the inputs, then the attachments, conditions, grouping and outputs."""
+    """Joins its inputs, makes its other joins in order, filters, groups, and then projects."""
 
     inputs: tuple["Input", ...]
     outer_or_semi_joins: tuple[OuterOrSemiJoin, ...] = ()
@@ -136,7 +142,7 @@ class Block:
         added = tuple(conditions)
         return replace(self, conditions=self.conditions + added) if added else self
 
-    def attach(self, join: OuterOrSemiJoin) -> "Block":
+    def with_join(self, join: OuterOrSemiJoin) -> "Block":
         return replace(self, outer_or_semi_joins=(*self.outer_or_semi_joins, join))
 
     def results(self) -> Iterator[Expr]:
@@ -163,10 +169,12 @@ class Block:
             grouping = replace(
                 grouping,
                 keys=tuple((column, change(expr)) for column, expr in grouping.keys),
-                aggregates=tuple((c, total.map(change)) for c, total in grouping.aggregates),
+                aggregates=tuple(
+                    (c, aggregate.map(change)) for c, aggregate in grouping.aggregates
+                ),
             )
         outer_or_semi_joins = tuple(
-            replace(a, on=tuple(map(change, a.on))) for a in self.outer_or_semi_joins
+            replace(join, on=tuple(map(change, join.on))) for join in self.outer_or_semi_joins
         )
         conditions = tuple(dict.fromkeys(map(change, self.conditions)))
         return Block(self.inputs, outer_or_semi_joins, conditions, grouping, outputs)
@@ -211,6 +219,8 @@ class OverBlock:
 
 @dataclass(frozen=True, eq=False)
 class Top(OverBlock):
+    """TOP n: the first rows in an order."""
+
     order: tuple[SortKey, ...]
     count: int | Decimal
     percent: bool
@@ -231,7 +241,7 @@ class Sampled(OverBlock):
 
 @dataclass(frozen=True)
 class WindowFunction:
-    """A ranking; a total over a frame; or FIRST_VALUE or LAST_VALUE of a frame.
+    """A ranking; an aggregate over a frame; or FIRST_VALUE or LAST_VALUE of a frame.
 
     The frame is given as offsets from the current row, and None is the partition's end.
     """
@@ -279,7 +289,7 @@ class Recursion:
 
 @dataclass(frozen=True, eq=False)
 class Shared:
-    """One use of rows that are made only once, because they are dear, recursive or random."""
+    """One use of rows that are spooled only once: a WITH query, or rows with random values."""
 
     rows: Block | Recursion
     renamed: Items

@@ -13,9 +13,11 @@ from tdsim.planner.trace import OptimizerTrace
 
 @dataclass(frozen=True)
 class Usage:
+    """What one block does with one table. The positions are of its columns."""
+
     occurrence: TableInput
     conditions: tuple[Expr, ...]  # on this table alone
-    pinned: Positions  # by = or IN
+    pinned: Positions  # compared with constants, by = or IN
     ranged: Positions
     tested: Positions  # in any of the conditions
     joined: tuple[Positions, ...]  # a key for each input that it is joined to
@@ -28,7 +30,7 @@ class Usage:
 
 
 def usages(block: Block) -> Iterator[Usage]:
-    """Of the tables that a user could redesign."""
+    """One for each table that a user could redesign."""
     terms = [*block.conditions, *(term for each in block.outer_or_semi_joins for term in each.on)]
     for source in block.parts:
         if isinstance(source, TableInput) and not (source.table.read_only or source.table.query):
@@ -72,7 +74,10 @@ def lacks_statistics(table: Table, columns: Positions) -> bool:
 
 
 def missing_statistics(records: OptimizerTrace) -> dict[tuple[Table, Positions], bool]:
-    """Each with whether it would surely be used: that of a condition or a join."""
+    """The statistics that a statement lacks.
+
+    Those on a condition's or a join's columns map to True, since the planner would surely use them.
+    """
     wanted: dict[tuple[Table, Positions], bool] = {}
     for usage in (usage for record in records.blocks for usage in usages(record.written)):
         sure = [*((at,) for at in usage.tested), *usage.joined]

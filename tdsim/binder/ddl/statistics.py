@@ -69,7 +69,7 @@ def bind_drop_statistics(context: Context, node: ast.DropStatistics) -> Catalog:
 def bind_collection(context: Context, node: ast.CollectStatistics) -> Collection | Catalog:
     """Statistics that are copied or imported need no rows read, and give the catalog at once."""
     table = writable(find_holder(context, node.table), "STATISTICS", node.table)
-    source = replace(TableInput.of(table), settled=True)
+    source = replace(TableInput.of(table), no_join_index=True)
     if node.summary and table.lifetime is Lifetime.VOLATILE:
         raise errors.NOT_FOR_TEMPORARY("COLLECT SUMMARY STATISTICS", "volatile", span=node.span)
     if isinstance(node.source, ast.CopiedStatistics):

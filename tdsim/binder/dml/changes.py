@@ -1,6 +1,7 @@
 """Binds INSERT, UPDATE, DELETE and ABORT."""
 
 from dataclasses import replace
+from typing import assert_never
 
 from tdsim import errors
 from tdsim.binder.dml.merges import bind_merge, bind_upsert
@@ -47,9 +48,12 @@ def bind_change(context: Context, node: ast.Change) -> Change:
             return bind_upsert(nesting, node)
         case ast.Merge():
             return bind_merge(nesting, node)
+        case _:
+            assert_never(node)
 
 
 def bind_abort(context: Context, node: ast.Rollback) -> Abort:
+    """ABORT ... WHERE c is bound as SELECT 1 ... WHERE c, and fails if that has a row."""
     select = ast.Select(
         (ast.SelectItem(ast.Constant(1, span=node.span), None, span=node.span),),
         node.tables,

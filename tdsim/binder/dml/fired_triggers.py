@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeAlias
+from typing import TypeAlias, assert_never
 
 from tdsim import errors
 from tdsim.binder.dml.changes import bind_abort, bind_change
@@ -27,7 +27,7 @@ from tdsim.syntax import nodes as ast
 
 @dataclass(frozen=True)
 class SetRow:
-    """The one row of a block has new values for some positions of the row being stored."""
+    """A BEFORE trigger's SET. Its block has one row: the new values for some of the columns."""
 
     rows: Block
     positions: tuple[int, ...]
@@ -68,7 +68,7 @@ class FiredTriggers:
             table = change.target.table
         triggers = self._context.catalog.triggers_on(table)
         actions = [self._action(t) for t in triggers if t.enabled and t.event in _events(change)]
-        return [action for action in actions if _is_watched(change, action)]
+        return [action for action in actions if _sets_a_listed_column(change, action)]
 
     def _action(self, trigger: Trigger) -> Action:
         if trigger not in self._actions:
@@ -97,10 +97,15 @@ def _events(change: Change) -> set[Event]:
             return {Event.UPDATE}
         case bound.Delete():
             return {Event.DELETE}
-    return {Event.INSERT}
+        case bound.InsertRow() | bound.InsertRows():
+            return {Event.INSERT}
+        case bound.Abort():
+            return set()
+        case _:
+            assert_never(change)
 
 
-def _is_watched(change: Change, action: Action) -> bool:
+def _sets_a_listed_column(change: Change, action: Action) -> bool:
     """UPDATE OF asks what SET names, and not whether a value changes."""
     if not action.watched or not isinstance(change, bound.Update | bound.Merge):
         return True

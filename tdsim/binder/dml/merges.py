@@ -35,9 +35,9 @@ def bind_merge(nesting: Nesting, node: ast.Merge) -> Merge:
     if key is None:
         hint = f"ON must equate {_key_names(target)} with what INSERT gives."
         raise errors.MERGE_NEEDS_KEY(span=node.on.span, hint=hint)
-    _require_key_kept(target, node.assignments, errors.MERGE_NEEDS_KEY)
+    _require_key_unchanged(target, node.assignments, errors.MERGE_NEEDS_KEY)
     source = Block(tables.rows.inputs, outputs=unchanged(own.columns))
-    on += _shown_by(target)
+    on += _view_conditions(target)
     return Merge(
         target.source, source, key, on, assignments, node.deletes, values, within=target.within
     )
@@ -60,12 +60,12 @@ def bind_upsert(nesting: Nesting, node: ast.Upsert) -> Merge:
     if key is None:
         hint = f"WHERE must give {_key_names(target)} the value that INSERT gives."
         raise errors.UPSERT_NEEDS_KEY(span=(update.where or update).span, hint=hint)
-    _require_key_kept(target, update.assignments, errors.UPSERT_NEEDS_KEY)
-    on, within = on + _shown_by(target), (*target.within, *other.within)
+    _require_key_unchanged(target, update.assignments, errors.UPSERT_NEEDS_KEY)
+    on, within = on + _view_conditions(target), (*target.within, *other.within)
     return Merge(target.source, None, key, on, assignments, False, values, within=within)
 
 
-def _shown_by(target: Target) -> tuple[Expr, ...]:
+def _view_conditions(target: Target) -> tuple[Expr, ...]:
     if target.rows.outer_or_semi_joins:
         raise errors.NOT_SIMULATED("MERGE or an upsert into a view with a subquery")
     return target.rows.conditions
@@ -74,10 +74,10 @@ def _shown_by(target: Target) -> tuple[Expr, ...]:
 def _key_names(target: Target) -> str:
     table = target.table
     what = "primary index and partitioning columns" if table.partition_count else "primary index"
-    return f"the {what} ({', '.join(table.names(_placing(target)))})"
+    return f"the {what} ({', '.join(table.names(_key_columns(target)))})"
 
 
-def _placing(target: Target) -> tuple[int, ...]:
+def _key_columns(target: Target) -> tuple[int, ...]:
     """The columns that decide where a row is stored, the primary index first."""
     return tuple(dict.fromkeys((*target.table.primary_index, *target.table.partitioning_columns)))
 
@@ -88,11 +88,11 @@ def _require_primary_index(target: Target, failure: errors.Failure, node: ast.No
         raise failure(span=node.span, hint=hint)
 
 
-def _require_key_kept(
+def _require_key_unchanged(
     target: Target, assignments: Sequence[ast.Assignment], failure: errors.Failure
 ) -> None:
     for assignment in assignments:
-        if target.positions([assignment.column])[0] in _placing(target):
+        if target.positions([assignment.column])[0] in _key_columns(target):
             hint = f"UPDATE may not change {_key_names(target)} here."
             raise failure(span=assignment.column.span, hint=hint)
 
@@ -102,7 +102,7 @@ def _key(
 ) -> tuple[Expr, ...] | None:
     """What ON equates each column of the primary index with, in that column's type."""
     key = []
-    for at in _placing(target):
+    for at in _key_columns(target):
         definition = target.table.columns[at]
         found = [
             stored(value, definition)

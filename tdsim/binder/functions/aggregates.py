@@ -1,6 +1,7 @@
-"""Writes each aggregate function in terms of exact totals: AVG(x) is a SUM over a COUNT.
+"""Writes each aggregate function in terms of SUM, COUNT, MIN and MAX: AVG(x) is a SUM over a COUNT.
 
-Totals are what AMPs exchange and what aggregate indexes store.
+Those four are distributive: partial results can be merged. So they are what AMPs exchange, and what
+aggregate join indexes store.
 """
 
 from collections.abc import Callable, Sequence
@@ -24,33 +25,33 @@ from tdsim.expressions.library.statistics import STATISTICS
 from tdsim.expressions.nodes import Call, Expr
 
 # Gives the expression that stands for the SUM, COUNT, MIN or MAX of an argument.
-Total: TypeAlias = Callable[[str, Expr | None], Expr]
+BasicAggregate: TypeAlias = Callable[[str, Expr | None], Expr]
 
 NAMES = frozenset(("COUNT", "SUM", "AVG", "MIN", "MAX", "REGR_COUNT", *STATISTICS))
 
 
-def lower(name: str, args: Sequence[Expr], total: Total) -> Expr:
+def lower(name: str, args: Sequence[Expr], aggregate: BasicAggregate) -> Expr:
     """COUNT(*) is COUNT with no arguments."""
     if name not in NAMES:
         raise errors.NOT_SIMULATED(f"the function {name}")
     if name == "COUNT" and not args:
-        return cast(total("COUNT", None), INTEGER)
+        return cast(aggregate("COUNT", None), INTEGER)
     of_pairs = name == "REGR_COUNT" or (name in STATISTICS and STATISTICS[name].is_of_pairs)
     if len(args) != (2 if of_pairs else 1):
         hint = f"Write {name}({'y, x' if of_pairs else 'x'})."
         raise errors.SYNTAX(f"wrong number of arguments for {name}.", hint=hint)
     match name:
         case "COUNT":
-            return cast(total("COUNT", args[0]), INTEGER)
+            return cast(aggregate("COUNT", args[0]), INTEGER)
         case "MIN" | "MAX":
-            return total(name, args[0])
+            return aggregate(name, args[0])
         case "SUM" | "AVG" if args[0].type.kind is Kind.INTERVAL:
-            return _of_intervals(name, args[0], total)
+            return _of_intervals(name, args[0], aggregate)
         case "SUM":
-            return _sum(_number(name, args[0]), total)
+            return _sum(_number(name, args[0]), aggregate)
         case "AVG":
-            return _average(_number(name, args[0]), total)
-    return _statistic(name, [_number(name, arg) for arg in args], total)
+            return _average(_number(name, args[0]), aggregate)
+    return _statistic(name, [_number(name, arg) for arg in args], aggregate)
 
 
 def _number(name: str, argument: Expr) -> Expr:
@@ -65,24 +66,24 @@ def _number(name: str, argument: Expr) -> Expr:
     return cast(cast(argument, type), type if type.is_numeric else FLOAT)
 
 
-def _of_intervals(name: str, argument: Expr, total: Total) -> Expr:
+def _of_intervals(name: str, argument: Expr, aggregate: BasicAggregate) -> Expr:
     ticks = interval_ticks(argument)
-    summed = total("SUM", ticks)
+    summed = aggregate("SUM", ticks)
     if name == "SUM":
         return interval_from_ticks(summed, replace(argument.type.base, precision=MAX_LEADING))
     # A DECIMAL's quotient is rounded, but an interval's is cut short.
-    count = total("COUNT", ticks)
+    count = aggregate("COUNT", ticks)
     mean = call("/", [call("-", [summed, call("MOD", [summed, count])]), count])
     return interval_from_ticks(mean, argument.type.base)
 
 
-def _wide_sum(argument: Expr, total: Total) -> Expr:
-    summed = total("SUM", argument)
+def _wide_sum(argument: Expr, aggregate: BasicAggregate) -> Expr:
+    summed = aggregate("SUM", argument)
     return summed if summed.type.is_exact else call("ROUNDED SUM", [summed])
 
 
-def _sum(argument: Expr, total: Total) -> Expr:
-    summed = _wide_sum(argument, total)
+def _sum(argument: Expr, aggregate: BasicAggregate) -> Expr:
+    summed = _wide_sum(argument, aggregate)
     if argument.type.is_integer:
         return cast(summed, BIGINT if argument.type.kind is Kind.BIGINT else INTEGER)
     return (
@@ -90,12 +91,12 @@ def _sum(argument: Expr, total: Total) -> Expr:
     )
 
 
-def _average(argument: Expr, total: Total) -> Expr:
+def _average(argument: Expr, aggregate: BasicAggregate) -> Expr:
     # The sum of no values is NULL, so a count of 0 divides nothing.
-    return call("/", [cast(_wide_sum(argument, total), FLOAT), total("COUNT", argument)])
+    return call("/", [cast(_wide_sum(argument, aggregate), FLOAT), aggregate("COUNT", argument)])
 
 
-def _statistic(name: str, args: Sequence[Expr], total: Total) -> Expr:
+def _statistic(name: str, args: Sequence[Expr], aggregate: BasicAggregate) -> Expr:
     """The arguments are (x) or (y, x). A row counts only if none of them is NULL."""
     if any(arg.type.kind is Kind.FLOAT for arg in args):
         args = [cast(arg, FLOAT) for arg in args]
@@ -105,8 +106,8 @@ def _statistic(name: str, args: Sequence[Expr], total: Total) -> Expr:
     def product(i: int, j: int) -> Expr:
         return Call("EXACT PRODUCT", (x, literal(i), y, literal(j)), kind)
 
-    count = total("COUNT", x if x == y else product(1, 0))
+    count = aggregate("COUNT", x if x == y else product(1, 0))
     if name == "REGR_COUNT":
         return cast(count, INTEGER)
-    sums = [total("SUM", product(*powers)) for powers in STATISTICS[name].powers]
+    sums = [aggregate("SUM", product(*powers)) for powers in STATISTICS[name].powers]
     return call(f"{name} OF TOTALS", [count, *sums])

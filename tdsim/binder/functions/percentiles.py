@@ -1,6 +1,7 @@
-"""MEDIAN, PERCENTILE_CONT and PERCENTILE_DISC, as totals over rows that know their place.
+"""MEDIAN, PERCENTILE_CONT and PERCENTILE_DISC, as a window function and then an aggregate.
 
-Each gives the type of its values, so the median of the integers 1 and 2 is 1.
+The rows of each group are numbered in order, and the aggregate picks out the one or two that lie at
+the wanted place. Each gives the type of its values, so the median of the integers 1 and 2 is 1.
 """
 
 from collections.abc import Sequence
@@ -25,25 +26,25 @@ def ranked(name: str, value: Expr) -> Expr:
 
 
 def lower(
-    name: str, args: Sequence[Expr], place: Expr, count: Expr, total: aggregates.Total
+    name: str, args: Sequence[Expr], place: Expr, count: Expr, aggregate: aggregates.BasicAggregate
 ) -> Expr:
     """`place` counts from 1 with NULLs last, and `count` leaves NULLs out."""
     value = args[0]
     fraction = literal(Decimal("0.5")) if name == "MEDIAN" else _fraction(name, args[1])
     if name == "PERCENTILE_DISC":
         wanted = call("GREATEST", [call("CEILING", [call("*", [fraction, count])]), literal(1)])
-        return total("MIN", _only(call("=", [place, wanted]), value))
+        return aggregate("MIN", _only(call("=", [place, wanted]), value))
 
     # The wanted place may fall between two rows, which then count by how near they are.
     wanted = call("+", [call("*", [fraction, call("-", [count, literal(1)])]), literal(1)])
     weight = call("-", [literal(1), call("ABS", [call("-", [place, wanted])])])
     near = _only(call(">", [weight, literal(0)]), value)
     if value.type.kind is Kind.DATE:
-        first, last = total("MIN", near), total("MAX", near)
+        first, last = aggregate("MIN", near), aggregate("MAX", near)
         return call("+", [first, call("/", [call("-", [last, first]), literal(2)])])
     if value.type.kind is Kind.INTERVAL:
-        return aggregates.lower("AVG", [near], total)
-    return cast(aggregates.lower("SUM", [call("*", [near, weight])], total), value.type)
+        return aggregates.lower("AVG", [near], aggregate)
+    return cast(aggregates.lower("SUM", [call("*", [near, weight])], aggregate), value.type)
 
 
 def _only(condition: Expr, value: Expr) -> Expr:

@@ -15,7 +15,7 @@ from tdsim.syntax import nodes as ast
 
 MAX_WIDTH = 4096  # of MSUM, MAVG and MDIFF
 RANKINGS = ("ROW_NUMBER", "RANK", "DENSE_RANK", "PERCENT_RANK", "CUME_DIST", "QUANTILE")
-_OLD_TOTALS = {"CSUM": "SUM", "MSUM": "SUM", "MAVG": "AVG"}
+_OLD_AGGREGATES = {"CSUM": "SUM", "MSUM": "SUM", "MAVG": "AVG"}
 
 
 class Ordering(NamedTuple):
@@ -32,7 +32,7 @@ def ordering(expr: Expr, item: ast.OrderItem) -> Ordering:
 
 @dataclass(frozen=True)
 class Window:
-    partition: tuple[Expr, ...] | None  # None in the old forms, where GROUP BY names it
+    partition: tuple[Expr, ...] | None  # None for CSUM and its kin, where GROUP BY names it
     order: tuple[Ordering, ...] = ()
 
     @property
@@ -66,38 +66,43 @@ class Windows:
     def _ranking(self, window: Window, name: str) -> Expr:
         return self._column(window, WindowFunction(name), INTEGER)
 
-    def _total(self, window: Window, start: int | None, end: int | None) -> aggregates.Total:
-        def total(function: str, argument: Expr | None) -> Expr:
+    def _over_frame(
+        self, window: Window, start: int | None, end: int | None
+    ) -> aggregates.BasicAggregate:
+        def aggregate(function: str, argument: Expr | None) -> Expr:
             kind = Aggregate(function, argument).type
             return self._column(window, WindowFunction(function, argument, start, end), kind)
 
-        return total
+        return aggregate
 
-    def _totals(
+    def _aggregate_over(
         self, window: Window, name: str, args: Sequence[Expr], start: int | None, end: int | None
     ) -> Expr:
-        return aggregates.lower(name, args, self._total(window, start, end))
+        return aggregates.lower(name, args, self._over_frame(window, start, end))
 
     def reset(self, window: Window, condition: Expr) -> Window:
-        """RESET WHEN: the number of rows so far that met the condition is one more partition."""
+        """RESET WHEN starts a new partition at each row that meets its condition.
+
+        So the running count of such rows serves as one more partitioning column.
+        """
         mark = call("CASE", [condition, literal(1), literal(None)])
-        resets = self._totals(window, "COUNT", [mark], None, 0)
+        resets = self._aggregate_over(window, "COUNT", [mark], None, 0)
         return replace(window, partition=(*(window.partition or ()), resets))
 
     def percentile(
         self,
         name: str,
         args: Sequence[Expr],
-        total: aggregates.Total,
+        aggregate: aggregates.BasicAggregate,
         descending: bool = False,
         partition: tuple[Expr, ...] | None = None,
     ) -> Expr:
-        """The rows of each group are numbered, and `total` then picks out one or two."""
+        """The rows of each group are numbered, and `aggregate` then picks out one or two."""
         value = percentiles.ranked(name, args[0])
         window = Window(partition, (Ordering(value, descending, False),))
         place = self._ranking(window, "ROW_NUMBER")
-        count = self._totals(window, "COUNT", [value], None, None)
-        return percentiles.lower(name, [value, *args[1:]], place, count, total)
+        count = self._aggregate_over(window, "COUNT", [value], None, None)
+        return percentiles.lower(name, [value, *args[1:]], place, count, aggregate)
 
     def bind(self, node: ast.WindowCall, window: Window, args: Sequence[Expr]) -> Expr:
         name, frame = node.name, node.frame
@@ -112,18 +117,18 @@ class Windows:
         if name == "MEDIAN":
             if frame:
                 raise errors.NOT_SIMULATED("MEDIAN over a ROWS frame")
-            whole = self._total(Window(window.partition), None, None)
+            whole = self._over_frame(Window(window.partition), None, None)
             return self.percentile(name, args, whole, partition=window.partition)
         if name == "CSUM":
-            return self._totals(window, "SUM", args, None, 0)
+            return self._aggregate_over(window, "SUM", args, None, 0)
         if node.old_form:
             value, width = args[0], _whole_number(args[1], f"The width of {name}", 1, MAX_WIDTH)
-            if name in _OLD_TOTALS:
-                return self._totals(window, _OLD_TOTALS[name], [value], 1 - width, 0)
+            if name in _OLD_AGGREGATES:
+                return self._aggregate_over(window, _OLD_AGGREGATES[name], [value], 1 - width, 0)
             earlier = WindowFunction("FIRST_VALUE", value, -width, -width)
             return call("-", [value, self._column(window, earlier, value.type)])
         # Without ROWS the frame is the whole partition, even after ORDER BY.
-        return self._totals(
+        return self._aggregate_over(
             window, name, args, *((frame.start, frame.end) if frame else (None,) * 2)
         )
 
@@ -137,7 +142,7 @@ class Windows:
         if name == "RANK WITH TIES AVG":
             both = call("+", [self._ranking(window, "RANK"), self._ranking(window, "CUME_DIST")])
             return call("/", [cast(both, FLOAT), literal(2)])
-        count = self._totals(window, "COUNT", [], None, None)
+        count = self._aggregate_over(window, "COUNT", [], None, None)
         if name == "CUME_DIST":
             return call("/", [cast(self._ranking(window, name), FLOAT), count])
         lower = call("-", [self._ranking(window, "RANK"), literal(1)])
@@ -148,6 +153,7 @@ class Windows:
         return call("/", [call("*", [lower, parts]), count])
 
     def _neighbour(self, node: ast.WindowCall, window: Window, args: Sequence[Expr]) -> Expr:
+        """LAG and LEAD are the FIRST_VALUE of a frame of one row."""
         value, looks_back = args[0], node.name == "LAG"
         distance = _whole_number(args[1], f"The offset of {node.name}", 0) if args[1:] else 1
         offset = -distance if looks_back else distance
@@ -160,7 +166,7 @@ class Windows:
         found = self._column(window, function, value.type)
         if not args[2:]:
             return found
-        count = self._totals(window, "COUNT", counted, function.start, function.end)
+        count = self._aggregate_over(window, "COUNT", counted, function.start, function.end)
         return call("CASE", [call(">=", [count, literal(enough)]), found, args[2]])
 
     def stages(
@@ -186,14 +192,17 @@ class Windows:
             }
             operands: dict[Expr, Column] = {column: column for column in columns}
 
-            def held(expr: Expr, operands: dict[Expr, Column] = operands) -> Column:
+            def column_of(expr: Expr, operands: dict[Expr, Column] = operands) -> Column:
                 return operands.setdefault(over_rows(expr), column_for(expr))
 
             keys = old_partition if window.partition is None else window.partition
-            partition = tuple(held(key) for key in keys if key.columns)
-            order = tuple(SortKey(held(key.expr), *key[1:]) for key in window.order)
+            partition = tuple(column_of(key) for key in keys if key.columns)
+            order = tuple(SortKey(column_of(key.expr), *key[1:]) for key in window.order)
             computed = tuple(
-                (column, replace(function, argument=function.argument and held(function.argument)))
+                (
+                    column,
+                    replace(function, argument=function.argument and column_of(function.argument)),
+                )
                 for column, function in functions.items()
             )
             outputs = tuple((column, expr) for expr, column in operands.items())

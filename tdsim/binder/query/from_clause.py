@@ -130,12 +130,16 @@ class FromBinder:
             return subqueries.joined(product(left, right), on)
         if full:
             return _full_join(binder, left, right, on)
-        kept, other = (left, right) if join.type is ast.JoinType.LEFT else (right, left)
-        # A term with a subquery chooses among the inner rows, as a correlated condition would.
-        provides, choosing = other.visible, [term for term in on if subqueries.occur_in([term])]
-        source = as_input(subqueries.joined(other, choosing), provides)
-        plain = tuple(term for term in on if term not in choosing)
-        return kept.attach(OuterOrSemiJoin(JoinKind.LEFT, source, plain))
+        preserved, other = (left, right) if join.type is ast.JoinType.LEFT else (right, left)
+        # A term of ON that has a subquery only limits which inner rows can match. So it is moved
+        # into the inner side, as a correlated condition.
+        provides, with_subquery = (
+            other.visible,
+            [term for term in on if subqueries.occur_in([term])],
+        )
+        source = as_input(subqueries.joined(other, with_subquery), provides)
+        plain = tuple(term for term in on if term not in with_subquery)
+        return preserved.with_join(OuterOrSemiJoin(JoinKind.LEFT, source, plain))
 
 
 def _full_join(binder: ExpressionBinder, left: Block, right: Block, on: tuple[Expr, ...]) -> Block:
@@ -143,7 +147,7 @@ def _full_join(binder: ExpressionBinder, left: Block, right: Block, on: tuple[Ex
     sides, subqueries = [left, right], binder.subqueries
     for column, _ in unchanged(c for term in on for c in term.columns):
         if subqueries.occur_in([column]):
-            uses = [not subqueries.reach(column.columns).isdisjoint(s.visible) for s in sides]
+            uses = [not subqueries.depends_on(column.columns).isdisjoint(s.visible) for s in sides]
             if all(uses):
                 raise errors.NOT_SIMULATED("a subquery on both sides of a FULL JOIN")
             sides[uses[1]] = subqueries.joined(sides[uses[1]], values=[column])

@@ -57,7 +57,7 @@ def by_sets(
         keys = tuple((column, expr) for column, expr in grouping.keys if column in kept)
         outputs = (
             *((key, key if key in kept else Literal(None, key.type)) for key, _ in grouping.keys),
-            *((total, total) for total, _ in grouping.aggregates),
+            *((aggregate, aggregate) for aggregate, _ in grouping.aggregates),
             *((flag, Literal(int(key not in kept), flag.type)) for flag, key in flags.items()),
         )
         return replace(own, grouping=replace(grouping, keys=keys), outputs=outputs)

@@ -1,6 +1,7 @@
 """Binds a query of any kind."""
 
 from dataclasses import replace
+from typing import assert_never
 
 from tdsim.binder.names import Context
 from tdsim.binder.nesting import Nesting
@@ -29,3 +30,5 @@ def _bind(nesting: Nesting, node: ast.Query) -> Query:
             return bind_set_operation(nesting, node)
         case ast.With():
             return WithBinder(nesting, node).bind()
+        case _:
+            assert_never(node)

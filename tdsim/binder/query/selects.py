@@ -42,14 +42,14 @@ class Item:
     node: ast.SelectItem | ast.Star
 
 
-def _phrases(expression: ast.Expression) -> Iterator[ast.Attributes]:
+def _attributes(expression: ast.Expression) -> Iterator[ast.Attributes]:
     while isinstance(expression, ast.Cast):
         yield expression.attributes
         expression = expression.operand
 
 
 def alias_of(item: ast.SelectItem) -> ast.Name | None:
-    return item.alias or next((a.named for a in _phrases(item.expression) if a.named), None)
+    return item.alias or next((a.named for a in _attributes(item.expression) if a.named), None)
 
 
 def by_position(node: ast.Expression, count: int, failure: errors.Failure) -> int | None:
@@ -91,7 +91,7 @@ class SelectBinder:
         if not draws:
             return subqueries.joined(self._tables.rows, self._where)
         later = [
-            term for term in self._where if subqueries.reach(term.columns) & dict(draws).keys()
+            term for term in self._where if subqueries.depends_on(term.columns) & dict(draws).keys()
         ]
         first = [term for term in self._where if term not in later]
         return subqueries.joined(_drawn(subqueries.joined(self._tables.rows, first), draws), later)
@@ -105,13 +105,13 @@ class SelectBinder:
         used = columns_of(
             (*self._where, *self.keys, *binder.aggregates, *binder.medians.operands())
         )
-        return tuple(draw for draw in draws if draw[0] in binder.subqueries.reach(used))
+        return tuple(draw for draw in draws if draw[0] in binder.subqueries.depends_on(used))
 
     def _is_grouped(self) -> bool:
         """With the old window functions, such as CSUM, GROUP BY names partitions instead."""
         if any(window.partition is None for window, _ in self.binder.windows.columns):
             return False
-        return bool(self.node.group_by or self.binder.totals or self.node.having)
+        return bool(self.node.group_by or self.binder.aggregate_columns or self.node.having)
 
     def _items(self, item: ast.SelectItem | ast.Star) -> list[Item]:
         if isinstance(item, ast.Star):
@@ -133,10 +133,11 @@ class SelectBinder:
             column = self.scope.find(inner)
             name = column.name if column else inner.name.text
             title = self.scope.title(column) if column else name
-        title = next((a.title for a in _phrases(item.expression) if a.title is not None), title)
+        title = next((a.title for a in _attributes(item.expression) if a.title is not None), title)
         return [Item(expr, name, title, bool(alias) or isinstance(inner, ast.ColumnName), item)]
 
     def _listed_or_bound(self, node: ast.Expression, failure: errors.Failure) -> Expr:
+        """A key of GROUP BY or ORDER BY: a position in the select list, or an expression."""
         at = by_position(node, len(self.items), failure)
         return self.binder.value(node) if at is None else self.items[at].expr
 
@@ -166,17 +167,18 @@ class SelectBinder:
         return found
 
     def over_groups(self, expr: Expr, node: ast.Node) -> Expr:
+        """An expression in terms of the grouping columns, which are all that it may use."""
         grouped = transform(expr, self.keys.get)
         self._require_grouped(grouped.columns, node)
         return grouped
 
     def _require_grouped(self, used: frozenset[Column], node: ast.Node) -> None:
-        for stray in in_order(used & self._tables.rows.visible.union(dict(self._row_draws()))):
-            place = self.binder.places.get(stray, node.span)
+        for ungrouped in in_order(used & self._tables.rows.visible.union(dict(self._row_draws()))):
+            place = self.binder.spans.get(ungrouped, node.span)
             inside = node.span.start <= place.start < node.span.end
-            hint = f"Add {stray.name} to GROUP BY, or put it inside an aggregate."
-            if stray.name.lower() in self.binder.aliases:
-                hint += f" Here {stray.name} is the column, which wins over the alias."
+            hint = f"Add {ungrouped.name} to GROUP BY, or put it inside an aggregate."
+            if ungrouped.name.lower() in self.binder.aliases:
+                hint += f" Here {ungrouped.name} is the column, which wins over the alias."
             raise errors.NOT_GROUPED(span=place if inside else node.span, hint=hint)
 
     def bind(self) -> Query:
@@ -202,8 +204,9 @@ class SelectBinder:
         if node.qualify and not binder.windows.columns:
             raise errors.QUALIFY_NEEDS_WINDOW(span=node.qualify.span, hint="Use WHERE or HAVING.")
 
-        names_partitions = any(window.partition is None for window, _ in binder.windows.columns)
-        if names_partitions and (binder.totals or node.having):
+        # With CSUM and its kin, GROUP BY names the window's partitions and does not group.
+        has_old_form = any(window.partition is None for window, _ in binder.windows.columns)
+        if has_old_form and (binder.aggregate_columns or node.having):
             message = "CSUM, MSUM, MAVG, MDIFF, QUANTILE and RANK(x) do not mix with aggregates."
             raise errors.SYNTAX(message, span=node.span, hint="Write the function with OVER.")
         if self._is_grouped():
@@ -215,7 +218,7 @@ class SelectBinder:
             block = self._grouped(having, qualify, items)
         else:
             items = tuple((column, expr) for column, expr, _ in computed)
-            block = self._finished(self.rows, qualify, items, {})
+            block = self._after_grouping(self.rows, qualify, items, {})
         if node.top:
             block = Block((_top(node, node.top, block, order),), outputs=passed_on(items))
         return Query(block, outputs, order)
@@ -248,10 +251,12 @@ class SelectBinder:
     def _grouped(self, having: tuple[Expr, ...], qualify: tuple[Expr, ...], items: Items) -> Block:
         binder, subqueries = self.binder, self.binder.subqueries
         keys = tuple((column, expr) for expr, column in self.keys.items())
-        grouping = Grouping(keys, tuple((c, total) for total, c in binder.aggregates.items()))
+        grouping = Grouping(
+            keys, tuple((c, aggregate) for aggregate, c in binder.aggregates.items())
+        )
         if not binder.grouping_flags.keys() <= self.keys.keys():
             raise errors.SYNTAX("GROUPING takes a grouping column.", span=self.node.span)
-        arguments = [total.argument for total in binder.aggregates if total.argument]
+        arguments = [aggregate.argument for aggregate in binder.aggregates if aggregate.argument]
         used = [*self.keys, *arguments]
         rows = self._rows_to_group(frozenset(self.keys), used)
 
@@ -269,18 +274,22 @@ class SelectBinder:
             block = Block((replace(rows, grouping=grouping, outputs=unchanged(grouping.columns)),))
         else:
             block = replace(rows, grouping=replace(grouping, having=having), outputs=items)
-            return distinct(_once(block)) if self.node.distinct else _once(block)
+            return (
+                distinct(_spooled_if_random(block))
+                if self.node.distinct
+                else _spooled_if_random(block)
+            )
         renamed = dict[Expr, Expr](self.keys)
         block = subqueries.joined(_drawn(block, draws) if draws else block, having, keys=renamed)
-        block = self._finished(block, qualify, items, renamed)
+        block = self._after_grouping(block, qualify, items, renamed)
         self._require_grouped(block.free, self.node)  # those that subqueries and windows use
         return block
 
     def _rows_to_group(self, keys: KeySet, used: Sequence[Expr]) -> Block:
-        rows = self._staged(self.rows, self.binder.medians, used, {}, keys)
+        rows = self._with_windows(self.rows, self.binder.medians, used, {}, keys)
         return self.binder.subqueries.joined(rows, values=used)
 
-    def _staged(
+    def _with_windows(
         self,
         block: Block,
         windows: Windows,
@@ -292,7 +301,7 @@ class SelectBinder:
             return block
         subqueries = self.binder.subqueries
         operands = [transform(expr, keys.get) for expr in windows.operands()]
-        used = subqueries.reach(columns_of((*later, *operands, *self.keys)))
+        used = subqueries.depends_on(columns_of((*later, *operands, *self.keys)))
         return windows.stages(
             block,
             (used | columns_of(keys.values())) & block.visible,
@@ -301,20 +310,23 @@ class SelectBinder:
             lambda rows, values: subqueries.joined(rows, values=values, keys=keys),
         )
 
-    def _finished(
+    def _after_grouping(
         self, block: Block, qualify: tuple[Expr, ...], items: Items, keys: dict[Expr, Expr]
     ) -> Block:
         """From the window functions to SAMPLE."""
         sample, sample_id = self.node.sample, self.binder.sample_id
+        # What reads SAMPLEID is computed after the sample is drawn, and all else before.
         late = tuple((column, expr) for column, expr in items if sample_id in expr.columns)
         early = tuple(item for item in items if item not in late)
         early += unchanged(columns_of(expr for _, expr in late) - {sample_id})
         values = [expr for _, expr in early]
-        block = self._staged(
+        block = self._with_windows(
             block, self.binder.windows, [*qualify, *values], keys, frozenset(self.keys)
         )
         block = replace(self.binder.subqueries.joined(block, qualify, values, keys), outputs=early)
-        block = distinct(_once(block)) if self.node.distinct else _once(block)
+        block = (
+            distinct(_spooled_if_random(block)) if self.node.distinct else _spooled_if_random(block)
+        )
         if not (sample and sample_id):
             return block
         if sample_id in block.free or self._stratum in dict(late):
@@ -322,10 +334,10 @@ class SelectBinder:
         outputs = tuple(item if item in late else (item[0], item[0]) for item in items)
         outputs = tuple(item for item in outputs if item[0] is not self._stratum)
         drawn = sampled(sample, block, sample_id, self._stratum)
-        return _once(Block((drawn,), outputs=outputs), always=True)
+        return _spooled_if_random(Block((drawn,), outputs=outputs), always=True)
 
 
-def _once(block: Block, always: bool = False) -> Block:
+def _spooled_if_random(block: Block, always: bool = False) -> Block:
     """A random value must not be drawn again wherever its column is used."""
     if not (always or any(is_random(expr) for _, expr in block.outputs)):
         return block
@@ -356,7 +368,9 @@ def _named_draws(node: ast.Select) -> Iterator[errors.Span]:
 
 def _drawn(block: Block, draws: Items) -> Block:
     """A block that has no outputs yet, spooled with some random columns more."""
-    return replace(_once(replace(block, outputs=(*unchanged(block.visible), *draws))), outputs=())
+    return replace(
+        _spooled_if_random(replace(block, outputs=(*unchanged(block.visible), *draws))), outputs=()
+    )
 
 
 def _top(node: ast.Select, top: ast.Top, block: Block, order: tuple[SortKey, ...]) -> Top:

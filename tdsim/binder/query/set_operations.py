@@ -38,7 +38,7 @@ def bind_set_operation(nesting: Nesting, node: ast.SetOperation) -> Query:
         block = conformed(queries[0], node.branches[0], columns)
         for query, branch in zip(queries[1:], node.branches[1:], strict=True):
             other = conformed(query, branch, [Column(c.name, c.type) for c in columns])
-            block = _compared(node, block, other)
+            block = _intersect_or_minus(node, block, other)
         block = block if node.keep_duplicates else distinct(block)
     return Query(block, outputs, tuple(_sort_key(key, columns) for key in node.order_by))
 
@@ -96,7 +96,7 @@ def conformed(query: Query, node: ast.Query, columns: Sequence[Column]) -> Block
     return Block((query.block,), outputs=tuple(items))
 
 
-def _compared(node: ast.SetOperation, left: Block, right: Block) -> Block:
+def _intersect_or_minus(node: ast.SetOperation, left: Block, right: Block) -> Block:
     """The left rows that the right has, or lacks. Here NULL equals NULL."""
     outputs = passed_on(left.outputs)
     if node.keep_duplicates:  # the nth copy of a row is matched only by the nth copy

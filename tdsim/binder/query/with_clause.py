@@ -23,7 +23,7 @@ def _tables_in(tree: object) -> Iterator[str]:
             yield node.name.name.text.lower()
 
 
-def _afresh(outputs: tuple[Output, ...]) -> tuple[Items, tuple[Output, ...]]:
+def _with_new_columns(outputs: tuple[Output, ...]) -> tuple[Items, tuple[Output, ...]]:
     items = tuple((Column(o.column.name, o.column.type), o.column) for o in outputs)
     return items, tuple(replace(o, column=c) for o, (c, _) in zip(outputs, items, strict=True))
 
@@ -49,6 +49,7 @@ class WithBinder:
         return self.nesting.bind(self.node.query)
 
     def _use(self, definition: ast.NamedQuery, user: Nesting) -> Query:
+        """One reference to a named query."""
         name, key = definition.name, definition.name.text.lower()
         if name in self.open:
             raise errors.CIRCULAR("query", name.text, span=name.span)
@@ -70,7 +71,7 @@ class WithBinder:
                 self.shared[name] = query.block, query.outputs
             self.open.pop()
         rows, outputs = self.shared[name]
-        items, outputs = _afresh(outputs)
+        items, outputs = _with_new_columns(outputs)
         return Query(Block((Shared(rows, items),), outputs=passed_on(items)), outputs)
 
 
@@ -102,7 +103,7 @@ def _recursion(
     first = [bind_branch(nesting, seed) for seed in seeds]
     named = with_names(first[0], definition.name, definition.columns).outputs
     while True:
-        _, outputs = _afresh(named)
+        _, outputs = _with_new_columns(named)
         columns = [output.column for output in outputs]
         previous = SpoolInput(frozenset(columns))
         last_round = partial(_last_round, previous, outputs)
@@ -121,7 +122,7 @@ def _recursion(
 
 
 def _last_round(previous: SpoolInput, outputs: tuple[Output, ...], _: Nesting) -> Query:
-    items, renamed = _afresh(outputs)
+    items, renamed = _with_new_columns(outputs)
     return Query(Block((previous,), outputs=items), renamed)
 
 
@@ -135,7 +136,7 @@ def _check_step(step: ast.Query, key: str) -> None:
     for node in nodes_in(step):
         if isinstance(node, ast.AggregateCall | ast.WindowCall) and id(node) not in inner:
             raise _bad_recursion("The recursive part cannot use aggregates or windows.", node)
-        if key in _tables_in(_apart(node)):
+        if key in _tables_in(_closed_to_recursion(node)):
             rule = "The query cannot read itself in a subquery, or where an outer join pads it."
             raise _bad_recursion(rule, node)
 
@@ -144,7 +145,8 @@ def _is_inner_query(node: ast.Node) -> bool:
     return isinstance(node, ast.Subquery | ast.Exists | ast.Quantified | ast.DerivedTable)
 
 
-def _apart(node: ast.Node) -> ast.Node | None:
+def _closed_to_recursion(node: ast.Node) -> ast.Node | None:
+    """The part of a node in which a recursive query may not read itself, if there is one."""
     if isinstance(node, ast.Join):
         padded = {ast.JoinType.LEFT: node.right, ast.JoinType.RIGHT: node.left}
         return node if node.type is ast.JoinType.FULL else padded.get(node.type)

@@ -15,14 +15,8 @@ from tdsim.amps.subtable import Subtable
 from tdsim.binder.ddl.statistics import part_types, part_values
 from tdsim.binder.names import Context
 from tdsim.catalog.dictionary import Catalog
-from tdsim.catalog.histograms import (
-    DEFAULT_INTERVALS,
-    Histogram,
-    Interval,
-    Key,
-    as_keys,
-    build_histogram,
-)
+from tdsim.catalog.histogram_building import build_histogram
+from tdsim.catalog.histograms import DEFAULT_INTERVALS, Histogram, Interval, Key, as_keys
 from tdsim.catalog.statistics import Formula, Options, Statistic, Statistics, Summary
 from tdsim.catalog.tables import Table
 from tdsim.datatypes.types import DataType

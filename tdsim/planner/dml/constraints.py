@@ -76,7 +76,7 @@ class References:
             child, what = TableInput.of(table), "cannot delete/update the Parent Key record"
             test = _orphans(child, child, self.table, key, what)
             gone = _equal(child.at(key.columns), removed.rows.at(key.parent_columns))
-            rows = test.rows.attach(OuterOrSemiJoin(JoinKind.SEMI, removed.spool, gone))
+            rows = test.rows.with_join(OuterOrSemiJoin(JoinKind.SEMI, removed.spool, gone))
             yield from abort_steps(planner, replace(test, rows=rows))
 
 

@@ -1,4 +1,7 @@
-"""Arithmetic on histograms: what a range, an expression, a join or a total makes of them."""
+"""Estimates from histograms: the selectivity of a range, an expression, a join or a HAVING.
+
+A share is a selectivity, from 0 to 1. Inside an interval, values are taken to be spread evenly.
+"""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -24,6 +27,7 @@ _MOST_LOOKUPS = 1000
 
 
 def share_in(histogram: Histogram, domain: Domain) -> float:
+    """The share of rows whose value is in a list or a range."""
     if domain.values is not None:
         rows = sum(histogram.rows_equal((key,)) for key in domain.values)
     else:
@@ -34,6 +38,7 @@ def share_in(histogram: Histogram, domain: Domain) -> float:
 
 
 def values_in(histogram: Histogram, domain: Domain) -> float:
+    """How many distinct values lie in a list or a range."""
     if domain.values is not None:
         return len(domain.values)
     biased = [rows for (key,), rows in histogram.biased.items() if domain.admits(key)]
@@ -43,7 +48,7 @@ def values_in(histogram: Histogram, domain: Domain) -> float:
 
 
 def joint_share(histogram: Histogram, domains: Sequence[Domain]) -> float | None:
-    """With a domain for each column. None if it is too small for the intervals to show."""
+    """The share of rows in a domain for each column. None if it is too small for any interval."""
     lists = [domain.values for domain in domains if domain.values is not None]
     if len(lists) == len(domains) and prod(map(len, lists)) <= _MOST_LOOKUPS:
         return min(sum(map(histogram.rows_equal, product(*lists))) / histogram.rows, 1)
@@ -56,7 +61,10 @@ def joint_share(histogram: Histogram, domains: Sequence[Domain]) -> float | None
 
 @lru_cache(maxsize=256)
 def tried(statistic: Statistic, expr: Expr) -> pa.Array | None:
-    """An expression of one column, computed for each representative of that column's histogram."""
+    """An expression of one column, computed for a sample of that column's values.
+
+    The sample is the histogram's own: each biased value, and the mode of each interval.
+    """
     (column,) = expr.columns
     if any(isinstance(part, Call) and not lookup(part.name).foldable for part in walk(expr)):
         return None
@@ -70,6 +78,7 @@ def tried(statistic: Statistic, expr: Expr) -> pa.Array | None:
 
 
 def share_passing(statistic: Statistic, term: Expr) -> float | None:
+    """The share of rows that meet a condition, going by which of the sampled values do."""
     if (results := tried(statistic, term)) is None:
         return None
     histogram = statistic.histogram
@@ -77,7 +86,8 @@ def share_passing(statistic: Statistic, term: Expr) -> float | None:
     rows, exact = histogram.representatives[1], len(histogram.biased)
     total = float(rows[passed].sum())
     if histogram.intervals and passed[exact:].sum() <= 1:
-        # Too few to show: somewhere between one value and one interval.
+        # Too rare for the sample to measure. Take the geometric mean of one value's rows and one
+        # interval's.
         height = float(rows[exact:].mean())
         values = max((histogram.distinct - exact) / len(histogram.intervals), 1)
         total = float(rows[:exact][passed[:exact]].sum()) + height / sqrt(values)
@@ -86,7 +96,10 @@ def share_passing(statistic: Statistic, term: Expr) -> float | None:
 
 @lru_cache(maxsize=256)
 def share_equal(one: Statistic, other: Statistic) -> float:
-    """Of all pairs of rows. A biased value counts by itself, so skew on both sides multiplies."""
+    """The selectivity of an equijoin: 1 / max(distinct values), apart from the biased values.
+
+    Each of those is counted exactly, so a value that is frequent on both sides gives many pairs.
+    """
     pair = one.histogram, other.histogram
     pairs = 0.0
     rest = [float(histogram.rows - histogram.nulls) for histogram in pair]
@@ -137,11 +150,11 @@ def group_sizes(statistic: Statistic) -> tuple[Floats, Floats]:
 
 def normal_share(means: Floats, variances: Floats, weights: Floats, domain: Domain) -> float:
     """Of a mixture of normal distributions, the share that lies in a domain."""
-    spreads = np.sqrt(2 * variances) + 1e-9
+    deviations = np.sqrt(2 * variances) + 1e-9
 
     def below(key: float, inclusive: bool) -> float:
         # The nudge decides for a distribution that has just one value.
-        distances = (key - means + (1e-6 if inclusive else -1e-6)) / spreads
+        distances = (key - means + (1e-6 if inclusive else -1e-6)) / deviations
         return float(np.average([(1 + erf(each)) / 2 for each in distances], weights=weights))
 
     if domain.values is not None:

@@ -23,8 +23,8 @@ from tdsim.plan.logical import TableInput
 from tdsim.plan.steps import Delete, Probe, Step, TableSource, Update
 from tdsim.planner.access import TableAccess
 from tdsim.planner.candidates import cheapest
-from tdsim.planner.conditions import Premises
 from tdsim.planner.dml.writes import Delivery
+from tdsim.planner.implication import Premises
 from tdsim.planner.queries import Planner
 
 
@@ -49,7 +49,7 @@ def direct_step(
     if not columns_of(joining).isdisjoint(assigned):
         return None
 
-    source = replace(TableInput.of(index), settled=True)
+    source = replace(TableInput.of(index), no_join_index=True)
     items = {at: item for at, item in enumerate(query.items) if not isinstance(item, Aggregate)}
     premises = Premises(query.conditions)
     stored = {premises.normal(item): source.columns[at] for at, item in items.items()}

@@ -1,12 +1,20 @@
-"""Matches a join or hash index to a query block by meaning, and rewrites the block to read it.
+"""View matching: decides whether a join or hash index can answer a block, and rewrites it so.
 
-    index:  SELECT e.id, e.dept, d.name, e.ROWID FROM emp e, dept d WHERE e.dept = d.id
-    query:  SELECT name, salary FROM dept JOIN emp ON dept.id = emp.dept WHERE dept.id = 8
-    result: SELECT i.name, emp.salary FROM index i, emp WHERE i.dept = 8 AND emp.ROWID = i.ROWID
+    index   SELECT e.id, e.dept, d.name, e.ROWID FROM emp e, dept d WHERE e.dept = d.id
+    before  SELECT name, salary FROM dept JOIN emp ON dept.id = emp.dept WHERE dept.id = 8
+    after   SELECT i.name, emp.salary FROM index i, emp WHERE i.dept = 8 AND emp.ROWID = i.ROWID
 
-The tables are paired up; the query must imply the index's conditions; what else the query asks
-must be computable from the index's columns, or fetched by joining back. A missed match is only
-slow and a false one is wrong, so whatever is in doubt is refused, with its reason.
+Each table of the index is paired with one of the query, and then come four tests.
+
+1. The index has every row that the query needs: the query's conditions imply the index's. Here both
+   have dept = id. A further table in the index must neither lose rows nor repeat them.
+2. Its outer joins are the query's own, or else its unmatched rows can be filtered out.
+3. If it has aggregates, the query's can be computed from them: see roll_ups.py.
+4. It covers the query: the remaining conditions (dept = 8) and the results can be computed from its
+   columns. What it lacks (salary) is fetched by a join back to the table.
+
+A missed match is only slow and a false one is wrong, so whatever is in doubt is refused, with its
+reason. See Goldstein and Larson, "Optimizing Queries Using Materialized Views", 2001.
 """
 
 from collections.abc import Iterator, Mapping
@@ -32,7 +40,8 @@ from tdsim.expressions.nodes import (
 from tdsim.expressions.text import sql_text
 from tdsim.plan.logical import Block, Grouping, JoinKind, OuterOrSemiJoin, TableInput
 from tdsim.plan.steps import IndexRejection
-from tdsim.planner.conditions import Premises, equal_columns, interchangeable, restriction
+from tdsim.planner.conditions import equal_columns, interchangeable, restriction
+from tdsim.planner.implication import Premises
 from tdsim.planner.join_indexes.roll_ups import ROWS, rolled_up
 from tdsim.planner.rewrite.uniqueness import Trust, matches_once, reference_terms
 
@@ -42,7 +51,7 @@ Partner: TypeAlias = TableInput | OuterOrSemiJoin | None  # in the query, for a 
 
 
 class NoMatchError(Exception):
-    """Carries the reason."""
+    """The index cannot answer the query. The message says why, for `.why` to show."""
 
 
 def as_input(catalog: Catalog, occurrence: Occurrence, before: bool = False) -> TableInput:
@@ -73,18 +82,22 @@ def rewrites_with(
 
 
 def _partners(block: Block, query: IndexQuery, occurrence: Occurrence) -> list[Partner]:
+    """The block's occurrences of one of the index's tables."""
+
     def fits(source: object) -> bool:
         return (
             isinstance(source, TableInput)
             and source.table.id == occurrence.table_id
-            and not source.settled
+            and not source.no_join_index
         )
 
     partners: list[Partner] = [i for i in block.inputs if isinstance(i, TableInput) and fits(i)]
-    totals_one_table = query.is_aggregate and len(query.occurrences) == 1
-    if occurrence.outer_on is not None or (totals_one_table and block.grouping):
+    aggregates_one_table = query.is_aggregate and len(query.occurrences) == 1
+    if occurrence.outer_on is not None or (aggregates_one_table and block.grouping):
         kinds = (JoinKind.LEFT, JoinKind.ANTI) if occurrence.outer_on else (JoinKind.LEFT,)
-        partners += [a for a in block.outer_or_semi_joins if a.kind in kinds and fits(a.input)]
+        partners += [
+            join for join in block.outer_or_semi_joins if join.kind in kinds and fits(join.input)
+        ]
     return partners
 
 
@@ -108,6 +121,8 @@ def _text(expr: Expr) -> str:
 
 
 class Matcher:
+    """Tests one pairing of an index's tables with a block's."""
+
     def __init__(
         self,
         catalog: Catalog,
@@ -137,7 +152,7 @@ class Matcher:
         self.replaced = columns_of(self.renamed.values())
         inner_joined = (o for o, partner in self.pairs.items() if isinstance(partner, TableInput))
         holds = [*query.conditions, *(term for o in inner_joined for term in o.outer_on or ())]
-        self.derived: dict[Expr, Expr] = {}  # an inner join column, from the outer one
+        self.derived: dict[Expr, Expr] = {}  # an inner table's join column, from the outer's
         self.premises = Premises(map(self._in_query, holds))
         self.stored: dict[Expr | Aggregate, Column] = {}
         # Of columns that a join makes equal, the one by which the index is searched must win.
@@ -159,7 +174,7 @@ class Matcher:
     def rewritten(self) -> Block:
         block = self.block
         asked = Premises(self.outer.on if self.outer else block.conditions)
-        for term in self._required():
+        for term in self._index_conditions():
             if not asked.imply(term):
                 raise NoMatchError(f"the query does not imply its condition {_text(term)}")
         matched_only = [
@@ -169,18 +184,20 @@ class Matcher:
         if outer := self.outer:
             on = tuple(term for term in outer.on if not self.premises.imply(term))
             instead = OuterOrSemiJoin(outer.kind, self.index, on)
-            outer_or_semi_joins = tuple(
-                instead if a is outer else a for a in block.outer_or_semi_joins
-            )
-            block = replace(block, outer_or_semi_joins=outer_or_semi_joins)
+            joins = tuple(instead if join is outer else join for join in block.outer_or_semi_joins)
+            block = replace(block, outer_or_semi_joins=joins)
         else:
             block = replace(
                 block,
                 inputs=(self.index, *(source for source in block.inputs if source not in partners)),
                 outer_or_semi_joins=tuple(
-                    a for a in block.outer_or_semi_joins if a not in partners
+                    join for join in block.outer_or_semi_joins if join not in partners
                 ),
-                conditions=(*matched_only, *self._further_conditions(), *self._given_keys()),
+                conditions=(
+                    *matched_only,
+                    *self._residual_conditions(),
+                    *self._primary_index_conditions(),
+                ),
             )
         if self.query.is_aggregate:
             if block.grouping is None:
@@ -188,14 +205,14 @@ class Matcher:
             block = replace(block, grouping=self._rolled_up(block.grouping))
         return self._joined_back(block.map_rows(self._over_index))
 
-    def _required(self) -> list[Expr]:
-        """The index's conditions, less the joins to further tables that lose and repeat no row."""
+    def _index_conditions(self) -> list[Expr]:
+        """What the query must imply: the index's conditions, less its lossless joins."""
         terms = list(self.query.conditions)
         inner = [o for o in self.query.occurrences if o.outer_on is None]
         while extras := [occurrence for occurrence in inner if self.pairs[occurrence] is None]:
             for parent in extras:
                 children = [occurrence for occurrence in inner if occurrence is not parent]
-                if (rest := self._without(parent, children, terms)) is not None:
+                if (rest := self._without_lossless_join(parent, children, terms)) is not None:
                     terms, inner = rest, children
                     break
             else:
@@ -208,9 +225,10 @@ class Matcher:
         terms += [term for occurrence in matched for term in occurrence.outer_on or ()]
         return list(map(self._in_query, terms))
 
-    def _without(
+    def _without_lossless_join(
         self, occurrence: Occurrence, children: list[Occurrence], terms: list[Expr]
     ) -> list[Expr] | None:
+        """The terms without a join to a parent, if a foreign key shows that it is lossless."""
         parent = as_input(self.catalog, occurrence)
         own = {term for term in terms if not term.columns.isdisjoint(parent.provides)}
         for child in (as_input(self.catalog, other) for other in children):
@@ -224,7 +242,11 @@ class Matcher:
         return None
 
     def _check_outer_join(self, occurrence: Occurrence, partner: Partner) -> list[Expr]:
-        """Any condition needed to leave out the rows that the index padded, or the others."""
+        """Test one outer join of the index, and give the filter that the query then needs.
+
+        An inner join wants only the index's matched rows, an exclusion join only its unmatched
+        ones, and an outer join both.
+        """
         if occurrence.outer_on is None:
             return []
         table = self.catalog.tables[occurrence.table_id]
@@ -235,8 +257,11 @@ class Matcher:
             return []
         pairs = zip(occurrence.columns, table.columns, strict=True)
         required = (column for column, definition in pairs if not definition.nullable)
-        mark = next(c for c in (*required, occurrence.rowid) if c in self.query.items)
-        matched = Call("IS NOT NULL", (self.index.columns[self.query.items.index(mark)],), BOOLEAN)
+        # A column that is never NULL in the table is NULL in the index just where nothing matched.
+        witness = next(c for c in (*required, occurrence.rowid) if c in self.query.items)
+        matched = Call(
+            "IS NOT NULL", (self.index.columns[self.query.items.index(witness)],), BOOLEAN
+        )
         if not isinstance(partner, OuterOrSemiJoin):
             return [matched]
         on = [self._in_query(term) for term in occurrence.outer_on]
@@ -245,6 +270,7 @@ class Matcher:
         for given, wanted in ((on, partner.on), (partner.on, on)):
             if not all(map(Premises((*given, *where)).imply, wanted)):
                 raise NoMatchError(f"its outer join to {table.name} has another ON clause")
+        # With ON t.k = u.k, an index that stores only t.k still gives u.k: t.k if matched, or NULL.
         for pair in filter(None, map(equal_columns, on)):
             for own, outer in (pair, pair[::-1]):
                 if own in partner.input.provides and interchangeable(own):
@@ -254,7 +280,7 @@ class Matcher:
                         self.derived[own] = cast(call("CASE", either), own.type)
         return [negate(matched)] if partner.kind is JoinKind.ANTI else []
 
-    def _further_conditions(self) -> list[Expr]:
+    def _residual_conditions(self) -> list[Expr]:
         """The query's conditions that the index's rows do not already meet."""
         terms = [term for term in self.block.conditions if not self.premises.imply(term)]
         testable = [t for t in terms if self._over_index(t).columns.isdisjoint(self.replaced)]
@@ -264,8 +290,12 @@ class Matcher:
         known, kept = Premises((*self.premises.terms, *testable)), set(testable)
         return [term for term in terms if term in kept or not known.imply(term)]
 
-    def _given_keys(self) -> list[Expr]:
-        """Equalities that every row of a sparse index meets, but that still say which AMP."""
+    def _primary_index_conditions(self) -> list[Expr]:
+        """Equalities on the index's primary index, kept although the index implies them.
+
+        Every row of an index WHERE k = 5 meets k = 5, but the condition still says which AMP to
+        read.
+        """
         key = set(self.index.at(self.index.table.primary_index))
         return [
             term
@@ -275,6 +305,8 @@ class Matcher:
         ]
 
     def _over_index(self, expr: Expr) -> Expr:
+        """An expression, with the index's columns in place of each part that the index stores."""
+
         def stored(part: Expr) -> Expr | None:
             if part.columns.isdisjoint(self.replaced):
                 return part
@@ -288,46 +320,52 @@ class Matcher:
 
         return transform(expr, stored)
 
-    def _held(self, total: Aggregate) -> Column | None:
-        if total.function == "COUNT" and total.argument and not (total.distinct or total.merging):
+    def _stored_aggregate(self, aggregate: Aggregate) -> Column | None:
+        """The index's column for an aggregate. COUNT of what is never NULL is COUNT(*)."""
+        if (
+            aggregate.function == "COUNT"
+            and aggregate.argument
+            and not (aggregate.distinct or aggregate.merging)
+        ):
             # The query's own outer join may pad a column that is never NULL in the table.
             own = {theirs: ours for ours, theirs in self.renamed.items()}
-            in_table = total.columns <= self.replaced
-            if in_table and not is_nullable(transform(total.argument, own.get)):
-                total = ROWS
-        return self.stored.get(self._normal(total))
+            in_table = aggregate.columns <= self.replaced
+            if in_table and not is_nullable(transform(aggregate.argument, own.get)):
+                aggregate = ROWS
+        return self.stored.get(self._normal(aggregate))
 
     def _rolled_up(self, grouping: Grouping) -> Grouping:
         tables = (partner for partner in self.pairs.values() if isinstance(partner, TableInput))
-        lost = self.replaced.difference(*(t.provides for t in tables if self._way_back(t)))
+        lost = self.replaced.difference(*(t.provides for t in tables if self._join_back_keys(t)))
         aggregates = []
-        for column, total in grouping.aggregates:
-            found = rolled_up(total, self._held, bool(self.outer))
+        for column, aggregate in grouping.aggregates:
+            found = rolled_up(aggregate, self._stored_aggregate, bool(self.outer))
             if found is None or found.map(self._over_index).columns & lost:
-                assert total.argument is not None
-                argument = "DISTINCT " * total.distinct + _text(total.argument)
-                raise NoMatchError(f"it does not hold {total.function}({argument})")
+                assert aggregate.argument is not None
+                argument = "DISTINCT " * aggregate.distinct + _text(aggregate.argument)
+                raise NoMatchError(f"it does not hold {aggregate.function}({argument})")
             aggregates.append((column, found))
         return replace(grouping, aggregates=tuple(aggregates))
 
     def _joined_back(self, block: Block) -> Block:
+        """Join the index back to each table of which it lacks a column."""
         missing = columns_of(block.row_expressions()) & self.replaced
         for occurrence, partner in self.pairs.items():
             if partner is None or not (lacking := in_order(missing & _table_of(partner).provides)):
                 continue
             table = _table_of(partner)
             name = f"{table.table.name}.{lacking[0].name}"
-            links = None if occurrence.outer_on or self.outer else self._way_back(table)
+            links = None if occurrence.outer_on or self.outer else self._join_back_keys(table)
             if links is None and self.query.is_aggregate:
                 raise NoMatchError(f"{name} is not one of its grouping columns")
             if links is None:
                 raise NoMatchError(f"it lacks {name}, and cannot join back for it")
             terms = (Call("=", pair, BOOLEAN) for pair in links.items())
-            inputs = (*block.inputs, replace(table, settled=True))
+            inputs = (*block.inputs, replace(table, no_join_index=True))
             block = replace(block, inputs=inputs, conditions=(*block.conditions, *terms))
         return block
 
-    def _way_back(self, table: TableInput) -> Mapping[Expr, Expr] | None:
+    def _join_back_keys(self, table: TableInput) -> Mapping[Expr, Expr] | None:
         """The index's copy of a row's id, or of a unique key that is never NULL."""
         definitions = table.table.columns
         keys = [

@@ -1,7 +1,12 @@
-"""The rows of an outer-join index that have no match, when its inner table changes.
+"""Keeps the unmatched rows of an outer-join index current, when its inner table changes.
 
-A row's first match takes its padded version away, and the loss of its last brings that back. The
-index itself shows which rows still have matches, so the inner table is not read.
+    index   SELECT c.id, s.nr FROM customer c LEFT JOIN sale s ON s.buyer = c.id
+
+    insert customer 7's first sale   delete (7, NULL), and insert (7, 100)
+    delete that sale                 delete (7, 100), find no other row for 7, and insert (7, NULL)
+
+An outer row has one NULL-padded row in the index exactly when it has no match. The index itself
+shows which rows still have matches, so the inner table is not read.
 """
 
 from collections.abc import Mapping
@@ -15,6 +20,8 @@ from tdsim.plan.logical import Block, JoinKind, OuterOrSemiJoin, TableInput
 
 @dataclass(frozen=True)
 class Padding:
+    """Builds the blocks that give an index's matched and NULL-padded rows."""
+
     index: Table
     inner: Occurrence
     outer_items: Mapping[int, Expr]  # the index's columns that the inner table has no part in
@@ -32,14 +39,15 @@ class Padding:
             for at, item in enumerate(query.items)
             if isinstance(item, Column | Call) and item.columns.isdisjoint(own)
         }
-        # With the join's columns stored, outer rows that look alike also match alike.
+        # If the index stores the outer join columns, two outer rows that it cannot tell apart have
+        # the same matches, so it is safe to treat them as one.
         stores_join = (columns_of(inner.outer_on or ()) - own).issubset(items.values())
         found_by_key = items.keys() >= set(index.primary_index) and index.order_by_values is None
         return Padding(index, inner, items) if stores_join and found_by_key else None
 
     def matched(self, rows: Block) -> Block:
         """The index's query without its padded rows."""
-        (join,) = (a for a in rows.outer_or_semi_joins if a.on is self.inner.outer_on)
+        (join,) = (join for join in rows.outer_or_semi_joins if join.on is self.inner.outer_on)
         others = tuple(other for other in rows.outer_or_semi_joins if other is not join)
         return replace(rows, inputs=(*rows.inputs, join.input), outer_or_semi_joins=others).where(
             join.on
@@ -54,8 +62,10 @@ class Padding:
 
     def missing(self, rows: Block) -> Block:
         """The padded rows of those outer rows that the index has no row for."""
-        others = tuple(a for a in rows.outer_or_semi_joins if a.on is not self.inner.outer_on)
-        stored = replace(TableInput.of(self.index), settled=True)
+        others = tuple(
+            join for join in rows.outer_or_semi_joins if join.on is not self.inner.outer_on
+        )
+        stored = replace(TableInput.of(self.index), no_join_index=True)
         pairs = ((item, stored.columns[at]) for at, item in self.outer_items.items())
         on = tuple(Call("SAME AS", pair, BOOLEAN) for pair in pairs)
         lacking = OuterOrSemiJoin(JoinKind.ANTI, stored, on)

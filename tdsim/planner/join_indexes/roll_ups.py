@@ -1,4 +1,13 @@
-"""Computes a query's totals from those that an aggregate index holds."""
+"""Roll-up: computes a query's aggregates from the finer ones that an aggregate join index holds.
+
+    index   SELECT shop, day, SUM(cents) AS s, COUNT(*) AS n FROM sale GROUP BY shop, day
+    before  SELECT shop, SUM(cents), COUNT(*), MAX(day) FROM sale GROUP BY shop
+    after   SELECT shop, SUM(s), SUM(n), MAX(day) FROM index GROUP BY shop
+
+Each group of the query is made of whole groups of the index. Sums and counts add up, and the least
+of the MINs is the MIN. An aggregate of a grouping column needs no stored aggregate, since all n
+rows of a group have the same value: its SUM is that of value * n.
+"""
 
 from collections.abc import Callable
 
@@ -11,57 +20,61 @@ ROWS = Aggregate("COUNT", None)
 
 
 def rolled_up(
-    total: Aggregate, held: Callable[[Aggregate], Column | None], padded: bool
+    aggregate: Aggregate, stored: Callable[[Aggregate], Column | None], padded: bool
 ) -> Aggregate | None:
-    """Sum the sums and the counts; take the MIN of MINs and the MAX of MAXes.
+    """One aggregate over the index's rows; None if it cannot be computed exactly.
 
-    If an outer join has `padded` the index, a row of NULLs stands for one row of the query.
+    `stored` gives the index's column for an aggregate. If an outer join has `padded` the index, its
+    row of NULLs stands for one row of the query.
     """
-    argument, rows = total.argument, held(ROWS)
+    argument, rows = aggregate.argument, stored(ROWS)
     assert rows is not None
     weight: Expr = call("COALESCE", [rows, cast(literal(1), BIGINT)]) if padded else rows
-    counts = total.function == "COUNT" and not (total.distinct or total.merging)
+    counts = aggregate.function == "COUNT" and not (aggregate.distinct or aggregate.merging)
     if argument is None or (counts and not is_nullable(argument)):
         return Aggregate("COUNT", weight, merging=True)
-    if (own := held(total)) and (not padded or strict_columns(argument)):
-        return Aggregate(total.function, own, merging=True)
+    if (own := stored(aggregate)) and (not padded or strict_columns(argument)):
+        return Aggregate(aggregate.function, own, merging=True)
     # What follows is right only if the argument is the same throughout a group of the index.
     # The caller sees to that, by refusing any column that is not a grouping column.
-    if total.distinct or total.function in ("MIN", "MAX"):
-        return total  # these do not care how often a value occurs
+    if aggregate.distinct or aggregate.function in ("MIN", "MAX"):
+        return aggregate  # these do not care how often a value occurs
     if counts:
         known = call("CASE", [call("IS NOT NULL", [argument]), weight, Literal(None, BIGINT)])
         return Aggregate("COUNT", known, merging=True)
-    if not total.type.is_exact:
+    if not aggregate.type.is_exact:
         return None  # a product would be rounded, where the sum is exact
     sums = _group_sum(
-        argument, total.type, (lambda _: None) if padded or total.merging else held, weight
+        argument,
+        aggregate.type,
+        (lambda _: None) if padded or aggregate.merging else stored,
+        weight,
     )
-    return Aggregate(total.function, sums, merging=total.merging)
+    return Aggregate(aggregate.function, sums, merging=aggregate.merging)
 
 
 def _group_sum(
-    value: Expr, kind: DataType, held: Callable[[Aggregate], Column | None], weight: Expr
+    value: Expr, kind: DataType, stored: Callable[[Aggregate], Column | None], weight: Expr
 ) -> Expr:
     """SUM(CASE WHEN day = 1 THEN x END) is CASE WHEN day = 1 THEN SUM(x) END, within one day."""
-    if (own := held(Aggregate("SUM", value))) and own.type.is_exact:
+    if (own := stored(Aggregate("SUM", value))) and own.type.is_exact:
         return cast(own, kind)
     match value:
-        case Call("CAST" | "CONVERT" | "RELABEL", (inner,)) if _holds_all(value.type, inner.type):
-            return _group_sum(inner, kind, held, weight)
+        case Call("CAST" | "CONVERT" | "RELABEL", (inner,)) if _is_widening(value.type, inner.type):
+            return _group_sum(inner, kind, stored, weight)
         case Call("COALESCE", (inner, Literal(0))):
             zero = cast(literal(0), kind)
-            return Call("COALESCE", (_group_sum(inner, kind, held, weight), zero), kind)
+            return Call("COALESCE", (_group_sum(inner, kind, stored, weight), zero), kind)
         case Call("CASE", parts):
             arms = (
-                part if part.type == BOOLEAN else _group_sum(part, kind, held, weight)
+                part if part.type == BOOLEAN else _group_sum(part, kind, stored, weight)
                 for part in parts
             )
             return Call("CASE", tuple(arms), kind)
     return cast(call("*", [cast(value, kind), weight]), kind)
 
 
-def _holds_all(new: DataType, old: DataType) -> bool:
+def _is_widening(new: DataType, old: DataType) -> bool:
     if not (new.is_exact and old.is_exact and new.scale >= old.scale):
         return False
     factor = 10 ** (new.scale - old.scale)

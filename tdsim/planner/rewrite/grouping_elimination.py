@@ -18,20 +18,25 @@ from tdsim.planner.rewrite.uniqueness import is_unique_on
 
 def eliminate_grouping(block: Block) -> Block:
     grouping = block.grouping
-    if not (grouping and grouping.keys and all(total.merging for _, total in grouping.aggregates)):
+    if not (
+        grouping
+        and grouping.keys
+        and all(aggregate.merging for _, aggregate in grouping.aggregates)
+    ):
         return block
-    # A subquery's domain reads its parent's own tables, and so must stay a block apart.
+    # The domain of dependent_join.py reads the outer query's own tables a second time. Without its
+    # grouping it would be folded into a block that already has those columns.
     if any(isinstance(key, CorrelationKey) for key, _ in grouping.keys):
         return block
     if not is_unique_on(block, (expr for _, expr in grouping.keys)):
         return block
     values = dict(grouping.keys)
-    for column, total in grouping.aggregates:
-        assert total.argument is not None
-        padded = total.function == "COUNT" and (
-            block.outer_or_semi_joins or is_nullable(total.argument)
+    for column, aggregate in grouping.aggregates:
+        assert aggregate.argument is not None
+        padded = aggregate.function == "COUNT" and (
+            block.outer_or_semi_joins or is_nullable(aggregate.argument)
         )
-        values[column] = or_zero(total.argument) if padded else total.argument
+        values[column] = or_zero(aggregate.argument) if padded else aggregate.argument
     outputs = tuple((column, substitute(expr, values)) for column, expr in block.outputs)
     block = block.where(substitute(term, values) for term in grouping.having)
     return replace(block, grouping=None, outputs=outputs)

@@ -49,7 +49,7 @@ def _with_inclusions(block: Block, wanted: Columns) -> Block:
         uses = [term.columns for term in terms] + list(map(_used, subquery.outer_or_semi_joins))
         outward = frozenset[Column]().union(*(columns for columns in uses if not columns <= own))
         subquery = _with_inclusions(subquery, outward & own)
-        result = result.attach(OuterOrSemiJoin(JoinKind.SEMI, subquery, ()))
+        result = result.with_join(OuterOrSemiJoin(JoinKind.SEMI, subquery, ()))
     return result
 
 

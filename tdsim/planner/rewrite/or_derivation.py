@@ -14,7 +14,7 @@ from tdsim.planner.rewrite.or_factoring import disjunction
 
 
 def derive_filters_from_or(block: Block) -> Block:
-    implied = []
+    derived = []
     for term in block.conditions if block.inputs[1:] else ():
         if isinstance(term, Call) and term.name == "OR" and not is_random(term):
             for source in block.inputs:
@@ -23,6 +23,6 @@ def derive_filters_from_or(block: Block) -> Block:
                     for arm in term.args
                 ]
                 if all(arms) and not term.columns <= source.provides:
-                    implied.append(disjunction(arms))
-    known = set(block.conditions) if implied else set()
-    return block.where(term for term in implied if term not in known)
+                    derived.append(disjunction(arms))
+    known = set(block.conditions) if derived else set()
+    return block.where(term for term in derived if term not in known)

@@ -31,7 +31,8 @@ def picks_groups(term: Expr, keys: Iterable[Column]) -> bool:
     """Whether a condition keeps either all of a group's rows or none."""
     if not term.columns or not term.columns.issubset(keys) or is_random(term):
         return False
-    # A group's text has several spellings, which only a plain comparison treats alike.
+    # One group holds both 'Oak' and 'OAK '. A plain comparison treats them alike, but LENGTH(k) = 3
+    # does not.
     restricted = restriction(term)
     plain = restricted and any(restricted[0] == own_subject(c) for c in term.columns)
     return bool(plain) or all(map(interchangeable, term.columns))

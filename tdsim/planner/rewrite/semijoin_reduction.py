@@ -1,9 +1,11 @@
-"""Spares a subquery, or an outer-joined table, the rows that the other side will not ask for.
+"""Semijoin reduction: spares an input the rows that the other side will not ask for. Cost-based.
 
-    FROM part, (SELECT k, AVG(v) AS a FROM item GROUP BY k) AS d WHERE d.k = part.k AND size = 3
+    before  FROM part, (SELECT k, AVG(v) AS a FROM item GROUP BY k) AS d
+            WHERE d.k = part.k AND size = 3
+    after   the same, with  WHERE k IN (SELECT k FROM part WHERE size = 3)  inside d
 
-Only the groups of parts with size 3 can matter, so an inclusion join to those parts may go below
-the SUM. That reads `part` twice, so it is one more form of the block to be costed.
+Only the groups of parts with size 3 survive the join, so the others need not be computed. That
+saves work in the SUM step, but reads part twice.
 """
 
 from dataclasses import replace
@@ -19,19 +21,23 @@ from tdsim.planner.joins.methods import split_keys
 def reduce_by_semijoins(block: Block) -> Block:
     if len(block.parts) < 2:
         return block
-    inputs = tuple(_reduced(block, source, block.conditions) for source in block.inputs)
-    outer_or_semi_joins = tuple(
-        replace(a, input=_searched(block, a) or _reduced(block, a.input, a.on))
-        for a in block.outer_or_semi_joins
+    inputs = tuple(_below_grouping(block, source, block.conditions) for source in block.inputs)
+    joins = tuple(
+        replace(
+            join, input=_through_nusi(block, join) or _below_grouping(block, join.input, join.on)
+        )
+        for join in block.outer_or_semi_joins
     )
-    reduced = replace(block, inputs=inputs, outer_or_semi_joins=outer_or_semi_joins)
+    reduced = replace(block, inputs=inputs, outer_or_semi_joins=joins)
     return block if reduced.parts == block.parts else reduced
 
 
-def _searched(block: Block, join: OuterOrSemiJoin) -> Block | None:
-    """Searching a NUSI duplicates the other side, which a one-way join cannot allow.
+def _through_nusi(block: Block, join: OuterOrSemiJoin) -> Block | None:
+    """The rows of an outer-joined or excluded table that the other side finds through a NUSI.
 
-    So an inclusion join searches it first, and the one-way join is to the rows that this finds.
+    To search a NUSI, the other side is duplicated on all AMPs. An outer or exclusion join cannot
+    allow that, since every AMP would report the row as unmatched. So a separate join makes the
+    search.
     """
     table = join.input
     if join.kind is JoinKind.SEMI or not (isinstance(table, TableInput) and block.inputs):
@@ -48,11 +54,12 @@ def _searched(block: Block, join: OuterOrSemiJoin) -> Block | None:
     copies = {key: column_for(key.left) for key in keys if not key.exact}
     wanted = replace(outer, outputs=tuple((copy, key.left) for key, copy in copies.items()))
     on = tuple(Call("=", (key.right, copy), BOOLEAN) for key, copy in copies.items())
-    test = OuterOrSemiJoin(JoinKind.SEMI, wanted, on)
-    return Block((table,), (test,), outputs=unchanged(table.provides))
+    inclusion = OuterOrSemiJoin(JoinKind.SEMI, wanted, on)
+    return Block((table,), (inclusion,), outputs=unchanged(table.provides))
 
 
-def _reduced(block: Block, source: Input, terms: tuple[Expr, ...]) -> Input:
+def _below_grouping(block: Block, source: Input, terms: tuple[Expr, ...]) -> Input:
+    """A grouped input, with only the rows whose group has a partner in a filtered table."""
     if not (isinstance(source, Block) and source.grouping and source.grouping.aggregates):
         return source
     keys = dict[Expr, Expr](source.grouping.keys)
@@ -65,24 +72,24 @@ def _reduced(block: Block, source: Input, terms: tuple[Expr, ...]) -> Input:
                 usable
                 and holder
                 and holder not in source.parts
-                and (rows := _chosen(block, holder))
+                and (rows := _filtered(block, holder))
             ):
                 copy = column_for(outer)
                 on = (Call("=", (values[own], copy), BOOLEAN),)
                 wanted = replace(rows, outputs=((copy, outer),))
-                return source.attach(OuterOrSemiJoin(JoinKind.SEMI, wanted, on))
+                return source.with_join(OuterOrSemiJoin(JoinKind.SEMI, wanted, on))
     return source
 
 
-def _chosen(block: Block, table: Input) -> Block | None:
+def _filtered(block: Block, table: Input) -> Block | None:
     """A table with the conditions that concern it alone, if there are any."""
     terms = [term for term in block.conditions if term.columns and term.columns <= table.provides]
-    tests = tuple(
-        a
-        for a in block.outer_or_semi_joins
-        if a.kind is JoinKind.SEMI and isinstance(a.input, TableInput)
-        if columns_of(a.on) <= table.provides | a.input.provides
+    inclusions = tuple(
+        join
+        for join in block.outer_or_semi_joins
+        if join.kind is JoinKind.SEMI and isinstance(join.input, TableInput)
+        if columns_of(join.on) <= table.provides | join.input.provides
     )
-    if any(map(is_random, (*terms, *(term for test in tests for term in test.on)))):
+    if any(map(is_random, (*terms, *(term for inclusion in inclusions for term in inclusion.on)))):
         return None
-    return Block((table,), tests, tuple(terms)) if terms or tests else None
+    return Block((table,), inclusions, tuple(terms)) if terms or inclusions else None

@@ -17,7 +17,7 @@ from tdsim.planner.conditions import Restrictions, equal_columns, own_subject
 
 def derive_transitive_on_filters(block: Block) -> Block:
 
-    def carried(join: OuterOrSemiJoin) -> Iterator[Expr]:
+    def derived(join: OuterOrSemiJoin) -> Iterator[Expr]:
         for pair in filter(None, map(equal_columns, join.on)):
             for own, outer in (pair, pair[::-1]):
                 if own in join.input.provides and outer not in join.input.provides:
@@ -28,7 +28,8 @@ def derive_transitive_on_filters(block: Block) -> Block:
     if not block.outer_or_semi_joins:
         return block
     terms = Restrictions.of(block.conditions).terms
-    outer_or_semi_joins = (
-        replace(a, on=tuple(dict.fromkeys((*a.on, *carried(a))))) for a in block.outer_or_semi_joins
+    joins = (
+        replace(join, on=tuple(dict.fromkeys((*join.on, *derived(join)))))
+        for join in block.outer_or_semi_joins
     )
-    return replace(block, outer_or_semi_joins=tuple(outer_or_semi_joins))
+    return replace(block, outer_or_semi_joins=tuple(joins))

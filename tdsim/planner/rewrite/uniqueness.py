@@ -17,7 +17,7 @@ def unique_keys(source: Input) -> Iterator[tuple[Column, ...]]:
         if (query := source.table.query) and query.is_aggregate:
             pairs = zip(source.columns, query.items, strict=True)
             keys = tuple(column for column, item in pairs if not isinstance(item, Aggregate))
-            if all(map(interchangeable, keys)):  # it keeps 'Oak' and 'OAK' apart
+            if all(map(interchangeable, keys)):  # not text: the index keeps 'Oak' and 'OAK' apart
                 yield keys
     elif isinstance(source, Block) and source.grouping and not source.grouping.exact:
         names = {expr: column for column, expr in source.outputs}
@@ -25,38 +25,42 @@ def unique_keys(source: Input) -> Iterator[tuple[Column, ...]]:
             yield tuple(names[key] for key, _ in source.grouping.keys)
 
 
-def fixed_by(terms: Iterable[Expr], known: Callable[[Column], bool]) -> Iterator[Column]:
+def determined_by(terms: Iterable[Expr], known: Callable[[Column], bool]) -> Iterator[Column]:
     """The columns that equalities tie to one value, given values for the known ones."""
     for term in terms:
         if isinstance(term, Call) and term.name == "=":
             for own, other in (term.args, term.args[::-1]):
-                # Case-blind text has several spellings, which a case-specific column tells apart.
-                as_sharp = other.type.case_specific >= own.type.case_specific or not other.columns
-                if isinstance(own, Column) and as_sharp and all(map(known, other.columns)):
+                # 'oak' and 'OAK' both equal a case-blind 'Oak', yet are two case-specific keys.
+                as_strict = other.type.case_specific >= own.type.case_specific or not other.columns
+                if isinstance(own, Column) and as_strict and all(map(known, other.columns)):
                     yield own
 
 
 def matches_once(source: Input, on: Iterable[Expr]) -> bool:
     """Whether a join finds at most one of an input's rows for each row of the other side."""
-    fixed = set(fixed_by(on, lambda column: column not in source.provides))
-    return any(fixed.issuperset(key) for key in unique_keys(source))
+    determined = set(determined_by(on, lambda column: column not in source.provides))
+    return any(determined.issuperset(key) for key in unique_keys(source))
 
 
 def is_unique_on(block: Block, exprs: Iterable[Expr]) -> bool:
-    """Whether no two of a block's joined rows agree in some expressions."""
+    """Whether no two of a block's joined rows agree in some expressions.
+
+    This is the closure under functional dependencies: a known unique key determines its whole row,
+    and an equality with known values determines a column.
+    """
     known = {expr for expr in exprs if isinstance(expr, Column)}
-    open_inputs = list(block.inputs)
+    undetermined = list(block.inputs)
     while True:
         before = len(known)
-        known.update(list(fixed_by(block.conditions, known.__contains__)))
-        for source in list(open_inputs):
+        known.update(list(determined_by(block.conditions, known.__contains__)))
+        for source in list(undetermined):
             if any(known.issuperset(key) for key in unique_keys(source)):
-                open_inputs.remove(source)
+                undetermined.remove(source)
                 known |= source.provides
         if len(known) == before:
             break
-    padding = (a for a in block.outer_or_semi_joins if a.kind is JoinKind.LEFT)
-    return not open_inputs and all(matches_once(a.input, a.on) for a in padding)
+    outer_joins = (join for join in block.outer_or_semi_joins if join.kind is JoinKind.LEFT)
+    return not undetermined and all(matches_once(join.input, join.on) for join in outer_joins)
 
 
 def reference_terms(

@@ -20,7 +20,7 @@ def merge_derived_tables(block: Block) -> Block:
     if not any(isinstance(part, Block) for part in block.parts):
         return block
     inputs: list[Input] = []
-    outer_or_semi_joins: list[OuterOrSemiJoin] = []
+    joins: list[OuterOrSemiJoin] = []
     conditions: list[Expr] = []
     definitions: dict[Expr, Expr] = {}
     for source in block.inputs:
@@ -30,7 +30,7 @@ def merge_derived_tables(block: Block) -> Block:
         if isinstance(source, Block) and source.grouping is None:
             inner = merge_derived_tables(source)
             inputs += inner.inputs
-            outer_or_semi_joins += inner.outer_or_semi_joins
+            joins += inner.outer_or_semi_joins
             conditions += inner.conditions
             definitions.update(inner.outputs)
         else:
@@ -44,18 +44,22 @@ def merge_derived_tables(block: Block) -> Block:
         ):
             join = OuterOrSemiJoin(join.kind, inner.inputs[0], inner.conditions + join.on)
             definitions.update(inner.outputs)
-        outer_or_semi_joins.append(join)
+        joins.append(join)
     merged = replace(
         block,
         inputs=tuple(inputs),
-        outer_or_semi_joins=tuple(outer_or_semi_joins),
+        outer_or_semi_joins=tuple(joins),
         conditions=(*conditions, *block.conditions),
     )
     return replaced(merged, {old: new for old, new in definitions.items() if old is not new})
 
 
 def _is_one_table(block: Block) -> bool:
-    """Whether padding the table with NULLs also makes every output NULL, as a join must."""
+    """Whether the inner side of an outer join can be folded.
+
+    An unmatched row gets NULL for every output. Once folded, the outputs are computed after the
+    join, so each must be NULL when the table's columns are: a + 1 is, but COALESCE(a, 0) is not.
+    """
     return (
         len(block.inputs) == 1
         and isinstance(block.inputs[0], TableInput)

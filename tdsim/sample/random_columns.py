@@ -15,8 +15,8 @@ import pyarrow as pa
 Integers = npt.NDArray[np.int64]
 
 
-class Dice:
-    """Makes the columns of one table. The same `name` always gives the same throws."""
+class RandomColumns:
+    """Makes the columns of one table. The same `name` always gives the same values."""
 
     def __init__(self, table: str, rows: int) -> None:
         self._table = table
@@ -29,8 +29,8 @@ class Dice:
         bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
         bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
         bits ^= bits >> np.uint64(31)
-        throws: Integers = (bits % np.uint64(high - low + 1)).astype(np.int64) + low
-        return throws
+        drawn: Integers = (bits % np.uint64(high - low + 1)).astype(np.int64) + low
+        return drawn
 
     def chance(self, name: str, percent: int) -> npt.NDArray[np.bool_]:
         return self.between(name, 1, 100) <= percent
