@@ -7,10 +7,14 @@ from decimal import ROUND_CEILING, ROUND_DOWN, ROUND_FLOOR, ROUND_HALF_UP, Conte
 from fractions import Fraction
 from itertools import product
 
+import pyarrow as pa
 import pytest
 from sql import Sql
 
 import tdsim
+from tdsim.datatypes import types
+from tdsim.datatypes.values import to_arrow, to_foreign
+from tdsim.engine.persistence import blocks
 
 NUMBER = Context(prec=38, rounding=ROUND_HALF_UP)
 EXACT = Context(prec=1000)
@@ -121,6 +125,7 @@ def test_a_sum_is_rounded_only_once(amps):
         (f"CAST({NINES} AS NUMBER) + 0.5", "1E38"),
         ("CAST(' -0.0E999 ' AS NUMBER)", "0"),
         ("CAST('$1,250.50-' AS NUMBER)", "-1250.5"),
+        (f"TO_NUMBER(TO_CHAR('{NINES}', '{NINES}'))", NINES),
         ("CAST(-9223372036854775808 AS NUMBER)", "-9223372036854775808"),
         ("CAST(CAST(1 AS NUMBER) / 7000000000000000 * 7000000000000000 AS DECIMAL(8,6))", "1"),
         ("TRYCAST('123456789012345678901234' AS NUMBER)", "123456789012345678901234"),
@@ -171,6 +176,10 @@ def test_what_cannot_be_held_is_an_error(expression):
     assert Sql().failure(f"SELECT {expression}") == 2616
 
 
+def test_a_float_literal_too_near_zero_is_refused():
+    assert (Sql().failure("SELECT 1E-400"), value("0.0E-400")) == (3754, 0)
+
+
 def test_equal_numbers_hash_alike():
     for text in ("0", "7", "-7", "1000000", NINES, f"-{NINES}"):
         assert value(f"HASHROW(CAST({text} AS NUMBER))") == value(f"HASHROW({text})")
@@ -195,6 +204,30 @@ def test_definitions_rows_and_statistics_are_kept(tmp_path):
         cursor.execute("INSERT t (a) VALUES (1E-120 * 2)")
         found = cursor.execute("SELECT b, SUM(a) FROM t GROUP BY 1 HAVING SUM(a) > 0 ORDER BY 1")
         assert found.fetchall() == [(Decimal(long), Decimal("3E-120")), (2, 3)]
+
+
+def test_an_index_keeps_the_meaning_of_its_constants(tmp_path):
+    path, factor = str(tmp_path / "a.tdsim"), NUMBER.divide(1, 300)
+    query = f"""SELECT k, SUM(n * (CAST(1 AS NUMBER) / 300)) AS s FROM t
+        WHERE big > 1.5 AND big IN (2.5, {NINES}) AND ratio < 10 AND n <> TO_NUMBER('1E-100') / 3
+        GROUP BY 1"""
+    with tdsim.connect(path) as connection:
+        cursor = connection.cursor()
+        cursor.execute("CREATE TABLE t (k INT, n NUMBER, big DECIMAL(38,0), ratio DECIMAL(38,37))")
+        cursor.execute(f"CREATE JOIN INDEX j AS {query}")
+        cursor.execute(f"INSERT t (1, 1, {NINES}, 0.5)")
+    with tdsim.connect(path) as connection:
+        cursor = connection.cursor()
+        assert "DBC.j" in " ".join(column(cursor, f"EXPLAIN {query}"))
+        assert cursor.execute(query).fetchall() == [(1, factor)]
+
+
+def test_a_row_that_format_1_wrote_can_be_removed():
+    old = pa.array([Decimal("0.5"), Decimal("-20"), None], pa.decimal128(38, 18))
+    ((_, added),) = blocks.encoded(pa.table({"1": old}))
+    gone = to_foreign(to_arrow([Decimal("0.5"), None], types.NUMBER), types.NUMBER)
+    ((_, removed),) = blocks.encoded(pa.table({"1": gone}))
+    assert blocks.remaining([(3, added), (-2, removed)]).to_pydict() == {"1": ["-20"]}
 
 
 # Comparisons

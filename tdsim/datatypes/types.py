@@ -210,7 +210,8 @@ class DataType:
             return self.distinct
         match self.kind:
             case Kind.DECIMAL | Kind.NUMBER if not self.floating:
-                return f"{self.kind}({self.precision},{self.scale})"
+                # SQL has no name for the wider types that the engine works in.
+                return f"{self.kind}({min(self.precision, MAX_PRECISION)},{self.scale})"
             case Kind.TIME | Kind.TIMESTAMP:
                 return f"{self.kind}({self.fraction})"
             case Kind.PERIOD:

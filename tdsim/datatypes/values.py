@@ -237,7 +237,8 @@ def integers(array: pa.Array) -> Vector | None:
         return arrays.to_numpy(array).astype(np.int64, copy=False)
     low, *others = arrays.words(array).T
     low = np.ascontiguousarray(low)
-    return low if all((word == low >> 63).all() for word in others) else None
+    sign = low >> 63
+    return low if all((word == sign).all() for word in others) else None
 
 
 def whole_numbers(array: pa.Array) -> Vector:
@@ -273,14 +274,16 @@ def from_integers(values: Vector, valid: Vector | None, type: DataType) -> pa.Ar
     arrow = type.arrow
     if arrow not in _WIDE_TYPES:
         return arrays.from_numpy(values, valid, arrow)
-    words = np.empty((len(values), arrow.byte_width // 8), np.int64)
+    count = arrow.byte_width // 8
     if values.dtype == object:
+        words = np.empty((len(values), count), np.int64)
         for word in words.T[:-1]:
             word[:], values = (values & (2**64 - 1)).astype(np.uint64).view(np.int64), values >> 64
         words[:, -1] = values
     else:
+        words = np.zeros((len(values), count), np.int64)
+        words[np.flatnonzero(values < 0)] = -1  # the sign fills the higher words
         words[:, 0] = values
-        np.right_shift(words[:, :1], 63, out=words[:, 1:])
     return arrays.from_numpy(words, valid, arrow)
 
 

@@ -170,7 +170,8 @@ def _without_loss(constant: Literal, type: DataType) -> Literal | None:
     converted = cast(constant, type)
     if not isinstance(converted, Literal):
         return None
-    return converted if type.kind is Kind.FLOAT or _number_in(converted) == number else None
+    is_rounded = type.kind is Kind.FLOAT or type.floating  # as any value of that type is
+    return converted if is_rounded or _number_in(converted) == number else None
 
 
 def _number_in(constant: Literal) -> Decimal:

@@ -44,7 +44,7 @@ def _as_characters(args: Sequence[Expr]) -> Signature:
     if models and given.kind is Kind.INTERVAL:
         raise NOT_SIMULATED("a format for an interval in TO_CHAR")
     if models and given.is_text:
-        given = as_float(args[0])
+        given = NUMBER
     if models:
         length = min(models[0].length * _MOST_GROWTH, LONGEST_TEXT)
     else:

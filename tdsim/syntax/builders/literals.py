@@ -46,7 +46,8 @@ def qualifier(names: tuple[Name, ...]) -> ObjectName | None:
 def number(span: Span, token: Token) -> Constant:
     text = token.upper()
     if "E" in text:
-        if math.isinf(float(text)):
+        is_zero = not text.partition("E")[0].strip("0.")
+        if math.isinf(float(text)) or not (float(text) or is_zero):
             raise errors.BAD_IMPLICIT_CONVERSION(span=span)
         return Constant(float(text), span=span)
     digits = text.lstrip("0")
