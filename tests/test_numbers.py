@@ -169,7 +169,7 @@ def test_text(expression, expected):
         *("TO_NUMBER('1E-100') * TO_NUMBER('1E-100')", "TO_NUMBER('1E100') / TO_NUMBER('1E-100')"),
         "TO_NUMBER('1.1E-130') - TO_NUMBER('1E-130')",
         "CAST(TO_NUMBER('1E38') AS DECIMAL(38,0))",
-        *("1E-200 * 1E-200", "1E-200 / 1E200", "1E-200 ** 2", "CAST('1E-400' AS FLOAT)"),
+        "CAST('1E-400' AS FLOAT)",
     ],
 )
 def test_what_cannot_be_held_is_an_error(expression):
@@ -216,6 +216,7 @@ def test_an_index_keeps_the_meaning_of_its_constants(tmp_path):
         cursor.execute("CREATE TABLE t (k INT, n NUMBER, big DECIMAL(38,0), ratio DECIMAL(38,37))")
         cursor.execute(f"CREATE JOIN INDEX j AS {query}")
         cursor.execute(f"INSERT t (1, 1, {NINES}, 0.5)")
+        cursor.execute("INSERT t SELECT day_of_calendar, 0, 0, 0 FROM Sys_Calendar.Calendar")
     with tdsim.connect(path) as connection:
         cursor = connection.cursor()
         assert "DBC.j" in " ".join(column(cursor, f"EXPLAIN {query}"))

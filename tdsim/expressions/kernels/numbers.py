@@ -1,7 +1,6 @@
 """Arithmetic. Exact numbers are worked on unscaled, and dates as days."""
 
 from collections.abc import Callable
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ from tdsim.datatypes.arrays import Vector, anywhere, to_numpy, validity
 from tdsim.datatypes.casts import from_unscaled, rounding_of
 from tdsim.datatypes.exact import Rounding
 from tdsim.datatypes.types import Kind
-from tdsim.datatypes.values import from_floats, from_integers, underflow, unscaled_numbers
+from tdsim.datatypes.values import from_floats, from_integers, unscaled_numbers
 from tdsim.errors import DIVISION_BY_ZERO, DataError, Failure
 from tdsim.expressions.function import Kernel, Rows
 from tdsim.expressions.nodes import Call
@@ -22,8 +21,6 @@ BAD_LOG = Failure(2605, DataError, "Bad argument for LOG function.")
 BAD_LN = Failure(2607, DataError, "Bad argument for LN function.")
 BAD_POWER = Failure(2622, DataError, "Bad argument for ** operator.")
 
-# Unless an operand is 0, these give 0 only where the true result is too small for a FLOAT.
-_NEVER_ZERO = (np.multiply, np.divide, np.power, np.exp)
 _PAST_EVERY_DIGIT = floating.GREATEST_EXPONENT + 2
 
 
@@ -58,12 +55,7 @@ def vectors(call: Call, rows: Rows) -> tuple[list[Vector], Vector | None]:
 
 def _floats(operation: np.ufunc, values: list[Vector], valid: Vector | None) -> pa.Array:
     with np.errstate(all="ignore"):
-        result = operation(*values)
-    if operation in _NEVER_ZERO and not result.all():
-        lost = reduce(np.logical_and, values, result == 0)
-        if anywhere(lost, valid):
-            raise underflow()
-    return from_floats(result, valid)
+        return from_floats(operation(*values), valid)
 
 
 def _at_one_scale(

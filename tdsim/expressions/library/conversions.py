@@ -19,7 +19,7 @@ from tdsim.expressions.library import date_models
 from tdsim.expressions.library.mapping import per_value
 from tdsim.expressions.library.number_models import number_model, shortest
 from tdsim.expressions.nodes import Call, Expr
-from tdsim.expressions.signatures import LONGEST_TEXT, as_float, as_text, gives, is_untyped_null
+from tdsim.expressions.signatures import LONGEST_TEXT, as_text, gives, is_untyped_null
 
 _PLAIN_NUMBER = r"^ *[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)? *$"
 _MOST_GROWTH = 15  # the two letters DL can become 29 characters
