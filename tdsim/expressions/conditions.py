@@ -16,7 +16,9 @@ from tdsim.datatypes.types import (
     INTEGER,
     MAX_FRACTION,
     MAX_LEADING,
+    MAX_PRECISION,
     NUMBER,
+    WORKING_PRECISION,
     DataType,
     Kind,
     decimal,
@@ -145,8 +147,9 @@ def _roomiest(type: DataType) -> DataType:
 
 def _at_scale(expr: Expr, scale: int, kind: Kind) -> Expr:
     """The type may have more than 38 digits, so that no value overflows on its way there."""
-    added = scale - expr.type.scale
-    type = replace(decimal(digits(expr.type) + added, scale), kind=kind)
+    needed = digits(expr.type) + scale - expr.type.scale
+    precision = needed if needed <= MAX_PRECISION else WORKING_PRECISION
+    type = replace(decimal(precision, scale), kind=kind)
     return expr if _hash_alike(expr.type, type) else cast(expr, type)
 
 

@@ -44,17 +44,19 @@ def value_text(value: Value) -> str:
         case float():
             return repr(value).upper() if "e" in repr(value) else f"{value!r}E0"
         case Decimal():
-            return _decimal_text(value)
+            written = _writable(value)
+            if not isinstance(written, Decimal):
+                return value_text(written)
+            return f"{written:f}" if "." in f"{written:f}" else f"{written:f}."
     return str(value)
 
 
-def _decimal_text(value: Decimal) -> str:
+def _writable(value: Decimal) -> Decimal | float | str:
     """A decimal literal has at most 38 digits. A longer number is a FLOAT, or else a string."""
     for number in (value, value.normalize(UNROUNDED)):
-        plain = f"{number:f}"
-        if len(plain.lstrip("-0").replace(".", "")) <= MAX_PRECISION:
-            return plain if "." in plain else f"{plain}."
-    return f"{number:E}" if Decimal(repr(float(number))) == number else f"'{number:E}'"
+        if len(f"{number:f}".lstrip("-0").replace(".", "")) <= MAX_PRECISION:
+            return number
+    return float(number) if Decimal(repr(float(number))) == number else f"{number:E}"
 
 
 def _literal_text(constant: Literal) -> str:
@@ -74,7 +76,7 @@ def _as_read(constant: Literal) -> Literal:
     """With the type that its text alone would have."""
     value, type = constant.value, constant.type
     if value is None or not type.is_temporal:
-        return literal(value)
+        return literal(_writable(value) if isinstance(value, Decimal) else value)
     if type.kind is Kind.INTERVAL:
         return Literal(value, interval_literal_type(str(value), type.start, type.end))
     return Literal(value, replace(type.base, format=None))
@@ -98,6 +100,8 @@ class _Writer:
             return _Written(str(label.value))
         if expr.name == "WITH SUBJECT" and isinstance(function := expr.args[0], Literal):
             return self.write(Call(str(function.value), expr.args[2:], expr.type))
+        if expr.name == "CONVERT" and expr.type.precision > MAX_PRECISION:
+            return self.write(expr.args[0])  # SQL has no such type, and a comparison needs none
         if expr.name in ("RANGE_N", "CASE_N"):
             return _Written(self._numbering(expr))
         if difference := self._difference(expr):
@@ -178,7 +182,7 @@ def _constant(constant: Literal) -> _Written:
     if constant.type.kind is Kind.BOOLEAN:
         return _Written(_TRUTHS[constant.value], Precedence.PREDICATE)
     text, plain = _literal_text(constant), _as_read(constant)
-    if constant.type != plain.type:
+    if constant.type != plain.type and constant.type.precision <= MAX_PRECISION:
         phrases = " ".join(_phrases(plain.type, constant.type, with_type=True))
         return _Written(f"CAST({text} AS {phrases})")
     return _Written(text, Precedence.SIGN if text.startswith("-") else Precedence.ATOM)
