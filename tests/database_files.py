@@ -17,7 +17,7 @@ from tdsim.datatypes.types import Kind
 from tdsim.engine.dictionary.show import show
 from tdsim.engine.persistence import entries
 from tdsim.engine.persistence.container import FORMAT
-from tdsim.expressions.text import sql_text
+from tdsim.expressions.sql_text import sql_text
 from tdsim.shell.splitter import PieceKind, split
 
 HERE = Path(__file__).parent

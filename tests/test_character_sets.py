@@ -127,7 +127,12 @@ def test_a_change_of_case_keeps_text_equal_and_on_its_amp(con):
 
 
 @pytest.mark.parametrize(
-    "sql", ["OREPLACE(RPAD('x', 32001, 'x'), 'x', 'yz')", "CHAR2HEXINT(RPAD('x', 40000, 'x'))"]
+    "sql",
+    [
+        "OREPLACE(RPAD('x', 32001, 'x'), 'x', 'yz')",
+        "CHAR2HEXINT(RPAD('x', 40000, 'x'))",
+        "TO_TIMESTAMP('2024 1234567', 'YYYY FF9')",
+    ],
 )
 def test_a_result_is_refused_and_not_cut(con, sql):
     assert code_of(run, con, f"SELECT {sql}") == 9134

@@ -10,7 +10,7 @@ from tdsim import Error
 from tdsim.binder import nesting
 from tdsim.engine import session
 from tdsim.executor import recursion
-from tdsim.expressions.library import patterns
+from tdsim.expressions.library import regular_expressions
 from tdsim.syntax.parser import parse
 
 DAYS = "Sys_Calendar.Calendar"
@@ -179,7 +179,7 @@ def test_no_overflow_wraps(db, item):
 
 @pytest.mark.parametrize("function", ["REGEXP_SIMILAR", "REGEXP_INSTR", "REGEXP_REPLACE"])
 def test_a_pattern_that_backtracks_for_ever_is_stopped_in_any_thread(db, monkeypatch, function):
-    monkeypatch.setattr(patterns, "MAX_SECONDS", 0.05)
+    monkeypatch.setattr(regular_expressions, "MAX_SECONDS", 0.05)
     with ThreadPoolExecutor() as pool:
         failed = pool.submit(db.failure, f"SELECT {function}('{'a' * 90}!', '^(a|aa)+$')")
     assert failed.result() == 9134

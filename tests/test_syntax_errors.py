@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tdsim import errors
-from tdsim.syntax.diagnosis import type_hint
 from tdsim.syntax.parser import parse
+from tdsim.syntax.syntax_errors import type_hint
 
 SYNTAX = {3706, 3707}
 

@@ -12,7 +12,7 @@ from tdsim.datatypes.formats import check_format
 from tdsim.datatypes.types import BIGINT, INTEGER, DataType
 from tdsim.datatypes.values import limits
 from tdsim.expressions.build import cast
-from tdsim.expressions.constants import computed
+from tdsim.expressions.constant_folding import computed
 from tdsim.expressions.nodes import Expr, Literal
 from tdsim.plan.logical import Query
 from tdsim.syntax import nodes as ast

@@ -17,8 +17,8 @@ from tdsim.expressions.build import cast, clock, literal
 from tdsim.expressions.nodes import Expr, Literal
 from tdsim.plan.logical import Query
 from tdsim.syntax import nodes as ast
-from tdsim.syntax.diagnosis import type_hint
 from tdsim.syntax.parser import parse
+from tdsim.syntax.syntax_errors import type_hint
 
 __all__ = ["USER", "Context", "OpenView", "find_columns", "require_distinct", "writable"]
 

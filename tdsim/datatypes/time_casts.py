@@ -24,7 +24,7 @@ from tdsim.errors import (
 
 CLOCK_FORMAT = "99:99:99"  # of the number that the bare word TIME gives
 
-# What is read whatever the FORMAT, and the error when nothing fits.
+# The formats that are accepted besides the target's own, and the error for text that fits none.
 _READING = {
     Kind.DATE: (("YYYY-MM-DD", "YYYY/MM/DD"), INVALID_DATE),
     Kind.TIME: (("HH:MI:SS.S(F)",), INVALID_TIME),

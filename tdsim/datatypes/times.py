@@ -69,7 +69,7 @@ def tick_limits(type: DataType) -> tuple[int, int]:
 
 
 def truncated(ticks: Vector, type: DataType) -> Vector:
-    """Without what is finer than an interval type's last field."""
+    """Drop what is finer than the last field: 90 minutes as an INTERVAL HOUR is 1 hour."""
     step = granule(type)
     return np.asarray(np.sign(ticks) * (abs(ticks) // step * step))
 

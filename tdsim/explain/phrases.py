@@ -7,7 +7,7 @@ from tdsim.datatypes.types import BOOLEAN, ROWID
 from tdsim.explain.layout import counted
 from tdsim.explain.outline import in_parallel
 from tdsim.expressions.nodes import Call, Column, Expr
-from tdsim.expressions.text import sql_text
+from tdsim.expressions.sql_text import sql_text
 from tdsim.plan import steps
 from tdsim.plan.steps import (
     AmpScope,

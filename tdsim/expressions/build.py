@@ -7,7 +7,7 @@ from tdsim.datatypes.types import DataType, Kind
 from tdsim.errors import SYNTAX, Failure, ProgrammingError
 from tdsim.expressions import period_predicates, time_literals
 from tdsim.expressions.conditions import MIRRORED, compare, connect, is_in, negate, same_as
-from tdsim.expressions.constants import (
+from tdsim.expressions.constant_folding import (
     cast,
     folded,
     literal,

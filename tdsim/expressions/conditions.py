@@ -1,8 +1,8 @@
 """Building conditions in the few shapes that the planner looks for.
 
 The two sides of a comparison are converted until equal values have equal row hashes, since joins
-and index probes depend on that. A constant gives way where it can, so that a column stays bare
-and its indexes stay usable: against a DECIMAL(9,2), `5 < price` becomes `price > 5.00`.
+and index probes depend on that. Where it can, the constant is converted and not the column,
+so indexes stay usable: against a DECIMAL(9,2), `5 < price` becomes `price > 5.00`.
 """
 
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ from tdsim.errors import (
     Failure,
     ProgrammingError,
 )
-from tdsim.expressions.constants import (
+from tdsim.expressions.constant_folding import (
     UNKNOWN,
     cast,
     computed,
@@ -41,7 +41,7 @@ from tdsim.expressions.constants import (
     require_condition,
 )
 from tdsim.expressions.nodes import FALSE, TRUE, Call, Expr, Literal
-from tdsim.expressions.signatures import digits, spanning
+from tdsim.expressions.signatures import common_time_type, digits
 
 BYTES_DO_NOT_COMPARE = Failure(
     3640, ProgrammingError, "Comparing BYTE data with other types is illegal."
@@ -57,16 +57,16 @@ def compare(operator: str, left: Expr, right: Expr) -> Expr:
         return UNKNOWN
     if isinstance(left, Literal) and not isinstance(right, Literal):
         operator, left, right = MIRRORED[operator], right, left
-    return folded(Call(operator, _aligned(left, right), BOOLEAN))
+    return folded(Call(operator, _comparable(left, right), BOOLEAN))
 
 
 def same_as(left: Expr, right: Expr) -> Expr:
     if is_null_literal(left):
         left, right = right, left
-    return folded(Call("SAME AS", _aligned(left, right), BOOLEAN))
+    return folded(Call("SAME AS", _comparable(left, right), BOOLEAN))
 
 
-def _aligned(left: Expr, right: Expr) -> tuple[Expr, Expr]:
+def _comparable(left: Expr, right: Expr) -> tuple[Expr, Expr]:
     if is_null_literal(right):
         return left, Literal(None, left.type)
     if left.type.distinct != right.type.distinct:
@@ -80,9 +80,9 @@ def _aligned(left: Expr, right: Expr) -> tuple[Expr, Expr]:
     if Kind.ROWID in kinds:
         raise SYNTAX("a ROWID can be compared only with another.")
     if any(side.type.is_temporal and side.type.kind is not Kind.DATE for side in (left, right)):
-        return _aligned(_beside(left, right.type), _beside(right, left.type))
+        return _comparable(_converted_for(left, right.type), _converted_for(right, left.type))
     if isinstance(right, Literal) and not isinstance(left, Literal):
-        converted = _without_loss(right, left.type)
+        converted = _losslessly_converted(right, left.type)
         if converted is not None:
             return left, converted
     if Kind.DATE in kinds:
@@ -90,7 +90,7 @@ def _aligned(left: Expr, right: Expr) -> tuple[Expr, Expr]:
         if other.type.is_text:
             return cast(left, dated.type), cast(right, dated.type)
         number = cast(dated, INTEGER)
-        return _aligned(number, right) if dated is left else _aligned(left, number)
+        return _comparable(number, right) if dated is left else _comparable(left, number)
     if _is_in_decimal_digits(left.type) and _is_in_decimal_digits(right.type):
         if left.type.floating or right.type.floating:
             return _as_floating(left), _as_floating(right)
@@ -110,16 +110,16 @@ def _hash_alike(left: DataType, right: DataType) -> bool:
     if left.is_exact and right.is_exact:
         return left.scale == right.scale and (left.kind is right.kind or not left.scale)
     if left.is_temporal:
-        return spanning([left, right]) is not None
+        return common_time_type([left, right]) is not None
     both_strings = (left.is_text and right.is_text) or (left.is_binary and right.is_binary)
     return both_strings or left.kind is right.kind
 
 
-def _beside(expr: Expr, other: DataType) -> Expr:
+def _converted_for(expr: Expr, other: DataType) -> Expr:
     """One side of a comparison that involves a time, a timestamp, an interval or a period."""
     own = expr.type
     if own.is_text:
-        converted = cast(expr, _roomiest(other))
+        converted = cast(expr, _widest(other))
         return computed(converted) if isinstance(expr, Literal) else converted
     if (own.kind, other.kind) == (Kind.TIMESTAMP, Kind.DATE):
         return cast(expr, other)  # so every time of a day equals that day
@@ -134,12 +134,12 @@ def _beside(expr: Expr, other: DataType) -> Expr:
     raise BAD_DATE_OPERATION(hint=f"{own} cannot be compared with {other}.")
 
 
-def _roomiest(type: DataType) -> DataType:
+def _widest(type: DataType) -> DataType:
     """The same fields with all the digits, unless a FORMAT says how the text is to be read."""
     if type.format or type.kind is Kind.DATE:
         return type
     if type.element:
-        return replace(type, element=_roomiest(type.element))
+        return replace(type, element=_widest(type.element))
     if type.is_datetime:
         return replace(type, fraction=MAX_FRACTION)
     return interval(type.start, type.end, MAX_LEADING)
@@ -163,7 +163,7 @@ def _as_float(expr: Expr) -> Expr:
     return expr if expr.type.kind is Kind.FLOAT else cast(expr, FLOAT)
 
 
-def _without_loss(constant: Literal, type: DataType) -> Literal | None:
+def _losslessly_converted(constant: Literal, type: DataType) -> Literal | None:
     """The constant in the type of what it is compared with, if that leaves its value alone."""
     if type.is_text:
         return None
@@ -193,21 +193,21 @@ def _number_in(constant: Literal) -> Decimal:
 
 def is_in(subject: Expr, listed: Sequence[Expr]) -> Expr:
     if not isinstance(subject, Literal) and all(isinstance(item, Literal) for item in listed):
-        flat = _flat_list(subject, listed)
+        flat = _in_list(subject, listed)
         if flat is not None:
             return flat
     return connect("OR", [compare("=", subject, item) for item in listed])
 
 
-def _flat_list(subject: Expr, listed: Sequence[Expr]) -> Call | None:
+def _in_list(subject: Expr, listed: Sequence[Expr]) -> Call | None:
     """One call, if a single form of the subject can be compared with every constant."""
-    pairs = [_aligned(subject, item) for item in listed]
+    pairs = [_comparable(subject, item) for item in listed]
     forms = {form for form, item in pairs if not is_null_literal(item)} or {subject}
     if len(forms) > 1:
         if not all(form.type.is_exact for form in (subject, *forms)):
             return None
         finest = max(forms, key=lambda form: (form.type.scale, form.type.kind is Kind.NUMBER))
-        return _flat_list(finest, listed) if finest is not subject else None
+        return _in_list(finest, listed) if finest is not subject else None
     (form,) = forms
     items = [Literal(None, form.type) if is_null_literal(item) else item for _, item in pairs]
     if all(

@@ -57,10 +57,10 @@ class Nulls(Enum):
     ANY = auto()  # when any argument is
     FIRST = auto()  # when the first argument is, and perhaps when another is
     ALL = auto()  # only when all the arguments are
-    LOGIC = auto()  # when all the arguments are, and perhaps when some are
-    PERHAPS = auto()  # perhaps when an argument is
-    SOMETIMES = auto()  # when the first argument is, and perhaps even when none is
-    UNRELATED = auto()  # perhaps, whether or not an argument is
+    LOGIC = auto()  # when all the arguments are, and perhaps when some are: AND, OR
+    PERHAPS = auto()  # only if some argument is, but not always then: CASE
+    SOMETIMES = auto()  # when the first argument is, and at other times too: NULLIF
+    UNRELATED = auto()  # the arguments' NULLs say nothing about it
     NEVER = auto()
 
 

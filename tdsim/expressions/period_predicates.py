@@ -8,25 +8,25 @@ from typing import NamedTuple
 
 from tdsim.datatypes.types import BOOLEAN, Kind
 from tdsim.expressions.conditions import compare, connect, negate
-from tdsim.expressions.constants import UNKNOWN, cast, folded, is_null_literal
+from tdsim.expressions.constant_folding import UNKNOWN, cast, folded, is_null_literal
 from tdsim.expressions.function import WrongArguments
 from tdsim.expressions.nodes import Call, Expr
-from tdsim.expressions.signatures import spanning
+from tdsim.expressions.signatures import common_time_type
 from tdsim.expressions.time_signatures import addition, as_moment, bound
 
 
-class _Extent(NamedTuple):
+class _Bounds(NamedTuple):
     begin: Expr
     end: Expr
     is_instant: bool = False  # a date or time; unlike a period it includes its `end`
 
 
-def _extent(value: Expr) -> _Extent:
+def _bounds(value: Expr) -> _Bounds:
     if value.type.is_datetime:
-        return _Extent(value, value, is_instant=True)
+        return _Bounds(value, value, is_instant=True)
     element = bound([value]).result
     begin, end = (folded(Call(name, (value,), element)) for name in ("BEGIN", "END"))
-    return _Extent(begin, end)
+    return _Bounds(begin, end)
 
 
 def _all(*terms: Expr) -> Expr:
@@ -37,11 +37,11 @@ def _any(*terms: Expr) -> Expr:
     return connect("OR", terms)
 
 
-def _predicate(relate: Callable[[_Extent, _Extent], Expr]) -> Callable[[Expr, Expr], Expr]:
+def _predicate(relate: Callable[[_Bounds, _Bounds], Expr]) -> Callable[[Expr, Expr], Expr]:
     def rule(left: Expr, right: Expr) -> Expr:
         if is_null_literal(left) or is_null_literal(right):
             return UNKNOWN
-        p, q = _extent(left), _extent(right)
+        p, q = _bounds(left), _bounds(right)
         if (p.is_instant and q.is_instant) or p.begin.type.kind is not q.begin.type.kind:
             raise WrongArguments
         return relate(p, q)
@@ -49,12 +49,12 @@ def _predicate(relate: Callable[[_Extent, _Extent], Expr]) -> Callable[[Expr, Ex
     return rule
 
 
-def _following(instant: _Extent) -> Expr:
+def _following(instant: _Bounds) -> Expr:
     return folded(Call("NEXT", (instant.end,), instant.end.type))
 
 
 @_predicate
-def precedes(p: _Extent, q: _Extent) -> Expr:
+def precedes(p: _Bounds, q: _Bounds) -> Expr:
     return compare("<" if p.is_instant else "<=", p.end, q.begin)
 
 
@@ -63,7 +63,7 @@ def succeeds(left: Expr, right: Expr) -> Expr:
 
 
 @_predicate
-def _ends_at(p: _Extent, q: _Extent) -> Expr:
+def _ends_at(p: _Bounds, q: _Bounds) -> Expr:
     return compare("=", _following(p) if p.is_instant else p.end, q.begin)
 
 
@@ -72,7 +72,7 @@ def meets(left: Expr, right: Expr) -> Expr:
 
 
 @_predicate
-def contains(p: _Extent, q: _Extent) -> Expr:
+def contains(p: _Bounds, q: _Bounds) -> Expr:
     end = _following(p) if p.is_instant else p.end
     return _all(compare("<=", p.begin, q.begin), compare(">" if q.is_instant else ">=", end, q.end))
 
@@ -99,7 +99,7 @@ def _in_order(start: Expr, end: Expr) -> tuple[Expr, Expr]:
     if end.type.kind is Kind.INTERVAL:
         end = folded(Call("+", (start, end), addition([start, end]).result))
     end = cast(end, as_moment(end))
-    type = spanning([start.type, end.type])
+    type = common_time_type([start.type, end.type])
     if type is None:
         raise WrongArguments
     start, end = cast(start, type), cast(end, type)

@@ -60,9 +60,9 @@ def _period_part(name: str, kernel: Kernel, summary: str) -> Function:
 
 # fmt: off
 _NUMBERS = (
-    _operator("+", Precedence.SUM, timed.addition, dates.shifter(1, numbers.add),
+    _operator("+", Precedence.SUM, timed.addition, dates.add_or_subtract(1, numbers.add),
               "The sum; or a date some days, or a date or time an interval, later"),
-    _operator("-", Precedence.SUM, timed.subtraction, dates.shifter(-1, numbers.subtract),
+    _operator("-", Precedence.SUM, timed.subtraction, dates.add_or_subtract(-1, numbers.subtract),
               "The difference; between dates, in days"),
     _operator("*", Precedence.PRODUCT, timed.multiplication, dates.multiply, "The product"),
     _operator("/", Precedence.PRODUCT, timed.division, dates.divide,
@@ -165,9 +165,9 @@ _DATES = (
              "ADD_MONTHS(d, n)", "The same day n months later, or else that month's last"),
     Function("TIME DIFFERENCE", (4, 4), timed.difference, dates.difference,
              "(a - b) DAY(4) TO SECOND", "The interval between two dates, times or timestamps"),
-    Function("NEXT", _ONE, timed.neighbour, dates.stepper(1),
+    Function("NEXT", _ONE, timed.neighbour, dates.next_or_prior(1),
              "NEXT(d)", "The next value that a date's or time's type has"),
-    Function("PRIOR", _ONE, timed.neighbour, dates.stepper(-1),
+    Function("PRIOR", _ONE, timed.neighbour, dates.next_or_prior(-1),
              "PRIOR(d)", "The previous value that a date's or time's type has"),
     Function("LAST_DAY", _ONE, gives(DATE, as_date), dates.last_day,
              "LAST_DAY(d)", "The last day of the month"),

@@ -216,7 +216,7 @@ def rounded_number(args: Sequence[Expr]) -> Signature:
 # Text
 
 
-def _varying(types: Sequence[DataType], length: int) -> DataType:
+def _varying_string(types: Sequence[DataType], length: int) -> DataType:
     """The type of a string that is made from others."""
     if types[0].is_binary:
         return DataType(Kind.VARBYTE, length)
@@ -231,7 +231,7 @@ def _varying(types: Sequence[DataType], length: int) -> DataType:
 def concatenation(args: Sequence[Expr]) -> Signature:
     rule = as_bytes if any(arg.type.is_binary for arg in args) else as_text
     types = [rule(arg) for arg in args]
-    return Signature(types, _varying(types, sum(type.length for type in types)))
+    return Signature(types, _varying_string(types, sum(type.length for type in types)))
 
 
 def same_text(args: Sequence[Expr]) -> Signature:
@@ -241,17 +241,19 @@ def same_text(args: Sequence[Expr]) -> Signature:
 
 def trimmed(args: Sequence[Expr]) -> Signature:
     types = [as_text(arg) for arg in args]
-    return Signature(types, _varying(types[:1], types[0].length))
+    return Signature(types, _varying_string(types[:1], types[0].length))
 
 
 def substring(args: Sequence[Expr]) -> Signature:
     types = _converted(args, as_string, as_integer, as_integer)
-    return Signature(types, _varying(types[:1], _stated_length(args[2:], types[0].length)))
+    return Signature(types, _varying_string(types[:1], _stated_length(args[2:], types[0].length)))
 
 
 def _with_added_text(types: Sequence[DataType], length: int) -> DataType:
     """Text like the first argument, in a character set that also holds the third."""
-    return replace(_varying(types[:1], length), unicode=any(type.unicode for type in types[::2]))
+    return replace(
+        _varying_string(types[:1], length), unicode=any(type.unicode for type in types[::2])
+    )
 
 
 def padded_text(args: Sequence[Expr]) -> Signature:
@@ -283,13 +285,13 @@ def like(args: Sequence[Expr]) -> Signature:
 # Choices between values
 
 
-def spanning(types: Sequence[DataType]) -> DataType | None:
+def common_time_type(types: Sequence[DataType]) -> DataType | None:
     """The time type that has the fields and digits of all these, if they are of one family."""
     first, fraction = types[0], max(type.fraction for type in types)
     if any((type.kind, type.counts_months) != (first.kind, first.counts_months) for type in types):
         return None
     if first.element:
-        element = spanning([type.element for type in types if type.element])
+        element = common_time_type([type.element for type in types if type.element])
         return element and period(element)
     if first.kind is not Kind.INTERVAL:
         return DataType(first.kind, fraction=fraction)
@@ -310,14 +312,16 @@ def common_type(values: Sequence[Expr]) -> DataType:
     if len({type.distinct for type in types}) > 1:
         raise mismatch
     if all(type.is_text for type in types) or all(type.is_binary for type in types):
-        result = _varying(types, max(type.length for type in types))
+        result = _varying_string(types, max(type.length for type in types))
         return replace(result, kind=types[0].kind) if len(kinds) == 1 else result
-    if types[0].is_temporal and (spanned := spanning(types)):
+    if types[0].is_temporal and (spanned := common_time_type(types)):
         return spanned
     if not all(type.is_numeric or type.is_text for type in types):
         raise mismatch
     if any(type.is_text for type in types):
-        return _varying(types, max(type.length if type.is_text else width(type) for type in types))
+        return _varying_string(
+            types, max(type.length if type.is_text else width(type) for type in types)
+        )
     if Kind.FLOAT in kinds:
         return FLOAT
     if Kind.NUMBER in kinds:

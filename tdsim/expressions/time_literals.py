@@ -1,4 +1,4 @@
-"""Constants of the time types: typed literals, and the clock."""
+"""Constants of the time types: TIME '09:30:00' and its kin, and CURRENT_TIME."""
 
 import re
 from datetime import datetime
@@ -7,7 +7,7 @@ from tdsim.datatypes import periods, times, types
 from tdsim.datatypes.time_casts import CLOCK_FORMAT
 from tdsim.datatypes.types import MAX_FRACTION, DataType, Kind
 from tdsim.errors import SYNTAX
-from tdsim.expressions.constants import cast, computed
+from tdsim.expressions.constant_folding import cast, computed
 from tdsim.expressions.nodes import Expr, Literal
 
 

@@ -12,7 +12,7 @@ from tdsim.errors import BAD_DATE_OPERATION, Error, Failure, ProgrammingError
 from tdsim.expressions import signatures
 from tdsim.expressions.function import Signature, Typing, WrongArguments
 from tdsim.expressions.nodes import Expr, Literal
-from tdsim.expressions.signatures import as_integer, as_number, is_untyped_null, spanning
+from tdsim.expressions.signatures import as_integer, as_number, common_time_type, is_untyped_null
 
 BAD_EXTRACT = Failure(
     5326, ProgrammingError, "Operand of EXTRACT function is not a valid data type or value."
@@ -47,7 +47,7 @@ def _shifted(subject: DataType, step: DataType) -> DataType | None:
         element = _shifted(subject.element, step)
         return element and types.period(element)
     if subject.kind is Kind.INTERVAL:
-        both = spanning([subject, step])
+        both = common_time_type([subject, step])
         return both and _widest(both)
     if not set(fields(step)) <= set(fields(subject)):
         return None
@@ -138,7 +138,7 @@ def months_later(args: Sequence[Expr]) -> Signature:
 def _moments(args: Sequence[Expr]) -> DataType:
     """The one type of several dates, times or timestamps. Text and NULL follow the others."""
     known = [arg.type for arg in args if arg.type.is_datetime] or [as_moment(args[0])]
-    type = spanning(known)
+    type = common_time_type(known)
     if type is None or not all(
         arg.type.is_datetime or arg.type.is_text or is_untyped_null(arg) for arg in args
     ):
@@ -185,7 +185,7 @@ def bound(args: Sequence[Expr]) -> Signature:
 
 def two_periods(args: Sequence[Expr]) -> Signature:
     known = [as_period(arg) for arg in args if not is_untyped_null(arg)] or [as_period(args[0])]
-    result = spanning(known)
+    result = common_time_type(known)
     if result is None:
         raise WrongArguments
     return Signature([arg.type if arg.type.element else result for arg in args], result)

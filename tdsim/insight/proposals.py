@@ -12,7 +12,7 @@ from tdsim.datatypes.types import DataType, Kind
 from tdsim.engine.snapshot import Snapshot
 from tdsim.explain.advice import collect_text, column_list, full_name
 from tdsim.expressions.nodes import Call, Column, Expr, columns_of, in_order
-from tdsim.expressions.text import sql_text, value_text
+from tdsim.expressions.sql_text import sql_text, value_text
 from tdsim.insight.profiles import is_skewed
 from tdsim.insight.rebuilding import can_rebuild, rebuilt
 from tdsim.plan.logical import Block, JoinKind, TableInput

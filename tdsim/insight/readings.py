@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from tdsim.catalog.tables import SecondaryIndex, Table
 from tdsim.explain.layout import counted
 from tdsim.expressions.nodes import Expr
-from tdsim.expressions.text import sql_text
+from tdsim.expressions.sql_text import sql_text
 from tdsim.plan import steps, trigger_steps
 from tdsim.plan.logical import JoinKind
 from tdsim.plan.steps import Geography, Source, Spool, SpoolSource, Step, TableSource, Target

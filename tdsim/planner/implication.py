@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from tdsim.datatypes.types import Kind
-from tdsim.expressions.constants import is_null_literal
+from tdsim.expressions.constant_folding import is_null_literal
 from tdsim.expressions.nodes import Call, Column, Expr, Literal, conjuncts, substitute
 from tdsim.planner.conditions import (
     Bound,

@@ -21,7 +21,7 @@ from tdsim.shell.screen import visible
 from tdsim.shell.splitter import PieceKind, split
 from tdsim.syntax.keywords import KEYWORDS, WORD, quoted
 from tdsim.syntax.parser import parse
-from tdsim.syntax.place import Place
+from tdsim.syntax.parser_position import ParserPosition
 
 _LONGEST_TEXT = 20_000  # characters; beyond this, looking would slow the typing
 _COMMAND = re.compile(r"\s*\.(?P<name>\w*)(?:\s+(?P<argument>.*))?")
@@ -176,7 +176,7 @@ class SqlCompleter(Completer):
 
 
 class _Stopped(Exception):
-    def __init__(self, place: Place) -> None:
+    def __init__(self, place: ParserPosition) -> None:
         self.place = place
 
 

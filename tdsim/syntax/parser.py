@@ -14,19 +14,19 @@ from lark import Lark, UnexpectedToken
 from lark import __version__ as lark_version
 
 from tdsim import bundled, errors
-from tdsim.syntax import context
+from tdsim.syntax import contextual_lexer
 from tdsim.syntax.builders import RULES, SOURCE
-from tdsim.syntax.diagnosis import diagnose
 from tdsim.syntax.lexer import MAX_NESTING, lex, span_of, too_deep
 from tdsim.syntax.nodes import Request
+from tdsim.syntax.parser_position import ParserPosition
 from tdsim.syntax.passwords import masked
-from tdsim.syntax.place import Place
+from tdsim.syntax.syntax_errors import diagnose
 
 MAX_LENGTH = 4_000_000  # characters
 _MAX_STACK = 4 * MAX_NESTING  # NOT NOT ... and - - ... nest without brackets
 
 
-def parse(text: str, refuse: Callable[[Place], Exception] = diagnose) -> Request:
+def parse(text: str, refuse: Callable[[ParserPosition], Exception] = diagnose) -> Request:
     """Parse statements separated by semicolons. Spans are offsets in `text`."""
     if len(text) > MAX_LENGTH:
         raise errors.TOO_COMPLEX(f"it is longer than {MAX_LENGTH:,} characters.")
@@ -45,7 +45,7 @@ def parse(text: str, refuse: Callable[[Place], Exception] = diagnose) -> Request
     raise errors.SYNTAX("the password cannot be read.", span=span)
 
 
-def _parse(text: str, refuse: Callable[[Place], Exception]) -> Request:
+def _parse(text: str, refuse: Callable[[ParserPosition], Exception]) -> Request:
     tokens = lex(text, _terminals())
     SOURCE.set(text)
     parser = _lark().parse_interactive("")
@@ -53,14 +53,16 @@ def _parse(text: str, refuse: Callable[[Place], Exception]) -> Request:
     for at, token in enumerate(tokens):
         if len(stack) > _MAX_STACK:
             raise too_deep(span_of(token))
-        if token.value in context.AMBIGUOUS:
-            token.type = context.settle(tokens, at, parser.parser_state)
+        if token.value in contextual_lexer.AMBIGUOUS:
+            token.type = contextual_lexer.type_in_context(tokens, at, parser.parser_state)
         try:
             built = parser.feed_token(token)
         except UnexpectedToken:
             state = parser.parser_state
-            expected = {word for word, name in _terminals().items() if context.accepts(state, name)}
-            raise refuse(Place(tokens, at, frozenset(expected))) from None
+            expected = {
+                word for word, name in _terminals().items() if contextual_lexer.accepts(state, name)
+            }
+            raise refuse(ParserPosition(tokens, at, frozenset(expected))) from None
     request: Request = built.value
     return replace(request, parameter_count=sum(token.type == "QUESTION_MARK" for token in tokens))
 

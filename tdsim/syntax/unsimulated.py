@@ -1,11 +1,12 @@
 """Teradata SQL that the grammar leaves out, recognised by the place where the parser stops.
 
-Each row is a pattern (see `place.py`) and the feature's name. A pattern asks for enough of what
-follows to tell the feature from a slip: `SAMPLE 10` is a clause, but `AS sample` is a bad name.
+Each row is a pattern (see `parser_position.py`) and the feature's name. A pattern asks for enough
+of what follows to tell the feature from a slip: `SAMPLE 10` is a clause, but `AS sample` is a bad
+name.
 To simulate a feature, give it a rule in the grammar and delete its row.
 """
 
-from tdsim.syntax.place import Place
+from tdsim.syntax.parser_position import ParserPosition
 
 _NAME = r'[\w#$"]+'
 _DEFINE = "(?:CREATE|REPLACE|ALTER|RENAME|DROP|SHOW|HELP|COMMENT(?: ON)?) @ (?:SPECIFIC )?"
@@ -103,6 +104,6 @@ _VALUES = (
 )
 
 
-def feature_at(place: Place) -> str | None:
+def feature_at(place: ParserPosition) -> str | None:
     """The name of the feature that the parser stopped at, if it is one."""
     return place.lookup(_STATEMENTS + _TEMPORAL + _DEFINITIONS + _QUERIES + _VALUES)

@@ -8,7 +8,7 @@ from tdsim.binder.expressions import located
 from tdsim.binder.names import Context
 from tdsim.catalog.dictionary import USER, Catalog, Database
 from tdsim.datatypes.types import FLOAT
-from tdsim.expressions.constants import cast
+from tdsim.expressions.constant_folding import cast
 from tdsim.expressions.evaluate import evaluate
 from tdsim.syntax import nodes as ast
 

@@ -13,7 +13,7 @@ from tdsim.catalog.histograms import Histogram, Interval, Key, as_keys
 from tdsim.catalog.statistics import Statistic, Statistics, Summary
 from tdsim.datatypes.types import DataType
 from tdsim.datatypes.values import to_arrow
-from tdsim.expressions.constants import cast, computed
+from tdsim.expressions.constant_folding import cast, computed
 from tdsim.syntax import nodes as ast
 
 _MOST_ROWS = 10**15

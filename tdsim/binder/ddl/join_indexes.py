@@ -31,7 +31,7 @@ from tdsim.catalog.tables import ColumnDefinition, IndexQuery, Occurrence, Table
 from tdsim.datatypes.types import FLOAT, Kind
 from tdsim.expressions.build import is_nullable, strict_columns
 from tdsim.expressions.nodes import Aggregate, Call, Column, Expr, Literal, columns_of
-from tdsim.expressions.text import sql_text
+from tdsim.expressions.sql_text import sql_text
 from tdsim.plan.logical import TableInput
 from tdsim.syntax import nodes as ast
 from tdsim.syntax.keywords import quoted

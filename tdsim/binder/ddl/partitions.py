@@ -17,8 +17,8 @@ from tdsim.errors import Span
 from tdsim.expressions.build import cast
 from tdsim.expressions.library.partitions import cases_of
 from tdsim.expressions.nodes import Call, Column, Expr
-from tdsim.expressions.ranges import Ranges
-from tdsim.expressions.text import sql_text
+from tdsim.expressions.range_n import Ranges
+from tdsim.expressions.sql_text import sql_text
 from tdsim.plan.blocks import is_repeatable
 from tdsim.plan.logical import TableInput
 from tdsim.syntax import nodes as ast

@@ -18,8 +18,8 @@ from tdsim.datatypes.values import from_integers
 from tdsim.expressions.build import call
 from tdsim.expressions.evaluate import select
 from tdsim.expressions.nodes import Call, Column, Expr
-from tdsim.expressions.ranges import Key, Ranges, Series
-from tdsim.expressions.text import sql_text
+from tdsim.expressions.range_n import Key, Ranges, Series
+from tdsim.expressions.sql_text import sql_text
 from tdsim.syntax import nodes as ast
 from tdsim.syntax.keywords import quoted
 

@@ -18,7 +18,7 @@ from tdsim.catalog.tables import Lifetime, Table
 from tdsim.datatypes.types import DataType, Kind
 from tdsim.expressions.build import call, literal
 from tdsim.expressions.nodes import Call, Column, Expr, in_order, walk
-from tdsim.expressions.text import sql_text
+from tdsim.expressions.sql_text import sql_text
 from tdsim.plan.logical import TableInput
 from tdsim.plan.steps import StatisticToCollect
 from tdsim.syntax import nodes as ast

@@ -12,9 +12,9 @@ from tdsim.catalog.partitions import MAX_PARTITIONS
 from tdsim.datatypes.types import BIGINT, DataType, Kind, timestamp
 from tdsim.datatypes.values import from_integers, to_python
 from tdsim.expressions.build import call, cast, literal
-from tdsim.expressions.constants import computed
+from tdsim.expressions.constant_folding import computed
 from tdsim.expressions.nodes import Expr, Literal
-from tdsim.expressions.ranges import (
+from tdsim.expressions.range_n import (
     DAY,
     LEAST_CHARACTER,
     Key,
@@ -24,7 +24,7 @@ from tdsim.expressions.ranges import (
     granule,
     key_of,
 )
-from tdsim.expressions.text import sql_text, value_text
+from tdsim.expressions.sql_text import sql_text, value_text
 from tdsim.plan.blocks import is_repeatable
 from tdsim.syntax import nodes as ast
 

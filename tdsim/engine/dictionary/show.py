@@ -18,7 +18,7 @@ from tdsim.datatypes.formats import default_format
 from tdsim.datatypes.types import FLOAT, DataType, Kind
 from tdsim.expressions.build import literal
 from tdsim.expressions.nodes import TRUE, Aggregate, Column, Expr, columns_of
-from tdsim.expressions.text import sql_text
+from tdsim.expressions.sql_text import sql_text
 from tdsim.syntax.keywords import quoted
 
 # SHOW TABLE spells these out, in this order, even where CREATE TABLE left them unsaid.

@@ -14,7 +14,7 @@ from tdsim.engine.dictionary.facts import Facts
 from tdsim.engine.dictionary.help import answer
 from tdsim.engine.result import Result
 from tdsim.expressions.nodes import Literal
-from tdsim.expressions.text import sql_text
+from tdsim.expressions.sql_text import sql_text
 from tdsim.syntax import nodes as ast
 from tdsim.syntax.keywords import quoted
 

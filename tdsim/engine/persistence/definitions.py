@@ -45,7 +45,7 @@ from tdsim.catalog.tables import (
 )
 from tdsim.engine.persistence.entries import Entry, type_from
 from tdsim.expressions.build import cast
-from tdsim.expressions.constants import computed
+from tdsim.expressions.constant_folding import computed
 from tdsim.expressions.nodes import FALSE, Literal
 from tdsim.plan.logical import TableInput
 from tdsim.syntax import nodes as ast

@@ -85,7 +85,7 @@ def _moved(
     return from_integers(moved % DAY if type.kind is Kind.TIME else moved, valid, type)
 
 
-def shifter(sign: int, of_numbers: Kernel) -> Kernel:
+def add_or_subtract(sign: int, of_numbers: Kernel) -> Kernel:
     """+ or -, where an operand may be an interval."""
 
     def kernel(call: Call, rows: Rows) -> pa.Array:
@@ -158,7 +158,7 @@ def difference(call: Call, rows: Rows) -> pa.Array:
     return from_integers(ticks, validity(*operands), call.type)
 
 
-def stepper(sign: int) -> Kernel:
+def next_or_prior(sign: int) -> Kernel:
     def kernel(call: Call, rows: Rows) -> pa.Array:
         (ticks,), valid = vectors(call, rows)
         return from_integers(ticks + sign * times.granule(call.type), valid, call.type)

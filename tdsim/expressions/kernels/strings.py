@@ -23,18 +23,19 @@ _MOST_PADDED = 1 << 30  # characters in all the rows
 _LONGEST_FOR_ARROW = 200  # its LIKE takes time in proportion to the pattern times the text
 
 
-def shown(arg: Expr, rows: Rows) -> pa.Array:
+def padded_operand(arg: Expr, rows: Rows) -> pa.Array:
+    """An argument's values. A CHAR is held without its trailing blanks, and gets them back."""
     return padded(rows.operand(arg), arg.type)
 
 
 def _compared(args: Sequence[Expr], rows: Rows) -> list[pa.Array]:
-    """With their case folded, unless one of them minds case."""
-    operands = [shown(arg, rows) for arg in args]
+    """With their case folded, unless one of them is CASESPECIFIC."""
+    operands = [padded_operand(arg, rows) for arg in args]
     minds_case = any(arg.type.case_specific for arg in args)
     return operands if minds_case else [arrays.fold_case(operand) for operand in operands]
 
 
-def with_options(
+def per_option_set(
     kernel: Callable[..., pa.Array], operands: Sequence[pa.Array], call: Call, rows: Rows
 ) -> pa.Array:
     """Run one of Arrow's kernels that take a column and then constants, such as a pattern.
@@ -69,7 +70,7 @@ def require_room(longest: int, call: Call) -> None:
 
 
 def concatenate(call: Call, rows: Rows) -> pa.Array:
-    parts = [arrays.spread(shown(arg, rows), rows.length) for arg in call.args]
+    parts = [arrays.spread(padded_operand(arg, rows), rows.length) for arg in call.args]
     return pc.binary_join_element_wise(*parts, pa.scalar(b"", call.type.arrow))
 
 
@@ -82,19 +83,19 @@ def lower(call: Call, rows: Rows) -> pa.Array:
 
 
 def length(call: Call, rows: Rows) -> pa.Array:
-    return pc.utf8_length(shown(call.args[0], rows))
+    return pc.utf8_length(padded_operand(call.args[0], rows))
 
 
 def trimmer(trim: Callable[[pa.Array, str], pa.Array]) -> Kernel:
     def kernel(call: Call, rows: Rows) -> pa.Array:
-        operands = [shown(arg, rows) for arg in call.args]
-        return with_options(lambda text, chars=" ": trim(text, chars), operands, call, rows)
+        operands = [padded_operand(arg, rows) for arg in call.args]
+        return per_option_set(lambda text, chars=" ": trim(text, chars), operands, call, rows)
 
     return kernel
 
 
 def substring(call: Call, rows: Rows) -> pa.Array:
-    subject = arrays.spread(shown(call.args[0], rows), rows.length)
+    subject = arrays.spread(padded_operand(call.args[0], rows), rows.length)
     bounds = [rows.operand(arg) for arg in call.args[1:]]
     valid = arrays.validity(subject, *bounds)
     start, *count = (arrays.to_numpy(bound) for bound in bounds)
@@ -126,7 +127,7 @@ def finder(*, needle_first: bool) -> Kernel:
             return from_integers(places + 1, valid, call.type)
 
         operands = _compared(call.args[::-1] if needle_first else call.args, rows)
-        return with_options(find, operands, call, rows)
+        return per_option_set(find, operands, call, rows)
 
     return kernel
 
@@ -140,9 +141,9 @@ def replace(call: Call, rows: Rows) -> pa.Array:
             require_room(int((arrays.to_numpy(pc.utf8_length(text)) + added).max()), call)
         return pc.replace_substring(text, old, new)
 
-    subject, *options = (shown(arg, rows) for arg in call.args)
+    subject, *options = (padded_operand(arg, rows) for arg in call.args)
     options = [option.fill_null(text_scalar("")) for option in options]
-    return with_options(replaced, [subject, *options], call, rows)
+    return per_option_set(replaced, [subject, *options], call, rows)
 
 
 def padder(*, on_left: bool) -> Kernel:
@@ -161,13 +162,13 @@ def padder(*, on_left: bool) -> Kernel:
             parts = (filler, text) if on_left else (text, filler)
             return pc.binary_join_element_wise(*parts, text_scalar(""))
 
-        return with_options(pad, [shown(arg, rows) for arg in call.args], call, rows)
+        return per_option_set(pad, [padded_operand(arg, rows) for arg in call.args], call, rows)
 
     return kernel
 
 
 def like(call: Call, rows: Rows) -> pa.Array:
-    return with_options(_matches, _compared(call.args, rows), call, rows)
+    return per_option_set(_matches, _compared(call.args, rows), call, rows)
 
 
 def _matches(text: pa.Array, pattern: str, escape: str | None = None) -> pa.Array:

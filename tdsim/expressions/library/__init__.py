@@ -2,13 +2,13 @@
 
 from tdsim.expressions.function import Function
 from tdsim.expressions.library import (
+    abbreviations,
     calendars,
     conversions,
     dates,
     numbers,
     partitions,
-    patterns,
-    rewrites,
+    regular_expressions,
     statistics,
     strings,
 )
@@ -19,11 +19,11 @@ LIBRARY: tuple[Function, ...] = (
         for family in (
             numbers,
             strings,
-            patterns,
+            regular_expressions,
             dates,
             calendars,
             conversions,
-            rewrites,
+            abbreviations,
             statistics,
         )
         for function in family.FUNCTIONS

@@ -1,4 +1,4 @@
-"""The TD_ functions, which tell of one date what Sys_Calendar.Calendar tells of all."""
+"""The TD_ calendar functions. Each computes a column of Sys_Calendar.Calendar for any date."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -12,8 +12,7 @@ from tdsim.datatypes.values import from_integers
 from tdsim.errors import NOT_SIMULATED
 from tdsim.expressions.function import Function, Nulls, Rows, Signature, WrongArguments
 from tdsim.expressions.kernels.strings import LIBRARY_ERROR
-from tdsim.expressions.library.dates import as_moment
-from tdsim.expressions.library.days import (
+from tdsim.expressions.library.calendar_math import (
     COUNTS,
     WEEKDAYS,
     OfDays,
@@ -26,6 +25,7 @@ from tdsim.expressions.library.days import (
     weekday,
     year,
 )
+from tdsim.expressions.library.dates import as_moment
 from tdsim.expressions.nodes import Call, Expr, Literal
 
 _CALENDARS = ("TERADATA", "ISO", "COMPATIBLE")
@@ -76,7 +76,7 @@ def _calendar(args: Sequence[Expr]) -> str:
 def _function(
     name: str, rules: Mapping[str, OfDays], summary: str, synonym: str | None = None
 ) -> Function:
-    """Those with a synonym give a count. The others give a day, or a moment for a timestamp."""
+    """One with a synonym gives a number. The others give a DATE, or a TIMESTAMP for a TIMESTAMP."""
 
     def typing(args: Sequence[Expr]) -> Signature:
         if _calendar(args) not in rules:

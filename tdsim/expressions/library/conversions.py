@@ -14,10 +14,10 @@ from tdsim.datatypes.types import BIGINT, DATE, MAX_FRACTION, NUMBER, DataType, 
 from tdsim.datatypes.values import from_integers, whole_numbers
 from tdsim.errors import NOT_SIMULATED
 from tdsim.expressions.function import Function, Nulls, Rows, Signature, WrongArguments
-from tdsim.expressions.kernels.strings import shown, with_options
+from tdsim.expressions.kernels.strings import padded_operand, per_option_set
 from tdsim.expressions.library import date_models
-from tdsim.expressions.library.mapping import per_value
 from tdsim.expressions.library.number_models import number_model, shortest
+from tdsim.expressions.library.per_value import per_value
 from tdsim.expressions.nodes import Call, Expr
 from tdsim.expressions.signatures import LONGEST_TEXT, as_text, gives, is_untyped_null
 
@@ -65,13 +65,13 @@ def _to_char(call: Call, rows: Rows) -> pa.Array:
         return date_models.show(moments, type, model)
 
     if type.is_datetime:
-        return with_options(show, [shown(arg, rows) for arg in call.args], call, rows)
+        return per_option_set(show, [padded_operand(arg, rows) for arg in call.args], call, rows)
     if type.is_integer and len(call.args) == 1:
         return rows.operand(call.args[0]).cast(arrays.TEXT)
     if type.is_numeric:
         return per_value(_number_text)(call, rows)
     if type.is_text:
-        return shown(call.args[0], rows)
+        return padded_operand(call.args[0], rows)
     return pc.ascii_trim(formatted(rows.operand(call.args[0]), type), " ")
 
 

@@ -16,7 +16,7 @@ from tdsim.datatypes.times import SECOND
 from tdsim.datatypes.types import MAX_FRACTION, DataType, Kind
 from tdsim.errors import NOT_SIMULATED
 from tdsim.expressions.kernels.strings import LIBRARY_ERROR
-from tdsim.expressions.library.days import (
+from tdsim.expressions.library.calendar_math import (
     COUNTS,
     WEEKDAYS,
     OfDays,
@@ -76,16 +76,16 @@ _NAMES: dict[str, tuple[tuple[str, ...], Callable[[Vector, Vector], Vector]]] = 
 _SHORTHANDS = {"DL": "FMDay, Month FMDD, YYYY", "DS": "FMMM/DD/YYYYFM", "X": "."}
 _UNSIMULATED = ("SYYYY", "SYEAR", "YEAR", "Y,YYY", "SCC", "SP", "TH", "TS", "TZ", "FX")
 _FRACTIONS = ("FF", *(f"FF{digits}" for digits in range(1, 10)))
-_HALVES = ("AM", "PM", "A.M.", "P.M.")
+_MERIDIANS = ("AM", "PM", "A.M.", "P.M.")
 _YEARS = ("Y", "YY", "YYY", "YYYY", "RR", "RRRR")
 _MONTH_NAMES = ("MONTH", "MON", "RM")
 # Reading takes at most one of each of these, since two could disagree.
-_RIVALS = (
+_CONFLICTING = (
     (*_YEARS, "J"),
     ("MM", *_MONTH_NAMES, "DDD", "J"),
     ("DD", "DDD", "J"),
     ("HH", "HH12", "HH24", "SSSSS"),
-    ("HH24", *_HALVES),
+    ("HH24", *_MERIDIANS),
     ("MI", "SSSSS"),
     ("SS", "SSSSS"),
     _FRACTIONS,
@@ -182,8 +182,8 @@ def _reader(model: str) -> tuple[list[str], re.Pattern[str]]:
         if word in _OF_SECONDS or word in _FRACTIONS:
             pattern = rf"(?:{pattern}|\W*+$)"
         words += [word] if word else []
-    for rivals in _RIVALS:
-        if len(given := [word for word in words if word in rivals]) > 1:
+    for conflicting in _CONFLICTING:
+        if len(given := [word for word in words if word in conflicting]) > 1:
             hint = "MM is the month, and MI the minute." if given[0] == "MM" else None
             raise LIBRARY_ERROR(f"The format has both {given[1]} and {given[0]}.", hint=hint)
     return words[::-1], re.compile(pattern + r"\W*+", re.IGNORECASE | re.ASCII)
@@ -224,13 +224,15 @@ def _moment(found: dict[str, str]) -> datetime:
     for word in found.keys() & {"HH", "HH12"}:
         if not 1 <= int(found[word]) <= 12:
             raise ValueError("HH runs from 1 to 12, and HH24 from 0 to 23")
-        halves = [found[half] for half in found.keys() & _HALVES]
+        halves = [found[half] for half in found.keys() & _MERIDIANS]
         hour = int(found[word]) % 12 + 12 * (halves[0][0] == "P") if halves else int(found[word])
     minute, second = int(found.get("MI", 0)), int(found.get("SS", 0))
     if "SSSSS" in found:
         hour, rest = divmod(int(found["SSSSS"]), 3600)
         minute, second = divmod(rest, 60)
     fraction = "".join(found.get(word, "") for word in _FRACTIONS).ljust(MAX_FRACTION, "0")
+    if fraction[MAX_FRACTION:].strip("0"):
+        raise ValueError(f"a second has at most {MAX_FRACTION} digits after its point")
     return datetime(day.year, day.month, day.day, hour, minute, second, int(fraction[:6]))
 
 

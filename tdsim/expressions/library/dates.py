@@ -15,8 +15,8 @@ from tdsim.datatypes.values import from_integers, whole_numbers
 from tdsim.expressions import signatures as typed
 from tdsim.expressions.function import Function, Rows, Signature, Typing
 from tdsim.expressions.kernels.numbers import rounder
-from tdsim.expressions.kernels.strings import LIBRARY_ERROR, with_options
-from tdsim.expressions.library.days import (
+from tdsim.expressions.kernels.strings import LIBRARY_ERROR, per_option_set
+from tdsim.expressions.library.calendar_math import (
     WEEKDAYS,
     days_and_ticks,
     iso_start,
@@ -75,7 +75,7 @@ def _start(days: Vector, unit: str) -> Vector:
 
 
 def _nearest_start(days: Vector, ticks: Vector, unit: str) -> Vector:
-    """A year turns on 1 July, and a month, or the middle one of a quarter, on its 16th."""
+    """A year rounds up from 1 July, and a month, or a quarter's middle one, from the 16th."""
     if unit in _HALVES:
         later = days + (ticks + _HALVES[unit]) // DAY
         if unit in ("WW", "W"):  # the weeks are those of the day's own year or month
@@ -109,7 +109,7 @@ def _rounding(name: str, rounding: Rounding, of_numbers: Typing, summary: str) -
 
         if call.type.kind is not Kind.DATE:
             return number_kernel(call, rows)
-        return with_options(to_unit, [rows.operand(arg) for arg in call.args], call, rows)
+        return per_option_set(to_unit, [rows.operand(arg) for arg in call.args], call, rows)
 
     usage = f"{name}(x [, places]) or {name}(d [, unit])"
     return Function(name, (1, 2), typing, kernel, usage, summary)
@@ -124,7 +124,7 @@ def _next_day(call: Call, rows: Rows) -> pa.Array:
         days, _ = days_and_ticks(moments, call.args[0].type)
         return from_integers(last_weekday(days, found[0]) + 7, validity(moments), DATE)
 
-    return with_options(after, [rows.operand(arg) for arg in call.args], call, rows)
+    return per_option_set(after, [rows.operand(arg) for arg in call.args], call, rows)
 
 
 def _add_months(call: Call, rows: Rows) -> pa.Array:
@@ -160,7 +160,7 @@ def _to_interval(name: str, start: str, end: str) -> Function:
         return from_integers(rounded, validity(numbers), type)
 
     def kernel(call: Call, rows: Rows) -> pa.Array:
-        return with_options(of_unit, [rows.operand(arg) for arg in call.args], call, rows)
+        return per_option_set(of_unit, [rows.operand(arg) for arg in call.args], call, rows)
 
     typing, summary = gives(type, lambda _: NUMBER, as_text), f"An {type}; the units are {units}"
     return Function(name, (2, 2), typing, kernel, f"{name}(n, unit)", summary)

@@ -11,7 +11,7 @@ from tdsim.datatypes.types import INTEGER
 from tdsim.datatypes.values import comparison_key
 from tdsim.expressions.function import Function, Nulls, Rows, Signature
 from tdsim.expressions.nodes import Call, Expr, Literal
-from tdsim.expressions.ranges import Others, Ranges
+from tdsim.expressions.range_n import Others, Ranges
 
 
 def cases_of(call: Call) -> tuple[Sequence[Expr], Others]:

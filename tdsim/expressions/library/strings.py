@@ -1,4 +1,4 @@
-"""More functions of text. Unlike comparisons, those that search mind case."""
+"""More functions of text. Unlike comparisons, those that search are case-specific."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -16,8 +16,13 @@ from tdsim.datatypes.types import INTEGER, DataType, Kind, varchar
 from tdsim.datatypes.values import from_integers, type_of
 from tdsim.errors import BAD_SUBSCRIPT, NOT_SIMULATED
 from tdsim.expressions.function import Function, Kernel, Nulls, Rows, Signature, Typing
-from tdsim.expressions.kernels.strings import BAD_ARGUMENT, LIBRARY_ERROR, shown, with_options
-from tdsim.expressions.library.mapping import per_value
+from tdsim.expressions.kernels.strings import (
+    BAD_ARGUMENT,
+    LIBRARY_ERROR,
+    padded_operand,
+    per_option_set,
+)
+from tdsim.expressions.library.per_value import per_value
 from tdsim.expressions.nodes import Call, Expr, Literal
 from tdsim.expressions.signatures import (
     LONGEST_TEXT,
@@ -42,9 +47,9 @@ def part_of_text(*rules: Callable[[Expr], DataType]) -> Typing:
     return typing
 
 
-def _by_options(function: Callable[..., pa.Array]) -> Kernel:
-    return lambda call, rows: with_options(
-        function, [shown(arg, rows) for arg in call.args], call, rows
+def _per_option_set(function: Callable[..., pa.Array]) -> Kernel:
+    return lambda call, rows: per_option_set(
+        function, [padded_operand(arg, rows) for arg in call.args], call, rows
     )
 
 
@@ -104,7 +109,10 @@ def _occurrence(text: str, part: str, start: int = 1, number: int = 1) -> int:
 
 
 def _initial_capitals(call: Call, rows: Rows) -> pa.Array:
-    text, kept = shown(call.args[0], rows), character_sets.without_capital(call.type.unicode)
+    text, kept = (
+        padded_operand(call.args[0], rows),
+        character_sets.without_capital(call.type.unicode),
+    )
     # Arrow starts a new word after a digit too, making 1St of 1st, and has a capital for ß.
     exceptions = pc.match_substring_regex(text, rf"\pN\pL|[{kept}]").fill_null(False)
 
@@ -118,7 +126,7 @@ def _initial_capitals(call: Call, rows: Rows) -> pa.Array:
 
 
 def _first_code(call: Call, rows: Rows) -> pa.Array:
-    first = pc.utf8_slice_codeunits(shown(call.args[0], rows), 0, 1)
+    first = pc.utf8_slice_codeunits(padded_operand(call.args[0], rows), 0, 1)
     return arrays.map_distinct(first, lambda letter: ord(letter) if letter else None, pa.int64())
 
 
@@ -154,7 +162,7 @@ def _translation(args: Sequence[Expr]) -> Signature:
 
 
 def _to_latin(call: Call, rows: Rows) -> pa.Array:
-    text = shown(call.args[0], rows)
+    text = padded_operand(call.args[0], rows)
     if call.args[2:]:
         return pc.replace_substring_regex(text, NOT_LATIN, ERROR_CHARACTER)
     character_sets.require_latin(text)
@@ -171,7 +179,7 @@ def _translation_check(args: Sequence[Expr]) -> Signature:
 
 
 def _byte_count(call: Call, rows: Rows) -> pa.Array:
-    lengths = pc.binary_length(shown(call.args[0], rows))
+    lengths = pc.binary_length(padded_operand(call.args[0], rows))
     return from_integers(arrays.to_numpy(lengths), arrays.validity(lengths), call.type)
 
 
@@ -201,15 +209,15 @@ def _edit_distance(a: str, b: str) -> int:
 
 # fmt: off
 FUNCTIONS = (
-    Function("LEFT", (2, 2), part_of_text(as_integer), _by_options(_left),
+    Function("LEFT", (2, 2), part_of_text(as_integer), _per_option_set(_left),
              "LEFT(s, n)", "The first n characters", synonyms=("TD_LEFT",)),
-    Function("RIGHT", (2, 2), part_of_text(as_integer), _by_options(_right),
+    Function("RIGHT", (2, 2), part_of_text(as_integer), _per_option_set(_right),
              "RIGHT(s, n)", "The last n characters", synonyms=("TD_RIGHT",)),
-    Function("REVERSE", (1, 1), part_of_text(), _by_options(pc.utf8_reverse),
+    Function("REVERSE", (1, 1), part_of_text(), _per_option_set(pc.utf8_reverse),
              "REVERSE(s)", "The characters from last to first"),
     Function("INITCAP", (1, 1), part_of_text(), _initial_capitals,
              "INITCAP(s)", "Each word with a capital, and then small letters"),
-    Function("STRTOK", (1, 3), part_of_text(as_text, as_integer), _by_options(_token),
+    Function("STRTOK", (1, 3), part_of_text(as_text, as_integer), _per_option_set(_token),
              "STRTOK(s [, delimiters [, n]])",
              "The nth token that is not empty, or NULL; any listed character splits",
              Nulls.SOMETIMES),

@@ -37,7 +37,7 @@ from tdsim.expressions.nodes import (
     substitute,
     transform,
 )
-from tdsim.expressions.text import sql_text
+from tdsim.expressions.sql_text import sql_text
 from tdsim.plan.logical import Block, Grouping, JoinKind, OuterOrSemiJoin, TableInput
 from tdsim.plan.steps import IndexRejection
 from tdsim.planner.conditions import equal_columns, interchangeable, restriction

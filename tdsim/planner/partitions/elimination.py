@@ -30,7 +30,7 @@ from tdsim.expressions.build import call, is_nullable, negate
 from tdsim.expressions.evaluate import evaluate
 from tdsim.expressions.library.partitions import cases_of
 from tdsim.expressions.nodes import Call, Column, Expr, conjuncts, substitute, transform, walk
-from tdsim.expressions.ranges import Ranges, after
+from tdsim.expressions.range_n import Ranges, after
 from tdsim.plan.blocks import is_repeatable
 from tdsim.plan.logical import TableInput
 from tdsim.plan.steps import SurvivingPartitions

@@ -16,7 +16,7 @@ from typing import TypeAlias
 from tdsim.datatypes.types import Kind
 from tdsim.expressions.build import negate
 from tdsim.expressions.nodes import Call, Expr, Literal, conjuncts
-from tdsim.expressions.ranges import DAY, Key, after, key_of
+from tdsim.expressions.range_n import DAY, Key, after, key_of
 from tdsim.planner.conditions import Subject
 
 

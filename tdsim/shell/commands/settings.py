@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from tdsim import errors
-from tdsim.expressions.text import value_text
+from tdsim.expressions.sql_text import value_text
 from tdsim.shell.commands.registry import NUMBER, QUOTED, command, read, unquoted
 from tdsim.shell.context import Context
 from tdsim.shell.report import Layout

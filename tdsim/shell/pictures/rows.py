@@ -11,7 +11,7 @@ from tdsim.catalog.tables import Table
 from tdsim.classroom.parts import Grid, Spans
 from tdsim.datatypes.hashing import BUCKET_BITS
 from tdsim.datatypes.values import Value
-from tdsim.expressions.text import value_text
+from tdsim.expressions.sql_text import value_text
 from tdsim.insight.profiles import SKEWED, is_skewed
 from tdsim.insight.readings import index_name
 from tdsim.insight.skew import Skew, skew_factor

@@ -26,8 +26,8 @@ def written(span: Span) -> str:
     return SOURCE.get()[span.start : span.end]
 
 
-class Built(NamedTuple):
-    """A builder's result on the parser's stack, placed in the text as a token is."""
+class Reduction(NamedTuple):
+    """A builder's result on the parser's stack. Like a token, it has a start and an end."""
 
     value: object
     start_pos: int | None  # None if the rule matched no text
@@ -35,18 +35,18 @@ class Built(NamedTuple):
     height: int = 0  # of its parse tree, which a + b + c ... raises with no nesting in the text
 
 
-def _words(children: list[Token]) -> Built:
+def _words(children: list[Token]) -> Reduction:
     words = " ".join(token.value for token in children)
-    return Built(words, children[0].start_pos, children[-1].end_pos)
+    return Reduction(words, children[0].start_pos, children[-1].end_pos)
 
 
-RULES: dict[str, Callable[[list[Any]], Built]] = {"words": _words}
+RULES: dict[str, Callable[[list[Any]], Reduction]] = {"words": _words}
 
 
 def rule(build: Builder) -> Builder:
     """Attach a function to the rule of its name. It is given the span, then the rule's parts."""
 
-    def reduce(children: list[Any]) -> Built:
+    def reduce(children: list[Any]) -> Reduction:
         parts: list[object] = []
         start = end = None
         height = 0
@@ -54,7 +54,7 @@ def rule(build: Builder) -> Builder:
             if child is None:
                 parts.append(None)
                 continue
-            if isinstance(child, Built):
+            if isinstance(child, Reduction):
                 parts.append(child.value)
                 height = child.height if child.height > height else height
             elif child.type in _DATA:
@@ -65,7 +65,7 @@ def rule(build: Builder) -> Builder:
         span = Span(start or 0, end or 0)
         if height > _MAX_HEIGHT:
             raise too_deep(span)
-        return Built(build(span, *parts), start, end, height + 1)
+        return Reduction(build(span, *parts), start, end, height + 1)
 
     RULES[build.__name__] = reduce
     return build

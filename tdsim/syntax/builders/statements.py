@@ -80,7 +80,7 @@ def locking(span: Span, lock: LockRequest, statement: nodes.Statement) -> nodes.
 
 @rule
 def lone_lock(span: Span, lock: LockRequest) -> nodes.Locking:
-    """There is no other session for it to hold up."""
+    """A lock with no statement has no effect, since no other session could wait for it."""
     return locking(span, lock, nodes.NoEffect("LOCKING without a statement", span=span))
 
 

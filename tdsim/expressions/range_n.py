@@ -1,4 +1,4 @@
-"""The list of ranges in a RANGE_N, as cuts in the line of all values.
+"""The ranges of a RANGE_N, as sorted boundaries among which a value is found by binary search.
 
 A range is half open: it runs from `start` up to, but not including, `stop`. Both are keys, which
 order as SQL orders the values: whole numbers, days or microseconds, or text as it is compared.
@@ -47,7 +47,7 @@ def after(key: Key) -> Key:
 
 
 class Others(NamedTuple):
-    """The numbers for a row that fits nothing listed, and for one that cannot be told; or 0."""
+    """The partition numbers of NO RANGE (or NO CASE) and of UNKNOWN; 0 for one not declared."""
 
     unlisted: int
     unknown: int
@@ -88,7 +88,7 @@ class Series:
 
 @dataclass(frozen=True)
 class Ranges(Literal):
-    """RANGE_N's second argument. Its value is its SQL, so it is as cheap as any other constant."""
+    """RANGE_N's second argument. It is compared and hashed by its value, which is its SQL."""
 
     subject: DataType = field(compare=False)
     series: Sequence[Series] = field(compare=False)
@@ -110,7 +110,7 @@ class Ranges(Literal):
 
     @cached_property
     def pieces(self) -> tuple[Vector, Vector]:
-        """The cuts, and the number of each piece: the first lies before the first cut."""
+        """The boundaries, and the partition number before, between and after them."""
         cuts: list[Key] = []
         numbers, taken = [self.others.unlisted], 0
         for series in self.series:

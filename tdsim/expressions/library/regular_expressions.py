@@ -15,7 +15,7 @@ from tdsim.datatypes.types import INTEGER
 from tdsim.errors import NOT_SIMULATED
 from tdsim.expressions.function import Function, Kernel, Nulls, Signature
 from tdsim.expressions.kernels.strings import LIBRARY_ERROR
-from tdsim.expressions.library.mapping import per_value
+from tdsim.expressions.library.per_value import per_value
 from tdsim.expressions.library.strings import part_of_text
 from tdsim.expressions.nodes import Expr
 from tdsim.expressions.signatures import as_integer, as_text, gives

@@ -8,13 +8,13 @@ from tdsim import errors
 from tdsim.datatypes.types import Kind
 from tdsim.syntax.keywords import KEYWORDS, RESERVED, WORD
 from tdsim.syntax.lexer import END
-from tdsim.syntax.place import Place, outline_word
+from tdsim.syntax.parser_position import ParserPosition, outline_word
 from tdsim.syntax.unsimulated import feature_at
 
 _MOST_LISTED = 4  # a longer list of what was expected helps nobody
 _CLASSES = {"name": "a name", "string": "a string", "number": "a number"}
 
-# Habits from other databases, and common slips. The patterns are explained in `place.py`.
+# Habits from other databases, and common slips. The patterns are explained in `parser_position.py`.
 _HINTS = (
     (
         r"@ (?:LIMIT 0|FETCH (?:FIRST|NEXT)|OFFSET 0)",
@@ -116,7 +116,7 @@ _CONNECTIVES = _COMPARATORS | frozenset(
 )
 
 
-def diagnose(place: Place) -> errors.Error:
+def diagnose(place: ParserPosition) -> errors.Error:
     bracket = _unmatched_bracket(place)
     if bracket is None and (feature := feature_at(place)):
         return errors.NOT_SIMULATED(feature, span=place.span)
@@ -159,7 +159,7 @@ def _describe(token: Token) -> str:
     return "a string" if "'" in token else f"'{token}'"
 
 
-def _describe_expected(place: Place) -> str | None:
+def _describe_expected(place: ParserPosition) -> str | None:
     if len(place.expected) > _MOST_LISTED:
         return None
     return " or ".join(
@@ -168,7 +168,7 @@ def _describe_expected(place: Place) -> str | None:
     )
 
 
-def _unmatched_bracket(place: Place) -> Token | None:
+def _unmatched_bracket(place: ParserPosition) -> Token | None:
     """Looks past semicolons while a bracket is open, since a macro's body has them."""
     opened = []
     for token in place.tokens[place.statement.start :]:
@@ -190,7 +190,7 @@ def _bracket_hint(bracket: Token | None) -> str | None:
     return "A '(' is never closed." if bracket == "(" else "A ')' has no '(' to close."
 
 
-def _missing_semicolon(place: Place) -> str | None:
+def _missing_semicolon(place: ParserPosition) -> str | None:
     if ";" in place.expected and outline_word(place.token) in _STATEMENT_STARTS:
         return f"Is a semicolon missing before {place.token}?"
     if ";" in place.expected and place.token == ")" and _in_macro(place):
@@ -198,12 +198,12 @@ def _missing_semicolon(place: Place) -> str | None:
     return None
 
 
-def _in_macro(place: Place) -> bool:
+def _in_macro(place: ParserPosition) -> bool:
     words = [outline_word(token) for token in place.tokens[: place.at]]
     return words.count("(") > words.count(")") and not {"MACRO", "CM"}.isdisjoint(words)
 
 
-def _misspelt_keyword(place: Place) -> str | None:
+def _misspelt_keyword(place: ParserPosition) -> str | None:
     if hint := _near_keyword(place.token, place.expected & KEYWORDS):
         return hint
     # A misspelt keyword may pass for a name, so that the parser stops one token late.
@@ -221,7 +221,7 @@ def _near_keyword(token: Token, keywords: frozenset[str]) -> str | None:
     return f"Did you mean {close[0]} instead of {token}?" if close else None
 
 
-def _reserved_word(place: Place) -> str | None:
+def _reserved_word(place: ParserPosition) -> str | None:
     suspects = [place.token] if "name" in place.expected else []
     # A word such as TITLE or COUNT may be taken for the start of its own syntax.
     if place.previous and place.expected <= {"(", "string"}:
@@ -232,7 +232,7 @@ def _reserved_word(place: Place) -> str | None:
     return None
 
 
-def _from_clause_hint(place: Place) -> str | None:
+def _from_clause_hint(place: ParserPosition) -> str | None:
     if place.previous == ")" and place.expected == {"AS", "name"}:
         return "A derived table needs a name: (SELECT ...) AS name."
     if {"ON", "JOIN"} <= place.expected:
@@ -240,7 +240,7 @@ def _from_clause_hint(place: Place) -> str | None:
     return None
 
 
-def _condition_hint(place: Place) -> str | None:
+def _condition_hint(place: ParserPosition) -> str | None:
     """Teradata has no Boolean values, which surprises people in both directions."""
     after_value = "||" in place.expected
     if after_value and "BETWEEN" in place.expected and place.token.type != "NAME":

@@ -1,4 +1,4 @@
-"""Literals, constant folding, and conversions, which the other builders rest on."""
+"""Literals and casts, and constant folding: 2 * 3 becomes 6 before any plan is made."""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -61,7 +61,7 @@ def require_condition(expr: Expr) -> None:
 
 
 def cast(expr: Expr, type: DataType, *, trim: bool = False) -> Expr:
-    """CAST if `trim`; otherwise Teradata's own conversion, which keeps a number's blanks."""
+    """With `trim` it is CAST(x AS type). Without, it is x (type), which keeps a number's blanks."""
     source = expr.type
     if source == type:
         return expr

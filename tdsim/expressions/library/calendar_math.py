@@ -1,4 +1,4 @@
-"""Facts about days, over vectors of days since 1970."""
+"""Weekdays, weeks, months and years, computed over vectors of days since 1970."""
 
 from collections.abc import Callable
 

@@ -13,9 +13,9 @@ from lark.parsers.lalr_parser_state import ParserState
 
 from tdsim.syntax.keywords import RESERVED_FUNCTIONS, UNRESERVED, UNSIMULATED_TYPES
 from tdsim.syntax.lexer import UNUSED
-from tdsim.syntax.place import outline_word
+from tdsim.syntax.parser_position import outline_word
 
-# The only spellings whose type `settle` can change.
+# The only spellings whose type `type_in_context` can change.
 AMBIGUOUS = RESERVED_FUNCTIONS | UNRESERVED | UNSIMULATED_TYPES | {"(", "NO", "WITHIN"}
 
 _TYPE_WORDS = frozenset(
@@ -56,25 +56,25 @@ def accepts(state: ParserState[int], terminal: str) -> bool:
     return True
 
 
-def settle(tokens: Sequence[Token], at: int, state: ParserState[int]) -> str:
+def type_in_context(tokens: Sequence[Token], at: int, state: ParserState[int]) -> str:
     """The type that tokens[at] has in this place."""
     token = tokens[at]
-    word = _syntax(tokens, at)
+    word = _word_at(tokens, at)
     if word == "(":
         if _opens_phrase(tokens, at) and accepts(state, "PHRASE_BRACKET"):
             return "PHRASE_BRACKET"
-        after_select = _syntax(tokens, at - 1) == "SELECT" != _syntax(tokens, at + 1)
+        after_select = _word_at(tokens, at - 1) == "SELECT" != _word_at(tokens, at + 1)
         if after_select and accepts(state, "FIXED_PART_BRACKET") and _is_compressed(tokens, at):
             return "FIXED_PART_BRACKET"
-    elif word in ("IGNORE", "RESPECT") and _syntax(tokens, at + 1) == "NULLS":
+    elif word in ("IGNORE", "RESPECT") and _word_at(tokens, at + 1) == "NULLS":
         # In LAG(f(x) IGNORE NULLS) the words belong to LAG, and in f(x) IGNORE NULLS OVER to f.
-        if _syntax(tokens, at + 2) == "OVER":
+        if _word_at(tokens, at + 2) == "OVER":
             return "IGNORE_OR_RESPECT"
         return word if accepts(state, word) else token.type
     elif word == "NO":
-        return "NO_BEFORE_AUTO" if _syntax(tokens, at + 1) == "AUTO" else token.type
+        return "NO_BEFORE_AUTO" if _word_at(tokens, at + 1) == "AUTO" else token.type
     elif word == "WITHIN":  # before GROUP BY it is an alias
-        if (_syntax(tokens, at + 1), _syntax(tokens, at + 2)) == ("GROUP", "("):
+        if (_word_at(tokens, at + 1), _word_at(tokens, at + 2)) == ("GROUP", "("):
             return "WITHIN_BEFORE_GROUP"
     elif word == "PERIOD" and accepts(state, "INTEGER"):
         return word
@@ -83,14 +83,14 @@ def settle(tokens: Sequence[Token], at: int, state: ParserState[int]) -> str:
             return word
     elif word in UNSIMULATED_TYPES:
         return UNUSED if accepts(state, "INTEGER") else token.type
-    elif word and _syntax(tokens, at + 1) == "(" and accepts(state, "RESERVED_FUNCTION"):
+    elif word and _word_at(tokens, at + 1) == "(" and accepts(state, "RESERVED_FUNCTION"):
         return "RESERVED_FUNCTION"
     elif word in _TIME_FIELDS and not accepts(state, word) and accepts(state, "BARE_FIELD"):
         return "BARE_FIELD"  # as in a - b DAY, where no brackets show what the unit belongs to
     return token.type
 
 
-def _syntax(tokens: Sequence[Token], at: int) -> str:
+def _word_at(tokens: Sequence[Token], at: int) -> str:
     """The word or symbol at a position; nothing for quoted text, which could spell anything."""
     if not 0 <= at < len(tokens) or tokens[at].type in ("STRING", "QUOTED_NAME"):
         return ""
@@ -99,25 +99,25 @@ def _syntax(tokens: Sequence[Token], at: int) -> str:
 
 def _reads_as_keyword(tokens: Sequence[Token], at: int) -> bool:
     """Where an unreserved word could be a name too, the next token decides."""
-    word, following = _syntax(tokens, at), outline_word(tokens[at + 1])
+    word, following = _word_at(tokens, at), outline_word(tokens[at + 1])
     if word in _PERIOD_OPERATORS:
         return following not in _AFTER_ALIAS
     if word == "PERIOD" and following == "(":  # but not a column, as in period (CHAR(6))
-        return _syntax(tokens, at + 2) not in _TYPE_WORDS | _PHRASE_WORDS
+        return _word_at(tokens, at + 2) not in _TYPE_WORDS | _PHRASE_WORDS
     return following == _KEYWORD_BEFORE.get(word)
 
 
 def _opens_phrase(tokens: Sequence[Token], at: int) -> bool:
-    first, second = _syntax(tokens, at + 1), _syntax(tokens, at + 2)
+    first, second = _word_at(tokens, at + 1), _word_at(tokens, at + 2)
     if first == "NOT":
         return second == "CASESPECIFIC"
     if second == "(":  # CHAR(5) is a type, but CHAR(s) and TITLE(x) are calls
-        is_size = tokens[at + 3].type == "NUMERAL" or _syntax(tokens, at + 3) == "*"
+        is_size = tokens[at + 3].type == "NUMERAL" or _word_at(tokens, at + 3) == "*"
         return is_size and first in _TYPE_WORDS | {"TIME", "TIMESTAMP"}
     if first in ("DATE", "TIME", "TIMESTAMP"):  # each also starts a value
         if second == ")":
-            return not _DATE_FUNCTIONS.fullmatch(_syntax(tokens, at - 1))
-        following = _syntax(tokens, at + 3) if second == "," else second
+            return not _DATE_FUNCTIONS.fullmatch(_word_at(tokens, at - 1))
+        following = _word_at(tokens, at + 3) if second == "," else second
         return following == "WITH" or following in _PHRASE_WORDS
     if first == "INTERVAL":
         return second in _TIME_FIELDS
@@ -128,7 +128,7 @@ def _is_compressed(tokens: Sequence[Token], at: int) -> bool:
     """Is the select list that starts here (fixed part), (repeating part)?"""
     outline, depth = [], 0
     for position in range(at, len(tokens)):
-        word = _syntax(tokens, position)
+        word = _word_at(tokens, position)
         if depth == 0:
             outline.append(word)
             if len(outline) == 4:

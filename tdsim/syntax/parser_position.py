@@ -37,7 +37,7 @@ def outline_word(token: Token) -> str:
 
 
 @dataclass(frozen=True)
-class Place:
+class ParserPosition:
     tokens: Sequence[Token]  # of the whole request
     at: int
     expected: frozenset[str]  # keywords and symbols, and "name", "string" or "number"
