@@ -209,7 +209,13 @@ class Cursor:
         self._take([])
         if not isinstance(seq_of_parameters, Iterable):
             raise errors.MISUSE("executemany() takes rows of parameters.")
-        self._take(session.execute_many(_sql(operation), list(map(_values, seq_of_parameters))))
+        rows = list(map(_values, seq_of_parameters))
+        try:
+            self._take(session.execute_many(_sql(operation), rows))
+        except errors.Error as error:
+            if error.row is not None:
+                error.add_note(f"It came from row {error.row + 1:,} of the parameters.")
+            raise
         self._count = max(self.rowcount, 0)
         return self
 

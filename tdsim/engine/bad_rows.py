@@ -17,13 +17,14 @@ from tdsim import errors
 def in_bulk(attempt: Callable[[slice], object], stop: int, start: int = 0) -> None:
     """Apply `attempt` to all the rows, in order, or raise the first bad row's own error.
 
-    The error's `row` says which that is. An attempt that fails must change nothing.
+    The error's `row` says which that is. An attempt that fails must change nothing, unless it
+    has found the row by itself.
     """
     try:
         attempt(slice(start, stop))
         return
     except errors.Error as error:
-        if error.code == errors.CANCELLED.code or start == stop:
+        if error.code == errors.CANCELLED.code or error.row is not None or start == stop:
             raise
         if stop - start == 1:
             error.row = start

@@ -26,7 +26,7 @@ from tdsim.binder.names import USER, Context, writable
 from tdsim.binder.query.queries import bind_query
 from tdsim.catalog.tables import Table
 from tdsim.datatypes.values import Value
-from tdsim.engine.batches import as_one_insert
+from tdsim.engine.batches import run_batch
 from tdsim.engine.dictionary.reports import ObjectSummary, explain_result, report, summaries
 from tdsim.engine.loading import Load, TypedRows, bind_load, plan_load
 from tdsim.engine.monitor import Monitor
@@ -104,17 +104,8 @@ class Session:
         """
         with self._request(sql):
             request = parse(sql)
-            for row in rows:
-                _require_parameters(request, row)
-            if len(rows) > 1 and (load := as_one_insert(self._context(sql), request, rows)):
-                return [self._load(load)]
-            totals: list[Result] = []
-            for row in rows:
-                results = self._results(sql, request, row)
-                counts = [total.count for total in totals] or [0] * len(results)
-                pairs = zip(results, counts, strict=True)
-                totals = [replace(result, count=result.count + count) for result, count in pairs]
-            return totals
+            run_row = partial(self._results, sql, request)
+            return run_batch(partial(self._context, sql), request, rows, run_row, self._load)
 
     def load(self, table: str, data: TypedRows | pa.Table, definition: str = "") -> Result:
         """Insert rows in bulk, matching columns by name. `definition` creates the table first."""

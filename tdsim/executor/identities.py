@@ -14,7 +14,10 @@ from tdsim.executor.context import ExecutionContext
 
 
 def numbered(context: ExecutionContext, table: Table, values: Sequence[pa.Array]) -> list[pa.Array]:
-    """Some new rows of a table, with a number wherever the identity is NULL."""
+    """Some new rows of a table, with a number wherever the identity is NULL.
+
+    After the table's columns may come one more: the order in which the rows were sent.
+    """
     row = list(values)
     at = next((at for at, column in enumerate(table.columns) if column.identity), None)
     if at is None or not row[at].null_count:
@@ -22,8 +25,9 @@ def numbered(context: ExecutionContext, table: Table, values: Sequence[pa.Array]
     column, table = table.columns[at], context.catalog.tables[table.id]
     identity, lacking, count = column.identity, row[at].is_null(), row[at].null_count
     assert identity is not None
-    # Numbers go out in the order of the rows' values, so that no design changes them.
-    batch = pa.record_batch(row, [str(place) for place in range(len(row))]).filter(lacking)
+    # Otherwise numbers go out in the order of the rows' values, so that no design changes them.
+    keys = row[len(table.columns) :] or row
+    batch = pa.record_batch(keys, [str(place) for place in range(len(keys))]).filter(lacking)
     order = pc.sort_indices(batch, [(name, "ascending") for name in batch.schema.names])
     turns = np.argsort(order.to_numpy()).astype(object) + table.identities_issued
 

@@ -359,6 +359,7 @@ class InsertRows(Write):
     table: Table
     rows: Block  # with an output for each column of the table
     skip_duplicates: bool = True  # what a SET table does with a row that it already has
+    arrival: Column | None = None  # the rows' places in a batch, in which order they are numbered
 
 
 @dataclass(frozen=True)

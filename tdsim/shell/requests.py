@@ -8,7 +8,9 @@ from contextlib import nullcontext
 from dataclasses import replace
 
 from tdsim import errors
+from tdsim.binder.trees import nodes_in
 from tdsim.engine.result import Activity, Result
+from tdsim.engine.session import Session
 from tdsim.executor.profile import MergeCounts
 from tdsim.insight.profiles import Effort, report
 from tdsim.shell import interrupts, theme
@@ -115,7 +117,8 @@ class _Feed:
 
     To BTEQ each pack of records is a request that stands or falls alone. Sent one by one they
     would be slow, so we send ever larger batches of packs. A batch that fails changes nothing,
-    and is halved until the pack at fault is alone. The outcome is the same.
+    and its error says which record is at fault. The packs before that one are sent again, and the
+    import goes on from there. The outcome is the same.
     """
 
     def __init__(
@@ -130,8 +133,9 @@ class _Feed:
         self._context, self._session, self._sql = context, context.session, sql
         self._source, self._records = source, records
         self._fields = [_field(declaration) for declaration in request.using]
-        self._in_batches = all(isinstance(node, _SIMPLE_CHANGE) for node in request.statements)
-        self._pack = pack if self._in_batches else 1
+        is_simple = all(isinstance(node, _SIMPLE_CHANGE) for node in request.statements)
+        self._pack = pack if is_simple else 1
+        self._in_batches = is_simple and not _commits_matter(self._session, request)
         self._started = time.monotonic()
         self._totals: dict[tuple[int, Activity], Result] = {}
         self._accepted = self._refused = self._failures = 0
@@ -150,31 +154,31 @@ class _Feed:
 
     def _send_all(self) -> None:
         context, pack, end = self._context, self._pack, len(self._records)
-        start, size, fault_before, in_a_row = 0, pack, 0, 0
+        start, size, next_fault, in_a_row = 0, pack, 0, 0
         while start < end:
-            if start < fault_before:
-                size = max((fault_before - start) // pack // 2, 1) * pack
-            batch, in_transaction = (
-                self._records[start : start + size],
-                self._session.in_transaction,
-            )
-            error = self._attempt(batch)
-            if error is None:
+            batch = self._records[start : start + size]
+            in_transaction = self._session.in_transaction
+            if (failure := self._attempt(batch)) is None:
                 start, in_a_row = start + size, 0
                 size = max(min(size * _GROWTH, _LARGEST_BATCH) // pack, 1) * pack
-                size = size if self._in_batches else 1
-            elif len(batch) > pack and not in_transaction:
-                fault_before = start + size
-            else:
-                self._refuse(batch, error, in_transaction)
-                start, size, fault_before, in_a_row = start + size, pack, 0, in_a_row + 1
-                # The rest would be stored outside the transaction that was meant to hold them.
-                stop = in_transaction or context.job.repeat_stop or context.job.past_max_error
-                if stop or context.stopping or in_a_row == MOST_FAILURES_IN_A_ROW:
-                    return
+                size = size if self._in_batches and start != next_fault else pack
+                continue
+            at, error = failure
+            good = at // pack * pack  # records, in the packs before the one at fault
+            if good and not in_transaction:
+                size, next_fault = good, start + good
+                continue
+            if isinstance(error, errors.ProgrammingError | errors.InternalError):
+                raise error  # any record would meet it
+            self._refuse(batch[good : good + pack], batch[at], error, in_transaction)
+            start, size, in_a_row = start + pack, pack, in_a_row + 1
+            # The rest would be stored outside the transaction that was meant to hold them.
+            stop = in_transaction or context.job.repeat_stop or context.job.past_max_error
+            if stop or context.stopping or in_a_row == MOST_FAILURES_IN_A_ROW:
+                return
 
-    def _attempt(self, batch: Sequence[Record]) -> errors.Error | None:
-        """Give the error if a record is at fault. Raise one that any record would meet."""
+    def _attempt(self, batch: Sequence[Record]) -> tuple[int, errors.Error] | None:
+        """If a record fails, give its place in the batch, and its error."""
         started = time.monotonic()
         doing = f"Record {self._accepted + self._refused + 1:,} of {len(self._records):,}"
         try:
@@ -182,10 +186,9 @@ class _Feed:
                 results = self._send(batch)
                 self._count(batch, results)  # at once, since Ctrl-C may come at any moment
         except errors.Error as error:
-            caused_by_data = isinstance(error, errors.DataError | errors.IntegrityError)
-            if caused_by_data or error.code == errors.USER_ABORT.code:
-                return error
-            raise
+            if error.row is None:
+                raise
+            return error.row, error
         for result in results:
             if result.columns:
                 self._context.show(result, time.monotonic() - started)
@@ -200,56 +203,40 @@ class _Feed:
             self._context.job.succeeded(result)
 
     def _send(self, batch: Sequence[Record]) -> list[Result]:
+        rows = []
         try:
-            rows = [self._source.values(record, self._fields) for record in batch]
-        except errors.Error:
+            for record in batch:
+                rows.append(self._source.values(record, self._fields))
+        except errors.Error as error:
+            if self._session.in_transaction:  # it ends at its first failure, which may be earlier
+                self._session.execute_many(self._sql, rows[: len(rows) // self._pack * self._pack])
             self._session.rollback()
+            error.row = len(rows)
             raise
         return self._session.execute_many(self._sql, rows)
 
-    def _refuse(self, batch: Sequence[Record], error: errors.Error, rolled_back: bool) -> None:
+    def _refuse(
+        self, pack: Sequence[Record], record: Record, error: errors.Error, rolled_back: bool
+    ) -> None:
         self._failures += 1
-        self._refused += len(batch)
+        self._refused += len(pack)
         if rolled_back:
             self._accepted, self._totals = 0, {}
         shown = self._failures <= _FAILURES_SHOWN
         if shown:
-            error.hint = f"{self._whereabouts(batch, error)} {error.hint or ''}".strip()
-            if self._source.may_be_heading(batch[0]):
+            error.hint = f"{self._whereabouts(pack, record)} {error.hint or ''}".strip()
+            if self._source.may_be_heading(record):
                 error.hint += " If it is a heading, pass over it with SKIP in .IMPORT."
         self._context.job.failed(error)
         self._context.fail(error, rolled_back=rolled_back, shown=shown)
 
-    def _whereabouts(self, batch: Sequence[Record], error: errors.Error) -> str:
-        lines = f"lines {batch[0].line} to {batch[-1].line}"
-        record = self._culprit(batch, error)
-        if record is None:
-            return f"The record is in {self._source.name}, {lines}."
+    def _whereabouts(self, pack: Sequence[Record], record: Record) -> str:
         text = record.text if len(record.text) <= 60 else record.text[:57] + "..."
         place = f"The record is {self._source.name}, line {record.line}: {text!r}."
-        if len(batch) == 1 or self._pack == 1:
+        if len(pack) == 1:
             return place
+        lines = f"lines {pack[0].line} to {pack[-1].line}"
         return f"{place} PACK makes {lines} one request, so none of them was stored."
-
-    def _culprit(self, batch: Sequence[Record], error: errors.Error) -> Record | None:
-        """The first record that fails so, found by trials that are all rolled back."""
-        good, bad, code = 0, len(batch), None if len(batch) > 1 else error.code
-        trial = bad
-        while code is None or bad - good > 1:
-            self._session.execute("BT")
-            try:
-                self._send(batch[:trial])
-                good = trial
-            except errors.Error as raised:
-                if raised.code == errors.CANCELLED.code:
-                    raise
-                bad, code = trial, raised.code
-            finally:
-                self._session.rollback()
-            if good == len(batch):  # it failed only on rows that its transaction had added
-                return None
-            trial = (good + bad) // 2
-        return batch[good] if code == error.code else None
 
     def _sum_up(self) -> None:
         output = self._context.output
@@ -269,6 +256,16 @@ class _Feed:
         output.note(", ".join(parts) + ".", theme.HINT if len(parts) > 1 else "")
         if self._failures > _FAILURES_SHOWN:
             output.note(f"The first {_FAILURES_SHOWN} of {self._failures:,} failures are shown.")
+
+
+def _commits_matter(session: Session, request: ast.Request) -> bool:
+    """Whether each pack's commit empties a temporary table that the request names."""
+    temporary = session.current.catalog.temporary_tables
+    emptied = {table.name.lower() for table in temporary if not table.preserve_rows}
+    named = {
+        n.name.text.lower() for n in nodes_in(request.statements) if isinstance(n, ast.ObjectName)
+    }
+    return not session.in_transaction and not emptied.isdisjoint(named)
 
 
 def _added(result: Result, total: Result | None) -> Result:

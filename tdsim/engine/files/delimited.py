@@ -245,7 +245,7 @@ def _columns(
 def _require_one_header(
     name: str, columns: Sequence[pa.Array], header: Record, rows: Iterator[Record]
 ) -> None:
-    """Files that were joined end to end repeat it. Its words are data if they alone are all quoted."""
+    """Files that were joined end to end repeat it. A row is data if it alone is all in quotes."""
     pairs = zip(columns, header.cells, strict=False)
     same = np.logical_and.reduce([truths(pc.equal(c, pa.scalar(n, TEXT))) for c, n in pairs])
     if len(columns) > 1 and same.any():

@@ -81,15 +81,18 @@ def _new_rows(planner: Planner, change: bound.InsertRows) -> Delivery:
     """A value that is generated or drawn at random must be known before its row can be placed."""
     table, estimator, items = change.table, planner.estimator, change.rows.outputs
     key = [(table.columns[at], items[at][1]) for at in table.primary_index]
-    if not any(is_random(value) or (c.identity and is_nullable(value)) for c, value in key):
+    if change.arrival:
+        items += unchanged([change.arrival])
+    elif not any(is_random(value) or (c.identity and is_nullable(value)) for c, value in key):
         return deliver(planner, change.rows, table.primary_index)
     columns = tuple(column for column, _ in items)
-    rows = cheapest(spooled(estimator, rows, columns) for rows in planner.block(change.rows))
+    block = replace(change.rows, outputs=items)
+    rows = cheapest(spooled(estimator, rows, columns) for rows in planner.block(block))
     rows = replace(
         retargeted(rows, numbering=table), distribution=replace(rows.distribution, keys=())
     )
     placed = placed_on(estimator, rows, columns, tuple(columns[at] for at in table.primary_index))
-    return Delivery(*placed, columns)
+    return Delivery(*placed, columns[: len(table.columns)])
 
 
 def _insert(
