@@ -186,3 +186,12 @@ def test_a_restore_that_would_break_a_key_is_refused(tmp_path, since):
         with pytest.raises(tdsim.Error, match="item"):
             backups.restore(session, "shop", tmp_path / "backup")
         assert session.current is before
+
+
+def test_a_restored_table_does_not_inherit_the_rows_of_one_with_its_number(path):
+    with opened(path.with_name("other")) as session:
+        session.run("CREATE GLOBAL TEMPORARY TABLE g (a INTEGER) ON COMMIT PRESERVE ROWS")
+    with opened(path) as session:
+        backups.restore(session, "DBC", path.with_name("other"))
+    with opened(path) as session:
+        assert session.rows("SELECT * FROM g") == []

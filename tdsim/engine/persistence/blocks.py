@@ -15,10 +15,8 @@ from tdsim.amps.codes import exact_codes
 from tdsim.amps.rows import Ints, rank_in_runs
 from tdsim.amps.subtable import Subtable
 from tdsim.catalog.tables import Table
-from tdsim.datatypes.arrays import TEXT, truths
-from tdsim.datatypes.casts import convert
-from tdsim.datatypes.foreign import from_foreign
-from tdsim.datatypes.types import NUMBER, Kind
+from tdsim.datatypes.arrays import truths
+from tdsim.datatypes.types import Kind
 from tdsim.datatypes.values import to_foreign
 
 _BLOCK_BYTES = 16 << 20
@@ -78,19 +76,8 @@ def encoded(rows: pa.Table) -> Iterator[tuple[int, bytes]]:
 
 
 def decoded(blocks: Iterable[bytes]) -> pa.Table:
-    parts = [pa.ipc.open_stream(block).read_all() for block in blocks]
-    for part in parts:
-        part.validate(full=True)
-    texts = {field.name for part in parts for field in part.schema if field.type == TEXT}
-    return pa.concat_tables(_with_numbers_as_text(part, texts) for part in parts)
-
-
-def _with_numbers_as_text(rows: pa.Table, texts: set[str]) -> pa.Table:
-    """Format 1 holds a NUMBER as a decimal, and a table may have gained blocks of text since."""
-    for at, field in enumerate(rows.schema):
-        if field.name in texts and pa.types.is_decimal(field.type):
-            numbers = convert(*from_foreign(rows.column(at)), NUMBER)
-            rows = rows.set_column(at, field.name, to_foreign(numbers, NUMBER))
+    rows = pa.concat_tables(pa.ipc.open_stream(block).read_all() for block in blocks)
+    rows.validate(full=True)
     return rows
 
 

@@ -249,9 +249,9 @@ def is_backup(container: Container) -> bool:
 
 
 def _key(found: Kept) -> Hashable:
-    """A table stays the same one through a RENAME."""
+    """A table stays the same one through a RENAME. A restore may give its number to another."""
     if isinstance(found, Table):
-        return found.id
+        return found.id, has_own_rows(found)
     return found.name if isinstance(found, Database) else (found.database, found.name)
 
 

@@ -140,7 +140,6 @@ def without_deleted_values(
     """A histogram quotes values. One that quotes a value which no row has is built afresh."""
     collected, source = table.statistics, TableInput.of(table)
     for statistic in table.statistics:
-        rows.require_up(None)
         exprs = part_values(Context(catalog, table.database), source, statistic.parts)
         used = tuple(source.positions[column] for column in columns_of(exprs))
         batch = dict(zip(source.at(used), rows.values(used, rows.every_position), strict=True))
