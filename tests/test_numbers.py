@@ -376,3 +376,16 @@ def test_statistics_at_any_scale(kind, unit, mean):
         else:
             with pytest.raises(tdsim.Error, match="2616"):
                 cursor.execute(f"SELECT {sql} FROM t")
+
+
+def test_a_grouping_column_is_summed_from_an_index():
+    db = Sql()
+    db.run(
+        "CREATE TABLE t (k INTEGER, d DECIMAL(5,2), w DECIMAL(38,0))",
+        "CREATE JOIN INDEX j AS SELECT d, w, COUNT(*) AS n FROM t GROUP BY 1, 2",
+        f"""INSERT t SELECT day_of_calendar, 1.5, {NINES} * (day_of_calendar MOD 2 * 2 - 1)
+            FROM Sys_Calendar.Calendar WHERE day_of_calendar <= 10000""",
+    )
+    query = "SELECT SUM(d), SUM(w) FROM t GROUP BY ROLLUP (d)"
+    assert "DBC.j" in db.text(f"EXPLAIN {query}")
+    assert db.rows(query) == [(15000, 0), (15000, 0)]

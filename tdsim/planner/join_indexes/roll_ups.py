@@ -50,7 +50,7 @@ def rolled_up(
         (lambda _: None) if padded or aggregate.merging else stored,
         weight,
     )
-    return Aggregate(aggregate.function, sums, merging=aggregate.merging)
+    return Aggregate(aggregate.function, sums, merging=True)
 
 
 def _group_sum(
