@@ -1,5 +1,6 @@
 """What the planner reads from conditions: equal columns, ranges of values, and rejected NULLs."""
 
+from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -152,11 +153,20 @@ def equal_columns(term: Expr) -> tuple[Column, Column] | None:
 
 def equivalence_classes(conditions: Iterable[Expr]) -> dict[Column, tuple[Column, ...]]:
     """For each column, those that equal it: a = b AND b = c gives (a, b, c) for all three."""
-    classes: dict[Column, tuple[Column, ...]] = {}
+    classes: dict[Column, deque[Column]] = {}
     for pair in filter(None, map(equal_columns, conditions)):
-        merged = tuple(dict.fromkeys(c for column in pair for c in classes.get(column, (column,))))
-        classes |= dict.fromkeys(merged, merged)
-    return classes
+        left, right = (classes.setdefault(column, deque([column])) for column in pair)
+        if left is right:
+            continue
+        # The smaller class moves into the larger, so that no column moves often.
+        if len(left) >= len(right):
+            left.extend(right)
+            classes |= dict.fromkeys(right, left)
+        else:
+            right.extendleft(reversed(left))
+            classes |= dict.fromkeys(left, right)
+    finished = (tuple(members) for first, members in classes.items() if first is members[0])
+    return {column: members for members in finished for column in members}
 
 
 def interchangeable(column: Column) -> bool:

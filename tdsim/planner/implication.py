@@ -22,6 +22,8 @@ from tdsim.planner.conditions import (
     restriction,
 )
 
+MAX_ORS = 16  # on one column, whose arms are tried one by one
+
 
 def _excluded(term: Expr) -> tuple[Subject, frozenset[Any]] | None:
     """The values that <> or NOT IN rules out."""
@@ -96,13 +98,22 @@ class Premises:
     def imply(self, term: Expr) -> bool:
         """A term also follows from an OR, if it follows from every arm."""
         return self._imply_directly(term) or any(
-            all(arm._imply_directly(term) for arm in arms) for arms in self._arms_of_ors
+            all(arm._imply_directly(term) for arm in arms)
+            for column in term.columns
+            for arms in self._ors_by_column.get(column, ())
         )
 
     @cached_property
-    def _arms_of_ors(self) -> list[list["Premises"]]:
-        ors = (term for term in self.terms if isinstance(term, Call) and term.name == "OR")
-        return [[Premises(conjuncts(arm)) for arm in term.args] for term in ors]
+    def _ors_by_column(self) -> dict[Column, list[list["Premises"]]]:
+        """The arms of the first few ORs that name each column."""
+        found: dict[Column, list[list[Premises]]] = {}
+        for term in self.terms:
+            if isinstance(term, Call) and term.name == "OR":
+                arms = [Premises(conjuncts(arm)) for arm in term.args]
+                for column in term.columns:
+                    if len(found.setdefault(column, [])) < MAX_ORS:
+                        found[column].append(arms)
+        return found
 
     @cached_property
     def _excluded_values(self) -> dict[Subject, set[Any]]:

@@ -91,8 +91,9 @@ def _require_primary_index(target: Target, failure: errors.Failure, node: ast.No
 def _require_key_unchanged(
     target: Target, assignments: Sequence[ast.Assignment], failure: errors.Failure
 ) -> None:
-    for assignment in assignments:
-        if target.positions([assignment.column])[0] in _key_columns(target):
+    positions = target.positions([assignment.column for assignment in assignments])
+    for assignment, at in zip(assignments, positions, strict=False):
+        if at in _key_columns(target):
             hint = f"UPDATE may not change {_key_names(target)} here."
             raise failure(span=assignment.column.span, hint=hint)
 

@@ -1,0 +1,57 @@
+"""A request four times as long takes about four times the work. Work is counted in calls."""
+
+import cProfile
+
+import pytest
+from plans import System
+
+
+def each(text, count, separator=", "):
+    return separator.join(text.format(n=n, next=n + 1, even=2 * n) for n in range(count))
+
+
+def narrow(_count):
+    system = System(4).table(
+        "t (a INTEGER, b INTEGER, c INTEGER, d INTEGER) PRIMARY INDEX (a) "
+        "PARTITION BY RANGE_N(b BETWEEN 0 AND 1999 EACH 10)",
+        "n, n, n, n",
+        50,
+    )
+    system.run("CREATE JOIN INDEX j AS SELECT a, c FROM t WHERE c > 5 AND c <> 77")
+    return system
+
+
+def wide(count):
+    system = System(4)
+    for name in "tu":
+        system.run(f"CREATE TABLE {name} ({each('c{n} INTEGER', 4 * count)})")
+    return system
+
+
+REQUESTS = {
+    "OR of ranges": (narrow, "SELECT a FROM t WHERE ", "b BETWEEN {even} AND {even}", " OR "),
+    "AND of gaps": (narrow, "SELECT a FROM t WHERE ", "b NOT BETWEEN {even} AND {even}", " AND "),
+    "AND of <>": (narrow, "SELECT a FROM t WHERE c > 99 AND ", "c <> {n} AND d <> {n}", " AND "),
+    "AND of ORs": (narrow, "SELECT a FROM t WHERE c > 99 AND ", "(c <> {n} OR d = {n})", " AND "),
+    "ORDER BY": (wide, "SELECT * FROM t ORDER BY ", "c{n}", ", "),
+    "statistics": (wide, "COLLECT STATISTICS ON t ", "COLUMN (c{n})", ", "),
+    "MERGE": (
+        wide,
+        "MERGE INTO t USING u ON t.c0 = u.c0 WHEN MATCHED THEN UPDATE SET ",
+        "c{next} = 1",
+        ", ",
+    ),
+}
+
+
+def calls(setup, start, term, separator, count):
+    system = setup(count)
+    with cProfile.Profile() as profile:
+        system.run(start + each(term, count, separator))
+    return sum(entry.callcount for entry in profile.getstats())
+
+
+@pytest.mark.parametrize("name", REQUESTS)
+def test_work_grows_with_length_and_not_with_its_square(name):
+    _, short, long = (calls(*REQUESTS[name], count) for count in (2, 60, 240))
+    assert long < 5 * short
