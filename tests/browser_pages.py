@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from chromium import Chromium
+from browser import browser_fixture, chromium_fixture  # noqa: F401
 from html_page import HOSTILE_LESSON, JOIN, MARKUP, per_amp
 
 from tdsim.shell.cli import main
@@ -26,22 +26,6 @@ SELECT COUNT(*) FROM Order_Table;
 --@solution CREATE JOIN INDEX j AS
 -- SELECT Customer_Number, Order_Total FROM Order_Table PRIMARY INDEX (Customer_Number);
 """
-
-
-@pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    SHOTS.mkdir(parents=True, exist_ok=True)
-    yield (started := Chromium(tmp_path_factory.mktemp("chromium")))
-    started.close()
-
-
-@pytest.fixture
-def browser(chromium):
-    """Whatever the test does, the page must fetch nothing, and raise no error or dialog."""
-    yield chromium
-    assert len(chromium.heard("Network.requestWillBeSent")) == 1
-    for trouble in ("Runtime.exceptionThrown", "Log.entryAdded", "Page.javascriptDialogOpening"):
-        assert chromium.heard(trouble) == []
 
 
 @pytest.fixture
@@ -79,7 +63,7 @@ def test_each_step_of_a_profile_shows_its_own_counts(browser, publish, amps):
         ("Spool 1", "rows in Spool 4", None, None),
     ]
     fullest = sent.index(max(sent))
-    browser.click(".player button", "Play")
+    browser.first(".player button", "Play").click()
     for at, (words, label, above, below) in enumerate(steps):
         assert words in current_step(browser) and label in browser.each(".player .label")[0]
         [box] = browser.each(".player", "it.getBoundingClientRect().toJSON()")
@@ -88,7 +72,7 @@ def test_each_step_of_a_profile_shows_its_own_counts(browser, publish, amps):
         assert browser.each(".player .motion") == [motion]
         crossing = browser.each(".player .route:not(.local)")
         assert not crossing if at else len(crossing) >= min(amps, 32) ** 2 * 0.9
-        browser.screenshot(SHOTS / f"step-{amps}-amps-{at + 1}.png")
+        browser.page.screenshot(path=SHOTS / f"step-{amps}-amps-{at + 1}.png")
         if below:
             drawn, rows = heights(browser, "above") + heights(browser, "below"), above + below
             scale = max(drawn) / max(rows)
@@ -99,19 +83,21 @@ def test_each_step_of_a_profile_shows_its_own_counts(browser, publish, amps):
             else:
                 assert figures[-1] == f"AMP {fullest}: {below[fullest]:,}"
         if above:
-            browser.point(".player svg", across=(fullest + 0.5) / amps)
+            size = (stage := browser.first(".player svg")).bounding_box()
+            stage.hover(position={"x": size["width"] * (fullest + 0.5) / amps, "y": 40})
             [readout] = browser.each(".readout")
             assert readout.startswith(f"AMP {fullest}: {above[fullest]:,} rows in")
             if not at and amps <= 8:
                 assert f"sent {stored[fullest]:,} and received {sent[fullest]:,}." in readout
-        browser.click(".player button", "Next step")
+        # Forced, since at the last step the button says that it is disabled.
+        browser.first(".player button", "Next step").click(force=True)
 
     assert browser.each(".player [aria-disabled=true]") == ["Next step"]
-    browser.press("ArrowLeft")
+    browser.page.keyboard.press("ArrowLeft")
     assert "Total" in current_step(browser)
-    browser.click(".player button", "Back")
+    browser.first(".player button", "Back").click()
     assert "join" in current_step(browser)
-    browser.click(".box[data-step]", "Scan")
+    browser.first(".box[data-step]", "Scan").click()
     assert "Scan" in current_step(browser)
     assert browser.each(".player [aria-disabled=true]") == ["Back"]
 
@@ -121,13 +107,13 @@ def test_dots_carry_the_rows_to_their_amps(browser, publish):
     sent, full = per_amp(8, "Order_Table", "Customer_Number"), heights(browser, "below")
     each = int(browser.each(".readout")[0].split()[4])  # A moving dot is 84 rows.
     browser.value("(window.now = 0, performance.now = () => now, 0)")  # the test keeps the time
-    browser.click(".player button", "Play")
+    browser.first(".player button", "Play").click()
     assert not any(heights(browser, "below"))
 
     browser.value("now = SHOWING / 2")
     assert 0 < sum(heights(browser, "below")) < sum(full)
     assert any(browser.each(".dot", "it.r.baseVal.value"))
-    browser.screenshot(SHOTS / "rows-moving.png")
+    browser.page.screenshot(path=SHOTS / "rows-moving.png")
 
     browser.value("now = SHOWING - 0.001")
     across = browser.each(".dot", "it.cx.baseVal.value / it.ownerSVGElement.viewBox.baseVal.width")
@@ -142,11 +128,11 @@ def test_dots_carry_the_rows_to_their_amps(browser, publish):
 def test_any_plan_can_be_unfolded(browser, publish):
     browser.open(publish(".demo\nSELECT SUM(Order_Total) FROM Order_Table;"))
     assert not browser.each(".player")
-    browser.click("summary", "Step through the plan")
-    browser.click(".player button", "Play")
+    browser.first("summary", "Step through the plan").click()
+    browser.first(".player button", "Play").click()
     assert "Total Order_Table" in current_step(browser)
     assert browser.each(".player .messages") == ["8 messages on the BYNET"]
-    browser.screenshot(SHOTS / "unfolded.png")
+    browser.page.screenshot(path=SHOTS / "unfolded.png")
 
 
 @pytest.mark.parametrize("screen", SCREENS)
@@ -154,33 +140,33 @@ def test_a_phrase_is_explained_when_pointed_at(browser, publish, screen):
     width, height = SCREENS[screen]
     browser.open(publish(LESSON), width, height)
     for phrase, meaning in [("all-rows scan", "Every row is read"), ("merge join", "row-hash")]:
-        browser.point(".phrase", phrase)
+        browser.first(".phrase", phrase).hover()
         assert meaning in browser.each(".tip")[0]
         [box] = browser.each(".tip", "it.getBoundingClientRect().toJSON()")
         assert 0 <= box["left"] < box["right"] <= width
         assert 0 <= box["top"] < box["bottom"] <= height
-    browser.screenshot(SHOTS / f"phrase-{screen}.png")
-    browser.press("Escape")
+    browser.page.screenshot(path=SHOTS / f"phrase-{screen}.png")
+    browser.page.keyboard.press("Escape")
     assert not browser.each(".tip")
 
 
 def test_presenting_shows_a_statement_before_its_answer(browser, publish):
     browser.open(publish(LESSON), *SCREENS["projector"])
-    browser.click("nav button", "Present")
+    browser.first("nav button", "Present").click()
     for _ in range(3):
-        browser.press("PageDown")
+        browser.page.keyboard.press("PageDown")
     assert browser.each(".sql")[-1].startswith(".profile") and not browser.each("td")
-    browser.press("PageDown")
+    browser.page.keyboard.press("PageDown")
     assert "Colossal Stores Inc." in browser.each("td") and "Scan" in current_step(browser)
-    browser.screenshot(SHOTS / "presenting.png")
+    browser.page.screenshot(path=SHOTS / "presenting.png")
     for _ in range(3):
-        browser.press("ArrowRight")
+        browser.page.keyboard.press("ArrowRight")
     assert "Spool 1" in current_step(browser) and "The orders do." not in browser.each("p")
     [box] = browser.each("[aria-current=step]", "it.getBoundingClientRect().toJSON()")
     assert 0 < box["top"] < box["bottom"] < browser.value("innerHeight")
-    browser.press("ArrowRight")
+    browser.page.keyboard.press("ArrowRight")
     assert "The orders do." in browser.each("p")
-    browser.click("nav button", "Show all")
+    browser.first("nav button", "Show all").click()
     assert browser.each(".exercise")
 
 
@@ -191,14 +177,14 @@ def test_the_theme_follows_the_system_until_it_is_switched(browser, publish):
 
     browser.open(publish("SELECT 1;"), scheme="dark")
     assert is_dark()
-    browser.click("nav button", "Light")
+    browser.first("nav button", "Light").click()
     assert not is_dark()
 
 
 def test_a_print_has_the_moving_rows_but_no_buttons_or_solution(browser, publish):
     browser.open(publish(LESSON), scheme="dark")
-    browser.print(SHOTS / "print.pdf")
-    browser.call("Emulation.setEmulatedMedia", media="print")
+    browser.page.pdf(path=SHOTS / "print.pdf")
+    browser.page.emulate_media(media="print")
     assert browser.each(".motion") == ["The BYNET carries 20,000 rows."]
     assert browser.each(".exercise") and not browser.each("button, .help")
     assert browser.each("body", "getComputedStyle(it).backgroundColor") == ["rgb(255, 255, 255)"]
@@ -224,4 +210,4 @@ def test_every_session_fits_a_projector_and_a_phone(browser, publish, script):
         browser.resize(width, height)
         assert browser.value("document.documentElement.scrollWidth") == width
         assert not any(browser.each(".exchange", "it.scrollWidth > it.clientWidth"))
-        browser.screenshot(SHOTS / f"{script.stem}-{screen}.png")
+        browser.page.screenshot(path=SHOTS / f"{script.stem}-{screen}.png")

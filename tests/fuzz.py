@@ -22,9 +22,8 @@ from tdsim import errors, sample
 from tdsim.engine.session import Session
 from tdsim.shell import FORMATS, commands
 from tdsim.shell.context import Context
+from tdsim.shell.frontends import TextStreams
 from tdsim.shell.loop import Script, Shell
-from tdsim.shell.output import open_output
-from tdsim.shell.report import Layout
 from tdsim.shell.splitter import PieceKind, split, starts_statement
 from tdsim.syntax.keywords import RESERVED
 from tdsim.syntax.parser import parse
@@ -203,8 +202,8 @@ class Fuzzer:
         return None
 
     def _in_shell(self, session, text):
-        output = open_output(self.pick(FORMATS), io.StringIO(), io.StringIO(), Layout())
-        context = Context(session.scratch(), output)
+        streams = TextStreams(io.StringIO(), io.StringIO(), format := self.pick(FORMATS))
+        context = Context(session.scratch(), streams, format)
         with self._trying(text):
             Shell(context).run(Script("fuzz.sql", text))
             if context.failures:

@@ -1,6 +1,5 @@
 """The lesson format, its replay, its events and .record."""
 
-import io
 import re
 from pathlib import Path
 
@@ -8,11 +7,11 @@ import pytest
 from command_line import run_fixture  # noqa: F401
 
 from tdsim.classroom.lesson import is_quoted
+from tdsim.display.parts import Gap
 from tdsim.engine.session import Session
 from tdsim.shell.context import Context
+from tdsim.shell.frontends import Unattended
 from tdsim.shell.loop import Script, Shell
-from tdsim.shell.output import open_output
-from tdsim.shell.report import Layout
 
 HEAD = "--@lesson Trial\n"
 TABLE = "CREATE TABLE t (k INTEGER, v INTEGER) UNIQUE PRIMARY INDEX (k);\nINSERT t (1, 1234);\n"
@@ -166,18 +165,30 @@ def test_with_other_amps_a_quote_is_only_a_warning(replay):
     assert done.status == 0 and "This run did not print '8 AMPs used'" in done.out
 
 
-def test_observers_are_told_everything_in_order():
-    page, events = io.StringIO(), []
-    context = Context(Session(), open_output("table", page, page, Layout()))
-    context.observers.append(events.append)
+def test_a_lesson_comes_out_as_parts_in_order():
+    parts = []
     text = f"{HEAD}-- Words\n--@pause\n{TABLE}.tables\n--@error 2801\nINSERT t (1, 2);\nSEL x;\n"
+    context = Context(Session(), Unattended(parts.append))
     Shell(context).run(Script("l.sql", text + EXERCISE + SOLUTION))
-    assert [type(event).__name__ for event in events] == [
-        *("Title", "Prose", "Pause", "Statement", "Answer", "Statement", "Answer"),
-        *("Statement", "Printed", "Statement", "Failed", "Statement", "Failed", "Posed"),
+    parts = [part for part in parts if not isinstance(part, Gap)]
+    assert [type(part).__name__ for part in parts] == [
+        *("Title", "Prose", "Statement", "Answer", "Statement", "Answer"),
+        *("Statement", "Listing", "Statement", "Failure", "Statement", "Failure", "Posed"),
     ]
-    assert "UPI k" in events[8].text and events[8].text.rstrip() in page.getvalue()
-    assert (events[10].expected, events[12].expected) == (True, False)
+    assert list(parts[7].result.rows()) == [("t", "table", 1, "UPI k", 0)]
+    assert (parts[9].is_expected, parts[11].is_expected) == (True, False)
+
+
+def test_a_complaint_about_a_quote_does_not_vouch_for_it(replay):
+    done = replay(HEAD + "SELECT 1;\n-- [[77 rows]]\nSELECT 2;\n-- [[^77 rows]]")
+    assert "which no statement just above it" in done.err and "which nothing before it" in done.err
+
+
+def test_a_quote_does_not_depend_on_where_lines_break(replay):
+    plan = 'EXPLAIN SELECT * FROM t WHERE v = 7;\n-- [[with a condition of ("DBC.t.v = 7")]]\n'
+    profile = ".profile SELECT COUNT(*) FROM t WHERE v > 0\n-- [[In all, simulated 1]]\n"
+    done = replay(HEAD + TABLE + plan + profile)
+    assert done.status == 0, done.err
 
 
 def test_a_lesson_leaves_the_users_system_alone(run):

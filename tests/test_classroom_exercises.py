@@ -11,8 +11,9 @@ from command_line import Terminal, run_fixture  # noqa: F401
 from tdsim import errors
 from tdsim.classroom.varying import vary
 from tdsim.engine.session import Session
-from tdsim.shell.loop import Script, Shell
-from tdsim.shell.teaching import confined
+from tdsim.shell.context import Context
+from tdsim.shell.frontends import Unattended
+from tdsim.shell.loop import Script, Shell, run_confined
 
 SETUP = """--@lesson Trial
 CREATE TABLE t (k INTEGER NOT NULL, g INTEGER, v INTEGER, pad CHAR(60)) UNIQUE PRIMARY INDEX (k);
@@ -33,7 +34,7 @@ def rebuilt(query="SELECT * FROM t", kind=""):
 
 @cache
 def posed(exercise):
-    context = confined.unseen(Session())
+    context = Context(Session(), Unattended())
     Shell(context).run(Script("l.sql", SETUP + exercise))
     assert not context.failures
     return context.stage.attempts[0]
@@ -41,7 +42,7 @@ def posed(exercise):
 
 def verdicts(exercise, answer):
     system = posed(exercise).start.scratch()
-    assert [ran.error for ran in confined.run(system, answer) if ran.error] == []
+    assert [ran.error for ran in run_confined(system, answer) if ran.error] == []
     before = system.current
     found = posed(exercise).check(system)
     assert system.current is before

@@ -18,10 +18,8 @@ from tdsim.classroom.comparing import sql_name
 from tdsim.classroom.measures import own_tables
 from tdsim.engine.session import Session
 from tdsim.shell.context import Context
-from tdsim.shell.loop import Script, Shell
-from tdsim.shell.output import open_output
-from tdsim.shell.report import Layout
-from tdsim.shell.teaching import confined
+from tdsim.shell.frontends import TextStreams, Unattended
+from tdsim.shell.loop import Script, Shell, run_confined
 
 TRANSCRIPTS = Path(__file__).parent / "transcripts"
 LESSONS = {lesson.path.stem: lesson.path for lesson in course.lessons()}
@@ -37,7 +35,7 @@ def replay(request):
     path, page = LESSONS[request.param], Page()
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("FORCE_COLOR", raising=False)
-        context = Context(Session(8), open_output("table", page, page, Layout()))
+        context = Context(Session(8), TextStreams(page, page))
         Shell(context).run(Script(path.name, path.read_text(encoding="utf-8"), always_echo=True))
         attempts = list(context.stage.attempts)
         for attempt in attempts:
@@ -52,7 +50,7 @@ def replay(request):
 @cache
 def solved(attempt):
     system = attempt.start.scratch()
-    confined.run(system, attempt.exercise.solution)
+    run_confined(system, attempt.exercise.solution)
     return system
 
 
@@ -89,7 +87,7 @@ def test_deleting_the_data_solves_nothing(replay):
         for amp in system.current.storage.down:
             system.bring_up(amp)
         tables = [table for table in own_tables(system) if not table.query]
-        confined.run(system, "".join(f"DELETE FROM {sql_name(table)};\n" for table in tables))
+        run_confined(system, "".join(f"DELETE FROM {sql_name(table)};\n" for table in tables))
         assert unmet(attempt, system)
 
 
@@ -102,13 +100,13 @@ def test_the_lesson_and_its_checks_fit_80_columns(replay):
 
 
 def test_an_index_of_one_customer_does_not_solve_the_challenge():
-    context = confined.unseen(Session(8))
+    context = Context(Session(8), Unattended())
     Shell(context).run(Script("l.sql", LESSONS["18-challenge"].read_text(encoding="utf-8")))
     [attempt] = context.stage.attempts
     system = solved(attempt).scratch()
     fitted = """DROP JOIN INDEX Orders_Of; CREATE JOIN INDEX One AS
         SELECT * FROM Order_Table WHERE Customer_Number = 12345 PRIMARY INDEX (Customer_Number);"""
-    assert not any(ran.error for ran in confined.run(system, fitted))
+    assert not any(ran.error for ran in run_confined(system, fitted))
     [missed] = unmet(attempt, system)
     assert missed.startswith("rows read: at most 20: with other values, 20,000")
 

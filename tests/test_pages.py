@@ -199,7 +199,7 @@ def test_skew_bars_have_the_true_lengths_and_the_full_amp_stands_out(publish):
     rows, bars = per_amp(8, "Order_Table", "Customer_Number"), page.all("td.bar")
     lengths = [f"--length:{each / max(rows):.1%}" for each in rows]
     assert [bar.attributes["style"] for bar in bars] == lengths
-    assert [bool(bar.all(".cd75f00")) for bar in bars] == [each == max(rows) for each in rows]
+    assert [bool(bar.all(".as-orange")) for bar in bars] == [each == max(rows) for each in rows]
 
 
 def test_many_amps_get_a_chart(publish):

@@ -14,9 +14,10 @@ import pytest
 from command_line import Run, Terminal, run_fixture  # noqa: F401
 
 import tdsim
+from tdsim.display import status
 from tdsim.engine.result import Activity
 from tdsim.engine.session import Session
-from tdsim.shell import FORMATS, highlight, status, theme
+from tdsim.shell import FORMATS
 
 TABLE = """
 CREATE TABLE t (n INTEGER, d DECIMAL(30,2), s VARCHAR(40), b VARBYTE(2), day_ DATE);
@@ -123,10 +124,6 @@ def test_a_large_answer_is_whole_across_batches(run):
     assert json.loads(run("--format", "json", "-c", query).out) == [{"n": n} for n in days]
 
 
-def test_functions_are_coloured():
-    assert highlight.sql("SUBSTR(a, 1)").spans[0].style == theme.PURPLE
-
-
 @pytest.mark.parametrize("form", ["table", "bteq", "markdown", "csv", "json"])
 def test_escapes_are_shown_not_obeyed(run, form):
     script = "SELECT '\x1b[2J\x9b' AS a; -- \x1b[2J\nSELECT * FROM \"\x1b[2J\";"
@@ -182,13 +179,6 @@ def test_a_merge_says_what_it_did(run):
 @pytest.mark.parametrize("activity", Activity)
 def test_every_activity_has_a_status_line(activity):
     assert activity in status._MESSAGES
-
-
-def test_plan_colours_cross_line_breaks_and_skip_conditions():
-    text = highlight.plan("  1) First, by way of an all-rows\n     scan (\"a = 'product join'\")")
-    styles = {" ".join(text.plain[s.start : s.end].split()): s.style for s in text.spans}
-    assert theme.ORANGE in styles["all-rows scan"]
-    assert "product join" not in styles
 
 
 def test_replay_echoes_carries_on_and_sums_up(run, tmp_path):

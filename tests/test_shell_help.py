@@ -7,7 +7,7 @@ from tdsim import sample
 from tdsim.engine.session import Session
 from tdsim.shell import commands
 from tdsim.shell.commands.help import statements
-from tdsim.shell.completion import keywords_after
+from tdsim.shell.console.completion import keywords_after
 from tdsim.syntax.keywords import SYNONYMS
 
 EXAMPLES = {topic.names[0]: topic.example for topic in statements()} | {

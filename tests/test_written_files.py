@@ -9,8 +9,8 @@ import pytest
 from command_line import run_fixture  # noqa: F401
 
 from tdsim import errors, files
-from tdsim.shell.output import TableOutput
-from tdsim.shell.report import Report
+from tdsim.display.terminal.renderer import TableRenderer
+from tdsim.shell.bteq.report import Report
 
 WRITERS = [".save {}", ".EXPORT REPORT FILE = {}", ".backup DBC {}", ".record {}"]
 TABLE = "CREATE TABLE t (a INTEGER); INSERT t (1); INSERT t (2);"
@@ -116,7 +116,7 @@ def rows_left(run):
 @pytest.mark.parametrize(("begin", "left"), [("", 0), ("BT;\n", 2)])
 def test_ctrl_c_during_an_answer_says_what_became_of_the_request(run, monkeypatch, begin, left):
     with monkeypatch.context() as patch:
-        patch.setattr(TableOutput, "rows", lambda *_: signal.raise_signal(signal.SIGINT))
+        patch.setattr(TableRenderer, "rows", lambda *_: signal.raise_signal(signal.SIGINT))
         done = run(
             "--db",
             "a.db",

@@ -1,4 +1,4 @@
 """What Teradata hides: where rows live, what a plan did, why it won, and what would be better.
 
-Everything here returns plain data, which tdsim/shell/pictures draws. Nothing changes the database.
+Everything here returns plain data, which tdsim/display shows. Nothing changes the database.
 """

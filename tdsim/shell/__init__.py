@@ -1,4 +1,11 @@
-"""The `tdsim` command: the prompt, script replay, dot commands and all drawing."""
+"""The loop that takes text in and sends parts out, its dot commands, and the `tdsim` command.
 
-FORMATS = ("table", "csv", "json", "markdown", "bteq")
+    parts = []
+    Shell(Context(session, Unattended(parts.append))).run(Script("a name", ".skew Sale"))
+
+Only cli.py and console/ need a terminal.
+"""
+
+DATA_FORMATS = ("csv", "json", "markdown")  # for other programs to read
+FORMATS = ("table", *DATA_FORMATS, "bteq")
 COMMAND_LINE = "-c"  # the name of a script that is given there

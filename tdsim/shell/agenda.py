@@ -30,6 +30,7 @@ class Agenda:
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
         self._entries = deque(entries)
         self.current: Entry
+        self.is_replaying = False  # the current piece is not one that was just typed, alone
 
     def __iter__(self) -> Iterator[Entry]:
         return iter(self._entries)
@@ -38,6 +39,7 @@ class Agenda:
         if not self._entries:
             return False
         self.current = self._entries.popleft()
+        self.is_replaying = self.current.echo
         return True
 
     def insert(self, pieces: Iterable[Piece]) -> None:

@@ -18,6 +18,7 @@ from tdsim.shell import COMMAND_LINE, FORMATS, files
 from tdsim.version import __version__
 
 if TYPE_CHECKING:
+    from tdsim.shell.console.frontend import Console
     from tdsim.shell.context import Context
     from tdsim.shell.loop import Script, Shell
 
@@ -56,9 +57,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         guard.database = None if options.db is None else files.path(options.db).absolute()
         scripts = _scripts(options, guard)
         page = _page(options, guard)
-        shell = _start(options, guard)
-        with _publishing(shell.context, page) if page else nullcontext():
-            _run(shell, scripts, options)
+        shell, console = _start(options, guard)
+        with _publishing(shell.context, console, page) if page else nullcontext():
+            _run(shell, console, scripts, options)
     except _WrongCall as error:
         return _complain(str(error), WRONG_CALL)
     except KeyboardInterrupt:
@@ -165,9 +166,8 @@ def _require_agreement(options: argparse.Namespace) -> None:
 
 
 def _grade(options: argparse.Namespace) -> int:
-    from tdsim.shell.output import open_output
-    from tdsim.shell.report import Layout
-    from tdsim.shell.teaching.grading import Paper, grade
+    from tdsim.shell.console.frontend import Console
+    from tdsim.shell.grading.marker import Paper, grade
 
     # --encoding is that of the answers, which other people's editors have saved.
     lesson = _read(
@@ -175,9 +175,9 @@ def _grade(options: argparse.Namespace) -> int:
     )
     amps = DEFAULT_AMPS if options.amps is None else options.amps
     paper = Paper(lesson, amps, options.demo, options.encoding, options.exercise)
-    output = open_output(options.format, sys.stdout, sys.stderr, Layout())
     try:
-        grade(paper, options.files, options.time_limit or _USUAL_LIMIT, output)
+        seconds = options.time_limit or _USUAL_LIMIT
+        grade(paper, options.files, seconds, Console(options.format), options.format)
     except errors.Error as error:
         raise _wrong_call(error) from error
     return SUCCESS
@@ -224,7 +224,7 @@ def _read(name: str, encoding: str, guard: Guard, if_not_text: str = files.NAME_
 def _page(options: argparse.Namespace, guard: Guard) -> Path | None:
     if options.html is None:
         return None
-    from tdsim.shell.teaching.publishing import require_writable
+    from tdsim.shell.publishing import require_writable
 
     page = files.path(options.html)
     try:
@@ -236,11 +236,12 @@ def _page(options: argparse.Namespace, guard: Guard) -> Path | None:
 
 
 @contextmanager
-def _publishing(context: "Context", page: Path) -> Iterator[None]:
+def _publishing(context: "Context", console: "Console", page: Path) -> Iterator[None]:
     """The page is written even if the replay ends early, with as much as ran."""
-    from tdsim.shell.teaching.publishing import Publisher
+    from tdsim.shell.publishing import Publisher
 
-    context.observers.append(publisher := Publisher())
+    publisher = Publisher()
+    console.receive = publisher.receive
     is_whole = False
     try:
         yield
@@ -253,13 +254,13 @@ def _publishing(context: "Context", page: Path) -> Iterator[None]:
             raise _wrong_call(error) from error
 
 
-def _start(options: argparse.Namespace, guard: Guard) -> "Shell":
+def _start(options: argparse.Namespace, guard: Guard) -> tuple["Shell", "Console"]:
     from tdsim import sample
+    from tdsim.display.parts import Warning
     from tdsim.engine.session import Session
+    from tdsim.shell.console.frontend import Console
     from tdsim.shell.context import Context
     from tdsim.shell.loop import Shell
-    from tdsim.shell.output import open_output
-    from tdsim.shell.report import Layout
 
     try:
         session = Session(options.amps)
@@ -273,38 +274,36 @@ def _start(options: argparse.Namespace, guard: Guard) -> "Shell":
     except errors.Error as error:
         session.close()
         raise _wrong_call(error) from error
-    output = open_output(options.format, sys.stdout, sys.stderr, Layout())
+    console = Console(options.format)
     for note in session.file.notes if session.file else ():
-        output.warn(note)
-    return Shell(
-        Context(
-            session, output, options.encoding, options.stop_on_error, session.database, guard=guard
-        )
-    )
+        console.show(Warning(note, stands_apart=True))
+    settings = options.format, options.encoding, options.stop_on_error
+    return Shell(Context(session, console, *settings, session.database, guard)), console
 
 
-def _run(shell: "Shell", scripts: list["Script"], options: argparse.Namespace) -> None:
-    stage, output = shell.context.stage, shell.context.output
-    stage.attended = sys.stdin.isatty() and sys.stdout.isatty()
-    stage.stepping = options.step and stage.attended
-    if options.step and not stage.attended:
-        output.err.line("--step needs a terminal, so the replay will not wait.")
+def _run(
+    shell: "Shell", console: "Console", scripts: list["Script"], options: argparse.Namespace
+) -> None:
+    from tdsim.display.parts import Note
+
+    stage, attended = shell.context.stage, console.keyboard is not None
+    stage.stepping = options.step and attended
+    if options.step and not attended:
+        console.err.line("--step needs a terminal, so the replay will not wait.")
     for script in scripts:
         if not shell.run(script):
             break
     stage.stepping = False
     shell.sum_up()
     if sys.stdin.isatty() and (options.interactive or not scripts) and not shell.context.quitting:
-        from tdsim.shell.prompt import interact
-
-        interact(shell)
-    elif stage.attempts and stage.attended and not (options.step or options.commands):
-        output.note("To work at the exercise, replay the lesson with -i or --step.")
+        console.open_prompt(shell.context)
+    elif stage.attempts and attended and not (options.step or options.commands):
+        console.show(Note("To work at the exercise, replay the lesson with -i or --step."))
     shell.context.log_off()
 
 
 def _complain(message: str, status: int) -> int:
-    from tdsim.shell.screen import visible
+    from tdsim.display.text import visible
 
     print(f"tdsim: {visible(message)}", file=sys.stderr)
     return status

@@ -1,104 +1,117 @@
-"""What a dot command may act on."""
+"""What a dot command may act on, and what the loop asks of a front end."""
 
-import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Protocol
 
 from tdsim import errors
-from tdsim.classroom.events import Answer, Event, Failed, Observer, Pictured, Printed
+from tdsim.display.cells import first_rows
+from tdsim.display.parts import Answer, Failure, Layout, Note, Part, Plan
+from tdsim.display.status import counted
 from tdsim.engine.result import Result
 from tdsim.engine.session import Session
 from tdsim.files import Guard, append
 from tdsim.insight.history import History
 from tdsim.shell import files
 from tdsim.shell.agenda import Agenda
-from tdsim.shell.failures import Failure
-from tdsim.shell.job import Job
-from tdsim.shell.output import Output, first_rows
-from tdsim.shell.pictures.canvas import Canvas
-from tdsim.shell.pictures.sketch import Sketch
-from tdsim.shell.report import Layout
-from tdsim.shell.status import counted
-from tdsim.shell.teaching.stage import Stage
+from tdsim.shell.bteq.job import Job
+from tdsim.shell.bteq.report import Report
+from tdsim.shell.failures import failure_of
+from tdsim.shell.stage import Stage
 from tdsim.syntax.keywords import quoted
 
 NO_TABLES = "There are no tables yet. .demo loads the sample database."
+PROMPT_ROW_CAP = 100
 
 
-class Confinement(NamedTuple):
-    """The commands that a script from someone else may use. Any other is refused."""
+class Keyboard(Protocol):
+    """Someone who is there to be asked."""
 
-    run: frozenset[str]
-    passed_over: frozenset[str]
+    def choose(self, choices: Mapping[str, str]) -> str:
+        """Wait for one of the keys, each of which is shown with its meaning."""
+
+    def confirm(self, question: str) -> bool: ...
+
+    def ask(self, label: str, *, secret: bool) -> str: ...
+
+    def edit(self, context: "Context", text: str) -> str | None:
+        """Let them change a statement. None if they give up."""
+
+    def interact(self, context: "Context") -> None:
+        """Run what they type, until .next or .quit."""
 
 
-def _confirm(question: str) -> bool:
-    from tdsim.shell import prompt  # slow to load, and scripts do without it
+class FrontEnd(Protocol):
+    """All that the loop knows of its user: a terminal, a page, a marker or a program."""
 
-    return prompt.confirm(question)
+    @property
+    def keyboard(self) -> Keyboard | None: ...
+
+    def show(self, part: Part, *, may_page: bool = False) -> None:
+        """With `may_page`, a long part may be held until the user has read it."""
+
+    def working(self, doing: str, since: float | None = None) -> AbstractContextManager[None]:
+        """The block may take long. `since` is by `time.monotonic`, if the work began earlier."""
+
+    def path(self, name: str) -> Path:
+        """The file that a command means by a name. A front end may refuse, with an Error."""
 
 
 @dataclass
 class Context:
     session: Session
-    output: Output
+    front: FrontEnd
+    format: str = "table"  # as .mode calls it
     encoding: str = "UTF-8"  # of the files that are read
     stop_on_error: bool = False
     home: str | None = None  # the default database of a new session
-    agenda: Agenda = field(default_factory=Agenda)
-    job: Job = field(default_factory=Job)
+    guard: Guard = field(default_factory=Guard)
+    is_confined: bool = False  # the script is someone else's: see `registry.InAnswers`
+    at_prompt: bool = False
+
+    layout: Layout = field(default_factory=Layout)
+    echo: bool = True  # .SET ECHOREQ
+    profiling: bool = False  # every statement is followed by its profile
     export: Path | None = None
+    job: Job = field(default_factory=Job)
+    stage: Stage = field(default_factory=Stage)
+
     last_request: str = ""
     last_answer: Result | None = None  # the last result that had columns
     history: History = field(default_factory=History)
-    profiling: bool = False  # every statement is followed by its profile
-    editing: bool = False  # the next prompt opens the editor
-    stopping: bool = False  # the script goes no further
-    quitting: bool = False
     return_code: int = 0  # the worst of the jobs that BTEQ's commands have ended
     failures: list[Failure] = field(default_factory=list)  # a slip at the prompt is not one
     was_cancelled: bool = False
-    confinement: Confinement | None = None
-    guard: Guard = field(default_factory=Guard)
-    stage: Stage = field(default_factory=Stage)
-    observers: list[Observer] = field(default_factory=list)
-    _printed: list[tuple[str, str]] = field(default_factory=list)
+
+    # By these, a command tells the loop what to do next.
+    agenda: Agenda = field(default_factory=Agenda)
+    lesson_to_take: tuple[str, str] | None = None  # its name and its text
+    editing: bool = False  # the next prompt opens the editor
+    stopping: bool = False  # the script goes no further
+    quitting: bool = False
 
     def __post_init__(self) -> None:
         if self.session.file:
             self.guard.database = self.session.file.path
 
-    def tell(self, event: Event | None = None) -> None:
-        """Tell the observers of an event, after whatever a command has printed so far."""
-        printed, self._printed = Printed(tuple(self._printed)), []
-        for each in filter(None, (printed if printed.text.strip() else None, event)):
-            for observer in filter(None, (self.stage.evidence, *self.observers)):
-                observer(each)
-
-    @contextmanager
-    def listening(self, is_on: bool) -> Iterator[None]:
-        """While it is on, what is drawn is gathered for the observers."""
-        screen = self.output.messages
-        old, is_wanted = screen.listener, is_on and (self.observers or self.stage.evidence)
-        screen.listener = (lambda *span: self._printed.append(span)) if is_wanted else None
-        try:
-            yield
-        finally:
-            screen.listener = old
-            self.tell()
+    def show(self, *parts: Part) -> None:
+        """Send parts out. A command need not call this: it yields them."""
+        for part in parts:
+            if self.stage.evidence:
+                self.stage.evidence.add(part)
+            self.front.show(part, may_page=self.at_prompt and not self.agenda.is_replaying)
 
     @property
     def is_typed(self) -> bool:
         """Whether the current piece came from the keyboard, so that a question can be put."""
-        return self.output.at_prompt and self.agenda.current.source is None and sys.stdin.isatty()
+        return self.front.keyboard is not None and self.agenda.current.source is None
 
     def find(self, name: str) -> Path:
         """A file to read: in the current folder, as for BTEQ, or else beside the script."""
-        path = files.path(name)
-        beside = Path(self.agenda.current.source or "").parent / path
+        path = self.front.path(name)
+        beside = self.front.path(str(Path(self.agenda.current.source or "").parent / name))
         return beside if files.exists(beside) and not files.exists(path) else path
 
     def read_text(self, path: Path) -> str:
@@ -112,44 +125,36 @@ class Context:
         if entry.in_lesson or (self.stage.label and entry.source is not None):
             hint = "If it is your own script, take out its --@lesson line and run it with .RUN."
             raise errors.FILE_PROBLEM("write", name, "a lesson may not write files", hint=hint)
-        return files.path(name)
+        return self.front.path(name)
 
     def to_replace(self, name: str, *, backup: bool = False) -> Path:
         """The same, for a file that is written afresh. A script is not asked about an old one."""
         path = self.to_write(name)
-        self.guard.allow_replacing(path, _confirm if self.is_typed else None, backup=backup)
+        keyboard = self.front.keyboard if self.is_typed else None
+        self.guard.allow_replacing(path, keyboard.confirm if keyboard else None, backup=backup)
         return path
 
-    def show(self, result: Result, seconds: float) -> None:
-        """Give a statement's answer, to the open export if it has rows."""
-        self.tell(Answer(result, self.output.layout.row_limit))
-        with self.listening(False):
-            self._show(result, seconds)
-
-    def _show(self, result: Result, seconds: float) -> None:
+    def answer(self, result: Result, seconds: float = 0) -> list[Part]:
+        """The parts that give a statement's result. Rows go to the export, if one is open."""
+        layout = self.layout
         if result.columns:
             self.last_answer = result
         if self.export is None or not result.columns:
-            self.output.result(result, seconds)
-            return
-        kept, hidden = first_rows(result, self.output.layout.row_limit)
+            return [self.on_screen(result, seconds)]
+        kept, hidden = first_rows(result, layout.row_limit)
+        report = Report(kept, layout)
         if result.count:
-            self.output.write_report(kept, self.add_to_export)
-        self.output.status(result, seconds)
-        self.output.note(
-            f"Exported {counted(result.count - hidden, 'row')} to {self.export}."
-            + (f" .SET RETLIMIT left out {hidden:,} more." if hidden else "")
-        )
+            self.add_to_export(report)
+        said = f"Exported {counted(result.count - hidden, 'row')} to {self.export}."
+        said += f" .SET RETLIMIT left out {hidden:,} more." if hidden else ""
+        kind = Plan if result.explanation else Answer
+        return [*report.warnings(), kind(result, layout, seconds, is_exported=True), Note(said)]
 
-    @contextmanager
-    def picture(self) -> Iterator[Canvas]:
-        """A picture is never paged: it should stay on the screen, to be compared with the next."""
-        yield (canvas := (Sketch if self.observers else Canvas)(self.output.messages))
-        self.output.separate()
-        if isinstance(canvas, Sketch):
-            self.tell(Pictured(tuple(canvas.parts)))
-        canvas.show()
-        self.tell()
+    def on_screen(self, result: Result, seconds: float = 0) -> Answer:
+        layout = self.layout
+        if layout.row_limit is None and self.at_prompt:
+            layout = replace(layout, row_limit=PROMPT_ROW_CAP)
+        return (Plan if result.explanation else Answer)(result, layout, seconds)
 
     def add_to_export(self, lines: Iterable[str]) -> None:
         assert self.export is not None
@@ -162,17 +167,20 @@ class Context:
     def fail(self, error: errors.Error, *, rolled_back: bool = False, shown: bool = True) -> None:
         """Report that the current piece failed."""
         entry, severity = self.agenda.current, self.job.severity(error)
-        failure = Failure(error, entry.piece, entry.source, rolled_back)
         if error.code == errors.NO_SUCH_OBJECT.code and not (error.hint or self.session.objects()):
             error.hint = NO_TABLES
         if error.code == entry.expected:
             severity = 0
+        failure = replace(
+            failure_of(error, entry.piece, entry.source),
+            rolled_back=rolled_back,
+            is_expected=error.code == entry.expected,
+            is_harmless=not severity,
+        )
         if shown:
-            self.tell(Failed(error, expected=not severity))
-            with self.listening(False):
-                self.output.failure(failure, expected=error.code == entry.expected)
+            self.show(failure)
         # A script gives severity 0 to a failure that it expects.
-        if severity and not self.output.at_prompt:
+        if severity and not self.at_prompt:
             self.failures.append(failure)
             self.job.worst_failure = max(self.job.worst_failure, severity)
         by_ctrl_c = error.code in (errors.CANCELLED.code, errors.INTERRUPTED.code)
@@ -184,15 +192,15 @@ class Context:
         """What .QUIT does to a script file. The next file is a job of its own."""
         self.log_off()
         self.agenda.clear()
-        self.job, self.export, self.output.layout = Job(), None, Layout()
-        if self.output.at_prompt:
-            self.output.note(f"The script ended with return code {return_code}.")
+        self.job, self.export, self.layout, self.echo = Job(), None, Layout(), True
+        if self.at_prompt:
+            self.show(Note(f"The script ended with return code {return_code}."))
         else:
             self.return_code = max(self.return_code, return_code)
 
     def log_off(self) -> None:
         if self.session.in_transaction:
-            self.output.note("The open transaction was rolled back: it had no ET.")
+            self.show(Note("The open transaction was rolled back: it had no ET."))
         self.session.log_off()
         if self.home and self.home.lower() in self.session.current.catalog.databases:
             self.session.execute(f"DATABASE {quoted(self.home)}")

@@ -1,21 +1,31 @@
-"""Runs a script's pieces in order, whether it came from a file or from the prompt."""
+"""The one loop, text in and parts out: for the prompt, scripts, lessons, marking and pages."""
 
 from dataclasses import dataclass
 from functools import cached_property
-
-from rich.text import Text
+from pathlib import Path
 
 from tdsim import errors
-from tdsim.classroom.events import Statement
-from tdsim.shell import commands, requests, theme
+from tdsim.classroom.checking import Attempt, Ran
+from tdsim.display.parts import (
+    Answer,
+    Failure,
+    FailureSummary,
+    FormatChange,
+    Gap,
+    Note,
+    Part,
+    Statement,
+    Warning,
+)
+from tdsim.display.text import Style
+from tdsim.engine.session import Session
+from tdsim.shell import commands, requests
 from tdsim.shell.agenda import Agenda, Entry
 from tdsim.shell.context import Context
-from tdsim.shell.screen import visible
+from tdsim.shell.frontends import Unattended
 from tdsim.shell.splitter import Piece, PieceKind
-from tdsim.shell.status import counted
-from tdsim.shell.teaching import reading, recording
-
-_FAILURES_LISTED = 10
+from tdsim.shell.stage import LESSON_AMPS, Stage
+from tdsim.shell.teaching import presenting, reading, recording
 
 
 @dataclass(frozen=True)
@@ -43,7 +53,6 @@ class Shell:
         context.stopping = False
         while not (context.stopping or context.quitting) and context.agenda.advance():
             entry = context.agenda.current
-            context.output.may_page = context.output.at_prompt and not entry.echo
             known_failures = len(context.failures)
             if not self._lead_up_to(entry):
                 self._failed += len(context.failures) > known_failures
@@ -56,61 +65,47 @@ class Shell:
             self._statements += 1
             self._failed += len(context.failures) > known_failures
             if context.job.past_max_error:
-                self._give_up()
+                self._stop_at_max_error()
             if (echo or entry.echo or entry.source is None) and not context.quitting:
-                context.output.separate()
+                context.show(Gap())
         context.stage.evidence = None
         return not (context.stopping or context.quitting)
 
     def _lead_up_to(self, entry: Entry) -> bool:
         """Show what comes before a piece, and the piece itself. False if it is not to run."""
-        context, piece, stage = self.context, entry.piece, self.context.stage
+        context, piece = self.context, entry.piece
         if entry.warning:
-            context.output.warn(entry.warning)
-        if entry.cues or stage.stepping:
-            from tdsim.shell.teaching import presenting  # slow to load, and only for lessons
-
-            presenting.present(self, entry)
-        asks = stage.stepping or (stage.attended and entry.pauses)
-        asks = asks and not stage.waiting and entry.echo and bool(piece.text)
+            context.show(Warning(entry.warning, stands_apart=True))
+        presenting.present(context, entry, run_confined)
         if context.stopping or context.quitting:
             return False
-        is_blank = not (piece.text or piece.before.strip())
-        if entry.echo and (context.output.layout.echo or asks) and not is_blank:
-            context.output.echo(piece)
-        if asks and not presenting.may_run(self, entry):
-            return False
-        if not is_blank and (context.observers or stage.evidence):
-            text, comments = piece.text + piece.after, piece.before
-            context.tell(Statement(text, comments.strip(), piece.name, entry.source, piece.line))
+        if piece.text or piece.before.strip():
+            presenter = presenting.waits_at(context, entry)
+            echo = _as_written(piece) if entry.echo and (context.echo or presenter) else ""
+            text, comments = piece.text + piece.after, piece.before.strip()
+            context.show(statement := Statement(text, comments, entry.source, piece.line, echo))
+            if presenter and not presenting.may_run(context, presenter, statement):
+                return False
         if piece.kind is PieceKind.COMMENT:
             recording.add(context, entry, None)
         return piece.kind is not PieceKind.COMMENT
 
     def sum_up(self) -> None:
-        """List the failures again, since in a long replay they have scrolled away."""
-        failures = self.context.failures
-        if not failures or self._statements == 1:
-            return
-        screen = self.context.output.err
-        total = counted(self._statements, "statement")
-        screen.line(Text(f"{self._failed:,} of {total} failed:", theme.FAILURE))
-        for failure in failures[:_FAILURES_LISTED]:
-            message = visible(failure.error.message)
-            screen.line(f"  {failure.place}: {failure.error.code} {message}")
-        if len(failures) > _FAILURES_LISTED:
-            screen.line(f"  and {len(failures) - _FAILURES_LISTED:,} more")
+        """After the last script, list the failures again."""
+        if (failures := self.context.failures) and self._statements != 1:
+            self.context.show(FailureSummary(self._failed, self._statements, tuple(failures)))
 
     def _attempt(self, piece: Piece) -> errors.Error | None:
         context = self.context
         was_in_transaction = context.session.in_transaction
         try:
-            with context.listening(True):
-                if piece.kind is PieceKind.COMMAND:
-                    commands.run(context, piece)
-                else:
-                    context.job.last_request = piece
-                    requests.run(context, piece.text)
+            if piece.kind is PieceKind.COMMAND:
+                for part in commands.run(context, piece):
+                    context.show(part)
+                self._take_lesson()
+            else:
+                context.job.last_request = piece
+                requests.run(context, piece.text)
         except errors.Error as raised:
             error = raised
         except KeyboardInterrupt:
@@ -129,11 +124,67 @@ class Shell:
         context.fail(error, rolled_back=was_in_transaction and not context.session.in_transaction)
         return error
 
-    def _give_up(self) -> None:
-        context, job = self.context, self.context.job
-        context.output.note(
-            f"Stopped: ERRORLEVEL {job.error_level} is beyond MAXERROR {job.max_error}.", theme.HINT
+    def _take_lesson(self) -> None:
+        """If .lesson has chosen one, run it on a scratch system, with a loop of its own."""
+        context = self.context
+        if not context.lesson_to_take:
+            return
+        (name, text), context.lesson_to_take = context.lesson_to_take, None
+        scratch = Context(
+            Session(LESSON_AMPS),
+            context.front,
+            context.format,
+            context.encoding,
+            context.stop_on_error,
+            guard=context.guard,
+            stage=Stage(stepping=bool(context.front.keyboard), label=f"lesson {Path(name).stem}"),
         )
+        context.show(Gap())
+        try:
+            Shell(scratch).run(Script(name, text, always_echo=True))
+        finally:
+            if scratch.format != context.format:
+                context.show(FormatChange(context.format))
+        if not context.at_prompt:
+            context.failures += scratch.failures
+            context.job.worst_failure = max(context.job.worst_failure, scratch.job.worst_failure)
+        context.stopping |= scratch.was_cancelled
+        context.show(Note("The lesson is over, and you are back on your own system.", Style.HINT))
+
+    def _stop_at_max_error(self) -> None:
+        context, job = self.context, self.context.job
+        said = f"Stopped: ERRORLEVEL {job.error_level} is beyond MAXERROR {job.max_error}."
+        context.show(Note(said, Style.HINT))
         context.stopping, job.past_max_error = True, False
-        if not context.output.at_prompt:
+        if not context.at_prompt:
             context.end_job(job.error_level)
+
+
+def run_confined(session: Session, script: str, answering: Attempt | None = None) -> list[Ran]:
+    """Run an exercise's script, or an answer: unseen, and with no command that reaches a file."""
+    ran: list[Ran] = []
+
+    def receive(part: Part) -> None:
+        match part:
+            case Statement(text, line=line) if text:
+                ran.append(Ran(line))
+            case Answer(result):
+                ran[-1].results.append(result)
+            case Failure(error, is_harmless=False) if ran:
+                ran[-1].error = error
+
+    # In a data format, a lesson's quotes go unchecked.
+    context = Context(session, Unattended(receive), "csv", is_confined=True)
+    context.stage.attempts = [answering] if answering else []
+    Shell(context).run(Script("the script", script))
+    session.rollback()
+    if context.was_cancelled:
+        raise KeyboardInterrupt
+    return ran
+
+
+def _as_written(piece: Piece) -> str:
+    written = (piece.before + piece.text + piece.after).rstrip()
+    # Blank lines in front are dropped, but the first line keeps its indentation.
+    first_word = len(written) - len(written.lstrip())
+    return written[written.rfind("\n", 0, first_word) + 1 :]

@@ -9,17 +9,18 @@ from dataclasses import replace
 
 from tdsim import errors
 from tdsim.binder.trees import nodes_in
+from tdsim.display.parts import Note, Outcome, Warning, picture
+from tdsim.display.pictures import profiles
+from tdsim.display.status import counted
+from tdsim.display.text import Style
 from tdsim.engine.result import Activity, Result
 from tdsim.engine.session import Session
 from tdsim.executor.profile import MergeCounts
 from tdsim.insight.profiles import Effort, report
-from tdsim.shell import interrupts, theme
+from tdsim.shell import interrupts
+from tdsim.shell.bteq.job import Repeat
+from tdsim.shell.bteq.vartext import Field, Import, Record
 from tdsim.shell.context import Context
-from tdsim.shell.job import Repeat
-from tdsim.shell.pictures import profiles
-from tdsim.shell.progress import Progress
-from tdsim.shell.status import counted
-from tdsim.shell.vartext import Field, Import, Record
 from tdsim.syntax import nodes as ast
 from tdsim.syntax.parser import parse
 
@@ -57,7 +58,7 @@ def _run(context: Context, sql: str) -> None:
     for _ in range(repeat.times):
         started = time.monotonic()
         try:
-            with Progress(context.output.err):
+            with context.front.working("Running"):
                 results = context.session.execute(sql)
         except (errors.Error, KeyboardInterrupt):
             context.history.note_failure(sql)
@@ -76,22 +77,20 @@ def _report(context: Context, sql: str, results: Sequence[Result], seconds: floa
             context.history.note(sql, results, context.session.current)
             for result in results:
                 context.job.succeeded(result)
-                context.show(result, seconds)
+                context.show(*context.answer(result, seconds))
                 unreported.popleft()
                 if context.profiling and result.plan and Effort.of(result.profile).seconds:
-                    with context.picture() as canvas:
-                        profiles.draw(canvas, sql, report(result.plan, result.profile))
+                    did = report(result.plan, result.profile)
+                    context.show(picture(profiles.figures(sql, did)))
     except (KeyboardInterrupt, errors.Error) as stop:
         if isinstance(stop, KeyboardInterrupt) and context.session.in_transaction:
             raise  # the transaction is about to be rolled back, and this request with it
         for result in unreported:
-            context.output.activity(result)
+            context.show(Outcome(result))
             context.job.succeeded(result)
             context.last_answer = result if result.columns else context.last_answer
         if any(result.columns for result in unreported):
-            context.output.note(
-                "The answer was cut short. .save FILE writes all of it.", theme.HINT
-            )
+            context.show(Note("The answer was cut short. .save FILE writes all of it.", Style.HINT))
         raise
 
 
@@ -107,7 +106,7 @@ def _with_records(context: Context, sql: str, repeat: Repeat) -> None:
     records = source.take(repeat.records if repeat.times is None else repeat.times * pack)
     if not records:
         context.job.reset_status()
-        context.output.note(f"Warning: {source.name} has no more records.", theme.HINT)
+        context.show(Warning(f"{source.name} has no more records."))
         return
     _Feed(context, sql, request, source, records, pack).run()
 
@@ -182,7 +181,7 @@ class _Feed:
         started = time.monotonic()
         doing = f"Record {self._accepted + self._refused + 1:,} of {len(self._records):,}"
         try:
-            with Progress(self._context.output.err, doing, since=self._started):
+            with self._context.front.working(doing, since=self._started):
                 results = self._send(batch)
                 self._count(batch, results)  # at once, since Ctrl-C may come at any moment
         except errors.Error as error:
@@ -191,7 +190,7 @@ class _Feed:
             return error.row, error
         for result in results:
             if result.columns:
-                self._context.show(result, time.monotonic() - started)
+                self._context.show(*self._context.answer(result, time.monotonic() - started))
         return None
 
     def _count(self, batch: Sequence[Record], results: Sequence[Result]) -> None:
@@ -239,12 +238,12 @@ class _Feed:
         return f"{place} PACK makes {lines} one request, so none of them was stored."
 
     def _sum_up(self) -> None:
-        output = self._context.output
+        show = self._context.show
         for total in self._totals.values():
-            output.activity(total)
+            show(Outcome(total))
         if self._accepted or self._refused:
             for warning in self._source.warnings(self._records):
-                output.note(warning, theme.HINT)
+                show(Warning(warning))
         unsent = len(self._records) - self._accepted - self._refused
         if len(self._records) == 1 or not (self._accepted or self._refused):
             return
@@ -253,9 +252,9 @@ class _Feed:
             parts.append(f"{self._refused:,} refused")
         if unsent:
             parts.append(f"{unsent:,} left out when the import stopped")
-        output.note(", ".join(parts) + ".", theme.HINT if len(parts) > 1 else "")
+        show(Note(", ".join(parts) + ".", Style.HINT if len(parts) > 1 else Style.PLAIN))
         if self._failures > _FAILURES_SHOWN:
-            output.note(f"The first {_FAILURES_SHOWN} of {self._failures:,} failures are shown.")
+            show(Note(f"The first {_FAILURES_SHOWN} of {self._failures:,} failures are shown."))
 
 
 def _commits_matter(session: Session, request: ast.Request) -> bool:

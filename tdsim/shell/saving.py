@@ -11,12 +11,12 @@ from tdsim import errors
 from tdsim.datatypes.arrays import TEXT, without_trailing_blanks
 from tdsim.datatypes.types import MAX_PRECISION, Kind
 from tdsim.datatypes.values import to_foreign
+from tdsim.display import exports
 from tdsim.engine.files.delimited import NULL_MARK
 from tdsim.engine.files.formulas import guarded
 from tdsim.engine.files.numbers import without_exponents
 from tdsim.engine.result import Result, ResultColumn
 from tdsim.files import replacing
-from tdsim.shell import exports
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 # Cells that a load would otherwise cut in two, trim, or take for NULL

@@ -1,18 +1,11 @@
-"""The dot commands. To add one, write a function under `@command` in a module imported here."""
+"""tdsim's own dot commands. Importing this package registers them, and BTEQ's.
 
-from tdsim.shell.commands import (
-    amps,
-    classroom,
-    data,
-    flow,
-    general,
-    help,
-    settings,
-    storage,
-    transfer,
-    tuning,
-)
-from tdsim.shell.commands.registry import COMMANDS, find, names, run
+To add one, write a function under `@command` in a module that is imported here: see docs/code.md.
+"""
+
+from tdsim.shell.bteq.commands import flow, settings, transfer
+from tdsim.shell.commands import amps, classroom, data, general, help, storage, tuning
+from tdsim.shell.registry import COMMANDS, find, names, run
 
 __all__ = [
     "COMMANDS",

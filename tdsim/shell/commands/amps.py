@@ -1,14 +1,15 @@
 """Commands that take AMPs away, bring them back and change their number."""
 
 from tdsim.amps.fallback import keeper
+from tdsim.display.parts import Note
+from tdsim.display.status import counted
 from tdsim.engine.session import Session
-from tdsim.shell.commands.registry import NUMBER, command, read
 from tdsim.shell.context import Context
-from tdsim.shell.status import counted
+from tdsim.shell.registry import NUMBER, InAnswers, Parts, command, read
 
 
-@command("down", usage="amp", example=".down 3\n.up 3")
-def _down(context: Context, argument: str) -> None:
+@command("down", usage="amp", example=".down 3\n.up 3", in_answers=InAnswers.RUNS)
+def _down(context: Context, argument: str) -> Parts:
     """Take an AMP away, as if it had failed.
 
     Tables with FALLBACK stay readable and writable through their second copies. A request on any
@@ -18,25 +19,25 @@ def _down(context: Context, argument: str) -> None:
     session.take_down(amp)
     tables = session.current.catalog.tables.values()
     exposed = sum(not (table.fallback or table.read_only) for table in tables)
-    context.output.note(
+    yield Note(
         f"AMP {amp} is down. AMP {keeper(amp, session.amp_count)} stands in for it."
         + (f" Tables and indexes without fallback: {exposed:,}." if exposed else "")
     )
 
 
-@command("up", usage="amp", example=".down 5\n.up 5")
-def _up(context: Context, argument: str) -> None:
+@command("up", usage="amp", example=".down 5\n.up 5", in_answers=InAnswers.RUNS)
+def _up(context: Context, argument: str) -> Parts:
     """Bring a down AMP back, and catch it up with the changes that it missed."""
     amp = int(read(context, NUMBER, argument)[0])
     own, copies = context.session.bring_up(amp)
-    context.output.note(
+    yield Note(
         f"AMP {amp} is up. It caught up on {counted(own, 'row')} of its own "
         f"and {counted(copies, 'fallback row')}."
     )
 
 
-@command("amps", usage="[count]", example=".amps 10\n.amps 8")
-def _amps(context: Context, argument: str) -> None:
+@command("amps", usage="[count]", example=".amps 10\n.amps 8", in_answers=InAnswers.RUNS)
+def _amps(context: Context, argument: str) -> Parts:
     """Change the number of AMPs, or say what it is.
 
     Each row goes to the AMP that the new hash map gives it. Most stay where they are when a few
@@ -44,10 +45,10 @@ def _amps(context: Context, argument: str) -> None:
     """
     session = context.session
     if not argument:
-        context.output.note(f"The system has {describe(session)}.")
+        yield Note(f"The system has {describe(session)}.")
         return
     moved, rows = session.reconfigure(int(read(context, NUMBER, argument)[0]))
-    context.output.note(
+    yield Note(
         f"The system has {describe(session)}. {moved:,} of {counted(rows, 'row')} moved"
         + (f" ({moved / rows:.0%})." if rows else ".")
     )

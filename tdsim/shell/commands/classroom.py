@@ -2,26 +2,25 @@
 
 from pathlib import Path
 
-from rich.text import Text
-
 from tdsim import errors
 from tdsim.classroom import course
 from tdsim.classroom.checking import Attempt
-from tdsim.engine.session import Session
-from tdsim.shell import files, theme
-from tdsim.shell.commands.registry import Takes, command, unquoted
+from tdsim.display.figures import Code, sentences
+from tdsim.display.parts import Gap, Help, Hint, Note, Posed, Verdicts
+from tdsim.display.text import Style, quiet, strong
+from tdsim.shell import files
 from tdsim.shell.context import Context
-from tdsim.shell.output import open_output
-from tdsim.shell.progress import Progress
-from tdsim.shell.report import Layout
+from tdsim.shell.registry import InAnswers, Parts, Takes, command, unquoted
 from tdsim.shell.teaching import recording
-from tdsim.shell.teaching.stage import Stage
+from tdsim.shell.teaching.presenting import start_again
 
 _IN_A_LESSON = ".RUN FILE = 01-hashing.sql\n"
 
 
-@command("lesson", usage="[number | name | path]", example=".lesson", takes=Takes.PATH)
-def _lesson(context: Context, argument: str) -> None:
+@command(
+    "lesson", usage="[number | name | path]", example=".lesson", takes=Takes.PATH, recorded=False
+)
+def _lesson(context: Context, argument: str) -> Parts:
     """List the course, or take a lesson.
 
     A lesson runs on a scratch system of its own, a statement at a time. Your tables are as you
@@ -29,29 +28,31 @@ def _lesson(context: Context, argument: str) -> None:
     """
     wanted = unquoted(argument)
     if not wanted:
-        _list(context, course.lessons())
+        yield from _list(course.lessons())
     elif path := _find(context, wanted):
         if context.stage.label:
             raise errors.MISUSE("A lesson is under way.", hint="Leave it first, with .quit.")
-        text = context.read_text(path)
-        _take(context, path.name if files.is_bundled(path) else str(path), text)
+        name = path.name if files.is_bundled(path) else str(path)
+        context.lesson_to_take = name, context.read_text(path)
     elif matching := course.about(wanted):
-        _list(context, matching)
+        yield from _list(matching)
     else:
         near = errors.near_name(wanted, (each.name for each in course.lessons()))
         hint = near or ".lesson lists the course."
         raise errors.MISUSE(f"There is no lesson or file named {wanted}.", hint=hint)
 
 
-def _list(context: Context, lessons: list[course.Listed]) -> None:
-    width = max(len(each.title) for each in lessons)
-    for each in lessons:
-        number, file = (f"{each.number:2}  ", theme.HEADING), (each.path.name, theme.QUIET)
-        context.output.messages.line(Text.assemble(number, each.title.ljust(width + 1), file))
-    context.output.messages.line()
-    first = lessons[0].number
-    context.output.note(
-        f".lesson {first} starts the first. Each stands alone, on a scratch system."
+def _list(lessons: list[course.Listed]) -> Parts:
+    # Not a table, whose wider gaps would push the longest line past 80 columns.
+    width = max(len(each.title) for each in lessons) + 1
+    lines = (
+        sentences(e.title.ljust(width), quiet(e.path.name), label=strong(f"{e.number:2}  "))
+        for e in lessons
+    )
+    yield Help(tuple(lines))
+    yield Gap()
+    yield Note(
+        f".lesson {lessons[0].number} starts the first. Each stands alone, on a scratch system."
     )
 
 
@@ -62,26 +63,7 @@ def _find(context: Context, wanted: str) -> Path | None:
     return path if files.exists(path) else None
 
 
-def _take(context: Context, name: str, text: str) -> None:
-    from tdsim.shell.loop import Script, Shell
-    from tdsim.shell.teaching.presenting import LESSON_AMPS
-
-    old, attended = context.output, context.stage.attended
-    output = open_output(old.name, old.out.stream, old.err.stream, Layout())
-    stage = Stage(stepping=attended, attended=attended, label=f"lesson {Path(name).stem}")
-    scratch = Context(Session(LESSON_AMPS), output, context.encoding, context.stop_on_error)
-    scratch.stage, scratch.observers, scratch.guard = stage, context.observers, context.guard
-    old.separate()
-    context.tell()
-    Shell(scratch).run(Script(name, text, always_echo=True))
-    if not old.at_prompt:
-        context.failures += scratch.failures
-        context.job.worst_failure = max(context.job.worst_failure, scratch.job.worst_failure)
-    context.stopping |= scratch.was_cancelled
-    old.note("The lesson is over, and you are back on your own system.", theme.HINT)
-
-
-@command("next", example=".help .next")
+@command("next", example=".help .next", in_answers=InAnswers.SKIPPED, recorded=False)
 def _next(context: Context, argument: str) -> None:
     """Go on with the lesson or script that is waiting."""
     if not context.stage.waiting:
@@ -96,66 +78,57 @@ def _attempt(context: Context) -> Attempt:
     return context.stage.attempts[-1]
 
 
-@command("check", example=_IN_A_LESSON + ".check")
-def _check(context: Context, argument: str) -> None:
+@command("check", example=_IN_A_LESSON + ".check", in_answers=InAnswers.SKIPPED, recorded=False)
+def _check(context: Context, argument: str) -> Parts:
     """Say which of the exercise's goals are met, and by how much.
 
     The exercise's statements run on a copy, so nothing changes.
     """
-    from tdsim.shell.teaching import drawing
-
     attempt = _attempt(context)
     if context.session.in_transaction:
         raise errors.MISUSE("A transaction is open.", hint="End it with ET, and then .check.")
-    with Progress(context.output.err, "Checking"):
+    with context.front.working("Checking"):
         verdicts = attempt.check(context.session)
-    drawing.verdicts(context.output.messages, verdicts)
+    yield Verdicts(tuple(verdicts))
     if any(verdict.is_loss for verdict in verdicts) and not context.session.file:
-        context.output.note(".restart brings the data back.")
+        yield Note(".restart brings the data back.")
     if context.stage.waiting and all(verdict.met for verdict in verdicts):
-        context.output.note(".next goes on, and .solution shows the lesson's own design.")
+        yield Note(".next goes on, and .solution shows the lesson's own design.")
 
 
-@command("hint", example=_IN_A_LESSON + ".hint")
-def _hint(context: Context, argument: str) -> None:
+@command("hint", example=_IN_A_LESSON + ".hint", in_answers=InAnswers.SKIPPED, recorded=False)
+def _hint(context: Context, argument: str) -> Parts:
     """Give the exercise's next hint."""
-    from tdsim.shell.teaching import drawing
-
     attempt = _attempt(context)
     hints, given = attempt.exercise.hints, attempt.hints_given
     if given == len(hints):
-        context.output.note("There are no more hints. .solution shows a design.")
+        yield Note("There are no more hints. .solution shows a design.")
         return
     attempt.hints_given += 1
-    context.output.note(f"Hint {given + 1} of {len(hints)}:", theme.HINT)
-    drawing.prose(context.output.messages, hints[given].markdown, gap=False)
+    yield Hint(given + 1, len(hints), hints[given])
 
 
-@command("solution", example=_IN_A_LESSON + ".solution")
-def _solution(context: Context, argument: str) -> None:
+@command(
+    "solution", example=_IN_A_LESSON + ".solution", in_answers=InAnswers.SKIPPED, recorded=False
+)
+def _solution(context: Context, argument: str) -> Parts:
     """Show one design that solves the exercise, without running it."""
-    from tdsim.shell.teaching import drawing
-
     solution = _attempt(context).exercise.solution
-    context.output.note("One solution, from the start of the exercise. It has not been run.")
-    context.output.messages.line()
-    context.output.messages.line(drawing.sql(solution))
+    yield Note("One solution, from the start of the exercise. It has not been run.")
+    yield Gap()
+    yield Code(solution, indent=4)
 
 
-@command("restart", example=_IN_A_LESSON + ".restart")
-def _restart(context: Context, argument: str) -> None:
+@command("restart", example=_IN_A_LESSON + ".restart", in_answers=InAnswers.RUNS, recorded=False)
+def _restart(context: Context, argument: str) -> Parts:
     """Undo everything since the exercise was set, and show it again."""
-    from tdsim.classroom.events import Posed
-    from tdsim.shell.teaching import drawing
-    from tdsim.shell.teaching.presenting import start_again
-
     attempt = _attempt(context)
     if context.session.file:
         hint = "Take the lesson with .lesson, which gives it a scratch system."
         raise errors.MISUSE(".restart would undo work in your database file.", hint=hint)
     start_again(context, attempt)
-    drawing.exercise(context.output.messages, Posed(attempt.exercise, attempt.goals()))
-    context.output.note("The system is back as it was when the exercise was set.")
+    yield Posed(attempt.exercise, attempt.goals())
+    yield Note("The system is back as it was when the exercise was set.")
 
 
 @command(
@@ -164,8 +137,9 @@ def _restart(context: Context, argument: str) -> None:
     example=".record class.sql\nSELECT COUNT(*) FROM Order_Table;\n.record off",
     words=("off",),
     takes=Takes.PATH,
+    recorded=False,
 )
-def _record(context: Context, argument: str) -> None:
+def _record(context: Context, argument: str) -> Parts:
     """Save what is typed from now on, as a new file that replays it.
 
     Comments become the lesson's prose, and a statement that fails is marked as expected to.
@@ -177,13 +151,13 @@ def _record(context: Context, argument: str) -> None:
         if files.exists(path):
             raise errors.FILE_PROBLEM("record to", path, "it exists", hint="Choose another name.")
         recording.begin(context, path)
-        context.output.note(f"Recording to {path}. .record off stops.")
+        yield Note(f"Recording to {path}. .record off stops.")
         if context.last_request or context.session.file:
-            context.output.note("What was done before now is not in the file.", theme.HINT)
+            yield Note("What was done before now is not in the file.", Style.HINT)
     elif not stage.recording:
-        context.output.note("Nothing is being recorded.")
+        yield Note("Nothing is being recorded.")
     elif argument:
-        context.output.note(f"Saved. To replay it: tdsim {stage.recording}")
+        yield Note(f"Saved. To replay it: tdsim {stage.recording}")
         stage.recording = None
     else:
-        context.output.note(f"Recording to {stage.recording}.")
+        yield Note(f"Recording to {stage.recording}.")

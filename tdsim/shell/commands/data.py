@@ -5,12 +5,14 @@ import time
 from typing import Any
 
 from tdsim import errors
+from tdsim.display.figures import Code
+from tdsim.display.parts import Note
+from tdsim.display.status import counted
+from tdsim.display.text import Style
 from tdsim.engine.persistence import backups
-from tdsim.shell import files, highlight, saving, theme
-from tdsim.shell.commands.registry import NUMBER, QUOTED, Takes, command, read, unquoted
+from tdsim.shell import files, saving
 from tdsim.shell.context import Context
-from tdsim.shell.progress import Progress
-from tdsim.shell.status import counted
+from tdsim.shell.registry import NUMBER, QUOTED, Parts, Takes, command, read, unquoted
 from tdsim.syntax.keywords import quoted
 
 _FILE = rf"(?P<file>{QUOTED}|\S+)"
@@ -40,7 +42,7 @@ _RESTORE = f"{_BACKUP}\nDELETE FROM Department_Table;\n.restore Demo demo.tdsim"
     words=[f"{option}=" for option in _LOAD_OPTIONS],
     takes=Takes.PATH,
 )
-def _load(context: Context, argument: str) -> None:
+def _load(context: Context, argument: str) -> Parts:
     r"""Load a CSV, TSV, JSON or Parquet file into a table, old or new.
 
     Columns match by the header. The table is named after the file unless you name it, and is
@@ -61,14 +63,14 @@ def _load(context: Context, argument: str) -> None:
     options = Options(**{"encoding": context.encoding, **_load_options(call["options"])})
     context.guard.note_input(path)
     started = time.monotonic()
-    with Progress(context.output.err, "Loading"):
+    with context.front.working("Loading"):
         loaded = load(context.session, table, path, options)
     if loaded.definition:
-        context.output.messages.line(highlight.sql(loaded.definition))
-    context.show(loaded.result, time.monotonic() - started)
+        yield Code(loaded.definition)
+    yield from context.answer(loaded.result, time.monotonic() - started)
     context.job.succeeded(loaded.result)
     for note in loaded.notes:
-        context.output.note(note, theme.HINT)
+        yield Note(note, Style.HINT)
 
 
 def _load_options(written: str) -> dict[str, Any]:
@@ -94,8 +96,15 @@ def _load_options(written: str) -> dict[str, Any]:
     return options
 
 
-@command("save", usage="FILE [guard=off]", example=_SAVE, words=("guard=off",), takes=Takes.PATH)
-def _save(context: Context, argument: str) -> None:
+@command(
+    "save",
+    usage="FILE [guard=off]",
+    example=_SAVE,
+    words=("guard=off",),
+    takes=Takes.PATH,
+    recorded=False,
+)
+def _save(context: Context, argument: str) -> Parts:
     """Write the last answer, all of it, to a .csv, .tsv, .parquet, .json or .md file.
 
     In CSV and TSV, text that a spreadsheet would run as a formula gets an apostrophe in front,
@@ -106,42 +115,42 @@ def _save(context: Context, argument: str) -> None:
         raise errors.MISUSE("There is no answer to save.", hint="Run a query first.")
     path = context.to_replace(unquoted(call["file"]))
     replaces = files.exists(path)
-    with Progress(context.output.err, "Saving"):
+    with context.front.working("Saving"):
         guarded = saving.save(result, path, guard=not call["off"])
     rows = counted(len(result.columns[0].values), "row")
-    context.output.note(f"Saved {rows} to {path}{', in place of the old file' * replaces}.")
+    yield Note(f"Saved {rows} to {path}{', in place of the old file' * replaces}.")
     if guarded:
-        context.output.note(
+        yield Note(
             f"Put ' before {counted(guarded, 'cell')} that a spreadsheet would run as a formula. "
             ".load takes it off again; guard=off leaves it out.",
-            theme.HINT,
+            Style.HINT,
         )
 
 
-@command("backup", usage="DATABASE FILE", example=_BACKUP, takes=Takes.PATH)
-def _backup(context: Context, argument: str) -> None:
+@command("backup", usage="DATABASE FILE", example=_BACKUP, takes=Takes.PATH, recorded=False)
+def _backup(context: Context, argument: str) -> Parts:
     """Copy one database to a file: its definitions, statistics and rows.
 
     An earlier backup of the same database is replaced. The file also opens with --db.
     """
     name, file = _database_and_file(context, argument)
     path = context.to_replace(file, backup=True)
-    with Progress(context.output.err, "Backing up"):
+    with context.front.working("Backing up"):
         copied = backups.backup(context.session, name, path)
-    _report(context, f"Backed up {copied.database} to {path}", copied)
+    yield from _report(f"Backed up {copied.database} to {path}", copied)
 
 
 @command("restore", usage="DATABASE FILE", example=_RESTORE, takes=Takes.PATH)
-def _restore(context: Context, argument: str) -> None:
+def _restore(context: Context, argument: str) -> Parts:
     """Replace all that is in one database with what a backup or a database file holds.
 
     As in Teradata, join and hash indexes on its tables must be dropped first.
     """
     name, file = _database_and_file(context, argument)
-    context.guard.require_not_open("read", path := files.path(file))
-    with Progress(context.output.err, "Restoring"):
+    context.guard.require_not_open("read", path := context.front.path(file))
+    with context.front.working("Restoring"):
         copied = backups.restore(context.session, name, path)
-    _report(context, f"Restored {copied.database} from {path}", copied)
+    yield from _report(f"Restored {copied.database} from {path}", copied)
 
 
 def _database_and_file(context: Context, argument: str) -> tuple[str, str]:
@@ -149,9 +158,7 @@ def _database_and_file(context: Context, argument: str) -> tuple[str, str]:
     return unquoted(call["database"]), unquoted(call["file"])
 
 
-def _report(context: Context, done: str, copied: backups.Copied) -> None:
-    context.output.note(
-        f"{done}: {counted(copied.objects, 'object')}, {counted(copied.rows, 'row')}."
-    )
+def _report(done: str, copied: backups.Copied) -> Parts:
+    yield Note(f"{done}: {counted(copied.objects, 'object')}, {counted(copied.rows, 'row')}.")
     for note in copied.notes:
-        context.output.note(note, theme.HINT)
+        yield Note(note, Style.HINT)

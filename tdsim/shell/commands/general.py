@@ -7,24 +7,24 @@ import pyarrow as pa
 
 from tdsim import errors, sample
 from tdsim.datatypes.types import BIGINT, DataType, varchar
+from tdsim.display.parts import FormatChange, Listing, Note
+from tdsim.display.status import counted
 from tdsim.engine.result import Activity, Result, ResultColumn
 from tdsim.engine.session import ObjectSummary
 from tdsim.executor.profile import Profile
 from tdsim.shell import FORMATS
-from tdsim.shell.commands.registry import command, read
 from tdsim.shell.context import NO_TABLES, Context
-from tdsim.shell.output import open_output
-from tdsim.shell.status import counted
+from tdsim.shell.registry import InAnswers, Parts, command, read
 
 _TEXT = varchar(64_000)
 
 
-@command("tables", example=".tables")
-def _tables(context: Context, argument: str) -> None:
+@command("tables", example=".tables", in_answers=InAnswers.SKIPPED)
+def _tables(context: Context, argument: str) -> Parts:
     """List the tables, join indexes and hash indexes."""
     objects = context.session.objects()
     if not objects:
-        context.output.note(NO_TABLES)
+        yield Note(NO_TABLES)
         return
     default = context.session.database
     qualified = [o.name if o.database == default else f"{o.database}.{o.name}" for o in objects]
@@ -35,18 +35,17 @@ def _tables(context: Context, argument: str) -> None:
         _column("Primary index", _TEXT, [_primary_index(o) for o in objects]),
         _column("Secondary", BIGINT, [o.secondary_indexes for o in objects]),
     )
-    with context.output.paged():
-        context.output.rows(listing)
+    yield Listing(listing, context.layout)
 
 
-@command("demo", example=".demo")
-def _demo(context: Context, argument: str) -> None:
+@command("demo", example=".demo", in_answers=InAnswers.RUNS)
+def _demo(context: Context, argument: str) -> Parts:
     """Load the sample database and make it the default."""
     if not sample.load(context.session):
-        context.output.note(f"The sample database {sample.DATABASE} is already loaded; kept as is.")
+        yield Note(f"The sample database {sample.DATABASE} is already loaded; kept as is.")
         return
     tables = [o for o in context.session.objects() if o.database == sample.DATABASE]
-    context.output.note(
+    yield Note(
         f"Loaded the sample database {sample.DATABASE}: {counted(len(tables), 'table')}, "
         f"{counted(sum(table.rows for table in tables), 'row')}."
     )
@@ -57,20 +56,19 @@ def _demo(context: Context, argument: str) -> None:
     usage=f"[{' | '.join(FORMATS)}]",
     example=".mode markdown\nSELECT TOP 3 * FROM Department_Table;\n.mode table",
     words=FORMATS,
+    in_answers=InAnswers.SKIPPED,
 )
-def _mode(context: Context, argument: str) -> None:
+def _mode(context: Context, argument: str) -> Parts:
     """Choose the format of answers, or say which it is.
 
     A table that is too wide for the screen is shown a row at a time; .SET SIDETITLES ON shows
     every table so.
     """
-    old = context.output
     if not argument:
-        old.note(f"The format is {old.name}. The choices are {', '.join(FORMATS)}.")
+        yield Note(f"The format is {context.format}. The choices are {', '.join(FORMATS)}.")
         return
-    name = read(context, "|".join(FORMATS), argument)[0].lower()
-    context.output = open_output(name, old.out.stream, old.err.stream, old.layout)
-    context.output.at_prompt = old.at_prompt
+    context.format = read(context, "|".join(FORMATS), argument)[0].lower()
+    yield FormatChange(context.format)
 
 
 @command(
@@ -78,8 +76,9 @@ def _mode(context: Context, argument: str) -> None:
     usage="[YYYY-MM-DD | today]",
     example=".date 2030-01-01\nSELECT CURRENT_DATE;\n.date today",
     words=("today",),
+    in_answers=InAnswers.RUNS,
 )
-def _date(context: Context, argument: str) -> None:
+def _date(context: Context, argument: str) -> Parts:
     """Set the simulated date, or say what it is.
 
     CURRENT_DATE and CURRENT_TIMESTAMP follow it. A join index or a partitioning that uses them
@@ -92,17 +91,17 @@ def _date(context: Context, argument: str) -> None:
             session.today = date.fromisoformat(day) if day else None
         except ValueError:
             raise errors.INVALID_DATE(hint=f"The calendar has no {day}.") from None
-    context.output.note(f"The date is {session.today or date.today()}.")
+    yield Note(f"The date is {session.today or date.today()}.")
 
 
-@command("edit", example=".edit")
+@command("edit", example=".edit", recorded=False)
 def _edit(context: Context, argument: str) -> None:
     """Open the last statement in your editor.
 
     The editor is the one named in VISUAL or EDITOR. What you save comes back to the prompt, where
     Enter runs it.
     """
-    if not context.output.at_prompt:
+    if not context.at_prompt:
         raise errors.MISUSE(".edit works only at the prompt.")
     context.editing = True
 

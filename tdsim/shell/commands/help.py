@@ -1,20 +1,18 @@
 """`.help`: commands and functions from their registries, and SQL from statements.toml."""
 
-import textwrap
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib import resources
 
-from rich.text import Text
-
 from tdsim import errors
+from tdsim.display.figures import Blank, Code, Figure, sentences, table
+from tdsim.display.parts import Help
+from tdsim.display.text import quiet, strong
 from tdsim.expressions.registry import functions
-from tdsim.shell import highlight, theme
-from tdsim.shell.commands.registry import COMMANDS, Command, Takes, command, find
 from tdsim.shell.context import Context
-from tdsim.shell.screen import Screen
+from tdsim.shell.registry import COMMANDS, Command, InAnswers, Parts, Takes, command, find
 from tdsim.syntax.keywords import SYNONYMS
 
 KEYS = {
@@ -34,7 +32,6 @@ _LISTS = {
     "bteq": "BTEQ's commands, for scripts.",
     "keys": "The keys of the prompt.",
 }
-_WIDTH_IN_A_PIPE = 80
 
 
 @dataclass(frozen=True)
@@ -60,40 +57,39 @@ def topic_names() -> list[str]:
     usage="[command | statement | function]",
     example=".help CREATE JOIN INDEX",
     takes=Takes.TOPIC,
+    in_answers=InAnswers.SKIPPED,
 )
-def _help(context: Context, argument: str) -> None:
+def _help(context: Context, argument: str) -> Parts:
     """List the commands, or explain one thing with an example."""
-    screen = context.output.messages
     wanted = " ".join(SYNONYMS.get(word, word) for word in argument.upper().split())
-    with context.output.paged():
-        match wanted:
-            case "":
-                _list(screen, _summaries(bteq=False))
-                screen.line()
-                _list(screen, {f".help {name}": about for name, about in _LISTS.items()})
-                screen.line()
-                screen.prose(Text("Anything else is SQL, and runs when you end it with ;"))
-                screen.prose(Text("Put EXPLAIN before a statement to read its plan."))
-            case "BTEQ":
-                _list(screen, _summaries(bteq=True))
-            case "KEYS":
-                _list(screen, KEYS)
-            case "SQL":
-                _list(
-                    screen,
-                    {
-                        t.names[0]: t.about.partition(". ")[0].rstrip(".") + "."
-                        for t in statements()
-                    },
-                )
-            case "FUNCTIONS":
-                named = sorted(t.names[0] for t in _functions())
-                _wrapped(screen, ", ".join(named) + ". For one of them: .help NAME")
-            case _:
-                for number, topic in enumerate(_matching(wanted)):
-                    if number:
-                        screen.line()
-                    _explain(screen, topic)
+    yield Help(tuple(_help_on(wanted)))
+
+
+def _help_on(wanted: str) -> Iterator[Figure]:
+    match wanted:
+        case "":
+            yield _list(_summaries(bteq=False))
+            yield Blank()
+            yield _list({f".help {name}": about for name, about in _LISTS.items()})
+            yield Blank()
+            yield sentences("Anything else is SQL, and runs when you end it with ;")
+            yield sentences("Put EXPLAIN before a statement to read its plan.")
+        case "BTEQ":
+            yield _list(_summaries(bteq=True))
+        case "KEYS":
+            yield _list(KEYS)
+        case "SQL":
+            yield _list({topic.names[0]: _first_sentence(topic.about) for topic in statements()})
+        case "FUNCTIONS":
+            named = sorted(topic.names[0] for topic in _functions())
+            yield sentences(", ".join(named) + ". For one of them: .help NAME")
+        case _:
+            for topic in _matching(wanted):
+                yield from _explained(topic)
+
+
+def _first_sentence(text: str) -> str:
+    return " ".join(text.split()).partition(". ")[0].rstrip(".") + "."
 
 
 def _summaries(*, bteq: bool) -> dict[str, str]:
@@ -136,23 +132,16 @@ def _matching(wanted: str) -> list[Topic]:
     return found
 
 
-def _explain(screen: Screen, topic: Topic) -> None:
-    screen.line(Text(topic.form.strip(), theme.HEADING))
-    screen.line()
-    _wrapped(screen, topic.about)
+def _explained(topic: Topic) -> Iterator[Figure]:
+    yield Blank()
+    yield from (sentences(strong(line)) for line in topic.form.strip().split("\n"))
+    yield Blank()
+    yield sentences(" ".join(topic.about.split()))
     if topic.example:
-        screen.line()
-        screen.line(Text("For example, after .demo:", theme.QUIET))
-        screen.line(highlight.sql(textwrap.indent(topic.example.strip(), "  ")))
+        yield Blank()
+        yield sentences(quiet("For example, after .demo:"))
+        yield Code(topic.example.strip(), indent=2)
 
 
-def _list(screen: Screen, entries: dict[str, str]) -> None:
-    margin = max(map(len, entries)) + 3
-    for name, about in entries.items():
-        lines = textwrap.wrap(about, max((screen.width or _WIDTH_IN_A_PIPE) - margin, 20))
-        text = f"\n{'':{margin}}".join(lines)
-        screen.line(Text.assemble((f" {name}".ljust(margin), theme.HEADING), text))
-
-
-def _wrapped(screen: Screen, text: str) -> None:
-    screen.line(textwrap.fill(" ".join(text.split()), screen.width or _WIDTH_IN_A_PIPE))
+def _list(entries: dict[str, str]) -> Figure:
+    return table((), ((strong(name), about) for name, about in entries.items()), "=<")

@@ -1,23 +1,26 @@
 """The commands that show where rows live, and how much room they take."""
 
+from collections.abc import Iterator, Sequence
+
 from tdsim import errors
 from tdsim.amps.fallback import keeper
 from tdsim.catalog.tables import Table
+from tdsim.display.figures import Blank, Figure, Heading, sentences
+from tdsim.display.parts import Note, picture
+from tdsim.display.pictures import objects, rows
+from tdsim.display.text import quiet
 from tdsim.engine.snapshot import Snapshot
 from tdsim.insight import names, space, stored
 from tdsim.insight.skew import skew
-from tdsim.shell.commands.registry import NUMBER, Takes, command, placed, read
-from tdsim.shell.context import Context
-from tdsim.shell.pictures import objects, rows
-from tdsim.shell.pictures.canvas import quiet
-from tdsim.shell.screen import visible
+from tdsim.shell.context import NO_TABLES, Context
+from tdsim.shell.registry import NUMBER, InAnswers, Parts, Takes, command, placed, read
 
 _ROWS_OF_ONE, _ROWS_OF_EACH = 10, 3
-_NO_TABLES = "There are no tables yet. .demo loads the sample database."
 
 
-def _stand_in(state: Snapshot, amp: int) -> str:
-    return f"AMP {keeper(amp, state.storage.amp_count)} serves the rows that have FALLBACK."
+def _is_down(state: Snapshot, amp: int) -> str:
+    stand_in = keeper(amp, state.storage.amp_count)
+    return f"It is down; AMP {stand_in} serves the rows that have FALLBACK."
 
 
 def _table(context: Context, name: str) -> Table:
@@ -30,8 +33,9 @@ def _table(context: Context, name: str) -> Table:
     usage="TABLE [(column, ...)]",
     example=".skew Order_Table (Customer_Number)",
     takes=Takes.TABLE,
+    in_answers=InAnswers.SKIPPED,
 )
-def _skew(context: Context, argument: str) -> None:
+def _skew(context: Context, argument: str) -> Parts:
     """Show how evenly a table's rows lie on the AMPs.
 
     With columns, show how they would lie if those were the primary index. The skew factor is
@@ -42,14 +46,17 @@ def _skew(context: Context, argument: str) -> None:
     table = _table(context, given["table"])
     with placed(context, given["columns"] or ""):
         key = names.find_positions(table, given["columns"] or "")
-    with context.picture() as canvas:
-        rows.draw_skew(canvas, names.shown_name(state, table), skew(state, table, key))
+    yield picture(rows.distribution(names.shown_name(state, table), skew(state, table, key)))
 
 
 @command(
-    "locate", usage="TABLE value, ...", example=".locate Order_Table 104711", takes=Takes.TABLE
+    "locate",
+    usage="TABLE value, ...",
+    example=".locate Order_Table 104711",
+    takes=Takes.TABLE,
+    in_answers=InAnswers.SKIPPED,
 )
-def _locate(context: Context, argument: str) -> None:
+def _locate(context: Context, argument: str) -> Parts:
     """Follow a primary index value to its AMP.
 
     Write the values as in SQL, one for each column of the primary index.
@@ -61,45 +68,60 @@ def _locate(context: Context, argument: str) -> None:
     if others or answer.count != 1:
         raise errors.SYNTAX("one value is needed for each column of the primary index.")
     place = stored.locate(state, table, answer.columns)
-    with context.picture() as canvas:
-        rows.draw_location(canvas, names.shown_name(state, table), place)
-        if place.amp in state.storage.down:
-            canvas.prose(f"It is down; {_stand_in(state, place.amp)}", first=" ")
+    figures = list(rows.location(names.shown_name(state, table), place))
+    if place.amp in state.storage.down:
+        figures.append(sentences(_is_down(state, place.amp), indent=1))
+    yield picture(figures)
 
 
-@command("amp", usage="N [OBJECT]", example=".amp 3 Department_Table", takes=Takes.TABLE)
-def _amp(context: Context, argument: str) -> None:
+@command(
+    "amp",
+    usage="N [OBJECT]",
+    example=".amp 3 Department_Table",
+    takes=Takes.TABLE,
+    in_answers=InAnswers.SKIPPED,
+)
+def _amp(context: Context, argument: str) -> Parts:
     """Show what one AMP holds, in stored order.
 
     A table is shown with its secondary, join and hash indexes. Each shows its first few rows;
     .SET RETLIMIT changes how many.
     """
     given = read(context, rf"(?P<amp>{NUMBER})(?:\s+(?P<table>{names.OBJECT}))?", argument)
-    state, amp, limit = context.session.current, int(given["amp"]), context.output.layout.row_limit
+    state, amp, limit = context.session.current, int(given["amp"]), context.layout.row_limit
     if amp >= state.storage.amp_count:
         hint = f"They run from 0 to {state.storage.amp_count - 1}."
         raise errors.MISUSE(f"There is no AMP {amp}.", hint=hint)
     if given["table"]:
         tables = space.family(state, _table(context, given["table"]))
     elif not (tables := names.user_tables(state)):
-        context.output.note(_NO_TABLES)
+        yield Note(NO_TABLES)
         return
     if limit is None:
         limit = _ROWS_OF_ONE if given["table"] else _ROWS_OF_EACH
-    with context.picture() as canvas:
-        canvas.title(f"AMP {amp}", f"of 0 to {state.storage.amp_count - 1}")
-        if amp in state.storage.down:
-            canvas.prose(f"It is down; {_stand_in(state, amp)}")
-        for table in tables:
-            for held in stored.holdings(state, table, amp, limit):
-                rows.draw_holding(canvas, names.shown_name(state, table), held)
-        canvas.gap()
-        partition = "partition:" * any(table.partition_count for table in tables)
-        canvas.prose(quiet(f"A row id is {partition}row hash-uniqueness value."))
+    yield picture(_holdings(state, amp, tables, limit))
 
 
-@command("space", usage="[OBJECT | DATABASE]", example=".space Order_Table", takes=Takes.TABLE)
-def _space(context: Context, argument: str) -> None:
+def _holdings(state: Snapshot, amp: int, tables: Sequence[Table], limit: int) -> Iterator[Figure]:
+    yield Heading(f"AMP {amp}", f"of 0 to {state.storage.amp_count - 1}")
+    if amp in state.storage.down:
+        yield sentences(_is_down(state, amp))
+    for table in tables:
+        for held in stored.holdings(state, table, amp, limit):
+            yield from rows.holding(names.shown_name(state, table), held)
+    yield Blank()
+    partition = "partition:" * any(table.partition_count for table in tables)
+    yield sentences(quiet(f"A row id is {partition}row hash-uniqueness value."))
+
+
+@command(
+    "space",
+    usage="[OBJECT | DATABASE]",
+    example=".space Order_Table",
+    takes=Takes.TABLE,
+    in_answers=InAnswers.SKIPPED,
+)
+def _space(context: Context, argument: str) -> Parts:
     """Show the room that tables, indexes and fallback copies take."""
     state = context.session.current
     if argument:
@@ -107,20 +129,24 @@ def _space(context: Context, argument: str) -> None:
         if (database := names.only_database(state, name)) is None:
             tables = [_table(context, name)]
         elif not (tables := space.heads_in(state, database)):
-            context.output.note(f"{visible(database)} has no tables that take room.")
+            yield Note(f"{database} has no tables that take room.")
             return
     elif not (tables := [table for table in names.user_tables(state) if not table.query]):
-        context.output.note(_NO_TABLES)
+        yield Note(NO_TABLES)
         return
-    with context.picture() as canvas:
-        objects.draw_space(canvas, state, [space.parts(state, table) for table in tables])
+    yield picture(objects.space(state, [space.parts(state, table) for table in tables]))
 
 
-@command("describe", usage="OBJECT", example=".describe Order_Table", takes=Takes.TABLE)
-def _describe(context: Context, argument: str) -> None:
+@command(
+    "describe",
+    usage="OBJECT",
+    example=".describe Order_Table",
+    takes=Takes.TABLE,
+    in_answers=InAnswers.SKIPPED,
+)
+def _describe(context: Context, argument: str) -> Parts:
     """Show an object's columns, indexes, statistics and dependants."""
     state, name = context.session.current, read(context, names.OBJECT, argument)[0]
     with placed(context, name):
         found = names.find_any(state, name)
-    with context.picture() as canvas:
-        objects.draw_description(canvas, state, found)
+    yield picture(objects.description(state, found))

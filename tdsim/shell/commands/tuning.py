@@ -6,18 +6,19 @@ from decimal import Decimal
 from pathlib import Path
 
 from tdsim import errors
+from tdsim.display.figures import Figure, Heading, Subject
+from tdsim.display.parts import Note, picture
+from tdsim.display.pictures import advice, comparisons, profiles, reasons
+from tdsim.display.status import counted
 from tdsim.engine import what_if
 from tdsim.insight import why
 from tdsim.insight.advisor import Advisor
 from tdsim.insight.history import Run, rehearse
 from tdsim.insight.requests import Statement, statements_in
 from tdsim.shell import requests
-from tdsim.shell.commands.registry import Takes, command, names, placed, read, unquoted
 from tdsim.shell.context import Context
-from tdsim.shell.pictures import advice, comparisons, profiles, reasons
-from tdsim.shell.progress import Progress
+from tdsim.shell.registry import InAnswers, Parts, Takes, command, names, placed, read, unquoted
 from tdsim.shell.splitter import PieceKind, split, starts_statement
-from tdsim.shell.status import counted
 from tdsim.syntax import nodes as ast
 from tdsim.syntax.parser import parse
 
@@ -42,8 +43,9 @@ def _statements(context: Context, argument: str) -> list[Statement]:
     usage="[statement | on | off]",
     example=".profile SELECT COUNT(DISTINCT Customer_Number) FROM Order_Table;",
     takes=Takes.SQL,
+    in_answers=InAnswers.RUNS,
 )
-def _profile(context: Context, argument: str) -> None:
+def _profile(context: Context, argument: str) -> Parts:
     """Show what each step of a statement did.
 
     A statement that is given is run, even if it changes data. Without one, the last run is shown
@@ -51,13 +53,11 @@ def _profile(context: Context, argument: str) -> None:
     """
     if argument.lower() in ("on", "off"):
         context.profiling = argument.lower() == "on"
-        context.output.note(f"Profiles are {argument.lower()}.")
+        yield Note(f"Profiles are {argument.lower()}.")
         return
     run = context.history.last_run
     if run and not argument:
-        with context.picture() as canvas:
-            for report in run.reports:
-                profiles.draw(canvas, run.sql, report)
+        yield picture(*(profiles.figures(run.sql, report) for report in run.reports))
         return
     sql = argument
     if not argument:
@@ -80,8 +80,14 @@ def _profile(context: Context, argument: str) -> None:
         context.profiling = profiling
 
 
-@command("why", usage="[statement]", example=f".why {_ONE_CUSTOMER}", takes=Takes.SQL)
-def _why(context: Context, argument: str) -> None:
+@command(
+    "why",
+    usage="[statement]",
+    example=f".why {_ONE_CUSTOMER}",
+    takes=Takes.SQL,
+    in_answers=InAnswers.SKIPPED,
+)
+def _why(context: Context, argument: str) -> Parts:
     """Show what the optimizer weighed, and why the rest lost.
 
     Each access path, index and join plan is listed with its cost, or with the reason that it could
@@ -89,11 +95,12 @@ def _why(context: Context, argument: str) -> None:
     """
     statements = _statements(context, argument)
     context.history.mention(argument)
-    with context.picture() as canvas:
-        for statement in statements:
-            with placed(context, statement.sql, len(statement.explained) - len(statement.sql)):
-                records = why.weigh(context.session, statement.explained)
-            reasons.draw(canvas, statement.sql, why.reasons(records), context.session.scale)
+    figures: list[Figure] = []
+    for statement in statements:
+        with placed(context, statement.sql, len(statement.explained) - len(statement.sql)):
+            records = why.weigh(context.session, statement.explained)
+        figures += reasons.figures(statement.sql, why.reasons(records), context.session.scale)
+    yield picture(figures)
 
 
 @command(
@@ -101,8 +108,9 @@ def _why(context: Context, argument: str) -> None:
     usage="[statement [; statement]]",
     example=f"{_ONE_CUSTOMER}\nCREATE INDEX (Customer_Number) ON Order_Table;\n.compare",
     takes=Takes.SQL,
+    in_answers=InAnswers.SKIPPED,
 )
-def _compare(context: Context, argument: str) -> None:
+def _compare(context: Context, argument: str) -> Parts:
     """Show a statement beside its previous run, or two side by side.
 
     If the design has changed since the last statement ran, it is run again for the comparison.
@@ -114,44 +122,53 @@ def _compare(context: Context, argument: str) -> None:
         raise errors.MISUSE("At most two statements can be compared.")
     runs: list[Run | None] = []
     if argument or not history.last_run:
-        with Progress(context.output.err):
+        with context.front.working("Running"):
             for statement in statements[:2]:
                 with placed(context, statement.sql):
                     runs.append(rehearse(context.session, statement.sql))
     elif history.last_run.has_design_of(context.session.current):
         runs.append(history.last_run)
     else:
-        with Progress(context.output.err), placed(context, ""):
+        with context.front.working("Running"), placed(context, ""):
             runs.append(rehearse(context.session, history.last_run.sql))
     second = runs[-1]
     assert second is not None
     if (first := runs[0] if runs[1:] else history.previous(second)) is None:
         hint = "Run it, change the design, then use .compare; or give two statements."
         raise errors.MISUSE("The statement has no earlier run to be compared with.", hint=hint)
-    with context.picture() as canvas:
-        comparisons.draw(canvas, first, second, titles)
+    yield picture(comparisons.figures(first, second, titles))
 
 
-@command("advise", usage="[statement | FILE]", example=f".advise {_ONE_CUSTOMER}", takes=Takes.SQL)
-def _advise(context: Context, argument: str) -> None:
+@command(
+    "advise",
+    usage="[statement | FILE]",
+    example=f".advise {_ONE_CUSTOMER}",
+    takes=Takes.SQL,
+    in_answers=InAnswers.SKIPPED,
+)
+def _advise(context: Context, argument: str) -> Parts:
     """Propose a better design for a statement or a workload.
 
     Statistics, primary indexes, partitions, and secondary, join and hash indexes are tried on a
     copy, and those that help are printed as DDL. A file's queries and changes are the workload.
     """
     advisor = Advisor(context.session)
-    with context.picture() as canvas, Progress(context.output.err, "Trying designs"):
+    heading: Figure
+    with context.front.working("Trying designs"):
         if not argument or starts_statement(argument):
             statements = _statements(context, argument)
             context.history.mention(argument)
             for statement in statements:
                 with placed(context, statement.sql):
                     advisor.add(statement)
-            canvas.subject("Advice for", "; ".join(statement.sql for statement in statements))
+            heading = Subject("Advice for", "; ".join(statement.sql for statement in statements))
         else:
             path = context.find(unquoted(re.sub(r"(?i)^FILE\s*=\s*", "", argument)))
-            canvas.title(f"Advice for {path}", ", ".join(_add_workload(context, advisor, path)))
-        advice.draw(canvas, advisor.advice())
+            heading = Heading(
+                f"Advice for {path}", ", ".join(_add_workload(context, advisor, path))
+            )
+        advised = advisor.advice()
+    yield picture([heading], advice.figures(advised))
 
 
 def _add_workload(context: Context, advisor: Advisor, path: Path) -> Iterator[str]:
@@ -188,8 +205,9 @@ def _add_workload(context: Context, advisor: Advisor, path: Path) -> Iterator[st
     usage="[ROWS_FACTOR [AMPS] | off]",
     example=f".scale 1000000 512\n.why {_ONE_CUSTOMER}\n.scale off",
     words=("off",),
+    in_answers=InAnswers.SKIPPED,
 )
-def _scale(context: Context, argument: str) -> None:
+def _scale(context: Context, argument: str) -> Parts:
     """Plan as if the tables were larger, on more AMPs.
 
     EXPLAIN and .why then show the plan that a warehouse would choose, for up to a trillion rows on
@@ -205,10 +223,10 @@ def _scale(context: Context, argument: str) -> None:
             what_if.check(session.current, scale)
         session.scale = scale
     if session.scale is None:
-        context.output.note("Plans are for the tables as they are.")
+        yield Note("Plans are for the tables as they are.")
         return
     rows = what_if.largest_table(session.current) * session.scale.factor
-    context.output.note(
+    yield Note(
         f"What-if: EXPLAIN and .why plan as if {session.scale}. "
         f"The largest table would have {counted(rows, 'row')}. .scale off ends it."
     )

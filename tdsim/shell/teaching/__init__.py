@@ -1,1 +1,1 @@
-"""The shell's side of tdsim/classroom: it reads, draws, steps through, records and marks."""
+"""The shell's side of tdsim/classroom: it reads lessons, steps through them and records them."""

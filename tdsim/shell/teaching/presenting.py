@@ -1,24 +1,17 @@
 """What comes before a statement in a replay: a lesson's cues, and the wait for a presenter."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from tdsim import errors
-from tdsim.classroom.checking import Attempt
-from tdsim.classroom.events import Posed
+from tdsim.classroom.checking import Attempt, Runner
 from tdsim.classroom.lesson import Exercise, Expected, Pause, Prose, Title
-from tdsim.shell import commands, theme
+from tdsim.display.parts import Gap, Note, Posed, Statement
+from tdsim.display.text import Style
+from tdsim.shell import DATA_FORMATS, registry
 from tdsim.shell.agenda import Entry
-from tdsim.shell.context import Context
-from tdsim.shell.output import DataOutput
+from tdsim.shell.context import Context, Keyboard
 from tdsim.shell.splitter import Piece, PieceKind, split
-from tdsim.shell.teaching import drawing
-from tdsim.shell.teaching.stage import Evidence
-
-if TYPE_CHECKING:
-    from tdsim.shell.loop import Shell
-
-LESSON_AMPS = 8  # the system that a lesson's quotes are about
+from tdsim.shell.stage import LESSON_AMPS, Evidence
 
 _AT_A_PAUSE = {"enter": "go on", "p": "prompt", "q": "quit"}
 _AT_A_STATEMENT = {
@@ -31,65 +24,66 @@ _AT_A_STATEMENT = {
 }
 
 
-def present(shell: "Shell", entry: Entry) -> None:
-    context, stage = shell.context, shell.context.stage
+def present(context: Context, entry: Entry, run_confined: Runner) -> None:
+    """`run_confined` is how an exercise will run its workloads."""
+    stage = context.stage
     for at, cue in enumerate(entry.cues):
         if context.stopping or context.quitting:
             return
-        screen, is_drawn = context.output.messages, not isinstance(context.output, DataOutput)
+        later = entry.cues[at + 1 :]
         match cue:
-            case Title(text):
+            case Title():
                 stage.evidence = Evidence()
                 stage.as_written = context.session.amp_count == LESSON_AMPS
-                context.tell(cue)
-                if is_drawn:
-                    drawing.title(screen, text)
-            case Prose(markdown):
-                context.tell(cue)
-                if is_drawn:
-                    drawing.prose(screen, markdown)
+                context.show(cue)
+            case Prose():
+                context.show(cue)
                 _check_quotes(context, cue)
             case Pause():
-                context.tell(cue)
-                is_last = all(isinstance(later, Expected) for later in entry.cues[at + 1 :])
-                if stage.attended and not stage.waiting and not (is_last and entry.pauses):
-                    _ask(shell, _AT_A_PAUSE)
+                is_last = all(isinstance(each, Expected) for each in later)
+                if (keyboard := _presenter(context)) and not (is_last and entry.pauses):
+                    _ask(context, keyboard, _AT_A_PAUSE)
             case Exercise():
-                more = [*entry.cues[at + 1 :], *(c for e in context.agenda for c in e.cues)]
+                more = [*later, *(c for e in context.agenda for c in e.cues)]
                 goes_on = bool(entry.piece.text) or any(e.piece.text for e in context.agenda)
-                _pose(shell, cue, is_drawn, goes_on or any(isinstance(c, Exercise) for c in more))
+                goes_on |= any(isinstance(each, Exercise) for each in more)
+                _pose(context, Attempt(cue, context.session, run_confined), goes_on)
 
 
-def may_run(shell: "Shell", entry: Entry) -> bool:
+def _presenter(context: Context) -> Keyboard | None:
+    """Whoever a script is to wait for. One script that waits is enough."""
+    return None if context.stage.waiting else context.front.keyboard
+
+
+def waits_at(context: Context, entry: Entry) -> Keyboard | None:
+    """The presenter, if they are to say whether this statement runs."""
+    is_due = (context.stage.stepping or entry.pauses) and entry.echo and entry.piece.text
+    return _presenter(context) if is_due else None
+
+
+def may_run(context: Context, keyboard: Keyboard, statement: Statement) -> bool:
     """Ask the presenter. An edited statement is put on the agenda in place of this one."""
-    context = shell.context
-    while (key := _ask(shell, _AT_A_STATEMENT)) == "p":
-        context.output.echo(entry.piece)
+    while (key := _ask(context, keyboard, _AT_A_STATEMENT)) == "p":
+        context.show(statement)
     if key == "e":
-        from tdsim.shell.prompt import edited
-
-        text = edited(context, entry.piece.text + entry.piece.after)
+        text = keyboard.edit(context, statement.text)
         if text is None:
-            return may_run(shell, entry)
-        if text.strip() == (entry.piece.text + entry.piece.after).strip():
+            return may_run(context, keyboard, statement)
+        if text.strip() == statement.text.strip():
             return True
-        context.agenda.insert(split(text, commands.names()))
+        context.agenda.insert(split(text, registry.names()))
     if key == "s":
-        context.output.note("Skipped.", theme.QUIET)
-        context.output.separate()
+        context.show(Note("Skipped.", Style.QUIET), Gap())
     context.stage.stepping &= key != "a"
     context.stage.as_written &= key not in ("s", "e")
     return key in ("enter", "a")
 
 
-def _ask(shell: "Shell", choices: dict[str, str]) -> str:
-    from tdsim.shell.teaching.keys import choose
-
-    context = shell.context
-    key = choose(choices)
+def _ask(context: Context, keyboard: Keyboard, choices: dict[str, str]) -> str:
+    key = keyboard.choose(choices)
     if key == "p":
         before = context.session.current
-        _hold(shell, "Try anything here. .next goes back to the script.")
+        _hold(context, keyboard, "Try anything here. .next goes back to the script.")
         after = context.session.current
         context.stage.as_written &= before.catalog is after.catalog
         context.stage.as_written &= before.storage is after.storage
@@ -97,27 +91,22 @@ def _ask(shell: "Shell", choices: dict[str, str]) -> str:
     return "q" if context.quitting else key
 
 
-def _hold(shell: "Shell", invitation: str) -> None:
+def _hold(context: Context, keyboard: Keyboard, invitation: str) -> None:
     """Open the prompt, and come back at .next."""
-    from tdsim.shell.prompt import interact
-
-    context, stage = shell.context, shell.context.stage
-    held = context.agenda, context.output.at_prompt, stage.evidence
-    context.output.note(invitation, theme.HINT)
+    stage = context.stage
+    held = context.agenda, context.at_prompt, stage.evidence
     stage.waiting, stage.evidence = True, None
     try:
-        interact(shell)
+        context.show(Note(invitation, Style.HINT))
+        keyboard.interact(context)
     finally:
         context.quitting |= stage.waiting  # left by Ctrl-D
-        context.agenda, context.output.at_prompt, stage.evidence = held
+        context.agenda, context.at_prompt, stage.evidence = held
         stage.waiting = context.stopping = False
 
 
-def _pose(shell: "Shell", exercise: Exercise, is_drawn: bool, goes_on: bool) -> None:
-    from tdsim.shell.teaching.confined import run
-
-    context, stage = shell.context, shell.context.stage
-    attempt = Attempt(exercise, context.session, run)
+def _pose(context: Context, attempt: Attempt, goes_on: bool) -> None:
+    stage, exercise, keyboard = context.stage, attempt.exercise, _presenter(context)
     try:
         if context.session.in_transaction:
             raise errors.BAD_LESSON(exercise.source, exercise.line, "a transaction is still open")
@@ -126,24 +115,19 @@ def _pose(shell: "Shell", exercise: Exercise, is_drawn: bool, goes_on: bool) -> 
         _fail(context, error, exercise.line)
         return
     stage.attempts.append(attempt)
-    if (
-        stage.stepping
-        and not stage.waiting
-        and _ask(shell, _AT_A_PAUSE | {"enter": "exercise"}) == "q"
-    ):
+    choices = _AT_A_PAUSE | {"enter": "exercise"}
+    if keyboard and stage.stepping and _ask(context, keyboard, choices) == "q":
         return
-    context.tell(posed)
-    if is_drawn:
-        drawing.exercise(context.output.messages, posed)
+    context.show(posed)
     for prose in (exercise.task, *exercise.hints):
         _check_quotes(context, prose)
-    if (stage.stepping or (stage.attended and stage.label)) and not stage.waiting:
-        _hold(shell, "Your turn: type SQL. .restart starts again, and .next goes on.")
+    if keyboard and (stage.stepping or stage.label):
+        _hold(context, keyboard, "Your turn: type SQL. .restart starts again, and .next goes on.")
         if context.session.file:  # what was typed there is the user's to keep
             stage.as_written = False
         elif goes_on and not context.quitting and start_again(context, attempt):
-            context.output.note("The lesson goes on without the exercise's changes.", theme.QUIET)
-            context.output.separate()
+            said = "The lesson goes on without the exercise's changes."
+            context.show(Note(said, Style.QUIET), Gap())
 
 
 def start_again(context: Context, attempt: Attempt) -> bool:
@@ -159,16 +143,18 @@ def start_again(context: Context, attempt: Attempt) -> bool:
 
 def _check_quotes(context: Context, prose: Prose) -> None:
     stage = context.stage
+    # Set aside, since a complaint has the quoted words in it, and would vouch for them later.
+    evidence, stage.evidence = stage.evidence, None
     for quote in prose.quotes:
-        if stage.evidence is None or stage.evidence.supports(quote):
+        if evidence is None or evidence.supports(quote):
             continue
-        if stage.as_written and not stage.attended and context.output.name == "table":
+        if stage.as_written and not context.front.keyboard and context.format == "table":
             where = "nothing before it" if quote.earlier else "no statement just above it"
             problem = f"the prose quotes '{quote.text}', which {where} printed"
             _fail(context, errors.LESSON_UNTRUE(problem), quote.line)
-        elif not isinstance(context.output, DataOutput):
-            context.output.note(f"This run did not print '{quote.text}'.", theme.HINT)
-            context.output.separate()
+        elif context.format not in DATA_FORMATS:
+            context.show(Note(f"This run did not print '{quote.text}'.", Style.HINT), Gap())
+    stage.evidence = evidence
 
 
 def _fail(context: Context, error: errors.Error, line: int) -> None:

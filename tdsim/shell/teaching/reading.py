@@ -6,8 +6,9 @@ from dataclasses import replace
 from tdsim import errors
 from tdsim.classroom import lesson
 from tdsim.classroom.lesson import Comment, Expected, Listing, Title
+from tdsim.display.parts import Failure
 from tdsim.shell.agenda import Entry
-from tdsim.shell.failures import Failure
+from tdsim.shell.failures import failure_of
 from tdsim.shell.splitter import Piece, PieceKind, split, starts_statement
 from tdsim.syntax.parser import parse
 from tdsim.syntax.tokens import tokenize
@@ -87,7 +88,7 @@ def _unparsed(script: str, commands: Container[str]) -> Failure | None:
             elif piece.name and piece.name not in commands:
                 raise errors.SYNTAX(f".{piece.name} is not a command.")
         except errors.Error as error:
-            return Failure(error, piece, None, rolled_back=False)
+            return failure_of(error, piece)
     return None
 
 

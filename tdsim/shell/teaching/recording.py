@@ -4,26 +4,20 @@ from pathlib import Path
 
 from tdsim import errors, files, sample
 from tdsim.classroom.lesson import DIRECTIVE
+from tdsim.display.text import visible
+from tdsim.shell import registry
 from tdsim.shell.agenda import Entry
 from tdsim.shell.context import Context
-from tdsim.shell.screen import visible
 from tdsim.shell.splitter import PieceKind
+from tdsim.shell.stage import LESSON_AMPS
 from tdsim.syntax.keywords import quoted
 from tdsim.syntax.tokens import Kind, tokenize
-
-# A replay has no use for the first line's, and a lesson may not write files. Of a condition or
-# a jump, what it led to is recorded.
-_LEFT_OUT = {
-    *("record", "edit", "quit", "exit", "lesson", "next", "restart", "check", "hint", "solution"),
-    *("save", "export", "backup"),
-    *("if", "elseif", "else", "endif", "goto", "label", "="),
-}
 
 
 def begin(context: Context, path: Path) -> None:
     session = context.session
     lines = [f"--@lesson {visible(path.stem)}", ""]
-    if session.amp_count != 8:
+    if session.amp_count != LESSON_AMPS:
         lines.append(f".amps {session.amp_count}")
     if session.today:
         lines.append(f".date {session.today}")
@@ -37,7 +31,9 @@ def begin(context: Context, path: Path) -> None:
 
 def add(context: Context, entry: Entry, error: errors.Error | None) -> None:
     piece, path = entry.piece, context.stage.recording
-    if not path or entry.chain or piece.name in _LEFT_OUT:
+    command = registry.find(piece.name)
+    # Of =, as of a condition or a jump, what it led to is recorded.
+    if not path or entry.chain or piece.name == "=" or (command and not command.recorded):
         return
     if error and error.code == errors.INTERRUPTED.code and piece.kind is PieceKind.REQUEST:
         error = None  # it ran, and only its answer was cut short

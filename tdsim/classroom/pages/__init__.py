@@ -1,1 +1,0 @@
-"""A replay as one HTML file. Python draws all that stands still, and page.js the rest."""

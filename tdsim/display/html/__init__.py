@@ -1,0 +1,1 @@
+"""Renders parts as HTML; see renderer.py. Python draws what stands still, and page.js the rest."""

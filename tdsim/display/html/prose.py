@@ -1,0 +1,73 @@
+"""A lesson's own words: its Markdown, its exercises and the verdicts on a design."""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import groupby
+
+from markdown_it import MarkdownIt
+
+from tdsim.classroom.checking import Verdict
+from tdsim.display import highlight
+from tdsim.display.html.markup import Html, folded, markup, styled, tag
+from tdsim.display.parts import Posed, Verdicts
+
+
+class _Markdown(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return url.lower().startswith(("https://", "http://", "mailto:"))
+
+
+def _highlight(code: str, language: str, _: str) -> str:
+    return markup(styled(highlight.sql(code)) if language.lower() in ("", "sql") else code)
+
+
+@cache
+def _reader() -> MarkdownIt:
+    # An image would have to be fetched, so it is left as a link.
+    options = {"html": False, "highlight": _highlight}
+    return _Markdown("commonmark", options).enable("table").disable("image")
+
+
+def prose(markdown: str) -> Html:
+    return tag("div.prose", Html(_reader().render(markdown)))
+
+
+def sql(script: str) -> Html:
+    return tag("pre.sql", tag("code", styled(highlight.sql(script))))
+
+
+def _workload(script: str) -> Html:
+    return sql(script) if script else tag("p.subject", "The database")
+
+
+def verdicts(checked: Verdicts) -> Iterator[Html]:
+    def item(verdict: Verdict) -> Html:
+        mark = tag("b.as-good", "met") if verdict.met else tag("b.as-failure", "NOT MET")
+        return tag("li", mark, " ", verdict.goal, verdict.found and f". Now: {verdict.found}")
+
+    for (_, workload), group in groupby(checked.verdicts, lambda each: (each.run, each.workload)):
+        yield tag("div", _workload(workload), tag("ul.verdicts", map(item, group)))
+    yield tag("p.as-good" if checked.is_solved else "p.as-hint", checked.conclusion)
+
+
+def exercise(posed: Posed) -> Html:
+    task, hints = posed.exercise.task, posed.exercise.hints
+    goals = (
+        (
+            _workload(workload),
+            tag("ul.goals", (tag("li", goal) for goal in wanted)),
+        )
+        for workload, wanted in posed.goals
+    )
+    helps = (
+        folded("help", f"Hint {number} of {len(hints)}", prose(hint.markdown))
+        for number, hint in enumerate(hints, 1)
+    )
+    return tag(
+        "section.exercise",
+        tag("h2", tag("small", "Exercise "), posed.exercise.title),
+        prose(task.markdown),
+        goals,
+        helps,
+        folded("help", "One solution", sql(posed.exercise.solution)),
+    )

@@ -1,0 +1,218 @@
+"""What the loop sends out, in order. Every front end shows these, and nothing else.
+
+A Statement is followed by all that it gave, and then by a Gap:
+
+    SELECT 1;       Statement, Answer, Gap
+    .skew Sale      Statement, Picture, Gap
+    SELEC 1;        Statement, Failure, Gap
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from tdsim.classroom.checking import Verdict
+from tdsim.classroom.lesson import Exercise, Prose, Title
+from tdsim.display.figures import Code, Figure
+from tdsim.display.text import Style
+from tdsim.engine.result import Result
+from tdsim.errors import Error
+from tdsim.explain.layout import Paragraph
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A request or a dot command is about to run. The splitter has taken out passwords."""
+
+    text: str  # empty where a script ends with comments
+    comments: str  # those above it that are not a lesson's prose
+    source: str | None  # the script's name; None at the prompt
+    line: int
+    echo: str = ""  # all of it as it was written, if a transcript is to repeat it
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What BTEQ's .SET has said about showing answers."""
+
+    width: int | None = None
+    separator: str = "  "
+    null: str = "?"
+    title_dashes: bool = True
+    side_titles: bool = False
+    fold_after: range | frozenset[int] = frozenset()  # column numbers, from 1
+    row_limit: int | None = None  # 0 for all rows; None leaves it to the front end
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One statement's result, with the plan that ran and its profile."""
+
+    result: Result
+    layout: Layout
+    seconds: float = 0
+    is_exported: bool = False  # its rows went to a file
+
+
+@dataclass(frozen=True)
+class Plan(Answer):
+    """The answer to an EXPLAIN."""
+
+    @property
+    def steps(self) -> tuple[Paragraph, ...]:
+        """The text of each is made of phrases: see `Paragraph.fragments`."""
+        return self.result.explanation
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A status line alone: of a whole import, or of a statement whose answer was cut short."""
+
+    result: Result
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Rows that a command made, which every format shows as it would a query's."""
+
+    result: Result
+    layout: Layout
+
+
+@dataclass(frozen=True)
+class Picture:
+    """It is never paged: it should stay on the screen, to be compared with the next."""
+
+    figures: tuple[Figure, ...]
+
+
+@dataclass(frozen=True)
+class Help:
+    """Something to look up, which may be paged."""
+
+    figures: tuple[Figure, ...]
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+    style: Style = Style.PLAIN
+
+
+@dataclass(frozen=True)
+class Warning:
+    text: str
+    stands_apart: bool = False  # it is about a whole script or file, and no part of a transcript
+
+
+@dataclass(frozen=True)
+class Verbatim:
+    """Lines that no format adds to or wraps, such as a .REMARK's."""
+
+    lines: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Failure:
+    error: Error
+    hint: str | None  # the error's own, or a better one
+    statement: str  # the text that the error's span is in
+    source: str | None  # the script's name; None at the prompt
+    line: int  # of the place, in the script
+    rolled_back: bool = False  # it ended an open transaction
+    is_expected: bool = False  # a lesson said that it would come
+    is_harmless: bool = False  # it has severity 0
+
+    @property
+    def place(self) -> str:
+        return f"{self.source}, line {self.line}"
+
+
+@dataclass(frozen=True)
+class FailureSummary:
+    """The failures of a replay again, since in a long one they have scrolled away."""
+
+    failed: int
+    statements: int
+    failures: tuple[Failure, ...]
+
+
+@dataclass(frozen=True)
+class Gap:
+    """The end of what one statement gave, or of a stretch of it."""
+
+
+@dataclass(frozen=True)
+class FormatChange:
+    """From here on, text is to be in this format of `.mode`."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Posed:
+    """An exercise, as it is put to the learner."""
+
+    exercise: Exercise
+    goals: tuple[tuple[str, tuple[str, ...]], ...]  # each workload, or "", and its goals in words
+
+
+@dataclass(frozen=True)
+class Hint:
+    number: int
+    of: int
+    prose: Prose
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """How a design stands against each goal of an exercise."""
+
+    verdicts: tuple[Verdict, ...]
+
+    @property
+    def is_solved(self) -> bool:
+        return all(verdict.met for verdict in self.verdicts)
+
+    @property
+    def conclusion(self) -> str:
+        if self.is_solved:
+            return "Solved: every goal is met."
+        met = sum(verdict.met for verdict in self.verdicts)
+        return f"Not yet: {met} of {len(self.verdicts)} goals met."
+
+
+@dataclass(frozen=True)
+class Shortfalls:
+    """What is wrong with a design, as lists under headings."""
+
+    lists: tuple[tuple[str, tuple[str, ...]], ...]
+
+
+Part: TypeAlias = (
+    Statement
+    | Plan
+    | Answer
+    | Outcome
+    | Listing
+    | Picture
+    | Help
+    | Code
+    | Note
+    | Warning
+    | Verbatim
+    | Failure
+    | FailureSummary
+    | Gap
+    | FormatChange
+    | Title
+    | Prose
+    | Posed
+    | Hint
+    | Verdicts
+    | Shortfalls
+)
+
+
+def picture(*stretches: Iterable[Figure]) -> Picture:
+    return Picture(tuple(figure for stretch in stretches for figure in stretch))

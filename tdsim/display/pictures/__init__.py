@@ -1,0 +1,1 @@
+"""Turns what tdsim/insight finds into figures. Colour only repeats what shapes and words say."""

@@ -1,0 +1,56 @@
+"""`.why`: each choice that the optimizer had, with the winner first."""
+
+from collections.abc import Iterator
+
+from tdsim.display import amounts
+from tdsim.display.figures import Blank, CostedOption, Figure, Heading, Subject, bar, sentences
+from tdsim.display.text import Style, clipped, joined, plain, quiet, strong, styled
+from tdsim.engine.what_if import Scale
+from tdsim.insight.why import Choice, Reasons, Verdict
+
+_MARKS = {
+    Verdict.CHOSEN: ("✓", Style.GOOD),
+    Verdict.DEARER: ("·", Style.QUIET),
+    Verdict.UNFIT: ("✗", Style.RED),
+    Verdict.SKIPPED: ("·", Style.QUIET),
+}
+_MARGIN = 3  # the width of a mark
+_LONGEST_DETAIL = 150
+
+
+def figures(sql: str, reasons: Reasons, scale: Scale | None) -> Iterator[Figure]:
+    yield Subject("Why", sql)
+    if scale:
+        yield sentences(styled("What-if:", Style.BAD), f" planned as if {scale}.")
+    for choice in reasons.choices:
+        yield from _choice(choice)
+    yield Blank()
+    if not reasons.choices:
+        yield sentences("There was nothing to choose: no table has to be searched.")
+        return
+    whole = amounts.time(reasons.seconds)
+    yield sentences(
+        quiet(f"✓ chosen  · not taken  ✗ cannot serve.  Estimated for the whole plan: {whole}.")
+    )
+
+
+def _choice(choice: Choice) -> Iterator[Figure]:
+    yield Heading(choice.topic, plain(clipped(choice.detail, _LONGEST_DETAIL)))
+    costs = [option.seconds for option in choice.options if option.seconds is not None]
+    for option in choice.options:
+        chosen = option.verdict is Verdict.CHOSEN
+        mark = joined(" ", styled(*_MARKS[option.verdict]), " ")
+        what = strong(option.what) if chosen else styled(option.what)
+        if option.seconds is None:
+            yield sentences(what, quiet(f": {option.reason}" * bool(option.reason)), label=mark)
+            continue
+        tone = Style.GREEN if chosen else Style.QUIET
+        length = bar(option.seconds if costs[1:] else 0, max(costs), tone)
+        yield CostedOption(mark, what, amounts.time(option.seconds), length)
+        reason = option.reason
+        if chosen and option.seconds > min(costs):
+            reason = "not the cheapest here, but its rows lie where a later step needs them"
+        if reason:
+            yield sentences(quiet(reason), indent=_MARGIN)
+    if choice.others:
+        yield sentences(quiet(f"and {choice.others:,} dearer"), indent=_MARGIN)

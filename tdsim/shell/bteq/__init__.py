@@ -1,0 +1,1 @@
+"""What tdsim has of BTEQ, Teradata's tool for scripts: its commands, status values and reports."""

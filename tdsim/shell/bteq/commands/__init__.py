@@ -1,0 +1,1 @@
+"""BTEQ's dot commands. shell/commands/ has tdsim's own."""

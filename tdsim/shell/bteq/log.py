@@ -1,0 +1,57 @@
+"""`--format bteq`: renders parts as a log like BTEQ's, with failures beside their statements."""
+
+import re
+from contextlib import AbstractContextManager
+
+from tdsim.display import status
+from tdsim.display.parts import Answer, Failure, Layout
+from tdsim.display.terminal.renderer import Transcript
+from tdsim.display.text import Style, visible, visible_lines
+from tdsim.engine.result import Result
+from tdsim.shell.bteq.report import Report
+
+_JOINING_SEMICOLON = re.compile(r"^[^\S\n]*;", re.MULTILINE)
+
+
+class BteqLog(Transcript):
+    def echo(self, written: str) -> None:
+        self.out.data([visible_lines(written)])
+        self.gap()
+
+    def answer(self, answer: Answer, paged: AbstractContextManager[None]) -> None:
+        self.status(answer)
+        if answer.result.columns and answer.result.count:
+            self.gap()
+            self.capped_rows(answer, paged)
+
+    def status(self, answer: Answer) -> None:
+        self.activity(answer.result)
+        self.remarks(answer.result)
+        seconds = status.counted(max(round(answer.seconds), 1), "second")
+        self.note(f"Total elapsed time was {seconds}.")
+
+    def activity(self, result: Result) -> None:
+        first, *others = status.activity(result, commas=False)
+        self.note(first)
+        self.out.data(f"     {line}" for line in others)
+
+    def rows(self, result: Result, layout: Layout) -> None:
+        self.out.data(report := Report(result, layout))
+        for warning in report.warnings():
+            self.render(warning)
+
+    def note(self, message: str, style: Style = Style.PLAIN) -> None:
+        self.out.data([f" *** {visible(message)}"])
+
+    def failure(self, failure: Failure) -> None:
+        error = failure.error
+        self.note(f"Failure {error.code} {error.message}")
+        before = failure.statement[: error.span.start if error.span else 0]
+        number = len(_JOINING_SEMICOLON.findall(before)) + 1
+        self.out.data([f"{'':16}Statement# {number}, Info =0"])
+        if failure.source is not None:
+            self.note(f"At {failure.place}.")
+        if failure.hint:
+            self.note(f"Hint: {failure.hint}")
+        if failure.rolled_back:
+            self.note("The open transaction was rolled back.")

@@ -1,0 +1,281 @@
+"""The interactive prompt."""
+
+import os
+import sys
+from contextlib import suppress
+from copy import copy
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+import platformdirs
+from prompt_toolkit import PromptSession
+from prompt_toolkit.application import get_app
+from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
+from prompt_toolkit.buffer import CompletionState
+from prompt_toolkit.completion import CompleteEvent
+from prompt_toolkit.document import Document
+from prompt_toolkit.enums import EditingMode
+from prompt_toolkit.filters import completion_is_selected, emacs_mode, is_searching
+from prompt_toolkit.formatted_text import StyleAndTextTuples
+from prompt_toolkit.history import FileHistory
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.layout.processors import PasswordProcessor, TabsProcessor
+
+from tdsim import errors, files
+from tdsim.display.parts import Gap, Note, Statement
+from tdsim.display.status import counted
+from tdsim.display.terminal import theme
+from tdsim.display.terminal.screen import Screen
+from tdsim.display.text import strong, visible, width_of
+from tdsim.shell import commands
+from tdsim.shell.commands.amps import describe
+from tdsim.shell.console.colours import SqlLexer
+from tdsim.shell.console.completion import SqlCompleter
+from tdsim.shell.context import Context
+from tdsim.shell.failures import failure_of
+from tdsim.shell.loop import Script, Shell
+from tdsim.shell.splitter import Piece, PieceKind, split, without_passwords
+from tdsim.syntax.nodes import Explain
+from tdsim.syntax.parser import parse
+from tdsim.version import __version__
+
+_MENU_ROWS = 6
+
+
+def _state_file(name: str) -> Path:
+    return platformdirs.user_state_path("tdsim", appauthor=False) / name
+
+
+class _History(FileHistory):
+    """Keeps passwords out, and does without the file if that cannot be used."""
+
+    def __init__(self) -> None:
+        self._path = _state_file("history")
+        super().__init__(self._path)
+
+    def append_string(self, string: str) -> None:
+        super().append_string(without_passwords(string, commands.names()))
+
+    def load_history_strings(self) -> list[str]:
+        try:
+            return list(super().load_history_strings())
+        except OSError:
+            return []
+
+    def store_string(self, string: str) -> None:
+        lines = ["", f"# {datetime.now()}", *(f"+{line}" for line in string.split("\n"))]
+        with suppress(OSError, errors.Error):
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            files.append(self._path, (f"{line}\n" for line in lines), newline="\n")
+
+
+@dataclass(frozen=True)
+class _Explain:
+    """The explain key was pressed, with this typed so far."""
+
+    draft: Document
+
+
+def interact(context: Context) -> None:
+    """Read and answer until .quit or Ctrl-D, or, where a script is waiting, until .next."""
+    shell, is_holding = Shell(context), context.stage.waiting
+    context.at_prompt = True
+    prompt, draft = _prompt(context), Document()
+    while not context.quitting and context.stage.waiting == is_holding:
+        editing, context.editing = context.editing, False
+        default, draft = Document(context.last_request) if editing else draft, Document()
+        try:
+            typed = prompt.prompt(default=default, pre_run=_open_editor if editing else None)
+            if isinstance(typed, _Explain):
+                draft = typed.draft
+                _explain(context, draft)
+            else:
+                shell.run(Script(None, ".help" if _asks_for_help(typed) else typed))
+        except KeyboardInterrupt:
+            continue
+        except EOFError:
+            return
+
+
+def edited(context: Context, text: str) -> str | None:
+    """Let the user change a statement. None if they give up."""
+    try:
+        typed = _prompt(context).prompt(default=text)
+    except (KeyboardInterrupt, EOFError):
+        return None
+    return typed if isinstance(typed, str) else None
+
+
+def confirm(question: str) -> bool:
+    """Ask a question to which anything but yes, even Ctrl-C, is no."""
+    try:
+        answer = PromptSession[str]().prompt([(theme.HINT, f"{visible(question)} [y/N] ")])
+    except (KeyboardInterrupt, EOFError):
+        return False
+    return answer.strip().lower() in ("y", "yes")
+
+
+def ask(label: str, *, secret: bool) -> str:
+    """One line, which no history keeps. A secret one is not echoed."""
+    echo = [PasswordProcessor(" ")] if secret else []
+    try:
+        return PromptSession[str](input_processors=[*echo]).prompt(f"{label}: ")
+    except EOFError:
+        return ""
+
+
+def _prompt(context: Context) -> "PromptSession[str | _Explain]":
+    return PromptSession(
+        lambda: _message(context),
+        multiline=True,
+        prompt_continuation=lambda width, *_: [(theme.QUIET, "...> ".rjust(width))],
+        bottom_toolbar=lambda: _toolbar(context),
+        key_bindings=_key_bindings(),
+        vi_mode=_prefers_vi(),
+        history=_History(),
+        auto_suggest=AutoSuggestFromHistory(),
+        search_ignore_case=True,
+        completer=SqlCompleter(context.session),
+        reserve_space_for_menu=_MENU_ROWS,
+        tempfile_suffix=".sql",
+        input_processors=[TabsProcessor(char1=" ", char2=" ")],
+        lexer=SqlLexer(),
+    )
+
+
+def _open_editor() -> None:
+    if sys.platform == "win32":  # prompt_toolkit knows only the editors of Unix
+        os.environ.setdefault("EDITOR", "notepad")
+    get_app().current_buffer.open_in_editor()
+
+
+def _asks_for_help(text: str) -> bool:
+    return text.strip().rstrip(";").lower() in ("help", "?")
+
+
+def _explain(context: Context, draft: Document) -> None:
+    """Explain the statement that the cursor is in or after, or else the last one that was run."""
+    names = commands.names()
+    begun = sum(p.kind is PieceKind.REQUEST for p in split(draft.text_before_cursor, names))
+    requests = [p.text for p in split(draft.text, names) if p.kind is PieceKind.REQUEST]
+    sql = requests[max(min(begun, len(requests)) - 1, 0)] if requests else context.last_request
+    if not sql:
+        context.show(Note("Type a statement, and F5 shows its plan without running it."))
+        return
+    context.show(Statement(sql, "", None, 1))
+    # A draft that cannot be explained must not cost the user an open transaction.
+    try:
+        sql = _explained(sql)
+        results = copy(context.session).execute(sql)
+    except errors.Error as error:
+        context.show(failure_of(error, Piece(PieceKind.REQUEST, sql, 1)))
+    else:
+        context.show(*map(context.on_screen, results))
+    context.show(Gap())
+
+
+def _explained(sql: str) -> str:
+    """Each statement of a request gets its own EXPLAIN, so that none of them is run."""
+    request = parse(sql)
+    starts = [node.span.start for node in request.statements if not isinstance(node, Explain)]
+    for start in reversed(starts):
+        sql = f"{sql[:start]}EXPLAIN {sql[start:]}"
+    return sql
+
+
+def welcome(context: Context, screen: Screen) -> None:
+    amps = counted(context.session.amp_count, "AMP")
+    file = context.session.file
+    kept = f"kept in {file.path.name!r}" if file else "in memory"
+    screen.prose(strong(f"tdsim {__version__}: Teradata SQL on {amps}, {kept}."))
+    screen.prose("End SQL with ;   .tables lists tables, .help commands, and Ctrl-D leaves.")
+    if not context.session.objects():
+        screen.prose("The system is empty: .demo loads the sample database.")
+    screen.prose("For a five-minute tour: .run file = tour.sql   For the course: .lesson")
+    screen.line()
+
+
+def _message(context: Context) -> StyleAndTextTuples:
+    session = context.session
+    name = "[lesson] " * bool(context.stage.label) + visible(session.database)
+    return [(theme.PROMPT, name + ("*> " if session.in_transaction else "> "))]
+
+
+def _toolbar(context: Context) -> str:
+    session, app = context.session, get_app()
+    parts = [visible(session.database), describe(session)]
+    if session.in_transaction:
+        parts.append("transaction open")
+    if context.export:
+        parts.append("exporting")
+    stage = context.stage
+    parts += ["recording"] * bool(stage.recording) + [visible(stage.label)] * bool(stage.label)
+    parts += [".next goes on"] * stage.waiting
+    mode = app.vi_state.input_mode.value.removeprefix("vi-")
+    parts += ["F5 explain", f"F4 vi: {mode if app.editing_mode is EditingMode.VI else 'off'}"]
+    # On a narrow screen whole parts go, and first the database, which the prompt also names.
+    for spare in (parts[0], visible(stage.label), parts[-1], parts[-2]):
+        if spare and width_of(" | ".join(parts)) >= app.output.get_size().columns:
+            parts.remove(spare)
+    return " " + " | ".join(parts)
+
+
+def _prefers_vi() -> bool:
+    try:
+        return _state_file("keys").read_bytes().strip() == b"VI"
+    except OSError:
+        return False
+
+
+def _key_bindings() -> KeyBindings:
+    keys = KeyBindings()
+
+    @keys.add("enter", filter=~is_searching & ~completion_is_selected)
+    def run_or_continue(event: KeyPressEvent) -> None:
+        buffer = event.current_buffer
+        finished = all(piece.finished for piece in split(buffer.text, commands.names()))
+        if finished or _asks_for_help(buffer.text):
+            buffer.validate_and_handle()
+        else:
+            buffer.newline(copy_margin=False)
+
+    @keys.add("enter", filter=~is_searching & completion_is_selected)
+    def take_completion(event: KeyPressEvent) -> None:
+        event.current_buffer.complete_state = None
+
+    # With vi keys, Escape and then Enter is the usual way to run a line.
+    @keys.add("escape", "enter", filter=emacs_mode)
+    def add_line(event: KeyPressEvent) -> None:
+        event.current_buffer.newline(copy_margin=False)
+
+    # The usual binding completes in the background, and loses a Tab that comes hard on a letter.
+    @keys.add("tab", filter=~is_searching & ~completion_is_selected)
+    def complete_or_indent(event: KeyPressEvent) -> None:
+        buffer, document = event.current_buffer, event.current_buffer.document
+        if document.cursor_position_row and not document.current_line_before_cursor.strip():
+            buffer.insert_text("    ")
+            return
+        asked = CompleteEvent(completion_requested=True)
+        completions = list(buffer.completer.get_completions(document, asked))
+        if len(completions) == 1:
+            buffer.apply_completion(completions[0])
+        elif completions:
+            buffer.complete_state = CompletionState(document, completions)
+            buffer.complete_next()
+
+    @keys.add("f4")
+    def switch_keys(event: KeyPressEvent) -> None:
+        app = event.app
+        app.editing_mode = (
+            EditingMode.EMACS if app.editing_mode is EditingMode.VI else EditingMode.VI
+        )
+        with suppress(OSError, errors.Error):
+            _state_file("keys").parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            files.write_text(_state_file("keys"), app.editing_mode.value)
+
+    @keys.add("f5", filter=~is_searching)
+    def explain(event: KeyPressEvent) -> None:
+        event.app.exit(result=_Explain(event.current_buffer.document))
+
+    return keys

@@ -1,0 +1,1 @@
+"""`--grade`: marks a class's answers to a lesson's exercises."""

@@ -1,0 +1,208 @@
+"""Marks a class's answers to a lesson's exercises.
+
+A second process replays the lesson once, and tries each answer on a copy of the system as the
+exercise found it. If an answer runs out of time or memory, that process is replaced.
+"""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+
+from tdsim import errors, sample
+from tdsim.classroom.checking import Attempt, shortfalls
+from tdsim.classroom.lesson import Exercise
+from tdsim.display.parts import Note, Warning
+from tdsim.engine.session import Session
+from tdsim.shell import files
+from tdsim.shell.context import Context, FrontEnd
+from tdsim.shell.frontends import Unattended
+from tdsim.shell.grading import marks
+from tdsim.shell.grading.marks import Mark
+from tdsim.shell.loop import Script, Shell, run_confined
+
+_FAILURES_NOTED = 3
+_LONGEST_NOTE = 300
+_MOST_MEMORY = 2 << 30  # bytes for an answer, beyond what the lesson itself has needed
+
+
+@dataclass(frozen=True)
+class Paper:
+    """What is set, and on what system."""
+
+    lesson: Script
+    amps: int
+    demo: bool
+    encoding: str  # of the answers
+    exercise: int | None  # from 1; None for all
+
+
+def grade(
+    paper: Paper, answers: Sequence[str], seconds: float, front: FrontEnd, format: str
+) -> None:
+    """With no answers, only the lesson is tested."""
+    titles = _titles(paper)
+    chosen = {n: title for n, title in titles.items() if paper.exercise in (None, n)}
+    marked, marker = list[marks.Marked](), _Marker(paper, len(titles), seconds)
+    try:
+        for number in marker.start():
+            problem = f"an empty answer passes exercise {number} ({titles[number]})."
+            front.show(Warning(problem, stands_apart=True))
+        for at, name in enumerate(answers, 1):
+            with front.working(f"Marking {at:,} of {len(answers):,}"):
+                marked.append((name, {number: marker.mark(name, number) for number in chosen}))
+    finally:
+        marker.stop()
+    if answers:
+        for part in marks.parts(marked, chosen, format):
+            front.show(part)
+        return
+    for number, title in chosen.items():
+        front.show(Note(f"Exercise {number} ({title}): its solution passes."))
+    front.show(Note("There are no answers to mark. Name their files after the lesson."))
+
+
+def _titles(paper: Paper) -> dict[int, str]:
+    name, entries = paper.lesson.name, paper.lesson.entries
+    exercises = (cue for entry in entries for cue in entry.cues if isinstance(cue, Exercise))
+    titles = {number: exercise.title for number, exercise in enumerate(exercises, 1)}
+    if not titles:
+        hint = "The first file is a lesson: it begins with --@lesson, and has an --@exercise."
+        hint = next((entry.warning for entry in entries if entry.warning), hint)
+        raise errors.MISUSE(f"{name} has no exercise.", hint=hint)
+    if paper.exercise is not None and paper.exercise not in titles:
+        choices = " or ".join(f"{number} ({title})" for number, title in titles.items())
+        raise errors.MISUSE(f"{name} has no exercise {paper.exercise}.", hint=f"Give {choices}.")
+    return titles
+
+
+class _Marker:
+    """Our end of the second process."""
+
+    def __init__(self, paper: Paper, count: int, seconds: float) -> None:
+        self._paper, self._count, self._seconds = paper, count, seconds
+        self._process: multiprocessing.process.BaseProcess | None = None
+
+    def start(self) -> list[int]:
+        """The numbers of the exercises that an empty answer passes."""
+        # Not a fork: Arrow's threads do not survive one, and Windows has none.
+        spawning = multiprocessing.get_context("spawn")
+        self._pipe, theirs = spawning.Pipe()
+        arguments = theirs, self._paper, self._count
+        process = spawning.Process(target=_serve, args=arguments, daemon=True)
+        process.start()
+        self._process = process
+        theirs.close()
+        try:
+            reply: str | list[int] = self._pipe.recv()
+        except (EOFError, OSError):
+            reply = "The process that replays the lesson ended early."
+        if isinstance(reply, str):
+            raise errors.MISUSE(reply)
+        return reply
+
+    def stop(self) -> None:
+        if self._process:
+            self._process.kill()
+            self._process.join()
+            self._pipe.close()
+            self._process = None
+
+    def mark(self, name: str, number: int) -> Mark:
+        try:
+            text = files.read_text(files.path(name), self._paper.encoding)
+        except errors.Error as error:
+            return Mark("unreadable", (f"{error.message} {error.hint or ''}".rstrip(),))
+        if self._process is None:
+            self.start()
+        try:
+            self._pipe.send((text, number))
+            if self._pipe.poll(self._seconds):
+                mark: Mark = self._pipe.recv()
+                return mark
+            why = f"It ran for more than {self._seconds:g} seconds."
+        except (EOFError, OSError):
+            why = "It took too much memory, or its process was ended."
+        self.stop()
+        return Mark("stopped", (why,))
+
+
+def _serve(pipe: Connection, paper: Paper, count: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the first process answers Ctrl-C for both
+    with suppress(EOFError, OSError):
+        try:
+            attempts = _posed(paper, count)
+            free = [n for n, attempt in attempts.items() if _mark(attempt, "").word == "pass"]
+        except errors.Error as error:
+            pipe.send(error.message)
+            return
+        threading.Thread(target=_watch_memory, daemon=True).start()
+        pipe.send(free)
+        while True:
+            text, number = pipe.recv()
+            try:
+                pipe.send(_mark(attempts[number], text))
+            except Exception as error:
+                pipe.send(Mark("stopped", (f"It could not be checked: {error}",)))
+
+
+def _watch_memory() -> None:
+    """End this process before an answer can exhaust the machine, or if the first has gone."""
+    if sys.platform == "win32":
+        return
+    import resource
+
+    def peak() -> int:
+        unit = 1 if sys.platform == "darwin" else 1024
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+
+    limit, parent = peak() + _MOST_MEMORY, os.getppid()
+    while peak() < limit and os.getppid() == parent:
+        time.sleep(0.05)
+    os._exit(1)
+
+
+def _posed(paper: Paper, count: int) -> dict[int, Attempt]:
+    """Replay the lesson, and see that each exercise's own solution passes."""
+    context = Context(Session(paper.amps), Unattended(), "csv")  # so quotes go unchecked
+    if paper.demo:
+        sample.load(context.session)
+    Shell(context).run(paper.lesson)
+    for failure in context.failures:
+        if failure.error.code == errors.BAD_LESSON.code:
+            raise failure.error
+        raise errors.MISUSE(f"{failure.place}: {failure.error.code} {failure.error.message}")
+    attempts = context.stage.attempts
+    if len(attempts) != count:
+        raise errors.MISUSE(f"{paper.lesson.name} does not reach each of its exercises once.")
+    chosen = {n: attempt for n, attempt in enumerate(attempts, 1) if paper.exercise in (None, n)}
+    for attempt in chosen.values():
+        exercise = attempt.exercise
+        model = _mark(attempt, exercise.solution)
+        if model.word != "pass":
+            problem = f"the @solution does not pass. {' '.join(model.notes).removesuffix('.')}"
+            raise errors.BAD_LESSON(exercise.source, exercise.line, problem)
+    return chosen
+
+
+def _mark(attempt: Attempt, answer: str) -> Mark:
+    system = attempt.start.scratch()
+    try:
+        ran = run_confined(system, answer, attempt)
+    except errors.Error as error:  # it claims to be a lesson, and is not a sound one
+        return Mark("unreadable", (error.message,))
+    verdicts = attempt.check(system)
+    # The answer's own failures come first, since they are most often why a goal is missed.
+    notes = [f"Line {r.line} failed: {r.error.code} {r.error.message}" for r in ran if r.error]
+    if len(notes) > _FAILURES_NOTED:
+        notes[_FAILURES_NOTED:] = [f"{len(notes) - _FAILURES_NOTED:,} more failed."]
+    notes += (f"{where}: {'; '.join(missed)}." for where, missed in shortfalls(verdicts))
+    met = sum(verdict.met for verdict in verdicts)
+    word = "pass" if met == len(verdicts) else "fail"
+    return Mark(word, tuple(note[:_LONGEST_NOTE] for note in notes), met, len(verdicts))

@@ -1,1 +1,0 @@
-"""Draws what tdsim/insight finds. Colour only repeats what a picture's shapes and words say."""

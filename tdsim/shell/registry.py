@@ -1,0 +1,152 @@
+"""The one table of dot commands, from which come running them, `.help` and completion."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from tdsim import errors
+from tdsim.display.parts import Part
+from tdsim.shell.context import Context
+from tdsim.shell.splitter import Piece
+
+Parts = Iterator[Part]
+Handler = Callable[[Context, str], Parts | None]  # None from a command that shows nothing
+
+
+class Takes(Enum):
+    """What completion offers after a command, besides its own words."""
+
+    NOTHING = auto()
+    PATH = auto()
+    TABLE = auto()
+    SQL = auto()
+    TOPIC = auto()
+
+
+class InAnswers(Enum):
+    """What becomes of a command in an exercise, or in an answer that is being marked."""
+
+    REFUSED = auto()  # it could reach a file, or undo the marking; the default, to be safe
+    RUNS = auto()
+    SKIPPED = auto()  # it only shows something, and nobody is looking
+
+
+@dataclass(frozen=True)
+class Command:
+    names: tuple[str, ...]
+    usage: str  # what follows the name; a command without one takes no argument
+    example: str  # a script that runs on the sample database
+    handler: Handler
+    words: Sequence[str] = ()
+    takes: Takes = Takes.NOTHING
+    bteq: bool = False
+    short_forms: tuple[str, ...] = ()  # other names that run it, and that are not listed
+    in_answers: InAnswers = InAnswers.REFUSED
+    recorded: bool = True  # whether .record keeps it
+
+    @property
+    def description(self) -> str:
+        return " ".join((self.handler.__doc__ or "").split())
+
+    @property
+    def summary(self) -> str:
+        return " ".join((self.handler.__doc__ or "").partition("\n\n")[0].split())
+
+
+COMMANDS: list[Command] = []
+
+# Known by name, so that a script is told what is missing instead of being offered a spelling.
+_NOT_SIMULATED = {
+    **dict.fromkeys(("compile", "tso", "cms", "abort"), "BTEQ's .{} command"),
+    **dict.fromkeys(("logtable", "begin", "layout", "dml"), "the load utilities, such as .{}"),
+}
+
+
+def command(
+    *names: str,
+    usage: str = "",
+    example: str,
+    words: Sequence[str] = (),
+    takes: Takes = Takes.NOTHING,
+    bteq: bool = False,
+    short_forms: tuple[str, ...] = (),
+    in_answers: InAnswers = InAnswers.REFUSED,
+    recorded: bool = True,
+) -> Callable[[Handler], Handler]:
+    """Register a handler. Its docstring is its help, of which the first paragraph is listed."""
+
+    def register(handler: Handler) -> Handler:
+        details = words, takes, bteq, short_forms, in_answers, recorded
+        COMMANDS.append(Command(names, usage, example, handler, *details))
+        return handler
+
+    return register
+
+
+def names() -> frozenset[str]:
+    """The words that, after a dot, end a statement that lacks its semicolon."""
+    return frozenset(name for command in COMMANDS for name in command.names)
+
+
+def find(name: str) -> Command | None:
+    return next((c for c in COMMANDS if name in c.names or name in c.short_forms), None)
+
+
+def run(context: Context, piece: Piece) -> Parts:
+    span = errors.Span(0, len(piece.name) + piece.text.startswith("."))
+    if found := find(piece.name):
+        if context.is_confined and found.in_answers is InAnswers.SKIPPED:
+            return
+        if context.is_confined and found.in_answers is InAnswers.REFUSED:
+            raise errors.MISUSE(f".{piece.name} is not allowed in an exercise or an answer.")
+        if piece.argument and not found.usage:
+            raise errors.SYNTAX(f".{piece.name} takes no argument.", span=span)
+        yield from found.handler(context, piece.argument) or ()
+        return
+    if piece.name in _NOT_SIMULATED:
+        raise errors.NOT_SIMULATED(_NOT_SIMULATED[piece.name].format(piece.name.upper()), span=span)
+    hint = errors.near_name(f".{piece.name}", (f".{name}" for name in names()))
+    raise errors.SYNTAX(
+        f".{piece.name} is not a command.", span=span, hint=hint or ".help lists the commands."
+    )
+
+
+# Parts of the patterns that `read` is given.
+NUMBER = "[0-9]{1,18}"
+QUOTED = r"""(?:'(?:[^']|'')*'|"(?:[^"]|"")*")"""
+SKIP = rf"(?:[\s,]+SKIP\s*=?\s*(?P<skip>{NUMBER}))?"
+FILE = rf"""FILE(?:\s*=\s*|\s+|(?=['"]))(?P<file>{QUOTED}|[^\s'"=].*?)"""
+
+
+def read(context: Context, pattern: str, argument: str) -> re.Match[str]:
+    """Match the current command's argument, or fail with the form that it should have."""
+    if match := re.fullmatch(pattern, argument, re.IGNORECASE):
+        return match
+    name = context.agenda.current.piece.name
+    found = find(name)
+    assert found is not None
+    problem = f"cannot read '{argument}'." if argument else f".{name} needs an argument."
+    raise errors.SYNTAX(problem, hint=f"The form is .{found.names[0]} {found.usage}")
+
+
+@contextmanager
+def placed(context: Context, part: str, added: int = 0) -> Iterator[None]:
+    """Make an error in part of the command point there. `added` characters were put before it."""
+    try:
+        yield
+    except errors.Error as error:
+        piece = context.agenda.current.piece
+        start = piece.text.find(part, len(piece.name) + 1) if part else -1
+        if error.span and start >= 0:
+            error.span = errors.Span(*(max(at - added, 0) + start for at in error.span))
+        else:
+            error.span = None
+        raise
+
+
+def unquoted(text: str) -> str:
+    if not re.fullmatch(QUOTED, text):
+        return text
+    return text[1:-1].replace(text[0] * 2, text[0])

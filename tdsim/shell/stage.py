@@ -1,0 +1,42 @@
+"""What the shell remembers of the lesson under way."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tdsim.classroom.checking import Attempt
+from tdsim.classroom.lesson import Prose, Quote, is_quoted
+from tdsim.display.parts import Part, Statement
+from tdsim.display.quoting import passages
+
+LESSON_AMPS = 8  # the system that a lesson's quotes are about
+
+
+class Evidence:
+    """What a lesson's run has shown, for its prose to quote."""
+
+    def __init__(self) -> None:
+        self._texts: list[str] = []
+        self._recent = 0  # where the statements above the latest prose begin
+        self._after_prose = False
+
+    def add(self, part: Part) -> None:
+        if isinstance(part, Prose):
+            self._after_prose = True
+        elif isinstance(part, Statement) and part.text and self._after_prose:
+            self._recent, self._after_prose = len(self._texts), False
+        self._texts += passages(part)
+
+    def supports(self, quote: Quote) -> bool:
+        texts = self._texts if quote.earlier else self._texts[self._recent :]
+        return any(is_quoted(quote.text, text) for text in texts)
+
+
+@dataclass
+class Stage:
+    stepping: bool = False  # wait before each statement of a script
+    waiting: bool = False  # a script is held while the prompt is open
+    as_written: bool = True  # nothing has been skipped, edited or added, so quotes must hold
+    label: str = ""  # of a lesson on a scratch system, for the toolbar
+    evidence: Evidence | None = None
+    attempts: list[Attempt] = field(default_factory=list)  # the last is the current one
+    recording: Path | None = None
