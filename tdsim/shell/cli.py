@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tdsim import errors
-from tdsim.amps.pool import DEFAULT_AMPS
 from tdsim.files import Guard
 from tdsim.shell import COMMAND_LINE, FORMATS, files
 from tdsim.version import __version__
@@ -166,6 +165,7 @@ def _require_agreement(options: argparse.Namespace) -> None:
 
 
 def _grade(options: argparse.Namespace) -> int:
+    from tdsim.amps.pool import DEFAULT_AMPS
     from tdsim.shell.console.frontend import Console
     from tdsim.shell.grading.marker import Paper, grade
 
