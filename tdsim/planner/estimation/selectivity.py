@@ -1,4 +1,10 @@
-"""The share of rows that conditions keep."""
+"""Selectivity: the share of rows that conditions keep, from 0 to 1.
+
+    WHERE town = 3 AND price > cost
+
+If town's histogram puts 1% of the rows at 3, and nothing is known of price or cost, this keeps
+0.01 * 0.20 of them: the second figure is the fixed guess for a range.
+"""
 
 import re
 from collections.abc import Sequence
@@ -27,7 +33,7 @@ EQUALITY = 0.10
 RANGE = 0.20
 EACH_FURTHER = 0.75
 
-_LEAST_SHARE_OF_GROUPS = 1e-5  # totals have longer tails than the normal distribution
+_LEAST_SHARE_OF_GROUPS = 1e-5  # real sums are extreme more often than a normal curve says
 
 
 class Share(NamedTuple):
@@ -50,7 +56,7 @@ def selectivity(known: Knowledge, conditions: Sequence[Expr]) -> Share:
     for subject, domain in domains.items():
         shares.append(_domain(known, subject, domain, restrictions.terms[subject]))
     shares += (_other(known, term) for term in restrictions.others)
-    # Only the strongest guess counts in full.
+    # Guesses multiplied together would soon leave no rows, so only the strongest counts in full.
     guesses = sorted(share.kept for share in shares if share.is_guess)
     kept = prod(guesses[:1]) * prod(max(share, EACH_FURTHER) for share in guesses[1:])
     kept *= prod(share.kept for share in shares if not share.is_guess)

@@ -1,8 +1,15 @@
 """Direct maintenance: an UPDATE or DELETE is run on a join index as if it were the table.
 
-That needs the statement's conditions to find the index rows by one of the index's own keys, and
-the change to leave those rows where they are. A DELETE of every row qualifies too. Nothing is
-spooled, and no other table is read.
+    index   SELECT buyer, nr, cents FROM sale PRIMARY INDEX (buyer)
+    change  UPDATE sale  SET cents = cents + 1 WHERE buyer = 7
+    upkeep  UPDATE index SET cents = cents + 1 WHERE buyer = 7
+
+The index stores every column that the statement reads, so the same condition picks the copies of
+the same rows. Nothing is spooled, and no other table is read.
+
+The condition must find the index rows by one of the index's own keys. The change must not move
+them, nor alter a column that decides which rows the index holds. A DELETE of every row qualifies
+too.
 """
 
 from collections.abc import Mapping
@@ -53,9 +60,9 @@ def direct_step(
     items = {at: item for at, item in enumerate(query.items) if not isinstance(item, Aggregate)}
     premises = Premises(query.conditions)
     stored = {premises.normal(item): source.columns[at] for at, item in items.items()}
-    terms = [_over(substitute(term, renamed), stored, premises) for term in conditions]
+    terms = [_over_index(substitute(term, renamed), stored, premises) for term in conditions]
     values = {
-        at: _over(substitute(item, assigned), stored, premises)
+        at: _over_index(substitute(item, assigned), stored, premises)
         for at, item in items.items()
         if not item.columns.isdisjoint(assigned)
     }
@@ -77,7 +84,7 @@ def direct_step(
     return Update(path, index, source.rowid, tuple(values.items()), **figures)
 
 
-def _over(expr: Expr, stored: Mapping[Expr, Column], premises: Premises) -> Expr:
+def _over_index(expr: Expr, stored: Mapping[Expr, Column], premises: Premises) -> Expr:
     def held(part: Expr) -> Expr | None:
         column = stored.get(premises.normal(part))
         return column if column and column.type == part.type else None

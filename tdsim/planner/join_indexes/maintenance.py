@@ -1,12 +1,20 @@
-"""Keeps join and hash indexes current, by steps that work from the changed rows alone.
+"""Incremental view maintenance: keeps join and hash indexes current from the changed rows alone.
 
-A change is a bag of removed rows and a bag of added ones, which the changing step spools. An
-index's own query, run with one of those spools in place of the table, gives the index rows to
-delete or to add. If the table occurs twice, its occurrences are taken one at a time: those
-already done read the table as it is now, and the rest as it was.
+    index   SELECT town, nr FROM customer JOIN sale ON buyer = id
+    change  INSERT INTO sale ...,  whose step also spools the new rows: the delta
+    upkeep  INSERT INTO index SELECT town, nr FROM customer JOIN delta ON buyer = id
 
-A change to the inner table of an outer join may also pad or unpad rows: see padding.py. Where that
-does not apply, the index rows of every outer row that the change could match are made again.
+A join distributes over a union: customer JOIN (sale + delta) is the old index plus customer JOIN
+delta. So the index's own query, with the delta in place of the table, gives the index rows to add.
+Removed rows give those to delete in the same way, and an UPDATE has both. In an aggregate index,
+the delta's sums and counts are added to those of its groups, or subtracted from them.
+
+If the table occurs twice, its occurrences are taken one at a time: those already done read the
+table as it is now, and the rest as it was. That counts each pair of changed rows once.
+
+A change to the inner table of an outer join may also add or remove NULL-padded rows: see
+outer_join_deltas.py. Where that does not apply, the index rows of every outer row that the change
+could match are made again.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -75,6 +83,7 @@ class Delta:
 
 
 class Maintenance:
+    """Plans the upkeep of every join and hash index on one table, for one statement."""
     def __init__(
         self,
         planner: Planner,
@@ -82,7 +91,11 @@ class Maintenance:
         changed: frozenset[int] | None = None,
         change: bound.Update | bound.Delete | None = None,
     ) -> None:
-        """`changed` holds the positions that an UPDATE assigns. A `change` moves no row."""
+        """`changed` holds the positions that an UPDATE assigns.
+
+        `change` is given if the statement leaves its rows where they are, and so might be run
+        directly on an index: see direct_maintenance.py.
+        """
         self.planner = planner
         self.table = table
         self.removed: Delta | None = None
@@ -178,6 +191,7 @@ class Maintenance:
         yield DeleteCopies(rows.source, index, rows.values, every_copy, **figures)
 
     def _repad(self, padding: Padding, rows_with: Callable[[Input], Block]) -> Iterator[Step]:
+        """Upkeep for the inner table of an outer join, as outer_join_deltas.py describes it."""
         index, inner = padding.index, padding.inner
         if self.removed:
             gone = rows_with(self.removed.in_place_of(inner))
@@ -201,6 +215,10 @@ class Maintenance:
     def _subtract_totals(
         self, index: Table, query: IndexQuery, removed: Block, whole: Block
     ) -> Iterator[Step]:
+        """A MIN or MAX cannot be subtracted.
+
+        So a group that may have lost its least or greatest value is computed again from the tables.
+        """
         rows = self._deliver(index, removed)
         yield from rows.steps
         step = MergeTotals(

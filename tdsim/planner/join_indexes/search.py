@@ -1,4 +1,8 @@
-"""Looks for the join and hash indexes, alone or together, that make a block cheapest."""
+"""Looks for the join and hash indexes, alone or together, that make a block cheapest.
+
+With an index i on tables a and b, and j on table c, the block FROM a, b, c is costed as FROM i, c,
+as FROM a, b, j, and as FROM i, j. matching.py says which of those give the same answer.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
