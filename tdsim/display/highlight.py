@@ -17,6 +17,7 @@ _STYLES = {
     Kind.PREFIXED_STRING: Style.GREEN,
 }
 _UNCLOSED = {"/": Style.TEAL, "'": Style.GREEN}  # by their first character
+_LONGEST_COLOURED = 100_000  # characters; to colour more would take longer than to run it
 
 
 def sql(source: str) -> Spans:
@@ -30,6 +31,9 @@ def first_words(source: str, width: int) -> Spans:
 
 def spans(source: str) -> Iterator[Span]:
     """Joined together they are `source`, which is not made safe to show."""
+    if len(source) > _LONGEST_COLOURED:
+        yield Span(source, Style.PLAIN)
+        return
     start, style, starts_line = 0, Style.PLAIN, True
     for token in tokenize(source):
         if token.text == "." and starts_line and source[token.end : token.end + 1].isalpha():
