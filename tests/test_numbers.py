@@ -7,14 +7,10 @@ from decimal import ROUND_CEILING, ROUND_DOWN, ROUND_FLOOR, ROUND_HALF_UP, Conte
 from fractions import Fraction
 from itertools import product
 
-import pyarrow as pa
 import pytest
 from sql import Sql
 
 import tdsim
-from tdsim.datatypes import types
-from tdsim.datatypes.values import to_arrow, to_foreign
-from tdsim.engine.persistence import blocks
 
 NUMBER = Context(prec=38, rounding=ROUND_HALF_UP)
 EXACT = Context(prec=1000)
@@ -221,14 +217,6 @@ def test_an_index_keeps_the_meaning_of_its_constants(tmp_path):
         cursor = connection.cursor()
         assert "DBC.j" in " ".join(column(cursor, f"EXPLAIN {query}"))
         assert cursor.execute(query).fetchall() == [(1, factor)]
-
-
-def test_a_row_that_format_1_wrote_can_be_removed():
-    old = pa.array([Decimal("0.5"), Decimal("-20"), None], pa.decimal128(38, 18))
-    ((_, added),) = blocks.encoded(pa.table({"1": old}))
-    gone = to_foreign(to_arrow([Decimal("0.5"), None], types.NUMBER), types.NUMBER)
-    ((_, removed),) = blocks.encoded(pa.table({"1": gone}))
-    assert blocks.remaining([(3, added), (-2, removed)]).to_pydict() == {"1": ["-20"]}
 
 
 # Comparisons

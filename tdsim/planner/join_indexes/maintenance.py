@@ -84,6 +84,7 @@ class Delta:
 
 class Maintenance:
     """Plans the upkeep of every join and hash index on one table, for one statement."""
+
     def __init__(
         self,
         planner: Planner,
