@@ -44,9 +44,9 @@ def heights(browser, side):
 
 
 def current_step(browser):
-    [number] = browser.each(".player .reading b")
+    [number] = browser.each(".player .summary b")
     assert browser.each(".box[aria-current=step]", "it.dataset.step") == [number]
-    return browser.each(".player .reading span")[0].replace("\xa0", " ")
+    return browser.each(".player .summary span")[0].replace("\xa0", " ")
 
 
 @pytest.mark.parametrize("amps", [4, 8, 256])
@@ -83,8 +83,8 @@ def test_each_step_of_a_profile_shows_its_own_counts(browser, publish, amps):
             else:
                 assert figures[-1] == f"AMP {fullest}: {below[fullest]:,}"
         if above:
-            size = (stage := browser.first(".player svg")).bounding_box()
-            stage.hover(position={"x": size["width"] * (fullest + 0.5) / amps, "y": 40})
+            size = (drawing := browser.first(".player svg")).bounding_box()
+            drawing.hover(position={"x": size["width"] * (fullest + 0.5) / amps, "y": 40})
             [readout] = browser.each(".readout")
             assert readout.startswith(f"AMP {fullest}: {above[fullest]:,} rows in")
             if not at and amps <= 8:
@@ -194,7 +194,7 @@ def test_users_text_stays_text(browser, publish):
     browser.open(publish(HOSTILE_LESSON), *SCREENS["phone"])
     browser.each("details", "it.open = true")
     assert browser.value("document.title") == f"Title {MARKUP}"
-    assert any(MARKUP in words for words in browser.each(".player .reading"))
+    assert any(MARKUP in words for words in browser.each(".player .summary"))
     assert browser.value("document.querySelectorAll('img, x-mine, [onclick], script').length") == 1
     assert browser.each("a", "it.protocol") == ["https:", "https:"]
     assert browser.value("document.documentElement.scrollWidth") == SCREENS["phone"][0]

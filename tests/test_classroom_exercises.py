@@ -37,7 +37,7 @@ def posed(exercise):
     context = Context(Session(), Unattended())
     Shell(context).run(Script("l.sql", SETUP + exercise))
     assert not context.failures
-    return context.stage.attempts[0]
+    return context.lesson.attempts[0]
 
 
 def verdicts(exercise, answer):

@@ -37,10 +37,10 @@ def replay(request):
         patch.delenv("FORCE_COLOR", raising=False)
         context = Context(Session(8), TextStreams(page, page))
         Shell(context).run(Script(path.name, path.read_text(encoding="utf-8"), always_echo=True))
-        attempts = list(context.stage.attempts)
+        attempts = list(context.lesson.attempts)
         for attempt in attempts:
             exercise = attempt.exercise
-            context.session, context.stage.attempts = attempt.start.scratch(), [attempt]
+            context.session, context.lesson.attempts = attempt.start.scratch(), [attempt]
             script = ".check\n" + ".hint\n" * len(exercise.hints) + f"{exercise.solution}\n.check"
             Shell(context).run(Script(exercise.title, script, always_echo=True))
     text = "".join(f"{line.rstrip()}\n" for line in page.getvalue().rstrip().splitlines())
@@ -102,7 +102,7 @@ def test_the_lesson_and_its_checks_fit_80_columns(replay):
 def test_an_index_of_one_customer_does_not_solve_the_challenge():
     context = Context(Session(8), Unattended())
     Shell(context).run(Script("l.sql", LESSONS["18-challenge"].read_text(encoding="utf-8")))
-    [attempt] = context.stage.attempts
+    [attempt] = context.lesson.attempts
     system = solved(attempt).scratch()
     fitted = """DROP JOIN INDEX Orders_Of; CREATE JOIN INDEX One AS
         SELECT * FROM Order_Table WHERE Customer_Number = 12345 PRIMARY INDEX (Customer_Number);"""

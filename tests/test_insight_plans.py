@@ -6,7 +6,7 @@ import pytest
 from pictures import ask, demo, shell_fixture  # noqa: F401
 
 from tdsim.insight import why
-from tdsim.insight.history import rehearse
+from tdsim.insight.history import dry_run
 
 JOIN = (
     "SELECT c.State, COUNT(*) FROM Customer_Table c JOIN Order_Table o "
@@ -25,7 +25,7 @@ def findings(sql, *before):
     session = demo(8).scratch()
     for statement in before:
         session.execute(statement)
-    return {found.kind for found in rehearse(session, sql).reports[0].findings} - {"Costliest"}
+    return {found.kind for found in dry_run(session, sql).reports[0].findings} - {"Costliest"}
 
 
 def test_the_traffic_is_where_hashamp_sends_each_row(shell):
@@ -44,7 +44,7 @@ def test_the_traffic_is_where_hashamp_sends_each_row(shell):
 
 
 def test_steps_and_spools_have_the_numbers_that_explain_gives():
-    text, (report,) = explained(demo(8), JOIN), rehearse(demo(8), JOIN).reports
+    text, (report,) = explained(demo(8), JOIN), dry_run(demo(8), JOIN).reports
     filling = [step for step in report.steps if "→" in step.reading]
     assert len(filling) > 2
     for step in filling:
@@ -320,7 +320,7 @@ def test_a_faulty_definition_leaves_the_last_query_alone(shell):
 
 
 def bad_estimates(session, sql):
-    return [f.text for f in rehearse(session, sql).reports[0].findings if f.kind == "Bad estimate"]
+    return [f.text for f in dry_run(session, sql).reports[0].findings if f.kind == "Bad estimate"]
 
 
 def test_fresh_statistics_are_not_blamed_for_the_upkeep_of_an_index():

@@ -97,7 +97,7 @@ def test_users_text_stays_text(publish):
         (".grid", "C"),
         (".explanation", "Constant "),
         (".table", "T"),
-        (".reading", "T"),
+        (".summary", "T"),
         (".heading", "Skew of T"),
         (".said", "Remark "),
         (".failure", "Missing"),

@@ -8,6 +8,8 @@ from tdsim.engine.session import Session
 from tdsim.shell import commands
 from tdsim.shell.commands.help import statements
 from tdsim.shell.console.completion import keywords_after
+from tdsim.shell.registry import Takes
+from tdsim.shell.splitter import TAKE_SQL
 from tdsim.syntax.keywords import SYNONYMS
 
 EXAMPLES = {topic.names[0]: topic.example for topic in statements()} | {
@@ -35,6 +37,11 @@ def test_the_example_runs(run, monkeypatch, demo, name):
 def test_every_command_is_listed(run):
     out = run("-c", ".HELP;", "-c", ".help bteq").out.lower()
     assert all(f".{name}" in out for name in commands.names())
+
+
+def test_the_splitter_knows_the_commands_that_take_sql():
+    taking = {name for c in commands.COMMANDS if c.takes is Takes.SQL for name in c.names}
+    assert taking == TAKE_SQL, "Add the command to TAKE_SQL in shell/splitter.py."
 
 
 def test_every_word_that_starts_a_statement_has_help():

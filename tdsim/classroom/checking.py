@@ -29,15 +29,15 @@ _SAMPLED = 32  # one row in so many is deleted, to see whether the answers notic
 
 
 @dataclass
-class Ran:
-    """One request or command of a script."""
+class PieceRun:
+    """What one request or command of a script gave."""
 
     line: int
     results: list[Result] = field(default_factory=list)
     error: errors.Error | None = None
 
 
-Runner: TypeAlias = Callable[[Session, str], list[Ran]]
+Runner: TypeAlias = Callable[[Session, str], list[PieceRun]]
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Attempt:
         self.start = system.scratch()
         self.hints_given = 0
         self._run = run
-        self._first_runs: dict[str, list[Ran]] = {}
+        self._first_runs: dict[str, list[PieceRun]] = {}
 
     def goals(self) -> tuple[tuple[str, tuple[str, ...]], ...]:
         """In words, under the workload that they belong to."""
@@ -101,8 +101,9 @@ class Attempt:
         verdicts += (self._judge_storage(limit, design) for limit in self.exercise.limits)
         lost = next(self._losses(design), "")
         verdicts.append(Verdict(_KEPT, not lost, lost, lost))
-        # The old tables are sound. A stale copy takes a view, a macro, a new table, or a derived
-        # column that the solution keeps with a trigger.
+        # A design could cheat by answering from a copy of the data that nothing keeps current.
+        # Testing for that is slow, so it is skipped if the workloads read only the old tables,
+        # and neither the design nor the solution has changed any view, macro or trigger.
         others = self.start.current.catalog.others
         same_names = all(s.current.catalog.others == others for s in (design, self._model))
         is_direct = same_names and read <= {table.full_name.lower() for table in self._kept}
@@ -125,25 +126,27 @@ class Attempt:
         return copy
 
     def _flaw(self, problem: str, line: int | None = None) -> errors.Error:
+        """A mistake of the lesson's author, as against the learner's."""
         return errors.BAD_LESSON(self.exercise.source, line or self.exercise.line, problem)
 
     @cached_property
     def _model(self) -> Session:
+        """The system as the exercise's own solution leaves it: the model answer."""
         model = self.start.scratch()
         if error := _first_error(self._run(model, self.exercise.solution)):
-            raise self._flaw(f"the @solution fails with {_told(error)}")
+            raise self._flaw(f"the @solution fails with {_worded(error)}")
         return self._as_posed(model)
 
     @cached_property
-    def _model_runs(self) -> dict[str, list[Ran]]:
+    def _model_runs(self) -> dict[str, list[PieceRun]]:
         runs = {}
         for workload in (each for w in self.exercise.workloads for each in _with_variants(w)):
             ran = runs[workload.script] = self._run(self._model.scratch(), workload.script)
             if error := _first_error(ran[:-1] if workload.fails else ran):
-                raise self._flaw(f"after the @solution, a @run fails with {_told(error)}")
+                raise self._flaw(f"after the @solution, a @run fails with {_worded(error)}")
         return runs
 
-    def _first_run(self, workload: Workload) -> list[Ran]:
+    def _first_run(self, workload: Workload) -> list[PieceRun]:
         if workload.script not in self._first_runs:
             self._first_runs[workload.script] = self._run(self.start.scratch(), workload.script)
         return self._first_runs[workload.script]
@@ -158,15 +161,17 @@ class Attempt:
             if error := _first_error(self._first_run(workload)):
                 raise error
         except errors.Error as error:
-            problem = f"a percentage needs a measure at the start, which fails with {_told(error)}"
+            problem = (
+                f"a percentage needs a measure at the start, which fails with {_worded(error)}"
+            )
             raise self._flaw(problem, limit.line) from None
         return measures.of_work(limit.measure, _results(self._first_run(workload)))
 
-    def _judge(self, workload: Workload, ran: list[Ran], other: str) -> Iterator[Verdict]:
+    def _judge(self, workload: Workload, ran: list[PieceRun], other: str) -> Iterator[Verdict]:
         model, last = self._model_runs[workload.script], ran[-1].error if ran else None
         error = _first_error(ran[:-1] if workload.fails else ran)
         if error:
-            problem = f"it fails with {_told(error)}"
+            problem = f"it fails with {_worded(error)}"
         elif workload.fails:
             problem = _wrong_refusal(workload.fails, last)
         else:
@@ -187,7 +192,7 @@ class Attempt:
         try:
             measures.of_storage(limit, self._model, self.start)
         except errors.Error as error:
-            raise self._flaw(f"the goal fails with {_told(error)}", limit.line) from None
+            raise self._flaw(f"the goal fails with {_worded(error)}", limit.line) from None
         try:
             return _measured(limit, measures.of_storage(limit, design, self.start), before)
         except errors.Error as error:
@@ -237,7 +242,7 @@ class Attempt:
                         continue
                     got = self._run(design.scratch(), script)
                     error = _first_error(got)
-                    problem = _told(error) if error else answers_differ(_results(got[1:]), right)
+                    problem = _worded(error) if error else answers_differ(_results(got[1:]), right)
                     if problem:
                         yield f"after a DELETE on {table.name}, {problem}"
                     break  # the larger deletion is only for answers that the smaller one misses
@@ -259,7 +264,7 @@ def _wrong_refusal(goal: Fails, error: errors.Error | None) -> str:
     # A statement that cannot even be planned has not met a constraint.
     is_broken = isinstance(error, errors.ProgrammingError | errors.InternalError)
     is_right = error.code == goal.code if goal.code else not is_broken
-    return "" if is_right else f"it fails for another reason, with {_told(error)}"
+    return "" if is_right else f"it fails for another reason, with {_worded(error)}"
 
 
 def _measured(limit: Limit, value: float, before: float, other: str = "") -> Verdict:
@@ -272,19 +277,19 @@ def _measured(limit: Limit, value: float, before: float, other: str = "") -> Ver
     return Verdict(limit.wording(before), met, other + found, shortfall)
 
 
-def _results(ran: Sequence[Ran]) -> list[Result]:
+def _results(ran: Sequence[PieceRun]) -> list[Result]:
     return [result for each in ran for result in each.results]
 
 
-def _first_error(ran: Sequence[Ran]) -> errors.Error | None:
+def _first_error(ran: Sequence[PieceRun]) -> errors.Error | None:
     return next((each.error for each in ran if each.error), None)
 
 
-def _told(error: errors.Error) -> str:
+def _worded(error: errors.Error) -> str:
     return f"{error.code} {error.message.removesuffix('.')}"
 
 
-def _tables_read(ran: Sequence[Ran], system: Session) -> set[str]:
+def _tables_read(ran: Sequence[PieceRun], system: Session) -> set[str]:
     """To read a join index is to read its tables."""
     steps = (step for result in _results(ran) if result.plan for step in result.plan.steps)
     read = [s.table for step in steps for s in step.sources() if isinstance(s, TableSource)]

@@ -13,20 +13,22 @@ from tdsim.datatypes.values import to_python
 from tdsim.engine.session import Session
 from tdsim.engine.snapshot import Snapshot
 from tdsim.explain.advice import full_name
-from tdsim.insight.history import rehearse
+from tdsim.insight.history import dry_run
 from tdsim.insight.profiles import Effort, is_skewed
 from tdsim.insight.proposals import Proposal, proposals
-from tdsim.insight.requests import Statement
 from tdsim.insight.skew import skew_factor
 from tdsim.insight.space import footprint
-from tdsim.insight.why import weigh
+from tdsim.insight.statements import PlannedStatement
+from tdsim.insight.why import trace_planning
 from tdsim.planner.usage import usages
 from tdsim.syntax.keywords import quoted
 
 MAX_STATEMENTS = 100
-MAX_PROPOSALS = 60  # in one round, for the dearest statements first
+MAX_PROPOSALS = 60  # in one round, for the costliest statements first
 MAX_CHANGES = 8
 
+# A trial's gain is log(rows before / rows after) + log(time before / time after), less the prices
+# below, which are in the same units. So 0.69 is what halving either the rows or the time earns.
 _WORTHWHILE = log(1.25)
 _TOLERANCE = 1.1  # neither the rows nor the time may grow by more
 _FEW_ROWS = 20  # differences far below this mean nothing
@@ -95,7 +97,7 @@ class Advisor:
     def __init__(self, session: Session) -> None:
         self._session = session.scratch()
         self._session.rollback()  # ends the copy's transaction, in which DDL would have to be last
-        self._statements: list[Statement] = []
+        self._statements: list[PlannedStatement] = []
         self._tables: list[frozenset[str]] = []
         self._databases: list[str] = []
         self._efforts: list[Effort] = []
@@ -104,18 +106,18 @@ class Advisor:
         """Follow a workload's DATABASE statement, for the statements after it."""
         self._session.execute(request)
 
-    def add(self, statement: Statement) -> None:
+    def add(self, statement: PlannedStatement) -> None:
         """Measure a statement as things are. If it fails, so does this."""
         if len(self._statements) == MAX_STATEMENTS:
             hint = "Keep those that matter most."
             raise errors.MISUSE(f"A workload has at most {MAX_STATEMENTS} statements.", hint=hint)
         try:
-            run = rehearse(self._session, statement.sql)
+            run = dry_run(self._session, statement.sql)
         except errors.Error as error:
             if isinstance(error, errors.OperationalError) and error.code != errors.CANCELLED.code:
                 error.hint = f"{_MUST_RUN} {error.hint or ''}".rstrip()
             raise
-        blocks = weigh(self._session, statement.explained).blocks
+        blocks = trace_planning(self._session, statement.explained).blocks
         named = {use.table.full_name for record in blocks for use in usages(record.written)}
         self._statements.append(statement)
         self._databases.append(self._session.database)
@@ -161,7 +163,7 @@ class Advisor:
         for at in sorted(range(len(efforts)), key=lambda at: -efforts[at].seconds):
             if efforts[at].rows > _FEW_ROWS:
                 scratch = self._session.scratch(self._as_seen_by(at, state))
-                for record in weigh(scratch, self._statements[at].explained).blocks:
+                for record in trace_planning(scratch, self._statements[at].explained).blocks:
                     found |= dict.fromkeys(proposals(state, record.written))
         return [proposal for proposal in found if proposal not in useless][:MAX_PROPOSALS]
 
@@ -176,7 +178,7 @@ class Advisor:
                 return None
             for at in touched:
                 seen = self._as_seen_by(at, scratch.current)
-                changed[at] = rehearse(self._session, self._statements[at].sql, seen).effort
+                changed[at] = dry_run(self._session, self._statements[at].sql, seen).effort
         except errors.Error as error:
             if error.code in (errors.CANCELLED.code, errors.BUG.code):
                 raise

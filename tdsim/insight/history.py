@@ -10,8 +10,8 @@ from tdsim.engine.session import Session
 from tdsim.engine.snapshot import Snapshot
 from tdsim.executor.profile import Profile
 from tdsim.insight.profiles import Effort, PlanReport, report
-from tdsim.insight.requests import has_statement
 from tdsim.insight.space import footprint
+from tdsim.insight.statements import has_statement
 from tdsim.plan.steps import Plan, TableSource, Writing
 from tdsim.syntax.tokens import significant_tokens
 
@@ -20,7 +20,7 @@ _CHANGES_KEPT = 20  # apart from the queries, which a long load would otherwise 
 _CHANGES = (Activity.INSERT, Activity.UPDATE, Activity.DELETE, Activity.MERGE)
 
 
-def _spelling(sql: str) -> list[str]:
+def _fingerprint(sql: str) -> list[str]:
     """The same for requests that differ only in layout, comments, letter case or an EXPLAIN."""
     tokens = (text if "'" in text else text.upper() for _, text, _ in significant_tokens(sql))
     return [token for token in tokens if token not in (";", "EXPLAIN")]
@@ -60,14 +60,14 @@ class Run:
         return sum((Effort.of(profile) for _, profile in self.parts), Effort())
 
     @cached_property
-    def spelling(self) -> tuple[str, ...]:
-        return self.database, *_spelling(self.sql)
+    def fingerprint(self) -> tuple[str, ...]:
+        return self.database, *_fingerprint(self.sql)
 
     def has_design_of(self, state: Snapshot) -> bool:
         return self.catalog is state.catalog and self.amp_count == state.storage.amp_count
 
 
-def rehearse(session: Session, sql: str, state: Snapshot | None = None) -> Run:
+def dry_run(session: Session, sql: str, state: Snapshot | None = None) -> Run:
     """Run a request on a throw-away copy."""
     scratch = session.scratch(state)
     return Run(sql, scratch.execute(sql), scratch.current)
@@ -92,7 +92,7 @@ class History:
 
     def mention(self, sql: str) -> None:
         """Make a request the last one, though it has not run."""
-        if sql and not (self.last_run and _spelling(sql) == _spelling(self.last_run.sql)):
+        if sql and not (self.last_run and _fingerprint(sql) == _fingerprint(self.last_run.sql)):
             self.last_sql, self.last_run, self.last_failed = sql, None, False
 
     def note_failure(self, sql: str) -> None:
@@ -103,4 +103,4 @@ class History:
     def previous(self, run: Run) -> Run | None:
         """The latest other run of the same request."""
         runs = (*reversed(self._queries), *reversed(self._changes))
-        return next((r for r in runs if r is not run and r.spelling == run.spelling), None)
+        return next((r for r in runs if r is not run and r.fingerprint == run.fingerprint), None)

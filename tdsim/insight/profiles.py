@@ -9,7 +9,7 @@ from tdsim.executor.profile import Profile, StepProfile
 from tdsim.explain.layout import counted
 from tdsim.explain.outline import step_numbers
 from tdsim.explain.wording import spool_names
-from tdsim.insight.readings import Reader, expressions
+from tdsim.insight.step_summaries import Summarizer, expressions
 from tdsim.plan import steps
 from tdsim.plan.steps import AmpScope, Confidence, Geography, Plan, Spool, Step
 
@@ -22,7 +22,7 @@ _BY_CHANCE = 4  # standard deviations that an even hash may stray
 @dataclass(frozen=True, eq=False)
 class StepReport:
     number: str  # as in EXPLAIN
-    reading: str
+    summary: str  # in a line of plain words
     step: Step
     did: StepProfile
     inputs: tuple["StepReport", ...]  # the steps whose spools it is the first to read
@@ -52,7 +52,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Effort:
-    """What some statements took, in all."""
+    """The counted work and the simulated time of some statements, in all."""
 
     amps: int = 0
     read: int = 0
@@ -100,11 +100,11 @@ class PlanReport:
 
 def report(plan: Plan, profile: Profile) -> PlanReport:
     names, numbers = spool_names(plan), step_numbers(plan.steps)
-    reader, reports, roots = Reader(names.name), list[StepReport](), list[StepReport]()
+    summarizer, reports, roots = Summarizer(names.name), list[StepReport](), list[StepReport]()
     for step, did in zip(plan.steps, profile.steps, strict=True):
         wanted = set(step.spools_read())
         inputs = tuple(root for root in roots if wanted.intersection(root.step.spools_filled()))
-        reports.append(StepReport(numbers[step], reader.step(step), step, did, inputs))
+        reports.append(StepReport(numbers[step], summarizer.step(step), step, did, inputs))
         roots = [*(root for root in roots if root not in inputs), reports[-1]]
     effort = Effort.of(profile)
     findings = [*_costliest(reports, effort)]
@@ -143,7 +143,7 @@ def _misjudged(report: StepReport) -> bool:
     return high >= FEW_ROWS and high >= BAD_ESTIMATE * max(low, 1)
 
 
-def _lineage(report: StepReport, reports: Sequence[StepReport]) -> list[Step]:
+def _upstream(report: StepReport, reports: Sequence[StepReport]) -> list[Step]:
     """The earlier steps whose rows reach this one."""
     wanted, found = set(report.step.spools_read()), []
     for each in reversed(reports[: reports.index(report)]):
@@ -167,7 +167,7 @@ def _bad_estimate(report: StepReport, reports: Sequence[StepReport]) -> Iterator
             f"Step {report.number} expected {counted(estimate.rows, 'row')} and made "
             f"{report.did.actual_rows:,}."
         )
-        sources, earlier = list(report.step.sources()), _lineage(report, reports)
+        sources, earlier = list(report.step.sources()), _upstream(report, reports)
         if any(isinstance(step, steps.Writing) for step in earlier):
             text += " Its rows depend on what a change did, of which statistics say little."
         elif any(isinstance(source, steps.SpoolSource) and source.conditions for source in sources):
@@ -184,7 +184,7 @@ def _bad_estimate(report: StepReport, reports: Sequence[StepReport]) -> Iterator
         yield Finding("Bad estimate", report, text)
 
 
-def _is_lopsided(report: StepReport) -> bool:
+def _fills_skewed_spool(report: StepReport) -> bool:
     counts = report.did.work.spooled
     spread = any(spool.amp_scope is AmpScope.ALL for spool in report.step.spools_filled())
     return spread and counts.sum() >= FEW_ROWS and is_skewed(counts)
@@ -193,7 +193,7 @@ def _is_lopsided(report: StepReport) -> bool:
 def _skewed(report: StepReport, spool: str) -> Iterator[Finding]:
     step, counts = report.step, report.did.work.spooled
     moved = _geography(step) is Geography.REDISTRIBUTED
-    if _is_lopsided(report) and (moved or not any(map(_is_lopsided, report.inputs))):
+    if _fills_skewed_spool(report) and (moved or not any(map(_fills_skewed_spool, report.inputs))):
         text = (
             f"Step {report.number} puts {counts.max():,} of {spool}'s {counts.sum():,} rows on "
             f"AMP {counts.argmax()}, {counts.max() / counts.mean():.1f} times an even share."

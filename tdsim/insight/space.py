@@ -13,7 +13,7 @@ from tdsim.engine.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
-class Part:
+class SubtableSize:
     """One subtable, or the fallback copies of all that one table or join index has."""
 
     table: Table
@@ -27,30 +27,31 @@ class Part:
         return int(self.bytes.sum())
 
 
-def own_parts(state: Snapshot, table: Table) -> Iterator[Part]:
+def own_sizes(state: Snapshot, table: Table) -> Iterator[SubtableSize]:
     """They add up to the table's CurrentPerm. Its header is counted with its rows."""
     storage, rows, total = state.storage, 0, np.zeros(state.storage.amp_count, np.int64)
     for index in (None, *table.secondary_indexes):
         count, sizes = len(storage.stored(table, index)), subtable_bytes(storage, table, index)
         rows, total = rows + count, total + sizes
-        yield Part(table, index, False, count, sizes if index else sizes + TABLE_HEADER)
+        yield SubtableSize(table, index, False, count, sizes if index else sizes + TABLE_HEADER)
     if table.fallback:
-        yield Part(table, None, True, rows, on_keepers(total))
+        yield SubtableSize(table, None, True, rows, on_keepers(total))
 
 
 def family(state: Snapshot, table: Table) -> list[Table]:
+    """A table, with its join and hash indexes."""
     return [table, *state.catalog.join_indexes_on(table)]
 
 
-def heads_in(state: Snapshot, database: str) -> list[Table]:
+def tables_in(state: Snapshot, database: str) -> list[Table]:
     """A database's tables, and those of its join indexes that belong to none of them."""
     own = [t for t in state.catalog.tables.values() if t.database == database and not t.read_only]
     kept = {index.id for table in own for index in state.catalog.join_indexes_on(table)}
     return [table for table in own if table.id not in kept]
 
 
-def parts(state: Snapshot, table: Table) -> list[Part]:
-    return [part for member in family(state, table) for part in own_parts(state, member)]
+def family_sizes(state: Snapshot, table: Table) -> list[SubtableSize]:
+    return [part for member in family(state, table) for part in own_sizes(state, member)]
 
 
 def footprint(state: Snapshot, names: Iterable[str]) -> int:

@@ -8,7 +8,13 @@ from tdsim.catalog.tables import Positions, SecondaryIndex
 from tdsim.engine.session import Session
 from tdsim.explain.layout import counted
 from tdsim.expressions.nodes import Call, Column, columns_of, in_order
-from tdsim.insight.readings import access_path, expressions, index_name, method_name, table_name
+from tdsim.insight.step_summaries import (
+    access_path,
+    expressions,
+    index_name,
+    method_name,
+    table_name,
+)
 from tdsim.plan import steps
 from tdsim.plan.logical import Block, Input, JoinKind, TableInput
 from tdsim.plan.steps import Geography, Joining, SpoolSource, TableSource
@@ -23,8 +29,8 @@ _NAMES_LISTED = 5
 
 class Verdict(Enum):
     CHOSEN = auto()
-    DEARER = auto()
-    UNFIT = auto()  # it could not serve at all
+    COSTLIER = auto()
+    UNUSABLE = auto()  # it could not serve at all
     SKIPPED = auto()  # another was taken without costing
 
 
@@ -41,7 +47,7 @@ class Choice:
     topic: str
     detail: str
     options: tuple[Option, ...]
-    others: int = 0  # that were dearer still, and are not listed
+    others: int = 0  # that cost more still, and are not listed
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,7 @@ class Reasons:
     seconds: float  # estimated, for the whole plan
 
 
-def weigh(session: Session, explain_request: str) -> OptimizerTrace:
+def trace_planning(session: Session, explain_request: str) -> OptimizerTrace:
     """Plan a request, on a copy so that even a failure leaves a transaction open."""
     scratch = session.scratch()
     scratch.scale = session.scale
@@ -60,13 +66,13 @@ def weigh(session: Session, explain_request: str) -> OptimizerTrace:
 
 
 def reasons(records: OptimizerTrace) -> Reasons:
-    won = _Winner([step for plan in records.plans for step in plan.steps])
-    choices = [*_index_choices(records, won), *_access_choices(records, won)]
-    choices += _join_choices(records, won)
-    return Reasons(tuple(dict.fromkeys(choices)), sum(step.seconds for step in won.steps))
+    chosen = _ChosenPlan([step for plan in records.plans for step in plan.steps])
+    choices = [*_index_choices(records, chosen), *_access_choices(records, chosen)]
+    choices += _join_choices(records, chosen)
+    return Reasons(tuple(dict.fromkeys(choices)), sum(step.seconds for step in chosen.steps))
 
 
-class _Winner:
+class _ChosenPlan:
     """Tells which of the things weighed are in the plan."""
 
     def __init__(self, chosen: Sequence[steps.Step]) -> None:
@@ -74,7 +80,7 @@ class _Winner:
         self.sources = [s for step in chosen for s in step.sources() if isinstance(s, TableSource)]
         self.joins = [step.joining for step in chosen if isinstance(step, steps.Join)]
 
-    def reading(self, occurrence: TableInput) -> TableSource | None:
+    def source_of(self, occurrence: TableInput) -> TableSource | None:
         """The step that ends a path: any before it only find row ids."""
         for source in reversed(self.sources):
             own = not source.columns or any(c in occurrence.provides for c, _ in source.columns)
@@ -108,7 +114,7 @@ def _ranked(options: Iterable[Option]) -> tuple[Option, ...]:
 # Join and hash indexes
 
 
-def _index_choices(records: OptimizerTrace, won: _Winner) -> Iterator[Choice]:
+def _index_choices(records: OptimizerTrace, chosen: _ChosenPlan) -> Iterator[Choice]:
     weighed: set[str] = set()
     for record in records.blocks:
         written = [table for table in _tables(record.written) if not table.table.query]
@@ -118,7 +124,7 @@ def _index_choices(records: OptimizerTrace, won: _Winner) -> Iterator[Choice]:
         ]
         if not written or not any(indexes for _, indexes, _ in forms):
             continue
-        used = [form for form in forms if all(map(won.reading, form[0]))]
+        used = [form for form in forms if all(map(chosen.source_of, form[0]))]
         winner = min(used, key=lambda form: (-len(form[1]), form[2]), default=None)
         options = []
         for form in forms:
@@ -133,15 +139,15 @@ def _index_choices(records: OptimizerTrace, won: _Winner) -> Iterator[Choice]:
             back = [table.table.name for table in tables if table.no_join_index]
             what += f", joined back to {_listed(back)}" if indexes and back else ""
             options.append(
-                Option(Verdict.CHOSEN if form is winner else Verdict.DEARER, what, seconds)
+                Option(Verdict.CHOSEN if form is winner else Verdict.COSTLIER, what, seconds)
             )
         names = dict.fromkeys(table.table.name for table in written)
         yield Choice("Join and hash indexes", f"for {_listed(names)}", _ranked(options))
-    # A table may also be planned as a block of its own. An index's true reason is that of the
-    # block with most tables, and there the first: that of the fullest pairing.
+    # An index may be refused several times, since each table is also planned as a block of its
+    # own. We give the first reason from the block with the most tables: that is the whole query.
     blocks = sorted(records.blocks, key=lambda record: -len(record.written.parts))
     refused = _ranked(
-        Option(Verdict.UNFIT, each.index.partition(".")[2], reason=each.reason)
+        Option(Verdict.UNUSABLE, each.index.partition(".")[2], reason=each.reason)
         for record in blocks
         for each in record.rejections
         if each.index not in weighed
@@ -153,11 +159,11 @@ def _index_choices(records: OptimizerTrace, won: _Winner) -> Iterator[Choice]:
 # Access paths
 
 
-def _access_choices(records: OptimizerTrace, won: _Winner) -> Iterator[Choice]:
+def _access_choices(records: OptimizerTrace, chosen: _ChosenPlan) -> Iterator[Choice]:
     seen: set[TableInput] = set()
     for record in records.accesses:
         occurrence = record.occurrence
-        taken = won.reading(occurrence)
+        taken = chosen.source_of(occurrence)
         # A table that an index replaced is still shown, since its paths are what the index beat.
         if occurrence in seen or occurrence.no_join_index or (occurrence.table.query and not taken):
             continue
@@ -168,7 +174,7 @@ def _access_choices(records: OptimizerTrace, won: _Winner) -> Iterator[Choice]:
             options.append(Option(Verdict.CHOSEN, access_path(taken) + how))
         name = table_name(occurrence.table) + (f" {occurrence.alias}" if occurrence.alias else "")
         where = f"where {expressions(record.conditions, ' AND ')}" if record.conditions else ""
-        unfit = _obstacles(record, taken)
+        unfit = _unusable_paths(record, taken)
         yield Choice(f"Reading {name}", where, _ranked([*options, *unfit]))
 
 
@@ -194,20 +200,20 @@ def _path(record: AccessRecord, path: Candidate, taken: TableSource | None) -> O
     )
     if source.index and (lacking := record.uncovered.get(source.index)):
         reason = f"rows are fetched from the table for {_columns(lacking)}"
-    return Option(Verdict.CHOSEN if same else Verdict.DEARER, what, path.cost, reason)
+    return Option(Verdict.CHOSEN if same else Verdict.COSTLIER, what, path.cost, reason)
 
 
 def _columns(columns: Iterable[Column]) -> str:
     return _listed(column.name for column in in_order(columns))
 
 
-def _obstacles(record: AccessRecord, taken: TableSource | None) -> Iterator[Option]:
+def _unusable_paths(record: AccessRecord, taken: TableSource | None) -> Iterator[Option]:
     table = record.occurrence.table
     in_join = taken is not None and isinstance(taken.lookup, steps.Match)
     if table.primary_index in record.unpinned and not (in_join and taken and not taken.index):
         what = f"its primary index ({', '.join(table.names(table.primary_index))})"
         if table.primary_index and record.conditions:
-            yield Option(Verdict.UNFIT, what, reason=_no_value(record, table.primary_index))
+            yield Option(Verdict.UNUSABLE, what, reason=_no_value(record, table.primary_index))
     sources = [path.pending for path in record.paths if isinstance(path.pending, TableSource)]
     dynamic = taken is not None and isinstance(taken.lookup, steps.PartitionMatch)
     if (
@@ -217,11 +223,11 @@ def _obstacles(record: AccessRecord, taken: TableSource | None) -> Iterator[Opti
     ):
         columns = _listed(table.names(table.partitioning_columns))
         reason = f"no condition on {columns} rules out a partition"
-        yield Option(Verdict.UNFIT, "partition elimination", reason=reason)
+        yield Option(Verdict.UNUSABLE, "partition elimination", reason=reason)
     if table.order_by_values in record.unbounded:
         assert table.order_by_values is not None
         yield Option(
-            Verdict.UNFIT, "a range of values", reason=_no_range(record, table.order_by_values)
+            Verdict.UNUSABLE, "a range of values", reason=_no_range(record, table.order_by_values)
         )
     serving = {_index_of(path) for path in record.paths} | {taken and taken.index}
     for index in table.secondary_indexes:
@@ -238,7 +244,7 @@ def _obstacles(record: AccessRecord, taken: TableSource | None) -> Iterator[Opti
         reason = f"{search}, and it does not cover {_columns(lacking)}"
         if lacking & set(record.occurrence.at(index.columns)):
             reason += " (without ALL, it keeps case-blind text in upper case)"
-        yield Option(Verdict.UNFIT, index_name(table, index), reason=reason)
+        yield Option(Verdict.UNUSABLE, index_name(table, index), reason=reason)
 
 
 def _no_value(record: AccessRecord, columns: Positions) -> str:
@@ -266,7 +272,7 @@ def _no_range(record: AccessRecord, position: int) -> str:
 # Joins
 
 
-def _join_choices(records: OptimizerTrace, won: _Winner) -> Iterator[Choice]:
+def _join_choices(records: OptimizerTrace, chosen: _ChosenPlan) -> Iterator[Choice]:
     places = {
         (
             option.candidate.pending.left,
@@ -277,14 +283,14 @@ def _join_choices(records: OptimizerTrace, won: _Winner) -> Iterator[Choice]:
         for option in record.options
         if isinstance(option.candidate.pending, Joining)
     }
-    for join in won.joins:
+    for join in chosen.joins:
         if (found := places.get((join.left, join.right, join.method))) is None:
             continue
         record, winner = found
         both = winner.left | winner.right
         options = _ranked(
             Option(
-                Verdict.CHOSEN if option is winner else Verdict.DEARER,
+                Verdict.CHOSEN if option is winner else Verdict.COSTLIER,
                 _join_plan(record, option),
                 option.candidate.cost,
             )

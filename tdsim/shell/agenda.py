@@ -52,7 +52,10 @@ class Agenda:
         self._entries.extendleft(reversed(entries))
 
     def chain(self, script: Iterable[Entry]) -> int:
-        """Turn to a run file. The one that named it is given up: say how much of it."""
+        """Run a .RUN file next. BTEQ never returns to a run file that runs another.
+
+        Returns how many statements of the earlier run file are thus left out.
+        """
         given_up = 0
         while self._entries and self._entries[0].chain:
             given_up += bool(self._entries.popleft().piece.text)

@@ -286,18 +286,18 @@ def _run(
 ) -> None:
     from tdsim.display.parts import Note
 
-    stage, attended = shell.context.stage, console.keyboard is not None
-    stage.stepping = options.step and attended
+    lesson, attended = shell.context.lesson, console.keyboard is not None
+    lesson.stepping = options.step and attended
     if options.step and not attended:
         console.err.line("--step needs a terminal, so the replay will not wait.")
     for script in scripts:
         if not shell.run(script):
             break
-    stage.stepping = False
+    lesson.stepping = False
     shell.sum_up()
     if sys.stdin.isatty() and (options.interactive or not scripts) and not shell.context.quitting:
         console.open_prompt(shell.context)
-    elif stage.attempts and attended and not (options.step or options.commands):
+    elif lesson.attempts and attended and not (options.step or options.commands):
         console.show(Note("To work at the exercise, replay the lesson with -i or --step."))
     shell.context.log_off()
 

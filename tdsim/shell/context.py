@@ -19,7 +19,7 @@ from tdsim.shell.agenda import Agenda
 from tdsim.shell.bteq.job import Job
 from tdsim.shell.bteq.report import Report
 from tdsim.shell.failures import failure_of
-from tdsim.shell.stage import Stage
+from tdsim.shell.lesson_state import LessonState
 from tdsim.syntax.keywords import quoted
 
 NO_TABLES = "There are no tables yet. .demo loads the sample database."
@@ -76,7 +76,7 @@ class Context:
     profiling: bool = False  # every statement is followed by its profile
     export: Path | None = None
     job: Job = field(default_factory=Job)
-    stage: Stage = field(default_factory=Stage)
+    lesson: LessonState = field(default_factory=LessonState)
 
     last_request: str = ""
     last_answer: Result | None = None  # the last result that had columns
@@ -99,8 +99,8 @@ class Context:
     def show(self, *parts: Part) -> None:
         """Send parts out. A command need not call this: it yields them."""
         for part in parts:
-            if self.stage.evidence:
-                self.stage.evidence.add(part)
+            if self.lesson.quotable:
+                self.lesson.quotable.add(part)
             self.front.show(part, may_page=self.at_prompt and not self.agenda.is_replaying)
 
     @property
@@ -122,7 +122,7 @@ class Context:
         """The file that a command is to write. Every such command gets its path from here."""
         entry = self.agenda.current
         # What a learner types while a lesson waits has no source, and is the learner's own.
-        if entry.in_lesson or (self.stage.label and entry.source is not None):
+        if entry.in_lesson or (self.lesson.label and entry.source is not None):
             hint = "If it is your own script, take out its --@lesson line and run it with .RUN."
             raise errors.FILE_PROBLEM("write", name, "a lesson may not write files", hint=hint)
         return self.front.path(name)

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tdsim import errors
-from tdsim.classroom.checking import Attempt, Ran
+from tdsim.classroom.checking import Attempt, PieceRun
 from tdsim.display.parts import (
     Answer,
     Failure,
@@ -23,8 +23,8 @@ from tdsim.shell import commands, requests
 from tdsim.shell.agenda import Agenda, Entry
 from tdsim.shell.context import Context
 from tdsim.shell.frontends import Unattended
+from tdsim.shell.lesson_state import LESSON_AMPS, LessonState
 from tdsim.shell.splitter import Piece, PieceKind
-from tdsim.shell.stage import LESSON_AMPS, Stage
 from tdsim.shell.teaching import presenting, reading, recording
 
 
@@ -68,7 +68,7 @@ class Shell:
                 self._stop_at_max_error()
             if (echo or entry.echo or entry.source is None) and not context.quitting:
                 context.show(Gap())
-        context.stage.evidence = None
+        context.lesson.quotable = None
         return not (context.stopping or context.quitting)
 
     def _lead_up_to(self, entry: Entry) -> bool:
@@ -137,7 +137,9 @@ class Shell:
             context.encoding,
             context.stop_on_error,
             guard=context.guard,
-            stage=Stage(stepping=bool(context.front.keyboard), label=f"lesson {Path(name).stem}"),
+            lesson=LessonState(
+                stepping=bool(context.front.keyboard), label=f"lesson {Path(name).stem}"
+            ),
         )
         context.show(Gap())
         try:
@@ -160,14 +162,14 @@ class Shell:
             context.end_job(job.error_level)
 
 
-def run_confined(session: Session, script: str, answering: Attempt | None = None) -> list[Ran]:
+def run_confined(session: Session, script: str, answering: Attempt | None = None) -> list[PieceRun]:
     """Run an exercise's script, or an answer: unseen, and with no command that reaches a file."""
-    ran: list[Ran] = []
+    ran: list[PieceRun] = []
 
     def receive(part: Part) -> None:
         match part:
             case Statement(text, line=line) if text:
-                ran.append(Ran(line))
+                ran.append(PieceRun(line))
             case Answer(result):
                 ran[-1].results.append(result)
             case Failure(error, is_harmless=False) if ran:
@@ -175,7 +177,7 @@ def run_confined(session: Session, script: str, answering: Attempt | None = None
 
     # In a data format, a lesson's quotes go unchecked.
     context = Context(session, Unattended(receive), "csv", is_confined=True)
-    context.stage.attempts = [answering] if answering else []
+    context.lesson.attempts = [answering] if answering else []
     Shell(context).run(Script("the script", script))
     session.rollback()
     if context.was_cancelled:

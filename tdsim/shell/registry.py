@@ -1,4 +1,12 @@
-"""The one table of dot commands, from which come running them, `.help` and completion."""
+"""The one table of dot commands, from which come running them, `.help` and completion.
+
+A command is a function that yields parts, and raises an Error to fail:
+
+    @command("greet", usage="NAME", example=".greet Ada")
+    def _greet(context: Context, argument: str) -> Parts:
+        '''Say hello.'''
+        yield Note(f"Hello, {read(context, '[A-Z]+', argument)[0]}.")
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence

@@ -108,10 +108,10 @@ def _with_records(context: Context, sql: str, repeat: Repeat) -> None:
         context.job.reset_status()
         context.show(Warning(f"{source.name} has no more records."))
         return
-    _Feed(context, sql, request, source, records, pack).run()
+    _ImportRun(context, sql, request, source, records, pack).run()
 
 
-class _Feed:
+class _ImportRun:
     """Runs a USING request for many records.
 
     To BTEQ each pack of records is a request that stands or falls alone. Sent one by one they

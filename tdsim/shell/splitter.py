@@ -29,7 +29,8 @@ _REST_IS_EMPTY = re.compile(r"(?:[^\S\n]|;|/\*(?:(?!\*/).)*\*/)*(?:--.*|(?=\n|/\
 _REMARK = re.compile(r"(?:[^\S\n]*/\*(?:(?!\*/).)*\*/)*(?:[^\S\n]*--.*|(?=[^\S\n]*$))", re.M)
 _REST_OF_LINE = re.compile(".*")
 
-_TAKE_SQL = {"profile", "why", "compare", "advise"}
+# A statement that is given to these may run on over several lines.
+TAKE_SQL = {"profile", "why", "compare", "advise"}
 _QUERY = re.compile(r"\s*(?:SEL|SELECT|WITH)\s", re.IGNORECASE)
 _STATEMENT = re.compile(
     r"[^\S\n]*(?:SEL|SELECT|WITH|INS|INSERT|UPD|UPDATE|DEL|DELETE|MERGE|LOCK|LOCKING|EXPLAIN"
@@ -181,7 +182,7 @@ class _Cutter:
     def _end_of_statement(self, command: str) -> tuple[int, bool] | None:
         """A statement that is given to a command may run on over several lines."""
         script, start = self._script, self._position
-        if command not in _TAKE_SQL or not _STATEMENT.match(script, start):
+        if command not in TAKE_SQL or not _STATEMENT.match(script, start):
             return None
         line = _ARGUMENT.match(script, start)
         assert line is not None

@@ -19,7 +19,7 @@ from tdsim.executor.counters import StepCounters
 from tdsim.executor.profile import Profile, StepProfile
 from tdsim.explain.layout import counted
 from tdsim.insight.profiles import PlanReport, StepReport, report
-from tdsim.insight.readings import table_name
+from tdsim.insight.step_summaries import table_name
 from tdsim.plan import steps
 from tdsim.plan.steps import Geography, Plan
 
@@ -31,9 +31,9 @@ def is_working(step: StepReport) -> bool:
     return bool(step.step.seconds or step.seconds)
 
 
-def reading(step: StepReport) -> str:
+def summary(step: StepReport) -> str:
     """A line is not to break within "→ Spool 2"."""
-    return step.reading.replace("→ ", "→\xa0").replace("Spool ", "Spool\xa0")
+    return step.summary.replace("→ ", "→\xa0").replace("Spool ", "Spool\xa0")
 
 
 def geography(step: StepReport) -> Geography:
@@ -72,7 +72,7 @@ class Diagram:
             if is_working(root) or root.inputs:
                 rows.append(tag("div.tree", self._branch(root, [])))
             else:
-                rows.append(tag("p.bookkeeping", tag("b", root.number), " ", root.reading))
+                rows.append(tag("p.bookkeeping", tag("b", root.number), " ", root.summary))
         return tag("div.diagram", rows)
 
     def _branch(self, step: StepReport, lanes: list[str]) -> list[Html]:
@@ -118,7 +118,7 @@ class Diagram:
         return [tag("b", names), None if way is Geography.LOCAL else f" {way.name.lower()}"]
 
     def _box(self, step: StepReport) -> Html:
-        title = tag("p.reading", tag("b", step.number), tag("span", reading(step)))
+        title = tag("p.summary", tag("b", step.number), tag("span", summary(step)))
         if not self._has_run or not is_working(step):
             return tag("div.box", title, tag("p.figures", _estimates(step)))
         found = {each.kind for each in self._plan.findings if each.step is step}

@@ -71,22 +71,22 @@ class Player {
     });
     for (const name of ["pointermove", "pointerdown"]) {
       this.holder.addEventListener(name, ({ clientX }) => {
-        const { left, width } = this.stage.svg.getBoundingClientRect();
-        const amp = Math.floor(((clientX - left) / width) * this.stage.amps);
-        this.point(Math.min(Math.max(amp, 0), this.stage.amps - 1));
+        const { left, width } = this.drawing.svg.getBoundingClientRect();
+        const amp = Math.floor(((clientX - left) / width) * this.drawing.amps);
+        this.point(Math.min(Math.max(amp, 0), this.drawing.amps - 1));
       });
     }
     this.holder.addEventListener("pointerleave", ({ pointerType }) => {
       if (pointerType === "mouse") this.point(null);
     });
     this.draw();
-    new ResizeObserver(() => this.width !== this.stage.width && this.draw()).observe(this.holder);
+    new ResizeObserver(() => this.width !== this.drawing.width && this.draw()).observe(this.holder);
   }
 
   // In sixteenths of a rem, so that the drawing grows with the text.
   get width() {
     const scale = parseFloat(getComputedStyle(root).fontSize) / 16;
-    return Math.round(this.holder.clientWidth / scale) || this.stage?.width || STILL_WIDTH;
+    return Math.round(this.holder.clientWidth / scale) || this.drawing?.width || STILL_WIDTH;
   }
 
   go(at) {
@@ -97,14 +97,14 @@ class Player {
     const box = root.matches(".presenting") && this.profile.querySelector("[aria-current=step]");
     if (box) box.scrollIntoView({ block: "nearest" });
     this.panel.scrollIntoView({ block: "nearest" });
-    if (!matchMedia("(prefers-reduced-motion: reduce)").matches) this.stage.play(SHOWING);
+    if (!matchMedia("(prefers-reduced-motion: reduce)").matches) this.drawing.play(SHOWING);
     return true;
   }
 
   draw() {
     const scene = this.scenes[this.at];
-    this.stage = new Stage(scene, this.width);
-    this.holder.replaceChildren(this.stage.figure);
+    this.drawing = new SceneDrawing(scene, this.width);
+    this.holder.replaceChildren(this.drawing.figure);
     // Not "1 of 4", which would be taken for the step's own number.
     const left = this.scenes.length - 1 - this.at;
     this.place.textContent = left ? `${left} to go` : this.at ? "The last" : "";
@@ -117,9 +117,9 @@ class Player {
   }
 
   point(amp) {
-    const each = this.stage.rowsPerDot;
+    const each = this.drawing.rowsPerDot;
     const key = each ? `A moving dot is ${counted(each, "row")}. ` : "";
-    this.readout.textContent = this.stage.point(amp) || `${key}Point at an AMP for its counts.`;
+    this.readout.textContent = this.drawing.point(amp) || `${key}Point at an AMP for its counts.`;
   }
 
   // Paper gets the steps that move rows, or else the slowest.
@@ -128,7 +128,7 @@ class Player {
     const moving = this.scenes.filter((scene) => scene.traffic);
     const chosen = moving.length ? moving : [this.scenes.reduce((a, b) => (time(b) > time(a) ? b : a))];
     this.profile.querySelector(".stills")?.remove();
-    const stills = chosen.map((scene) => new Stage(scene, STILL_WIDTH).figure);
+    const stills = chosen.map((scene) => new SceneDrawing(scene, STILL_WIDTH).figure);
     this.profile.append(element("div", "stills", ...stills));
   }
 }

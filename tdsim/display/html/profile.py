@@ -6,11 +6,11 @@ import numpy as np
 
 from tdsim.amps.rows import Ints
 from tdsim.display import amounts
-from tdsim.display.html.diagram import MOST_STEPS, Diagram, geography, is_working, reading
+from tdsim.display.html.diagram import MOST_STEPS, Diagram, geography, is_working, summary
 from tdsim.display.html.markup import Html, tag
 from tdsim.explain.layout import counted
 from tdsim.insight.profiles import FEW_ROWS, PlanReport, StepReport, overload
-from tdsim.insight.readings import table_name
+from tdsim.insight.step_summaries import table_name
 from tdsim.plan import steps, trigger_steps
 from tdsim.plan.steps import Geography
 
@@ -48,7 +48,7 @@ def _scene(plan: PlanReport, step: StepReport) -> dict[str, object]:
     traffic = work.bynet.traffic if step.did.rows_moved else None
     return {
         "number": step.number,
-        "reading": reading(step),
+        "summary": summary(step),
         "motion": _motion(step),
         "above": _taken(plan, step),
         "below": _made(plan, step),

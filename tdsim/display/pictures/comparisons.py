@@ -14,7 +14,7 @@ from tdsim.display.figures import (
     sentences,
     table,
 )
-from tdsim.display.pictures.profiles import reading
+from tdsim.display.pictures.profiles import summary
 from tdsim.display.text import Spans, Style, quiet, strong, styled
 from tdsim.insight.history import Run
 
@@ -35,7 +35,7 @@ def change(before: float, after: float) -> Spans:
 
 
 def figures(first: Run, second: Run, titles: tuple[str, str]) -> Iterator[Figure]:
-    is_one_statement = first.spelling == second.spelling
+    is_one_statement = first.fingerprint == second.fingerprint
     if is_one_statement:
         yield Subject("Compare", second.sql)
         yield Blank()
@@ -76,4 +76,4 @@ def _steps(run: Run) -> Iterator[Sentences]:
     for step in (step for report in run.reports for step in report.steps):
         if not step.is_bookkeeping:
             time = quiet(f" ({amounts.time(step.seconds)})")
-            yield sentences(reading(step), time, label=strong(f"{step.number} "))
+            yield sentences(summary(step), time, label=strong(f"{step.number} "))

@@ -15,20 +15,20 @@ from tdsim.engine.dictionary.show import compressed_text, default_text, partitio
 from tdsim.engine.snapshot import Snapshot
 from tdsim.insight.descriptions import dependants, rows_per_partition
 from tdsim.insight.names import is_dictionary_view, kind_of, shown_name
-from tdsim.insight.readings import index_name
 from tdsim.insight.skew import skew_factor
-from tdsim.insight.space import Part, own_parts
+from tdsim.insight.space import SubtableSize, own_sizes
+from tdsim.insight.step_summaries import index_name
 
 _HIGH_SKEW = 33
 
 
-def _tone(part: Part) -> Style:
+def _tone(part: SubtableSize) -> Style:
     if part.is_fallback:
         return Style.QUIET
     return Style.PURPLE if part.table.query else Style.TEAL if part.index else Style.BLUE
 
 
-def _label(state: Snapshot, part: Part, root: Table) -> str:
+def _label(state: Snapshot, part: SubtableSize, root: Table) -> str:
     if part.is_fallback:
         return "fallback copies" + f" of {part.table.name}" * (part.table is not root)
     if part.index:
@@ -38,7 +38,7 @@ def _label(state: Snapshot, part: Part, root: Table) -> str:
     return f"{part.table.kind} " * bool(part.table.query) + shown_name(state, part.table)
 
 
-def space(state: Snapshot, families: Sequence[Sequence[Part]]) -> Iterator[Figure]:
+def space(state: Snapshot, families: Sequence[Sequence[SubtableSize]]) -> Iterator[Figure]:
     """Each family is a table's own rows, and then all that is kept for them."""
     most, rows = max(part.size for family in families for part in family), list[list[Cell]]()
     for own, *others in sorted(families, key=lambda family: -sum(part.size for part in family)):
@@ -95,7 +95,7 @@ def _definition(state: Snapshot, found: Object) -> Iterator[Figure]:
 
 
 def _table(state: Snapshot, table: Table) -> Iterator[Figure]:
-    parts = list(own_parts(state, table))
+    parts = list(own_sizes(state, table))
     kind = table.kind if table.query else f"{'MULTISET' if table.multiset else 'SET'} table"
     kind = f"{table.lifetime} " * table.is_temporary + kind
     facts = [kind, "FALLBACK" if table.fallback else "NO FALLBACK", counted(parts[0].rows, "row")]

@@ -31,9 +31,9 @@ def figures(sql: str, report: PlanReport) -> Iterator[Figure]:
     yield StepTree(report)
 
 
-def reading(step: StepReport) -> Spans:
+def summary(step: StepReport) -> Spans:
     # Splitting gives plain words, then a place for each group of the pattern, and so on round.
-    pieces, styles = _COLOURED.split(visible(step.reading)), [Style.PLAIN, *_COLOURS.values()]
+    pieces, styles = _COLOURED.split(visible(step.summary)), [Style.PLAIN, *_COLOURS.values()]
     return tuple(Span(text, styles[at % len(styles)]) for at, text in enumerate(pieces) if text)
 
 
@@ -73,7 +73,7 @@ def steps_table(report: PlanReport) -> Table:
         return [cells.get(heading, ()) for heading in HEADINGS]
 
     rows = [
-        [strong(s.number), reading(s), *in_order({} if s.is_bookkeeping else counts(report, s))]
+        [strong(s.number), summary(s), *in_order({} if s.is_bookkeeping else counts(report, s))]
         for s in report.steps
     ]
     rows.append([(), quiet(TOTALS), *in_order(totals(report))])

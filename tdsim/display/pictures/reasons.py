@@ -10,8 +10,8 @@ from tdsim.insight.why import Choice, Reasons, Verdict
 
 _MARKS = {
     Verdict.CHOSEN: ("✓", Style.GOOD),
-    Verdict.DEARER: ("·", Style.QUIET),
-    Verdict.UNFIT: ("✗", Style.RED),
+    Verdict.COSTLIER: ("·", Style.QUIET),
+    Verdict.UNUSABLE: ("✗", Style.RED),
     Verdict.SKIPPED: ("·", Style.QUIET),
 }
 _MARGIN = 3  # the width of a mark

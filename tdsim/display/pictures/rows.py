@@ -24,10 +24,10 @@ from tdsim.display.figures import (
 from tdsim.display.status import counted
 from tdsim.display.text import Spans, Style, Words, clipped, joined, quiet, styled
 from tdsim.expressions.sql_text import value_text
+from tdsim.insight.placement import AmpContents, Location, RowId
 from tdsim.insight.profiles import SKEWED, is_skewed
-from tdsim.insight.readings import index_name
 from tdsim.insight.skew import Skew, skew_factor
-from tdsim.insight.stored import Holding, Location, RowId
+from tdsim.insight.step_summaries import index_name
 
 _BARRED_AMPS = 16  # more than this get a chart, and a bar only for a few
 _FULLEST = 3
@@ -156,7 +156,7 @@ def location(name: str, place: Location) -> Iterator[Figure]:
     yield sentences(*said, indent=1)
 
 
-def holding(name: str, held: Holding) -> Iterator[Figure]:
+def amp_contents(name: str, held: AmpContents) -> Iterator[Figure]:
     table, index = held.table, held.index
     ordering = (index or table).order_by_values
     order = "row id" if ordering is None else table.column_name(ordering)
@@ -178,7 +178,7 @@ def holding(name: str, held: Holding) -> Iterator[Figure]:
 _Column = tuple[str, list[Cell], str]  # a heading, cells and an alignment
 
 
-def _values(held: Holding) -> Iterator[_Column]:
+def _values(held: AmpContents) -> Iterator[_Column]:
     for at, column in enumerate(held.columns):
         if at in held.pointers:
             ids = held.pointers[at]
@@ -189,14 +189,14 @@ def _values(held: Holding) -> Iterator[_Column]:
             yield column.name, [clipped(cell, _WIDEST_VALUE) for cell in shown], side
 
 
-def _stored_rows(held: Holding) -> Iterator[tuple[list[int], int]]:
+def _stored_rows(held: AmpContents) -> Iterator[tuple[list[int], int]]:
     """The entries shown of each, and the number left out."""
-    for head, group in groupby(range(len(held.heads)), held.heads.__getitem__):
+    for head, group in groupby(range(len(held.row_numbers)), held.row_numbers.__getitem__):
         entries = list(group)
         yield entries, held.lengths[head] - len(entries)
 
 
-def _table_columns(held: Holding) -> Iterator[_Column]:
+def _table_columns(held: AmpContents) -> Iterator[_Column]:
     """A compressed row's fixed part is shown once, as it is stored."""
     ids: _Column = "row id", list(map(_row_id, held.row_ids)), "="
     fixed = held.table.fixed_columns
@@ -208,7 +208,7 @@ def _table_columns(held: Holding) -> Iterator[_Column]:
         yield heading, column, side
 
 
-def _index_columns(held: Holding) -> Iterator[_Column]:
+def _index_columns(held: AmpContents) -> Iterator[_Column]:
     assert held.index is not None
     rows = list(_stored_rows(held))
     firsts = [entries[0] for entries, _ in rows]

@@ -26,7 +26,7 @@ def draw(canvas: Canvas, report: PlanReport) -> None:
     for is_lock, group in groupby(report.roots, lambda root: isinstance(root.step, Lock)):
         *others, last = roots = list(group)
         if is_lock and others:  # the last one takes the locks that the others queued for
-            canvas.prose(quiet(last.reading), first=quiet(f"{others[0].number}-{last.number} "))
+            canvas.prose(quiet(last.summary), first=quiet(f"{others[0].number}-{last.number} "))
             continue
         for root in roots:
             _branch(canvas, report, root, "", "", "")
@@ -58,11 +58,11 @@ def _branch(
         _branch(canvas, report, source, above + stem, above + fork, above + "│ ")
     own, below = (stem if len(stem) <= room else "…" + stem[-room:][1:] for stem in (own, below))
     if step.is_bookkeeping:
-        canvas.prose(quiet(step.reading), first=quiet(f"{own}{step.number} "))
+        canvas.prose(quiet(step.summary), first=quiet(f"{own}{step.number} "))
         return
     label = to_text(quiet(own), strong(step.number), " ")
     rest = padded(to_text(quiet(below)), label.cell_len)
-    canvas.prose(profiles.reading(step), first=label, rest=rest)
+    canvas.prose(profiles.summary(step), first=label, rest=rest)
     skyline = charts.skyline(step.did.work.busy_seconds, _SKYLINE)
     _figures(canvas, below, {**profiles.counts(report, step), "by AMP": skyline})
 

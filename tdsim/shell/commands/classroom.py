@@ -30,7 +30,7 @@ def _lesson(context: Context, argument: str) -> Parts:
     if not wanted:
         yield from _list(course.lessons())
     elif path := _find(context, wanted):
-        if context.stage.label:
+        if context.lesson.label:
             raise errors.MISUSE("A lesson is under way.", hint="Leave it first, with .quit.")
         name = path.name if files.is_bundled(path) else str(path)
         context.lesson_to_take = name, context.read_text(path)
@@ -66,16 +66,16 @@ def _find(context: Context, wanted: str) -> Path | None:
 @command("next", example=".help .next", in_answers=InAnswers.SKIPPED, recorded=False)
 def _next(context: Context, argument: str) -> None:
     """Go on with the lesson or script that is waiting."""
-    if not context.stage.waiting:
+    if not context.lesson.waiting:
         raise errors.MISUSE("No lesson is waiting.", hint=".lesson lists the course.")
-    context.stage.waiting = False
+    context.lesson.waiting = False
 
 
 def _attempt(context: Context) -> Attempt:
-    if not context.stage.attempts:
-        hint = ".next goes on to it." if context.stage.waiting else ".lesson lists the course."
+    if not context.lesson.attempts:
+        hint = ".next goes on to it." if context.lesson.waiting else ".lesson lists the course."
         raise errors.MISUSE("No exercise has been set.", hint=hint)
-    return context.stage.attempts[-1]
+    return context.lesson.attempts[-1]
 
 
 @command("check", example=_IN_A_LESSON + ".check", in_answers=InAnswers.SKIPPED, recorded=False)
@@ -92,7 +92,7 @@ def _check(context: Context, argument: str) -> Parts:
     yield Verdicts(tuple(verdicts))
     if any(verdict.is_loss for verdict in verdicts) and not context.session.file:
         yield Note(".restart brings the data back.")
-    if context.stage.waiting and all(verdict.met for verdict in verdicts):
+    if context.lesson.waiting and all(verdict.met for verdict in verdicts):
         yield Note(".next goes on, and .solution shows the lesson's own design.")
 
 
@@ -145,7 +145,7 @@ def _record(context: Context, argument: str) -> Parts:
     Comments become the lesson's prose, and a statement that fails is marked as expected to.
     Passwords are left out.
     """
-    stage = context.stage
+    lesson = context.lesson
     if argument and argument.lower() != "off":
         path = context.to_write(unquoted(argument))
         if files.exists(path):
@@ -154,10 +154,10 @@ def _record(context: Context, argument: str) -> Parts:
         yield Note(f"Recording to {path}. .record off stops.")
         if context.last_request or context.session.file:
             yield Note("What was done before now is not in the file.", Style.HINT)
-    elif not stage.recording:
+    elif not lesson.recording:
         yield Note("Nothing is being recorded.")
     elif argument:
-        yield Note(f"Saved. To replay it: tdsim {stage.recording}")
-        stage.recording = None
+        yield Note(f"Saved. To replay it: tdsim {lesson.recording}")
+        lesson.recording = None
     else:
-        yield Note(f"Recording to {stage.recording}.")
+        yield Note(f"Recording to {lesson.recording}.")

@@ -10,7 +10,7 @@ from tdsim.display.parts import Note, picture
 from tdsim.display.pictures import objects, rows
 from tdsim.display.text import quiet
 from tdsim.engine.snapshot import Snapshot
-from tdsim.insight import names, space, stored
+from tdsim.insight import names, placement, space
 from tdsim.insight.skew import skew
 from tdsim.shell.context import NO_TABLES, Context
 from tdsim.shell.registry import NUMBER, InAnswers, Parts, Takes, command, placed, read
@@ -67,7 +67,7 @@ def _locate(context: Context, argument: str) -> Parts:
         answer, *others = context.session.scratch().execute(f"SELECT {given['values']}")
     if others or answer.count != 1:
         raise errors.SYNTAX("one value is needed for each column of the primary index.")
-    place = stored.locate(state, table, answer.columns)
+    place = placement.locate(state, table, answer.columns)
     figures = list(rows.location(names.shown_name(state, table), place))
     if place.amp in state.storage.down:
         figures.append(sentences(_is_down(state, place.amp), indent=1))
@@ -99,16 +99,18 @@ def _amp(context: Context, argument: str) -> Parts:
         return
     if limit is None:
         limit = _ROWS_OF_ONE if given["table"] else _ROWS_OF_EACH
-    yield picture(_holdings(state, amp, tables, limit))
+    yield picture(_amp_figures(state, amp, tables, limit))
 
 
-def _holdings(state: Snapshot, amp: int, tables: Sequence[Table], limit: int) -> Iterator[Figure]:
+def _amp_figures(
+    state: Snapshot, amp: int, tables: Sequence[Table], limit: int
+) -> Iterator[Figure]:
     yield Heading(f"AMP {amp}", f"of 0 to {state.storage.amp_count - 1}")
     if amp in state.storage.down:
         yield sentences(_is_down(state, amp))
     for table in tables:
-        for held in stored.holdings(state, table, amp, limit):
-            yield from rows.holding(names.shown_name(state, table), held)
+        for held in placement.amp_contents(state, table, amp, limit):
+            yield from rows.amp_contents(names.shown_name(state, table), held)
     yield Blank()
     partition = "partition:" * any(table.partition_count for table in tables)
     yield sentences(quiet(f"A row id is {partition}row hash-uniqueness value."))
@@ -128,13 +130,13 @@ def _space(context: Context, argument: str) -> Parts:
         name = read(context, names.OBJECT, argument)[0]
         if (database := names.only_database(state, name)) is None:
             tables = [_table(context, name)]
-        elif not (tables := space.heads_in(state, database)):
+        elif not (tables := space.tables_in(state, database)):
             yield Note(f"{database} has no tables that take room.")
             return
     elif not (tables := [table for table in names.user_tables(state) if not table.query]):
         yield Note(NO_TABLES)
         return
-    yield picture(objects.space(state, [space.parts(state, table) for table in tables]))
+    yield picture(objects.space(state, [space.family_sizes(state, table) for table in tables]))
 
 
 @command(

@@ -13,8 +13,8 @@ from tdsim.display.status import counted
 from tdsim.engine import what_if
 from tdsim.insight import why
 from tdsim.insight.advisor import Advisor
-from tdsim.insight.history import Run, rehearse
-from tdsim.insight.requests import Statement, statements_in
+from tdsim.insight.history import Run, dry_run
+from tdsim.insight.statements import PlannedStatement, statements_in
 from tdsim.shell import requests
 from tdsim.shell.context import Context
 from tdsim.shell.registry import InAnswers, Parts, Takes, command, names, placed, read, unquoted
@@ -26,7 +26,7 @@ _ONE_CUSTOMER = "SELECT Order_Date FROM Order_Table WHERE Customer_Number = 1234
 _COUNT = r"[0-9][0-9,_]{0,24}(?:e[0-9]{1,2})?"
 
 
-def _statements(context: Context, argument: str) -> list[Statement]:
+def _statements(context: Context, argument: str) -> list[PlannedStatement]:
     """Those given, or else those of the last query or change."""
     with placed(context, argument):
         found = statements_in(argument or context.history.last_sql or "", strict=bool(argument))
@@ -98,7 +98,7 @@ def _why(context: Context, argument: str) -> Parts:
     figures: list[Figure] = []
     for statement in statements:
         with placed(context, statement.sql, len(statement.explained) - len(statement.sql)):
-            records = why.weigh(context.session, statement.explained)
+            records = why.trace_planning(context.session, statement.explained)
         figures += reasons.figures(statement.sql, why.reasons(records), context.session.scale)
     yield picture(figures)
 
@@ -125,12 +125,12 @@ def _compare(context: Context, argument: str) -> Parts:
         with context.front.working("Running"):
             for statement in statements[:2]:
                 with placed(context, statement.sql):
-                    runs.append(rehearse(context.session, statement.sql))
+                    runs.append(dry_run(context.session, statement.sql))
     elif history.last_run.has_design_of(context.session.current):
         runs.append(history.last_run)
     else:
         with context.front.working("Running"), placed(context, ""):
-            runs.append(rehearse(context.session, history.last_run.sql))
+            runs.append(dry_run(context.session, history.last_run.sql))
     second = runs[-1]
     assert second is not None
     if (first := runs[0] if runs[1:] else history.previous(second)) is None:

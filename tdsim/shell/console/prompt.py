@@ -79,10 +79,10 @@ class _Explain:
 
 def interact(context: Context) -> None:
     """Read and answer until .quit or Ctrl-D, or, where a script is waiting, until .next."""
-    shell, is_holding = Shell(context), context.stage.waiting
+    shell, is_holding = Shell(context), context.lesson.waiting
     context.at_prompt = True
     prompt, draft = _prompt(context), Document()
-    while not context.quitting and context.stage.waiting == is_holding:
+    while not context.quitting and context.lesson.waiting == is_holding:
         editing, context.editing = context.editing, False
         default, draft = Document(context.last_request) if editing else draft, Document()
         try:
@@ -198,7 +198,7 @@ def welcome(context: Context, screen: Screen) -> None:
 
 def _message(context: Context) -> StyleAndTextTuples:
     session = context.session
-    name = "[lesson] " * bool(context.stage.label) + visible(session.database)
+    name = "[lesson] " * bool(context.lesson.label) + visible(session.database)
     return [(theme.PROMPT, name + ("*> " if session.in_transaction else "> "))]
 
 
@@ -209,13 +209,13 @@ def _toolbar(context: Context) -> str:
         parts.append("transaction open")
     if context.export:
         parts.append("exporting")
-    stage = context.stage
-    parts += ["recording"] * bool(stage.recording) + [visible(stage.label)] * bool(stage.label)
-    parts += [".next goes on"] * stage.waiting
+    lesson = context.lesson
+    parts += ["recording"] * bool(lesson.recording) + [visible(lesson.label)] * bool(lesson.label)
+    parts += [".next goes on"] * lesson.waiting
     mode = app.vi_state.input_mode.value.removeprefix("vi-")
     parts += ["F5 explain", f"F4 vi: {mode if app.editing_mode is EditingMode.VI else 'off'}"]
     # On a narrow screen whole parts go, and first the database, which the prompt also names.
-    for spare in (parts[0], visible(stage.label), parts[-1], parts[-2]):
+    for spare in (parts[0], visible(lesson.label), parts[-1], parts[-2]):
         if spare and width_of(" | ".join(parts)) >= app.output.get_size().columns:
             parts.remove(spare)
     return " " + " | ".join(parts)

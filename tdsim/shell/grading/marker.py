@@ -178,7 +178,7 @@ def _posed(paper: Paper, count: int) -> dict[int, Attempt]:
         if failure.error.code == errors.BAD_LESSON.code:
             raise failure.error
         raise errors.MISUSE(f"{failure.place}: {failure.error.code} {failure.error.message}")
-    attempts = context.stage.attempts
+    attempts = context.lesson.attempts
     if len(attempts) != count:
         raise errors.MISUSE(f"{paper.lesson.name} does not reach each of its exercises once.")
     chosen = {n: attempt for n, attempt in enumerate(attempts, 1) if paper.exercise in (None, n)}

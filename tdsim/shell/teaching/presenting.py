@@ -10,8 +10,8 @@ from tdsim.display.text import Style
 from tdsim.shell import DATA_FORMATS, registry
 from tdsim.shell.agenda import Entry
 from tdsim.shell.context import Context, Keyboard
+from tdsim.shell.lesson_state import LESSON_AMPS, Quotable
 from tdsim.shell.splitter import Piece, PieceKind, split
-from tdsim.shell.stage import LESSON_AMPS, Evidence
 
 _AT_A_PAUSE = {"enter": "go on", "p": "prompt", "q": "quit"}
 _AT_A_STATEMENT = {
@@ -26,15 +26,15 @@ _AT_A_STATEMENT = {
 
 def present(context: Context, entry: Entry, run_confined: Runner) -> None:
     """`run_confined` is how an exercise will run its workloads."""
-    stage = context.stage
+    lesson = context.lesson
     for at, cue in enumerate(entry.cues):
         if context.stopping or context.quitting:
             return
         later = entry.cues[at + 1 :]
         match cue:
             case Title():
-                stage.evidence = Evidence()
-                stage.as_written = context.session.amp_count == LESSON_AMPS
+                lesson.quotable = Quotable()
+                lesson.as_written = context.session.amp_count == LESSON_AMPS
                 context.show(cue)
             case Prose():
                 context.show(cue)
@@ -52,12 +52,12 @@ def present(context: Context, entry: Entry, run_confined: Runner) -> None:
 
 def _presenter(context: Context) -> Keyboard | None:
     """Whoever a script is to wait for. One script that waits is enough."""
-    return None if context.stage.waiting else context.front.keyboard
+    return None if context.lesson.waiting else context.front.keyboard
 
 
 def waits_at(context: Context, entry: Entry) -> Keyboard | None:
     """The presenter, if they are to say whether this statement runs."""
-    is_due = (context.stage.stepping or entry.pauses) and entry.echo and entry.piece.text
+    is_due = (context.lesson.stepping or entry.pauses) and entry.echo and entry.piece.text
     return _presenter(context) if is_due else None
 
 
@@ -74,8 +74,8 @@ def may_run(context: Context, keyboard: Keyboard, statement: Statement) -> bool:
         context.agenda.insert(split(text, registry.names()))
     if key == "s":
         context.show(Note("Skipped.", Style.QUIET), Gap())
-    context.stage.stepping &= key != "a"
-    context.stage.as_written &= key not in ("s", "e")
+    context.lesson.stepping &= key != "a"
+    context.lesson.as_written &= key not in ("s", "e")
     return key in ("enter", "a")
 
 
@@ -85,28 +85,28 @@ def _ask(context: Context, keyboard: Keyboard, choices: dict[str, str]) -> str:
         before = context.session.current
         _hold(context, keyboard, "Try anything here. .next goes back to the script.")
         after = context.session.current
-        context.stage.as_written &= before.catalog is after.catalog
-        context.stage.as_written &= before.storage is after.storage
+        context.lesson.as_written &= before.catalog is after.catalog
+        context.lesson.as_written &= before.storage is after.storage
     context.stopping |= key == "q"
     return "q" if context.quitting else key
 
 
 def _hold(context: Context, keyboard: Keyboard, invitation: str) -> None:
     """Open the prompt, and come back at .next."""
-    stage = context.stage
-    held = context.agenda, context.at_prompt, stage.evidence
-    stage.waiting, stage.evidence = True, None
+    lesson = context.lesson
+    held = context.agenda, context.at_prompt, lesson.quotable
+    lesson.waiting, lesson.quotable = True, None
     try:
         context.show(Note(invitation, Style.HINT))
         keyboard.interact(context)
     finally:
-        context.quitting |= stage.waiting  # left by Ctrl-D
-        context.agenda, context.at_prompt, stage.evidence = held
-        stage.waiting = context.stopping = False
+        context.quitting |= lesson.waiting  # left by Ctrl-D
+        context.agenda, context.at_prompt, lesson.quotable = held
+        lesson.waiting = context.stopping = False
 
 
 def _pose(context: Context, attempt: Attempt, goes_on: bool) -> None:
-    stage, exercise, keyboard = context.stage, attempt.exercise, _presenter(context)
+    lesson, exercise, keyboard = context.lesson, attempt.exercise, _presenter(context)
     try:
         if context.session.in_transaction:
             raise errors.BAD_LESSON(exercise.source, exercise.line, "a transaction is still open")
@@ -114,17 +114,17 @@ def _pose(context: Context, attempt: Attempt, goes_on: bool) -> None:
     except errors.Error as error:
         _fail(context, error, exercise.line)
         return
-    stage.attempts.append(attempt)
+    lesson.attempts.append(attempt)
     choices = _AT_A_PAUSE | {"enter": "exercise"}
-    if keyboard and stage.stepping and _ask(context, keyboard, choices) == "q":
+    if keyboard and lesson.stepping and _ask(context, keyboard, choices) == "q":
         return
     context.show(posed)
     for prose in (exercise.task, *exercise.hints):
         _check_quotes(context, prose)
-    if keyboard and (stage.stepping or stage.label):
+    if keyboard and (lesson.stepping or lesson.label):
         _hold(context, keyboard, "Your turn: type SQL. .restart starts again, and .next goes on.")
         if context.session.file:  # what was typed there is the user's to keep
-            stage.as_written = False
+            lesson.as_written = False
         elif goes_on and not context.quitting and start_again(context, attempt):
             said = "The lesson goes on without the exercise's changes."
             context.show(Note(said, Style.QUIET), Gap())
@@ -142,19 +142,19 @@ def start_again(context: Context, attempt: Attempt) -> bool:
 
 
 def _check_quotes(context: Context, prose: Prose) -> None:
-    stage = context.stage
+    lesson = context.lesson
     # Set aside, since a complaint has the quoted words in it, and would vouch for them later.
-    evidence, stage.evidence = stage.evidence, None
+    quotable, lesson.quotable = lesson.quotable, None
     for quote in prose.quotes:
-        if evidence is None or evidence.supports(quote):
+        if quotable is None or quotable.supports(quote):
             continue
-        if stage.as_written and not context.front.keyboard and context.format == "table":
+        if lesson.as_written and not context.front.keyboard and context.format == "table":
             where = "nothing before it" if quote.earlier else "no statement just above it"
             problem = f"the prose quotes '{quote.text}', which {where} printed"
             _fail(context, errors.LESSON_UNTRUE(problem), quote.line)
         elif context.format not in DATA_FORMATS:
             context.show(Note(f"This run did not print '{quote.text}'.", Style.HINT), Gap())
-    stage.evidence = evidence
+    lesson.quotable = quotable
 
 
 def _fail(context: Context, error: errors.Error, line: int) -> None:

@@ -8,8 +8,8 @@ from tdsim.display.text import visible
 from tdsim.shell import registry
 from tdsim.shell.agenda import Entry
 from tdsim.shell.context import Context
+from tdsim.shell.lesson_state import LESSON_AMPS
 from tdsim.shell.splitter import PieceKind
-from tdsim.shell.stage import LESSON_AMPS
 from tdsim.syntax.keywords import quoted
 from tdsim.syntax.tokens import Kind, tokenize
 
@@ -26,11 +26,11 @@ def begin(context: Context, path: Path) -> None:
         if session.database != sample.DATABASE:
             lines.append(f"DATABASE {quoted(session.database)};")
     files.write_text(path, "\n".join(lines).rstrip() + "\n")
-    context.stage.recording = path
+    context.lesson.recording = path
 
 
 def add(context: Context, entry: Entry, error: errors.Error | None) -> None:
-    piece, path = entry.piece, context.stage.recording
+    piece, path = entry.piece, context.lesson.recording
     command = registry.find(piece.name)
     # Of =, as of a condition or a jump, what it led to is recorded.
     if not path or entry.chain or piece.name == "=" or (command and not command.recorded):
@@ -49,7 +49,7 @@ def add(context: Context, entry: Entry, error: errors.Error | None) -> None:
     try:
         files.append(path, ["\n", "\n".join(filter(None, parts)), "\n"])
     except errors.Error as problem:
-        context.stage.recording = None
+        context.lesson.recording = None
         problem.hint = "The recording has stopped."
         context.fail(problem)
 

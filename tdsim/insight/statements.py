@@ -17,7 +17,7 @@ _PLANNED_START = re.compile(
 
 
 @dataclass(frozen=True)
-class Statement:
+class PlannedStatement:
     """A query, a change, or the EXEC of a macro."""
 
     sql: str
@@ -28,7 +28,7 @@ class Statement:
         return _EXPLAIN + self.sql
 
 
-def statements_in(text: str, strict: bool = True) -> list[Statement]:
+def statements_in(text: str, strict: bool = True) -> list[PlannedStatement]:
     """An EXPLAIN in front is dropped. Other kinds are refused, or if not `strict` left out."""
     found, request = [], parse(text)
     for node in request.statements:
@@ -37,7 +37,7 @@ def statements_in(text: str, strict: bool = True) -> list[Statement]:
         inner = node.statement if isinstance(node, ast.Locking) else node
         if isinstance(inner, _PLANNED) and not (request.using or request.parameter_count):
             start, end = node.span
-            found.append(Statement(text[start:end], isinstance(inner, ast.Query)))
+            found.append(PlannedStatement(text[start:end], isinstance(inner, ast.Query)))
         elif strict:
             hint = "Give a SELECT, INSERT, UPDATE, DELETE, MERGE or EXEC, without parameters."
             raise errors.MISUSE("This is not a query or a change.", span=node.span, hint=hint)

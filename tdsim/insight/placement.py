@@ -95,11 +95,11 @@ def locate(state: Snapshot, table: Table, given: Sequence[ResultColumn]) -> Loca
 
 
 @dataclass(frozen=True)
-class Holding:
+class AmpContents:
     """One subtable's share of an AMP, with its first entries.
 
     A NUSI row has an entry for each row id in its list, and a row of a compressed join index has
-    one for each repeating part. `heads` gives the stored row that each entry belongs to.
+    one for each repeating part. `row_numbers` gives the stored row of each entry.
     """
 
     table: Table
@@ -107,7 +107,7 @@ class Holding:
     entries: int
     stored_rows: int
     columns: tuple[ResultColumn, ...]
-    heads: tuple[int, ...]
+    row_numbers: tuple[int, ...]
     lengths: tuple[int, ...]  # the entries of each of those stored rows, shown or not
     row_ids: tuple[RowId, ...]  # in a secondary index, those of the table's rows
     row_amps: tuple[int, ...]  # where the rows with those ids are
@@ -118,22 +118,24 @@ class Holding:
 ENTRIES_A_ROW = 3  # that are shown of one stored row
 
 
-def holdings(state: Snapshot, table: Table, amp: int, limit: int | None) -> Iterator[Holding]:
+def amp_contents(
+    state: Snapshot, table: Table, amp: int, limit: int | None
+) -> Iterator[AmpContents]:
     """The table's own rows and then its secondary indexes, at most `limit` stored rows of each."""
     for index in (None, *table.secondary_indexes):
-        yield _holding(state, table, index, amp, limit)
+        yield _subtable_contents(state, table, index, amp, limit)
 
 
-def _holding(
+def _subtable_contents(
     state: Snapshot, table: Table, index: SecondaryIndex | None, amp: int, limit: int | None
-) -> Holding:
+) -> AmpContents:
     subtable, home = state.storage.stored(table, index), state.storage.stored(table)
     positions = _on_amp(subtable, amp)
-    heads = _stored_rows(subtable, index, positions)
-    lengths = np.bincount(heads)
-    order = np.argsort(heads, kind="stable")
-    rank = np.arange(len(heads)) - (np.cumsum(lengths) - lengths)[heads[order]]
-    kept = order[(heads[order] < limit) & (rank < ENTRIES_A_ROW)] if limit else order
+    row_numbers = _stored_rows(subtable, index, positions)
+    lengths = np.bincount(row_numbers)
+    order = np.argsort(row_numbers, kind="stable")
+    rank = np.arange(len(row_numbers)) - (np.cumsum(lengths) - lengths)[row_numbers[order]]
+    kept = order[(row_numbers[order] < limit) & (rank < ENTRIES_A_ROW)] if limit else order
     shown = positions[kept]
 
     definitions = [table.columns[at] for at in index.columns] if index else table.columns
@@ -142,13 +144,13 @@ def _holding(
         _shown(column, values) for column, values in zip(definitions, arrays, strict=True)
     )
     rowids = subtable.rowids(shown)
-    return Holding(
+    return AmpContents(
         table,
         index,
         len(positions),
         len(lengths),
         columns,
-        tuple(heads[kept].tolist()),
+        tuple(row_numbers[kept].tolist()),
         tuple(lengths[: limit or None].tolist()),
         tuple(_row_ids(home, rowids)),
         tuple(amp_of(rowids >> ROWID_SHIFT, state.storage.amp_count).tolist()),
@@ -169,8 +171,8 @@ def _stored_rows(subtable: Subtable, index: SecondaryIndex | None, positions: In
         return np.arange(len(positions))
     # A recent entry has a stored row to itself until the index is packed again.
     old = positions < len(packed)
-    heads = np.where(old, packed[np.where(old, positions, 0)], positions)
-    return exact_codes([pa.array(heads)], len(positions))[0]
+    row_numbers = np.where(old, packed[np.where(old, positions, 0)], positions)
+    return exact_codes([pa.array(row_numbers)], len(positions))[0]
 
 
 def _pointers(

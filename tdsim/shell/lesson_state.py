@@ -11,7 +11,7 @@ from tdsim.display.quoting import passages
 LESSON_AMPS = 8  # the system that a lesson's quotes are about
 
 
-class Evidence:
+class Quotable:
     """What a lesson's run has shown, for its prose to quote."""
 
     def __init__(self) -> None:
@@ -32,11 +32,11 @@ class Evidence:
 
 
 @dataclass
-class Stage:
+class LessonState:
     stepping: bool = False  # wait before each statement of a script
     waiting: bool = False  # a script is held while the prompt is open
     as_written: bool = True  # nothing has been skipped, edited or added, so quotes must hold
     label: str = ""  # of a lesson on a scratch system, for the toolbar
-    evidence: Evidence | None = None
+    quotable: Quotable | None = None  # None outside a lesson
     attempts: list[Attempt] = field(default_factory=list)  # the last is the current one
     recording: Path | None = None

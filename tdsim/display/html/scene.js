@@ -25,7 +25,7 @@ function shape(parent, name, attributes, words = "") {
   return parent.appendChild(made);
 }
 
-class Stage {
+class SceneDrawing {
   constructor(scene, width) {
     this.scene = scene;
     this.width = width;
@@ -37,10 +37,10 @@ class Stage {
     this.bottom = this.top + ROUTES;
     const height = BARS + ROUTES + 2 * (FIGURES + AMPS + 2);
 
-    const { number, reading, motion } = scene;
+    const { number, summary, motion } = scene;
     this.figure = element("div", "scene");
     this.figure.append(
-      element("p", "reading", element("b", "", number), element("span", "", reading)),
+      element("p", "summary", element("b", "", number), element("span", "", summary)),
       element("p", "label", above.label),
     );
     const label = `${above.label}. ${motion} ${below.label}.`;

@@ -60,7 +60,7 @@ def access_path(source: TableSource) -> str:
     return "a full scan"
 
 
-class Reader:
+class Summarizer:
     def __init__(self, name_of: Callable[[Spool], str]) -> None:
         self._spool = name_of
 
