@@ -12,6 +12,7 @@ from tdsim.binder.names import USER, Context, find_columns, parsed
 from tdsim.catalog.dictionary import Catalog, Database, Object
 from tdsim.catalog.objects import TYPE_LIBRARY, DistinctType, StoredText, Trigger
 from tdsim.catalog.tables import ForeignKey, Table
+from tdsim.engine.dictionary.calendar import CALENDAR
 from tdsim.engine.dictionary.show import foreign_key_text
 from tdsim.engine.persistence import blocks, records
 from tdsim.engine.persistence.container import Container, Header
@@ -180,7 +181,7 @@ def restore(session: Session, name: str, path: Path) -> Copied:
 
 
 def _database_in(held: Sequence[Record], name: str, path: Path) -> str:
-    names = sorted({record.entry.database for record in held} - {TYPE_LIBRARY})
+    names = sorted({record.entry.database for record in held} - {TYPE_LIBRARY, CALENDAR.database})
     for found in names:
         if found.lower() == name.lower():
             return found

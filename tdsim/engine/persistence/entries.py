@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any, TypeAlias
 
-from tdsim.catalog.dictionary import USER, Catalog, Database, Object
+from tdsim.catalog.dictionary import Catalog, Database, Object
 from tdsim.catalog.objects import DistinctType, StoredText, Trigger, View
 from tdsim.catalog.tables import Lifetime, Table
 from tdsim.datatypes.types import DataType, Kind
@@ -62,10 +62,8 @@ class Entry:
 
 
 def kept_objects(catalog: Catalog) -> Iterator[Kept]:
-    """All but what is built in, or ends with the session."""
-    for database in catalog.databases.values():
-        if not database.built_in or database.name == USER or database.comment:
-            yield database
+    """All but the built-in tables, and what ends with the session."""
+    yield from catalog.databases.values()
     yield from filter(is_kept, catalog.tables.values())
     yield from catalog.others.values()
 

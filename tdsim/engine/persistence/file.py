@@ -112,7 +112,8 @@ class DatabaseFile:
         )
         for found in kept_objects(state.catalog):
             entry = entry_of(state.catalog, found)
-            record = held.get(entry.key)  # an outdated file may lack what is built in
+            record = held.get(entry.key)
+            self._is_outdated |= record is None  # a built-in database that is newer than the file
             sizes = container.block_sizes(record.number) if record else []
             self._stored[_key(found)] = _Stored(
                 record.number if record else 0,
