@@ -35,6 +35,7 @@ REQUESTS = {
     "AND of ORs": (narrow, "SELECT a FROM t WHERE c > 99 AND ", "(c <> {n} OR d = {n})", " AND "),
     "ORDER BY": (wide, "SELECT * FROM t ORDER BY ", "c{n}", ", "),
     "statistics": (wide, "COLLECT STATISTICS ON t ", "COLUMN (c{n})", ", "),
+    "CHECKs": (narrow, "CREATE TABLE w (", "c{n} INTEGER CHECK (c{n} > 0)", ", "),
     "MERGE": (
         wide,
         "MERGE INTO t USING u ON t.c0 = u.c0 WHEN MATCHED THEN UPDATE SET ",
@@ -47,7 +48,7 @@ REQUESTS = {
 def calls(setup, start, term, separator, count):
     system = setup(count)
     with cProfile.Profile() as profile:
-        system.run(start + each(term, count, separator))
+        system.run(start + each(term, count, separator) + ")" * start.count("("))
     return sum(entry.callcount for entry in profile.getstats())
 
 

@@ -7,7 +7,7 @@ from typing import assert_never
 
 from tdsim import errors
 from tdsim.binder.functions import aggregates, percentiles
-from tdsim.binder.functions.range_n import bind_numbering
+from tdsim.binder.functions.range_n import bind_range_n_or_case_n
 from tdsim.binder.functions.windows import Window, Windows, ordering
 from tdsim.binder.names import Context
 from tdsim.binder.nesting import Nesting
@@ -159,7 +159,7 @@ class ExpressionBinder:
                     known = self.context.session_value(node) if len(args) < 2 else None
                     return known or self._call(name, [self._bind(arg) for arg in args])
                 case ast.RangeN() | ast.CaseN():
-                    return bind_numbering(node, self._bind)
+                    return bind_range_n_or_case_n(node, self._bind)
                 case ast.Cast():
                     return self._cast(node)
                 case ast.AggregateCall():

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tdsim.binder.ddl import definitions as bound
 from tdsim.binder.ddl.alter_table import Altered
-from tdsim.binder.ddl.modify_primary_index import PlacedAnew
+from tdsim.binder.ddl.modify_primary_index import Reorganized
 from tdsim.binder.ddl.statistics import Collection
 from tdsim.catalog.tables import SecondaryIndex, Table
 from tdsim.expressions.nodes import Expr
@@ -46,7 +46,7 @@ def plan_definition(planner: Planner, definition: bound.Definition) -> Plan:
             steps.append(_build(planner, table, index))
         case Altered():
             return Plan((*_alter(planner, definition), UpdateDictionary(definition.catalog)))
-        case PlacedAnew():
+        case Reorganized():
             return Plan((*_place(planner, definition), UpdateDictionary(definition.catalog)))
         case bound.Dropped(_, tables, index, keeps_definitions):
             steps += [DropSubtable(table, index) for table in tables]
@@ -91,7 +91,7 @@ def _rewrite(
     return RewriteRows(new, old.columns, values, estimate=size, seconds=seconds)
 
 
-def _place(planner: Planner, change: PlacedAnew) -> Iterator[Step]:
+def _place(planner: Planner, change: Reorganized) -> Iterator[Step]:
     """A row id holds its partition's number, so whatever holds row ids is built again."""
     old, table = change.old, change.table
     for part in change.first:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import assert_never
 
 from tdsim import errors
 from tdsim.binder.columns import bind_column
 from tdsim.binder.ddl import constraints, tables
 from tdsim.binder.ddl.dependencies import names_column
-from tdsim.binder.ddl.partitions import following_columns
+from tdsim.binder.ddl.indexes import index_columns, with_secondary_index
+from tdsim.binder.ddl.partitions import with_altered_columns
 from tdsim.binder.expressions import located
 from tdsim.binder.names import Context, find_columns, redefinable
 from tdsim.catalog.dictionary import Catalog
@@ -30,6 +32,8 @@ from tdsim.syntax import nodes as ast
 
 @dataclass(frozen=True)
 class Altered:
+    """A table after ALTER TABLE, and the work that its stored rows need."""
+
     catalog: Catalog
     old: TableInput
     table: Table
@@ -53,6 +57,8 @@ def bind_alteration(context: Context, node: ast.AlterTable) -> Altered:
 
 
 class _Alteration:
+    """Applies the changes of one ALTER TABLE in turn, each to the result of the last."""
+
     def __init__(self, context: Context, table: Table) -> None:
         self.context = context
         self.id = table.id
@@ -64,7 +70,7 @@ class _Alteration:
     def table(self) -> Table:
         return self.context.catalog.tables[self.id]
 
-    def _put(self, table: Table) -> None:
+    def _save(self, table: Table) -> None:
         self.context = replace(self.context, catalog=self.context.catalog.with_table(table))
 
     def _position(self, name: ast.Name) -> int:
@@ -100,6 +106,8 @@ class _Alteration:
                 self._add_constraint(constraint)
             case ast.DropConstraint():
                 self._drop_constraint(change)
+            case _:
+                assert_never(change)
 
     def finish(self, node: ast.AlterTable) -> Altered:
         old, table = self.old.table, self.table
@@ -115,7 +123,7 @@ class _Alteration:
             hint = "A table needs at least one column. DROP TABLE removes it altogether."
             raise errors.BAD_ALTERATION(old.columns[-1].name, hint=hint)
         tables.check_table(table)
-        self._put(table := constraints.with_checks_bound_again(self.context, table))
+        self._save(table := constraints.with_checks_bound_again(self.context, table))
         constraints.require_parent_keys(self.context.catalog, table, node.name)
         adds_references = any(
             isinstance(change, ast.AddConstraint) and isinstance(change.constraint, ast.ForeignKey)
@@ -178,28 +186,28 @@ class _Alteration:
         column = self.table.columns[at]
         self._require_unused(at, "dropped", with_statistics=True)
         kept = tuple(check for check in self.table.checks if check.column != column.name)
-        self._put(replace(self.table, checks=kept))
+        self._save(replace(self.table, checks=kept))
         self._require_unchecked(column, "dropped")
         del self.values[at]
         self.rewrites = True
         for table in _without_column(self.context.catalog, self.table, at):
-            self._put(table)
-        self._put(following_columns(self.table, dropped=at))
-        self._follow(at, None)
+            self._save(table)
+        self._save(with_altered_columns(self.table, dropped=at))
+        self._update_join_indexes(at, None)
 
     def _set(self, at: int, column: ColumnDefinition) -> None:
         columns = self.table.columns
         table = replace(self.table, columns=(*columns[:at], column, *columns[at + 1 :]))
-        self._put(following_columns(table))
-        self._follow(at, column)
+        self._save(with_altered_columns(table))
+        self._update_join_indexes(at, column)
 
-    def _follow(self, at: int, column: ColumnDefinition | None) -> None:
+    def _update_join_indexes(self, at: int, column: ColumnDefinition | None) -> None:
         """A join index lists all the columns of its tables, even those that it does not use."""
         for index in self.context.catalog.join_indexes_on(self.table):
             query = index.query
             assert query is not None
 
-            def followed(source: Occurrence, used: frozenset[Expr] = query.columns) -> Occurrence:
+            def updated(source: Occurrence, used: frozenset[Expr] = query.columns) -> Occurrence:
                 old = source.columns
                 if source.table_id != self.id or not used.isdisjoint(old[at : at + 1]):
                     return source
@@ -207,8 +215,8 @@ class _Alteration:
                 new = TableInput.of(self.table, padded=padded).columns[at : at + bool(column)]
                 return replace(source, columns=(*old[:at], *new, *old[at + 1 :]))
 
-            occurrences = tuple(map(followed, query.occurrences))
-            self._put(replace(index, query=replace(query, occurrences=occurrences)))
+            occurrences = tuple(map(updated, query.occurrences))
+            self._save(replace(index, query=replace(query, occurrences=occurrences)))
 
     def _require_unused(self, at: int, verb: str, with_statistics: bool) -> None:
         table, name = self.table, self.table.columns[at].name
@@ -254,17 +262,19 @@ class _Alteration:
     def _add_constraint(self, node: ast.Constraint) -> None:
         match node:
             case ast.Check():
-                self._put(constraints.with_check(self.context, self.table, node))
+                self._save(constraints.with_checks(self.context, self.table, [node]))
             case ast.ForeignKey():
-                self._put(constraints.with_foreign_key(self.context, self.table, node))
+                self._save(constraints.with_foreign_key(self.context, self.table, node))
             case ast.IndexDefinition():
                 table = tables.with_key(self.table, node)
                 if set(table.keys[-1].columns) not in map(set, table.unique_keys):
-                    table = tables.with_secondary_index(self.context.catalog, table, node)
-                self._put(table)
+                    table = with_secondary_index(self.context.catalog, table, node)
+                self._save(table)
+            case _:
+                assert_never(node)
 
     def _drop_constraint(self, node: ast.DropConstraint) -> None:
-        table, dropped = self.table, list(self._described(node))
+        table, dropped = self.table, list(self._matching_constraints(node))
         if not dropped:
             name = node.name.text if node.name else ""
             raise errors.NO_SUCH_CONSTRAINT(
@@ -274,7 +284,7 @@ class _Alteration:
         if table.unique_primary_index and set(table.primary_index) in keys:
             raise errors.IN_USE("The constraint", "dropped", "the primary index")
         indexes = (i for i in table.secondary_indexes if not (i.unique and set(i.columns) in keys))
-        self._put(
+        self._save(
             replace(
                 table,
                 secondary_indexes=tuple(indexes),
@@ -284,7 +294,7 @@ class _Alteration:
             )
         )
 
-    def _described(self, node: ast.DropConstraint) -> Iterator[Key | Check | ForeignKey]:
+    def _matching_constraints(self, node: ast.DropConstraint) -> Iterator[Key | Check | ForeignKey]:
         table = self.table
         if node.name:
             for group in (table.keys, table.checks, table.foreign_keys):
@@ -297,7 +307,7 @@ class _Alteration:
                 if replace(key, name=None, enforced=False, batch=wanted.batch) == wanted:
                     yield key
         elif node.described:
-            columns = set(tables.index_columns(table, node.described.columns))
+            columns = set(index_columns(table, node.described.columns))
             primary = node.described.role is ast.IndexRole.PRIMARY_KEY
             for own in table.keys:
                 if own.primary == primary and columns in (set(), set(own.columns)):
@@ -328,7 +338,7 @@ def _without_column(catalog: Catalog, table: Table, gone: int) -> Iterator[Table
     def one(at: int | None) -> int | None:
         return at and moved((at,))[0]
 
-    def pointing_anew(child: Table) -> Table:
+    def with_renumbered_references(child: Table) -> Table:
         keys = (
             replace(key, parent_columns=moved(key.parent_columns))
             if key.parent_id == table.id
@@ -337,7 +347,7 @@ def _without_column(catalog: Catalog, table: Table, gone: int) -> Iterator[Table
         )
         return replace(child, foreign_keys=tuple(keys))
 
-    yield from (pointing_anew(child) for child, _ in catalog.references_to(table))
+    yield from (with_renumbered_references(child) for child, _ in catalog.references_to(table))
     indexes = (
         replace(
             index,
@@ -347,7 +357,7 @@ def _without_column(catalog: Catalog, table: Table, gone: int) -> Iterator[Table
         )
         for index in table.secondary_indexes
     )
-    table = pointing_anew(table)
+    table = with_renumbered_references(table)
     yield replace(
         table,
         columns=table.columns[:gone] + table.columns[gone + 1 :],

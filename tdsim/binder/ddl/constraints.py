@@ -1,6 +1,6 @@
 """Binds the definitions of CHECK constraints and foreign keys."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from tdsim import errors
@@ -27,13 +27,22 @@ def new_constraint_name(table: Table, name: ast.Name | None) -> str | None:
     return name.text if name else None
 
 
-def with_check(context: Context, table: Table, node: ast.Check) -> Table:
+def with_checks(context: Context, table: Table, nodes: Iterable[ast.Check]) -> Table:
+    source = TableInput.of(table)
+    for node in nodes:
+        check = _new_check(context, source, node)
+        check = replace(check, name=new_constraint_name(table, node.name))
+        table = replace(table, checks=(*table.checks, check))
+    return table
+
+
+def _new_check(context: Context, source: TableInput, node: ast.Check) -> Check:
     for part in nodes_in(node.condition):
         if isinstance(part, NOT_OF_ONE_ROW):
             rule = "a CHECK holds no subquery, aggregate or parameter."
             raise errors.BAD_CONSTRAINT(rule, span=part.span)
-    check = bind_check(context, table, node.condition, _unqualified(context, node))
-    column = None
+    check = bind_check(context, source, node.condition, _unqualified(context, node))
+    table, column = source.table, None
     if node.column:
         (at,) = find_columns([node.column], table.columns, table.full_name)
         column = table.columns[at].name
@@ -41,19 +50,17 @@ def with_check(context: Context, table: Table, node: ast.Check) -> Table:
             rule = f"a CHECK on {column} may use no other column."
             hint = "Put a comma before CHECK to make it the table's."
             raise errors.BAD_CONSTRAINT(rule, span=node.span, hint=hint)
-    check = replace(check, name=new_constraint_name(table, node.name), column=column)
-    return replace(table, checks=(*table.checks, check))
+    return replace(check, column=column)
 
 
-def bind_check(context: Context, table: Table, condition: ast.Expression, text: str) -> Check:
-    columns = TableInput.of(table).columns
-    named = {column.name.lower(): column for column in columns}
-    relation = Relation(table.name, named, {}, (table.database, table.name), aliased=False)
+def bind_check(context: Context, source: TableInput, condition: ast.Expression, text: str) -> Check:
+    table = source.table
+    relation = Relation(table.name, source.by_name, {}, (table.database, table.name), aliased=False)
     terms = ExpressionBinder(context, Scope([relation])).row_condition(condition)
     whole = call("AND", terms) if len(terms) > 1 else next(iter(terms), TRUE)
     operations = (part for part in nodes_in(condition) if isinstance(part, ast.Operation))
     reads_session = any(operation.name in SESSION_VALUES for operation in operations)
-    return Check(None, columns, whole, text, None, reads_session, context.ansi_dates)
+    return Check(None, source.columns, whole, text, None, reads_session, context.ansi_dates)
 
 
 def _unqualified(context: Context, node: ast.Check) -> str:
@@ -78,13 +85,14 @@ def checked_columns(check: Check) -> set[str]:
 
 
 def with_checks_bound_again(context: Context, table: Table) -> Table:
-    checks = tuple(check_bound_again(context, table, old) for old in table.checks)
+    source = TableInput.of(table)
+    checks = tuple(check_bound_again(context, source, old) for old in table.checks)
     return replace(table, checks=checks)
 
 
-def check_bound_again(context: Context, table: Table, old: Check) -> Check:
+def check_bound_again(context: Context, source: TableInput, old: Check) -> Check:
     context = replace(context, ansi_dates=old.ansi_dates)
-    new = bind_check(context, table, condition_of(old), old.text)
+    new = bind_check(context, source, condition_of(old), old.text)
     return replace(new, name=old.name, column=old.column)
 
 
@@ -100,7 +108,11 @@ def with_current_checks(context: Context) -> Catalog:
 def _current(context: Context, table: Table, check: Check) -> Check:
     """A CHECK that has no meaning today passes no row. It must not fail unrelated requests."""
     try:
-        return check_bound_again(context, table, check) if check.reads_session else check
+        return (
+            check_bound_again(context, TableInput.of(table), check)
+            if check.reads_session
+            else check
+        )
     except errors.Error:
         return replace(check, condition=FALSE)
 

@@ -40,7 +40,9 @@ def bind_copy(context: Context, node: ast.CreateTableAs) -> tuple[Table, Query]:
     if node.columns:
         columns = tuple(map(partial(bind_column, context), node.columns, columns))
     table = blank_table(context, node, columns)
-    table = completed(context, _like(context, table, model, node) if model else table, node)
+    table = completed(
+        context, _with_design_of(context, table, model, node) if model else table, node
+    )
     if node.with_statistics:
         statistics = _statistics(context, table, select)
         if statistics.summary and not node.with_data:
@@ -71,7 +73,7 @@ def _copied(column: ColumnDefinition, name: str, node: ast.CreateTableAs) -> Col
     return column
 
 
-def _like(context: Context, table: Table, model: Table, node: ast.CreateTableAs) -> Table:
+def _with_design_of(context: Context, table: Table, model: Table, node: ast.CreateTableAs) -> Table:
     """A copy is like its model in all that its own definition leaves unsaid."""
     volatile = table.lifetime is Lifetime.VOLATILE
     table = replace(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import TypeAlias, assert_never
 
 from tdsim import errors
 from tdsim.binder.columns import bind_type
@@ -12,11 +12,12 @@ from tdsim.binder.ddl.create_table_as import bind_copy
 from tdsim.binder.ddl.databases import bind_database
 from tdsim.binder.ddl.dependencies import types_needed
 from tdsim.binder.ddl.hash_indexes import bind_hash_index
+from tdsim.binder.ddl.indexes import find_index, with_secondary_index
 from tdsim.binder.ddl.join_indexes import bind_join_index
-from tdsim.binder.ddl.modify_primary_index import PlacedAnew, bind_placement
+from tdsim.binder.ddl.modify_primary_index import Reorganized, bind_reorganization
 from tdsim.binder.ddl.rename_and_comment import bind_comment, bind_rename
 from tdsim.binder.ddl.statistics import Collection, bind_collection, bind_drop_statistics
-from tdsim.binder.ddl.tables import bind_table, find_index, with_secondary_index
+from tdsim.binder.ddl.tables import bind_table
 from tdsim.binder.ddl.triggers import bind_trigger, bind_trigger_alteration, require_no_triggers
 from tdsim.binder.ddl.views_and_macros import bind_macro, bind_view
 from tdsim.binder.dml.changes import insert_query
@@ -30,7 +31,7 @@ from tdsim.syntax import nodes as ast
 
 @dataclass(frozen=True)
 class NewTable:
-    """Or a new join or hash index."""
+    """A new table, join index or hash index."""
 
     catalog: Catalog
     table: Table
@@ -62,7 +63,7 @@ class Redefined:
 
 
 Definition: TypeAlias = (
-    NewTable | NewIndex | Altered | PlacedAnew | Dropped | Redefined | Collection
+    NewTable | NewIndex | Altered | Reorganized | Dropped | Redefined | Collection
 )
 
 
@@ -83,7 +84,7 @@ def bind_definition(context: Context, node: ast.Definition) -> Definition:
             rows = insert_query(context, table, query) if node.with_data else None
             return NewTable(catalog.with_table(table), table, rows)
         case ast.AlterPlacement():
-            return bind_placement(context, node)
+            return bind_reorganization(context, node)
         case ast.AlterTable():
             return bind_alteration(context, node)
         case ast.CreateJoinIndex():
@@ -120,6 +121,8 @@ def bind_definition(context: Context, node: ast.Definition) -> Definition:
             return bound if isinstance(bound, Collection) else Redefined(bound)
         case ast.DropStatistics():
             return Redefined(bind_drop_statistics(context, node))
+        case _:
+            assert_never(node)
 
 
 def _droppable(context: Context, name: ast.Name) -> Database:

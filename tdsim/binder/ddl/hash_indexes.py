@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from tdsim import errors
-from tdsim.binder.ddl.join_indexes import index_column
-from tdsim.binder.ddl.tables import (
+from tdsim.binder.ddl.indexes import (
     MAX_INDEX_COLUMNS,
     VALUE_ORDER_RULE,
     index_columns,
     orders_by_value,
     require_room,
 )
+from tdsim.binder.ddl.join_indexes import index_column
 from tdsim.binder.names import Context, find_columns, writable
 from tdsim.catalog.tables import IndexQuery, Occurrence, Table
 from tdsim.datatypes.types import Kind

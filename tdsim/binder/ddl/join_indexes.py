@@ -1,82 +1,69 @@
-"""Binds CREATE JOIN INDEX. Each broken rule is refused by name."""
+"""Binds CREATE JOIN INDEX: its columns, its order, its partitions and its own indexes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
 from tdsim import errors
-from tdsim.binder.ddl.partitions import (
-    check_placement,
-    edited,
-    is_dated,
-    on_date,
-    with_partitioning,
-)
-from tdsim.binder.ddl.tables import (
-    MAX_INDEX_COLUMNS,
+from tdsim.binder.ddl.indexes import (
     VALUE_ORDER_RULE,
     orders_by_value,
     require_room,
     with_primary_index,
     with_secondary_index,
 )
+from tdsim.binder.ddl.join_index_rules import (
+    allowed_select,
+    broken_rule,
+    check_items,
+    check_joins,
+    check_names,
+    check_outer_joins,
+)
+from tdsim.binder.ddl.partitions import (
+    check_partitioning,
+    edited,
+    on_date,
+    uses_current_date,
+    with_partitioning,
+)
 from tdsim.binder.expressions import located
 from tdsim.binder.names import Context, parsed, writable
 from tdsim.binder.query.queries import outermost
 from tdsim.binder.query.selects import Item, SelectBinder
-from tdsim.binder.scope import PARTITION_COLUMN
 from tdsim.binder.trees import nodes_in
-from tdsim.catalog.objects import View
 from tdsim.catalog.tables import ColumnDefinition, IndexQuery, Occurrence, Table
 from tdsim.datatypes.types import FLOAT, Kind
-from tdsim.expressions.build import is_nullable, strict_columns
-from tdsim.expressions.nodes import Aggregate, Call, Column, Expr, Literal, columns_of
+from tdsim.expressions.build import is_nullable
+from tdsim.expressions.nodes import Aggregate, Expr, Literal
 from tdsim.expressions.sql_text import sql_text
 from tdsim.plan.logical import TableInput
 from tdsim.syntax import nodes as ast
 from tdsim.syntax.keywords import quoted
 
-_AGGREGATES = ("SUM", "COUNT", "MIN", "MAX")
-_COMPARISONS = frozenset(("=", "<", "<=", ">", ">="))
-
-
-def _refuse(rule: str, node: ast.Node) -> errors.Error:
-    return errors.BAD_JOIN_INDEX(rule, span=node.span)
-
 
 def bind_join_index(context: Context, node: ast.CreateJoinIndex) -> Table:
     database = context.place_new(node.name)
-    select = _plain_select(context, node.query)
+    select = allowed_select(context, node.query)
     bound = SelectBinder(outermost(on_date(context)), select, with_rowids=True)
-    _check_names(bound)
+    check_names(bound)
     table = unindexed(context, database, node, bound)
     query = table.query
     assert query is not None
     for source in query.occurrences:
         require_room(context.catalog, context.catalog.tables[source.table_id], 1, node.name)
-    _check_joins(query, select)
-    _check_outer_joins(context, query, select)
-    _check_items(table, query, select)
+    check_joins(query, select)
+    check_outer_joins(context, query, select)
+    check_items(table, query, select)
     if node.partitioning:
         table = _partitioned(context, table, query, node.partitioning)
     table = _with_indexes(context, table, query, node.indexes)
     has_plain_items = not all(isinstance(item, Aggregate) for item in query.items)
     if has_plain_items and not (table.primary_index or table.is_columnar):
-        raise _refuse("NO PRIMARY INDEX needs PARTITION BY COLUMN.", node.indexes[0])
+        raise broken_rule("NO PRIMARY INDEX needs PARTITION BY COLUMN.", node.indexes[0])
     with located(node.partitioning or node.name):
-        check_placement(table)
+        check_partitioning(table)
     return with_compression(context, table, query)
-
-
-def _check_items(index: Table, query: IndexQuery, select: ast.Select) -> None:
-    items, fixed = query.items, index.fixed_columns
-    if any(sum(i in o.columns for i in items) > MAX_INDEX_COLUMNS for o in query.occurrences):
-        raise _refuse(f"At most {MAX_INDEX_COLUMNS} columns may come from one table.", select)
-    if fixed and query.is_aggregate:
-        raise _refuse("An aggregate index cannot be row-compressed.", select)
-    if fixed and max(fixed, len(items) - fixed) > MAX_INDEX_COLUMNS:
-        rule = f"The fixed and repeating parts have at most {MAX_INDEX_COLUMNS} columns each."
-        raise _refuse(rule, select)
 
 
 def unindexed(
@@ -85,7 +72,7 @@ def unindexed(
     """The index that a SELECT defines, as yet without partitions or indexes of its own."""
     occurrences = _occurrences(bound, node)
     items, columns = _items(bound)
-    text = _self_contained(context, bound) if is_dated(bound.node) else None
+    text = _self_contained(context, bound) if uses_current_date(bound.node) else None
     ansi_dates = bool(text) and context.ansi_dates
     query = IndexQuery(occurrences, bound.rows.conditions, items, None, text, ansi_dates)
     fixed_nodes = bound.node.items[: node.fixed_items or 0]
@@ -126,67 +113,21 @@ def with_compression(context: Context, index: Table, query: IndexQuery) -> Table
 
 def _partitioned(context: Context, table: Table, query: IndexQuery, node: ast.PartitionBy) -> Table:
     if table.fixed_columns:
-        raise _refuse("A row-compressed index cannot be partitioned.", node)
+        raise broken_rule("A row-compressed index cannot be partitioned.", node)
     if table.order_by_values is not None:
-        raise _refuse("An index with ORDER BY cannot be partitioned.", node)
-    totals = {column.name.lower() for column in table.columns if column.declared}
+        raise broken_rule("An index with ORDER BY cannot be partitioned.", node)
+    aggregates = {column.name.lower() for column in table.columns if column.declared}
     for part in nodes_in(node):
-        if isinstance(part, ast.ColumnName) and part.name.text.lower() in totals:
-            raise _refuse("The partitioning must come from the grouping columns.", part)
+        if isinstance(part, ast.ColumnName) and part.name.text.lower() in aggregates:
+            raise broken_rule("The partitioning must come from the grouping columns.", part)
     table = with_partitioning(context, table, node)
     if not table.is_columnar:
         return table
     if query.occurrences[1:] or query.is_aggregate or query.occurrences[0].rowid not in query.items:
-        raise _refuse("A column-partitioned index has one table, its ROWID and no aggregate.", node)
+        raise broken_rule(
+            "A column-partitioned index has one table, its ROWID and no aggregate.", node
+        )
     return replace(table, primary_index=())
-
-
-def _plain_select(context: Context, query: ast.Query) -> ast.Select:
-    if not isinstance(query, ast.Select):
-        raise _refuse("A set operator or WITH is not allowed.", query)
-    clauses = {
-        "TOP": query.top,
-        "HAVING": query.having,
-        "QUALIFY": query.qualify,
-        "SAMPLE": query.sample,
-    }
-    for name, clause in clauses.items():
-        if clause:
-            raise _refuse(f"{name} is not allowed.", clause)
-    if query.distinct:
-        raise _refuse("DISTINCT is not allowed.", query)
-    if not query.tables:
-        raise _refuse("A FROM clause is required.", query)
-    for node in nodes_in(query):
-        match node:
-            case ast.Subquery() | ast.Exists() | ast.Quantified() | ast.DerivedTable():
-                raise _refuse("A subquery or derived table is not allowed.", node)
-            case ast.WindowCall() | ast.GroupingSets():
-                raise _refuse("A window function or grouping set is not allowed.", node)
-            case ast.Operation("RANDOM" | "HASHAMP" | "HASHBAKAMP" as name):
-                raise _refuse(f"{name} is not allowed.", node)
-            case ast.Parameter() | ast.Variable():
-                raise _refuse("A parameter is not allowed.", node)
-            case ast.TableName(table) if isinstance(context.look_up(table), View):
-                raise _refuse("A view is not allowed.", node)
-            case ast.Join(ast.JoinType.FULL | ast.JoinType.CROSS as kind):
-                raise _refuse(f"A {kind} JOIN is not allowed.", node)
-            case ast.AggregateCall(name, _, distinct) if distinct or name not in _AGGREGATES:
-                error = _refuse(
-                    "The aggregates are SUM, COUNT, MIN and MAX, without DISTINCT.", node
-                )
-                if name == "AVG":
-                    error.hint = "Store the SUM: an index that has it also serves AVG."
-                raise error
-    return query
-
-
-def _check_names(bound: SelectBinder) -> None:
-    known = {*bound.binder.aliases, *(name for r in bound.scope.relations for name in r.columns)}
-    for part in nodes_in(bound.node):
-        name = part.name.text.lower() if isinstance(part, ast.ColumnName) else ""
-        if PARTITION_COLUMN.fullmatch(name) and name not in known:
-            raise _refuse("The PARTITION column is not allowed.", part)
 
 
 def _self_contained(context: Context, bound: SelectBinder) -> str:
@@ -205,7 +146,7 @@ def _self_contained(context: Context, bound: SelectBinder) -> str:
     return edited(context.text[slice(*select.span)], select.span.start, edits)
 
 
-def brought_up_to_date(context: Context, index: Table) -> Table:
+def with_current_date(context: Context, index: Table) -> Table:
     """With today as the CURRENT_DATE of its query."""
     if not (index.query and index.query.dated_text):
         return index
@@ -233,7 +174,7 @@ def _occurrences(bound: SelectBinder, node: ast.CreateJoinIndex) -> tuple[Occurr
             what = "a join index with a join on the inner side of an outer join"
             raise errors.NOT_SIMULATED(what, span=node.query.span)
         if source.table.is_temporary:
-            raise _refuse("A temporary table is not allowed.", node.query)
+            raise broken_rule("A temporary table is not allowed.", node.query)
         writable(source.table, "INDEX", node.query)
         occurrences.append(
             Occurrence(source.table.id, source.alias, source.columns, source.rowid, on)
@@ -244,20 +185,22 @@ def _occurrences(bound: SelectBinder, node: ast.CreateJoinIndex) -> tuple[Occurr
 def _stored(bound: SelectBinder, item: Item) -> Expr | Aggregate:
     """What the index holds for an item of the select list."""
     if not item.named:
-        raise _refuse("An expression needs a name: add AS and an alias.", item.node)
+        raise broken_rule("An expression needs a name: add AS and an alias.", item.node)
     if not bound.binder.has_aggregate(item.expr):
         if not item.expr.columns:
-            raise _refuse("An expression must use a column.", item.node)
+            raise broken_rule("An expression must use a column.", item.node)
         return item.expr
     assert isinstance(item.node, ast.SelectItem)
     inner = item.node.expression
     while isinstance(inner, ast.Cast):
         if inner.attributes.type not in (None, FLOAT):
-            raise _refuse("The type of an aggregate column must be FLOAT.", inner)
+            raise broken_rule("The type of an aggregate column must be FLOAT.", inner)
         inner = inner.operand
     if not isinstance(inner, ast.AggregateCall):
-        raise _refuse("An aggregate cannot be part of an expression.", inner)
-    return next(total for total, c in bound.binder.aggregates.items() if c in item.expr.columns)
+        raise broken_rule("An aggregate cannot be part of an expression.", inner)
+    return next(
+        aggregate for aggregate, c in bound.binder.aggregates.items() if c in item.expr.columns
+    )
 
 
 def _items(
@@ -266,14 +209,14 @@ def _items(
     named: dict[str, tuple[str, Expr | Aggregate]] = {}
     for item in bound.items:
         if item.name.lower() in named:
-            raise _refuse(f"Two columns are called {item.name}: give them aliases.", item.node)
+            raise broken_rule(f"Two columns are called {item.name}: give them aliases.", item.node)
         named[item.name.lower()] = item.name, _stored(bound, item)
     stored = list(named.values())
     if bound.keys or bound.binder.aggregates:
         for item in bound.items:
             bound.over_groups(item.expr, item.node)
         if not bound.keys.keys() <= {item.expr for item in bound.items}:
-            raise _refuse(
+            raise broken_rule(
                 "Every grouping column must be in the select list.", bound.node.group_by[0]
             )
         # Counts tell when a group has lost its last row, and when a sum is NULL again.
@@ -298,84 +241,18 @@ def index_column(name: str, item: Expr | Aggregate) -> ColumnDefinition:
     return ColumnDefinition(name, item.type, declared=FLOAT if numeric else item.type)
 
 
-def _tables_of(expr: Expr, query: IndexQuery) -> frozenset[Occurrence]:
-    return frozenset(
-        o for o in query.occurrences if not expr.columns.isdisjoint((*o.columns, o.rowid))
-    )
-
-
-def _equated(term: Expr, query: IndexQuery) -> frozenset[Occurrence]:
-    """The two tables that an equality joins, if it is one."""
-    if isinstance(term, Call) and term.name == "=":
-        sides = [_tables_of(arg, query) for arg in term.args]
-        if all(len(side) == 1 for side in sides) and sides[0] != sides[1]:
-            return sides[0] | sides[1]
-    return frozenset()
-
-
-def _family(column: Column) -> str:
-    return (
-        "number" if column.type.is_numeric else "text" if column.type.is_text else column.type.kind
-    )
-
-
-def _check_joins(query: IndexQuery, node: ast.Node) -> None:
-    terms = [*query.conditions, *(term for o in query.occurrences for term in o.outer_on or ())]
-    for term in terms:
-        if len(_tables_of(term, query)) < 2:
-            continue
-        if not (isinstance(term, Call) and term.name in _COMPARISONS):
-            raise _refuse("Join conditions are =, <, <=, > or >=, joined by AND.", node)
-        compared = [arg.columns for arg in term.args]
-        if all(len(side) == 1 for side in compared) and len(set(map(_family, term.columns))) > 1:
-            raise _refuse("A join condition must compare columns of like types.", node)
-    pairs = [pair for term in terms if (pair := _equated(term, query))]
-    joined = set(query.occurrences[:1])
-    while grown := [pair for pair in pairs if pair & joined and not pair <= joined]:
-        joined.update(*grown)
-    unjoined = any(
-        not any(outer in _equated(term, query) for term in outer.outer_on)
-        for outer in query.occurrences
-        if outer.outer_on is not None
-    )
-    if unjoined or len(joined) < len(query.occurrences):
-        raise _refuse("Every table must be joined to the others by an equality.", node)
-
-
-def _check_outer_joins(context: Context, query: IndexQuery, node: ast.Node) -> None:
-    for inner in query.occurrences:
-        if inner.outer_on is None:
-            continue
-        table = context.catalog.tables[inner.table_id]
-        if query.is_aggregate:
-            raise _refuse("An index with an outer join cannot aggregate.", node)
-        joining = columns_of(term for term in inner.outer_on if _equated(term, query))
-        for column in joining.difference(inner.columns, query.items):
-            raise _refuse(f"The outer table's join column {column.name} must be listed.", node)
-        marks = [c for c, d in zip(inner.columns, table.columns, strict=True) if not d.nullable]
-        if not any(mark in query.items for mark in (*marks, inner.rowid)):
-            raise _refuse(
-                f"A NOT NULL column of the inner table {table.name} must be listed.", node
-            )
-        for item in query.items:
-            if not isinstance(item, Aggregate) and (item.columns - strict_columns(item)) & {
-                *inner.columns
-            }:
-                raise _refuse("CASE and COALESCE may not use an inner table's columns.", node)
-
-
 def _ordering(bound: SelectBinder, items: Sequence[Expr | Aggregate], fixed: int) -> int | None:
     if not bound.node.order_by:
         return None
     key, *others = bound.node.order_by
     expr = bound.order_key(key.expression)
     if others or key.descending:
-        raise _refuse("ORDER BY takes one column, in ascending order.", key)
+        raise broken_rule("ORDER BY takes one column, in ascending order.", key)
     if expr not in items[: fixed or None]:
         where = "the fixed part" if fixed else "the select list, and not an aggregate"
-        raise _refuse(f"The ORDER BY column must be in {where}.", key)
+        raise broken_rule(f"The ORDER BY column must be in {where}.", key)
     if not orders_by_value(expr.type):
-        raise _refuse(VALUE_ORDER_RULE, key)
+        raise broken_rule(VALUE_ORDER_RULE, key)
     return items.index(expr)
 
 
@@ -384,24 +261,24 @@ def _with_indexes(
 ) -> Table:
     primaries = [node for node in nodes if node.role is ast.IndexRole.PRIMARY_INDEX]
     for _, second in combinations(primaries, 2):
-        raise _refuse("An index has only one primary index.", second)
+        raise broken_rule("An index has only one primary index.", second)
     for node in primaries:
         table = with_primary_index(table, node)
         if any(isinstance(query.items[at], Aggregate) for at in table.primary_index):
-            raise _refuse("The primary index must come from the grouping columns.", node)
+            raise broken_rule("The primary index must come from the grouping columns.", node)
         if table.fixed_columns and max(table.primary_index) >= table.fixed_columns:
-            raise _refuse("The primary index must come from the fixed part.", node)
+            raise broken_rule("The primary index must come from the fixed part.", node)
         ordered = table.order_by_values is not None
         if node.unique and (len(query.occurrences) > 1 or table.fixed_columns or ordered):
             rule = "Only an uncompressed single-table index with no ORDER BY may have a UPI."
-            raise _refuse(rule, node)
+            raise broken_rule(rule, node)
     if any(table.columns[at].type.kind is Kind.PERIOD for at in table.primary_index):
         rule = "A PERIOD cannot be in the primary index, which by default is the first column."
         raise errors.BAD_JOIN_INDEX(rule, span=primaries[0].span if primaries else None)
     if len(table.primary_index) > 1 and any(
         table.columns[at].type.kind is Kind.ROWID for at in table.primary_index
     ):
-        raise _refuse("ROWID cannot be one of several primary index columns.", primaries[0])
+        raise broken_rule("ROWID cannot be one of several primary index columns.", primaries[0])
     for node in nodes:
         if node.role is not ast.IndexRole.PRIMARY_INDEX:
             table = with_secondary_index(context.catalog, table, node)

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from tdsim import errors
 from tdsim.binder.ddl import tables
 from tdsim.binder.ddl.constraints import require_parent_keys
-from tdsim.binder.ddl.join_indexes import brought_up_to_date
-from tdsim.binder.ddl.partitions import bound_again, is_numbering, with_partitioning
+from tdsim.binder.ddl.indexes import index_columns, repeats_primary, with_secondary_index
+from tdsim.binder.ddl.join_indexes import with_current_date
+from tdsim.binder.ddl.partitions import bound_again, is_range_n_or_case_n, with_partitioning
 from tdsim.binder.ddl.range_changes import with_range_changes
 from tdsim.binder.ddl.triggers import require_disabled
 from tdsim.binder.dml.changes import insert_query
@@ -23,7 +24,9 @@ from tdsim.syntax import nodes as ast
 
 
 @dataclass(frozen=True)
-class PlacedAnew:
+class Reorganized:
+    """A table with a new primary index or new partitions, and the work that its rows need."""
+
     catalog: Catalog
     old: Table
     table: Table
@@ -32,30 +35,30 @@ class PlacedAnew:
     refilled: tuple[Table, ...]  # the join and hash indexes that are then made afresh
 
 
-def bind_placement(context: Context, node: ast.AlterPlacement) -> PlacedAnew:
+def bind_reorganization(context: Context, node: ast.AlterPlacement) -> Reorganized:
     old = redefinable(context.find_object(node.name), "ALTER TABLE", node.name)
     if old.query and (node.primary_index or node.partitioning or node.strays):
         rule = f"A {old.kind} allows only TO CURRENT, ADD RANGE and DROP RANGE, without WITH."
         raise errors.BAD_DEFINITION(rule, span=node.span, hint="Drop it and create it again.")
-    table, needs_no_rows = _redefined(context, old, node)
+    table, only_if_empty = _redefined(context, old, node)
     catalog = context.catalog.with_table(table)
     if old.query and node.to_current:
-        return PlacedAnew(catalog, old, table, (), False, (table,))
+        return Reorganized(catalog, old, table, (), False, (table,))
     if not old.query:
         with located(node.name):
             tables.check_table(table)
         require_parent_keys(catalog, table, node.name)
-    moves_rows = bool(needs_no_rows) or table.partitioning != old.partitioning
+    moves_rows = bool(only_if_empty) or table.partitioning != old.partitioning
     moves_rows |= table.unique_primary_index > old.unique_primary_index  # to test every value
     first: tuple[Change, ...] = ()
-    if needs_no_rows:
+    if only_if_empty:
         hint = "Copy the rows to a new table with CREATE TABLE ... AS."
-        error = errors.BAD_DEFINITION(f"Only an empty table can {needs_no_rows}.", hint=hint)
+        error = errors.BAD_DEFINITION(f"Only an empty table can {only_if_empty}.", hint=hint)
         first = (Abort(Block((TableInput.of(old),)), error),)
     elif (node.changes or node.to_current) and not old.query:
-        first = tuple(_strays(context, old, table, node.strays))
+        first = tuple(_rows_without_partition(context, old, table, node.strays))
     refilled = (index for index in catalog.join_indexes_on(table) if _holds_rowids(index, table))
-    return PlacedAnew(catalog, old, table, first, moves_rows, tuple(refilled) * moves_rows)
+    return Reorganized(catalog, old, table, first, moves_rows, tuple(refilled) * moves_rows)
 
 
 def _holds_rowids(index: Table, table: Table) -> bool:
@@ -68,15 +71,15 @@ def _holds_rowids(index: Table, table: Table) -> bool:
 
 def _redefined(context: Context, old: Table, node: ast.AlterPlacement) -> tuple[Table, str | None]:
     """The table as it will be, and any part of the change that a table with rows cannot take."""
-    table, needs_no_rows = old, None
+    table, only_if_empty = old, None
     if node.to_current:
         if old.resolved_on is None:
             rule = f"{old.name} has no CURRENT_DATE or CURRENT_TIMESTAMP to bring up to date."
             raise errors.BAD_DEFINITION(rule, span=node.name.span)
-        table = bound_again(context, brought_up_to_date(context, old), old, context.today)
+        table = bound_again(context, with_current_date(context, old), old, context.today)
     elif node.partitioning:
         table = with_partitioning(context, old, node.partitioning)
-        needs_no_rows = (
+        only_if_empty = (
             "take a new partitioning" if old.partitioning or table.partitioning else None
         )
     elif node.changes:
@@ -84,11 +87,11 @@ def _redefined(context: Context, old: Table, node: ast.AlterPlacement) -> tuple[
             raise refuse(f"{old.name} is not partitioned.", node.name)
         partitioning, at_ends = with_range_changes(context, old.partitioning, node.changes)
         table = replace(old, partitioning=partitioning)
-        needs_no_rows = None if at_ends else "lose all its ranges, or change them in the middle"
+        only_if_empty = None if at_ends else "lose all its ranges, or change them in the middle"
     if node.primary_index:
         table = _with_primary_index(table, node.primary_index)
     if table.primary_index != old.primary_index:
-        needs_no_rows = "take a new primary index"
+        only_if_empty = "take a new primary index"
     if table.primary_index != old.primary_index or node.partitioning:
         for index in context.catalog.join_indexes_on(old):
             if index.kind == "hash index":
@@ -97,11 +100,11 @@ def _redefined(context: Context, old: Table, node: ast.AlterPlacement) -> tuple[
         table = replace(
             table, multiset=old.multiset or table.is_columnar or not table.primary_index
         )
-    return _with_fitting_indexes(context, table, node), needs_no_rows
+    return _with_fitting_indexes(context, table, node), only_if_empty
 
 
 def _with_primary_index(old: Table, node: ast.NewPrimaryIndex) -> Table:
-    columns = old.primary_index if node.columns is None else tables.index_columns(old, node.columns)
+    columns = old.primary_index if node.columns is None else index_columns(old, node.columns)
     unique = old.unique_primary_index if node.unique is None else node.unique
     name = node.name.text if node.name else old.primary_index_name
     if not columns and (unique or node.name):
@@ -117,20 +120,22 @@ def _with_primary_index(old: Table, node: ast.NewPrimaryIndex) -> Table:
 
 def _with_fitting_indexes(context: Context, table: Table, node: ast.Node) -> Table:
     """Without the indexes whose work the primary index now does, and with any that a key lacks."""
-    kept = (index for index in table.secondary_indexes if not tables.repeats_primary(table, index))
+    kept = (index for index in table.secondary_indexes if not repeats_primary(table, index))
     table = replace(table, secondary_indexes=tuple(kept))
     for key in table.keys:
         if set(key.columns) not in map(set, table.unique_keys):
             names = tuple(ast.Name(text, span=node.span) for text in table.names(key.columns))
             index = ast.IndexDefinition(ast.IndexRole.INDEX, None, names, True, span=node.span)
-            table = tables.with_secondary_index(context.catalog, table, index)
+            table = with_secondary_index(context.catalog, table, index)
     return table
 
 
-def _strays(context: Context, old: Table, new: Table, node: ast.Strays | None) -> Iterator[Change]:
+def _rows_without_partition(
+    context: Context, old: Table, new: Table, node: ast.Strays | None
+) -> Iterator[Change]:
     """What happens to the rows for which the new table has no partition."""
     source = TableInput.of(old)
-    rows = Block((source,), conditions=(_fits_nowhere(source, new),))
+    rows = Block((source,), conditions=(_has_no_partition(source, new),))
     if node is None:
         hint = "Rows would be left without a partition. Add WITH DELETE, or WITH INSERT INTO t."
         yield Abort(rows, errors.NO_PARTITION(old.full_name, hint=hint))
@@ -149,12 +154,12 @@ def _strays(context: Context, old: Table, new: Table, node: ast.Strays | None) -
     yield Delete(source, rows)
 
 
-def _fits_nowhere(source: TableInput, table: Table) -> Expr:
+def _has_no_partition(source: TableInput, table: Table) -> Expr:
     assert table.partitioning is not None
     tests = []
     numbers = table.partitioning.over(source.columns)
     for level, number in zip(table.partitioning.levels, numbers, strict=True):
         tests.append(call("IS NULL", [number]))
-        if not is_numbering(level.expr):
+        if not is_range_n_or_case_n(level.expr):
             tests.append(negate(call("BETWEEN", [number, literal(1), literal(level.count)])))
     return call("OR", tests)

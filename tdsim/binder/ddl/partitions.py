@@ -6,7 +6,7 @@ from datetime import date, datetime, time
 
 from tdsim import errors
 from tdsim.binder.expressions import ExpressionBinder
-from tdsim.binder.functions.range_n import refuse, require_few
+from tdsim.binder.functions.range_n import refuse, require_partition_limit
 from tdsim.binder.names import NOT_OF_ONE_ROW, SESSION_VALUES, Context, find_columns, parsed
 from tdsim.binder.scope import Relation, Scope
 from tdsim.binder.trees import nodes_in
@@ -30,7 +30,7 @@ EXPRESSION_PARTITIONS = 65_535  # of a level that is neither RANGE_N nor CASE_N
 _DATED = ("CURRENT_DATE", "CURRENT_TIMESTAMP")
 
 
-def is_dated(tree: object) -> bool:
+def uses_current_date(tree: object) -> bool:
     return any(isinstance(n, ast.Operation) and n.name in _DATED for n in nodes_in(tree))
 
 
@@ -39,7 +39,7 @@ def varies_by_session(node: ast.Node) -> bool:
 
 
 def on_date(context: Context, day: date | None = None) -> Context:
-    """In a definition the clock stands still, at the start of a day."""
+    """In a definition, CURRENT_DATE is a constant: the day on which it was last resolved."""
     return replace(context, now=datetime.combine(day or context.today, time()))
 
 
@@ -65,21 +65,21 @@ def with_partitioning(context: Context, table: Table, node: ast.PartitionBy) -> 
         bound = _level(on_date(context), table, partitioning.columns, level)
         partitioning = replace(partitioning, levels=(*partitioning.levels, bound))
     check_levels(partitioning, node)
-    dated = is_dated(node) or (table.query and table.query.dated_text)
+    dated = uses_current_date(node) or (table.query and table.query.dated_text)
     resolved_on = context.today if dated else None
     return replace(table, partitioning=partitioning, resolved_on=resolved_on)
 
 
 def check_levels(partitioning: Partitioning, node: ast.Node) -> None:
-    require_few(partitioning.count, node)
+    require_partition_limit(partitioning.count, node)
     for level in partitioning.levels if partitioning.depth > 1 else ():
-        if not is_numbering(level.expr):
+        if not is_range_n_or_case_n(level.expr):
             raise refuse("With several levels, each is one RANGE_N, CASE_N or COLUMN.", node)
         if level.count < 2 and partitioning.levels[1:]:
             raise refuse("With several levels, each needs at least two partitions.", node)
 
 
-def is_numbering(expr: Expr) -> bool:
+def is_range_n_or_case_n(expr: Expr) -> bool:
     return isinstance(expr, Call) and expr.name in ("RANGE_N", "CASE_N")
 
 
@@ -113,7 +113,9 @@ def level_of(context: Context, node: ast.RowLevel, expr: Expr) -> Level:
     parts = nodes_in(node.expression)
     names = (part for part in parts if isinstance(part, ast.ColumnName) and part.table)
     text = edited(node.text, node.span.start, {n.span: quoted(n.name.text) for n in names})
-    return Level(cast(expr, INTEGER), _count(expr), text, is_dated(node), context.ansi_dates)
+    return Level(
+        cast(expr, INTEGER), _count(expr), text, uses_current_date(node), context.ansi_dates
+    )
 
 
 def _count(expr: Expr) -> int:
@@ -173,8 +175,8 @@ def bound_again(context: Context, table: Table, model: Table, day: date | None) 
     )
 
 
-def following_columns(table: Table, dropped: int | None = None) -> Table:
-    """After ALTER TABLE has changed columns, none of which its levels use."""
+def with_altered_columns(table: Table, dropped: int | None = None) -> Table:
+    """A table's partitioning, renumbered after ALTER TABLE has changed columns that it ignores."""
     if (old := table.partitioning) is None:
         return table
     used = {old.columns[at].name: old.columns[at] for at in old.positions}
@@ -186,7 +188,7 @@ def following_columns(table: Table, dropped: int | None = None) -> Table:
     return replace(table, partitioning=replace(old, columns=columns, column_groups=groups))
 
 
-def check_placement(table: Table) -> None:
+def check_partitioning(table: Table) -> None:
     """The rules that tie partitioning, the primary index and the kind of table together."""
     failure = errors.BAD_JOIN_INDEX if table.query else errors.BAD_PARTITIONING
     if not table.multiset and (table.is_columnar or not table.primary_index):

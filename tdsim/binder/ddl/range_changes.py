@@ -34,7 +34,7 @@ def with_range_changes(
         if (at := old.row_level(number)) is None:
             raise refuse(f"Level {number} is not a level of rows.", own[0], "Write RANGE#Ln.")
         subject, before = _range_n(levels[at], own[0])
-        edit = _Edit(context, before, is_alone=old.depth == 1)
+        edit = _LevelEdit(context, before, is_alone=old.depth == 1)
         for change in own:
             edit.apply(change)
         after = edit.finish(own[-1])
@@ -67,7 +67,7 @@ def _only_at_ends(before: Ranges, after: Ranges) -> bool:
     )
 
 
-class _Edit:
+class _LevelEdit:
     def __init__(self, context: Context, ranges: Ranges, is_alone: bool) -> None:
         self.context = context
         self.ranges = ranges
@@ -95,10 +95,10 @@ class _Edit:
             self.dropped |= self._where(change, change.where)
 
     def _within(self, series: Series, node: ast.Node) -> set[int]:
-        low, high = _finite(series.start, series.stop)
+        low, high = _comparable(series.start, series.stop)
         found = set()
         for number, bounds in enumerate(self.ranges.bounds(), 1):
-            start, stop = _finite(*bounds)
+            start, stop = _comparable(*bounds)
             if low <= start and stop <= high:
                 found.add(number)
             elif start < high and low < stop:
@@ -119,7 +119,7 @@ class _Edit:
 
     def finish(self, node: ast.Node) -> Ranges:
         kind = self.ranges.subject
-        series = sorted((*self._kept(), *self.added), key=lambda s: _finite(s.start, s.stop))
+        series = sorted((*self._kept(), *self.added), key=lambda s: _comparable(s.start, s.stop))
         if not series:
             raise refuse("At least one range must remain.", node)
         kept = (words for words, number in self.words.items() if number not in self.dropped)
@@ -127,7 +127,7 @@ class _Edit:
         if others.count("NO RANGE") > 1 or others.count("UNKNOWN") > 1:
             raise refuse("The level has that NO RANGE or UNKNOWN partition already.", node)
         checked = ranges_of(kind, series, others, node)
-        return ranges_of(kind, _joined(checked.series, kind), others, node)
+        return ranges_of(kind, _coalesced(checked.series, kind), others, node)
 
     def _kept(self) -> Iterator[Series]:
         kind, first = self.ranges.subject, 1
@@ -146,12 +146,13 @@ class _Edit:
                     yield from (Series(edges[at], edges[at + 1]) for at in places)
 
 
-def _finite(start: Key | None, stop: Key | None) -> tuple[Key, Key]:
+def _comparable(start: Key | None, stop: Key | None) -> tuple[Key, Key]:
+    """A range whose open ends are infinities, so that it can be compared."""
     return -np.inf if start is None else start, np.inf if stop is None else stop
 
 
-def _joined(series: Sequence[Series], kind: DataType) -> list[Series]:
-    """So that adding a month at a time does not make the definition ever longer."""
+def _coalesced(series: Sequence[Series], kind: DataType) -> list[Series]:
+    """Merge neighbouring series, so that adding a month at a time does not lengthen the text."""
     joined = [series[0]]
     for later in series[1:]:
         earlier = joined[-1]

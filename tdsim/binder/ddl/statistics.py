@@ -7,7 +7,7 @@ from typing import Any
 
 from tdsim import errors
 from tdsim.binder.ddl.histograms import read_histogram, read_summary
-from tdsim.binder.ddl.tables import MAX_INDEX_COLUMNS, index_columns
+from tdsim.binder.ddl.indexes import MAX_INDEX_COLUMNS, index_columns
 from tdsim.binder.expressions import ExpressionBinder
 from tdsim.binder.names import NOT_OF_ONE_ROW, SESSION_VALUES, Context, parsed, writable
 from tdsim.binder.scope import Relation, Scope
@@ -33,7 +33,7 @@ class Collection:
     wanted: tuple[StatisticToCollect, ...]  # none for SUMMARY
 
 
-def find_holder(context: Context, node: ast.StatisticsHolder) -> Table:
+def find_statistics_table(context: Context, node: ast.StatisticsHolder) -> Table:
     if node.temporary:
         return context.find_global_temporary(node.name)
     return context.find_object(node.name)
@@ -59,7 +59,7 @@ def find_statistics(
 
 def bind_drop_statistics(context: Context, node: ast.DropStatistics) -> Catalog:
     """The summary goes only when no target is named."""
-    table = writable(find_holder(context, node.table), "STATISTICS", node.table)
+    table = writable(find_statistics_table(context, node.table), "STATISTICS", node.table)
     dropped = find_statistics(context, table, node.targets, node.table)
     kept = tuple(statistic for statistic in table.statistics if statistic not in dropped)
     statistics = replace(table.statistics, defined=kept) if node.targets else Statistics()
@@ -68,7 +68,7 @@ def bind_drop_statistics(context: Context, node: ast.DropStatistics) -> Catalog:
 
 def bind_collection(context: Context, node: ast.CollectStatistics) -> Collection | Catalog:
     """Statistics that are copied or imported need no rows read, and give the catalog at once."""
-    table = writable(find_holder(context, node.table), "STATISTICS", node.table)
+    table = writable(find_statistics_table(context, node.table), "STATISTICS", node.table)
     source = replace(TableInput.of(table), no_join_index=True)
     if node.summary and table.lifetime is Lifetime.VOLATILE:
         raise errors.NOT_FOR_TEMPORARY("COLLECT SUMMARY STATISTICS", "volatile", span=node.span)
@@ -274,7 +274,7 @@ def _copied(
     """Columns are paired by name, unless both tables have targets, which are paired in order."""
     if node.options:
         raise errors.BAD_STATISTICS("a copy takes no USING.", span=node.options[0].span)
-    model, source = find_holder(context, copy.table), TableInput.of(table)
+    model, source = find_statistics_table(context, copy.table), TableInput.of(table)
     originals = find_statistics(context, model, copy.targets or node.targets, copy.table)
     if node.targets and len(node.targets) != len(originals):
         raise errors.BAD_STATISTICS("both tables need as many targets.", span=copy.span)

@@ -102,7 +102,7 @@ def bind_trigger_alteration(context: Context, node: ast.AlterTrigger) -> Catalog
         found = context.find_kind(node.name, ast.ObjectKind.TRIGGER)
         return catalog.with_object(replace(found, created=_timestamp(catalog)))
     for trigger in find_triggers(context, node.name):
-        catalog = catalog.with_object(_switched(trigger, node.enabled))
+        catalog = catalog.with_object(_with_state(trigger, node.enabled))
     return catalog
 
 
@@ -117,7 +117,7 @@ def find_triggers(context: Context, name: ast.ObjectName) -> list[Trigger]:
     return [found]
 
 
-def _switched(trigger: Trigger, enabled: bool) -> Trigger:
+def _with_state(trigger: Trigger, enabled: bool) -> Trigger:
     """Its text takes the new state too, so that SHOW creates it as it is now."""
     text, end = trigger.text, definition_of(trigger).name.span.end
     word = next(significant_tokens(text, end))

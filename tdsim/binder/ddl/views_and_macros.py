@@ -18,8 +18,8 @@ from tdsim.syntax.keywords import quoted
 
 Stored = TypeVar("Stored", View, Macro)
 
-# What is wrong with a macro's statement whatever its parameters turn out to be.
-_CERTAIN = {
+# Errors that no value of a parameter could cure. CREATE MACRO reports these, and EXEC the rest.
+_CREATION_ERRORS = {
     failure.code
     for failure in (
         errors.NO_SUCH_DATABASE,
@@ -36,6 +36,7 @@ _CERTAIN = {
 
 
 def _blank(context: Context, node: ast.CreateView | ast.CreateMacro, kind: type[Stored]) -> Stored:
+    """The new object, as yet without its columns or parameters."""
     for part in nodes_in(node):
         if isinstance(part, ast.Parameter):
             raise errors.SYNTAX(f"A {kind.kind} cannot hold a ? mark.", span=part.span)
@@ -75,7 +76,7 @@ def bind_macro(context: Context, node: ast.CreateMacro) -> Macro:
         try:
             _check(inside, statement)
         except errors.Error as error:
-            if error.code in _CERTAIN:
+            if error.code in _CREATION_ERRORS:
                 raise
     return macro
 

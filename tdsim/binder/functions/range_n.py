@@ -35,14 +35,14 @@ def refuse(rule: str, node: ast.Node, hint: str | None = None) -> errors.Error:
     return errors.BAD_PARTITIONING(rule, span=node.span, hint=hint)
 
 
-def require_few(count: int, node: ast.Node) -> None:
+def require_partition_limit(count: int, node: ast.Node) -> None:
     if count > MAX_PARTITIONS:
         hint = f"This makes {count:,}. Use wider ranges."
         what = f"more than {MAX_PARTITIONS:,} partitions"
         raise errors.NOT_SIMULATED(what, span=node.span, hint=hint)
 
 
-def bind_numbering(node: ast.RangeN | ast.CaseN, bind: Bind) -> Expr:
+def bind_range_n_or_case_n(node: ast.RangeN | ast.CaseN, bind: Bind) -> Expr:
     if isinstance(node, ast.CaseN):
         for part in nodes_in(node):
             if isinstance(part, ast.Quantified):
@@ -65,7 +65,7 @@ def ranges_of(kind: DataType, series: Sequence[Series], others: str, node: ast.N
             raise refuse("The ranges must rise, and must not overlap.", node)
     text = literal(", ".join(filter(None, [*(_text(each, kind) for each in series), others])))
     ranges = Ranges(text.value, text.type, kind, tuple(series), others)
-    require_few(ranges.count, node)
+    require_partition_limit(ranges.count, node)
     return ranges
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from tdsim.amps.storage import Storage
-from tdsim.binder.ddl.statistics import find_holder, find_statistics
+from tdsim.binder.ddl.statistics import find_statistics, find_statistics_table
 from tdsim.binder.names import Context
 from tdsim.catalog.histograms import Key, from_keys
 from tdsim.catalog.statistics import Formula, Statistic, Summary
@@ -21,7 +21,7 @@ from tdsim.syntax.keywords import quoted
 
 def help_statistics(context: Context, storage: Storage, node: ast.HelpStatistics) -> Result:
     """The first row, *, is the summary. CURRENT scales the counts by the table's growth."""
-    table = find_holder(context, node.table)
+    table = find_statistics_table(context, node.table)
     statistics = find_statistics(context, table, (), node.table)
     summary = table.statistics.summary
     assert summary
@@ -73,7 +73,7 @@ def statistics_facts(table: Table) -> Iterator[Facts]:
 
 def show_statistics(context: Context, node: ast.ShowStatistics) -> list[str]:
     """Statements that define the statistics again or, with VALUES, install the same numbers."""
-    table = find_holder(context, node.table)
+    table = find_statistics_table(context, node.table)
     statistics = find_statistics(context, table, node.targets, node.table)
     on, lines = f"ON {quoted(table.database)}.{quoted(table.name)}", list[str]()
     if node.summary and not node.targets:

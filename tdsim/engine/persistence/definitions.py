@@ -206,7 +206,7 @@ class TableReader:
     def _check(self, table: Table, node: ast.Check) -> Check:
         context = self._as_written(node.text)
         try:
-            check = bind_check(context, table, node.condition, node.text)
+            check = bind_check(context, TableInput.of(table), node.condition, node.text)
         except errors.Error as error:
             check = Check(None, TableInput.of(table).columns, FALSE, node.text, None)
             # It is bound again for each request, since it may have a meaning on another day.
