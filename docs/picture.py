@@ -1,13 +1,22 @@
 """Exports the README's picture from tdsim's real output: `make picture`."""
 
-import os
-import subprocess
+import io
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from rich.console import Console
+from rich.markup import escape
 from rich.terminal_theme import TerminalTheme
 from rich.text import Text
+
+from tdsim import sample
+from tdsim.display.terminal.renderer import TableRenderer
+from tdsim.display.terminal.screen import Screen
+from tdsim.engine.session import Session
+from tdsim.shell.context import Context
+from tdsim.shell.frontends import Unattended
+from tdsim.shell.loop import Script, Shell
 
 QUERY = """\
 SELECT c.Customer_Name, SUM(o.Order_Total) AS Spent
@@ -34,23 +43,32 @@ PAGE = """\
 """
 
 
+class Recording(Screen):
+    """Sends everything through rich, which records it: even the answer grid, which would not."""
+
+    def __init__(self) -> None:
+        super().__init__(io.StringIO())
+        self.console = Console(file=self.stream, record=True, width=80)
+
+    def paint(self, text: str, style: str) -> str:
+        return f"[{style}]{escape(text)}[/]"
+
+    def painted(self, lines: Iterable[str]) -> None:
+        for line in lines:
+            self.line(Text.from_markup(line))
+
+    def gap(self) -> None:
+        self.line()
+
+
 def main(target: Path) -> None:
-    printed = subprocess.run(
-        [sys.executable, "-m", "tdsim", "--demo", "-c", f"{QUERY}\n.profile"],
-        env=os.environ
-        | {
-            "FORCE_COLOR": "1",
-            "COLORTERM": "truecolor",
-            "TERM": "xterm",
-            "NO_COLOR": "",
-            "PYTHONUTF8": "1",
-        },
-        capture_output=True,
-        encoding="utf-8",
-        check=True,
-    ).stdout
-    console = Console(record=True, width=80)
-    console.print(Text.from_ansi(printed.strip("\n")))
+    sample.load(session := Session())
+    parts = []
+    Shell(Context(session, Unattended(parts.append))).run(Script("picture", f"{QUERY}\n.profile"))
+    screen = Recording()
+    for part in parts[:-1]:  # the last is a gap
+        TableRenderer(screen, screen).render(part)
+    console = screen.console
     colours = TerminalTheme((24, 24, 27), (225, 225, 225), [(0, 0, 0)] * 8)
     svg = console.export_svg(title="tdsim --demo", theme=colours, code_format=PAGE, unique_id="t")
     target.write_text(svg, encoding="utf-8")
