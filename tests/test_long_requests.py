@@ -56,3 +56,23 @@ def calls(setup, start, term, separator, count):
 def test_work_grows_with_length_and_not_with_its_square(name):
     _, short, long = (calls(*REQUESTS[name], count) for count in (2, 60, 240))
     assert long < 5 * short
+
+
+@pytest.mark.parametrize(
+    ("kind", "value"), [("SMALLINT", "{}"), ("BIGINT", "{}"), ("DATE", "DATE '1970-01-01' + {}")]
+)
+def test_a_long_or_of_ranges_is_true_false_or_unknown_as_its_arms_are(kind, value):
+    def at(n):
+        return f"({value.format(n)})"
+
+    rows = f"n - 50, {value.format('NULLIF(n - 50, 7)')}"
+    system = System(4).table(f"t (n INTEGER, b {kind})", rows, 300)
+    arms = [f"b BETWEEN {at(n)} AND {at(n + 3)}" for n in range(0, 200, 10)]
+    arms += [f"b < {at(-40)}", f"b = {at(-7)}", f"b > {at(95)} AND b < {at(125)}"]
+    arms += [f"b >= {at(240)}", f"b BETWEEN {at(220)} AND {at(210)}"]
+    inside = {n for n in range(200) if n % 10 <= 3} | {-7, *range(96, 125)}
+    inside |= {*range(-49, -40), *range(240, 251)}
+    condition = " OR ".join(arms)
+    assert set(system.column(f"SELECT n FROM t WHERE {condition}")) == inside
+    outside = set(range(-49, 251)) - inside - {7}
+    assert set(system.column(f"SELECT n FROM t WHERE NOT ({condition})")) == outside

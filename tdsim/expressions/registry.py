@@ -12,7 +12,16 @@ from tdsim.errors import NOT_SIMULATED, SYNTAX, near_name
 from tdsim.expressions import signatures as typed
 from tdsim.expressions import time_signatures as timed
 from tdsim.expressions.function import Function, Kernel, Nulls, Precedence, Typing
-from tdsim.expressions.kernels import conversions, dates, hashes, logic, numbers, periods, strings
+from tdsim.expressions.kernels import (
+    conversions,
+    dates,
+    hashes,
+    logic,
+    numbers,
+    periods,
+    range_lists,
+    strings,
+)
 from tdsim.expressions.library import LIBRARY
 from tdsim.expressions.signatures import as_bytes, as_date, as_float, as_integer, as_text, gives
 
@@ -94,7 +103,7 @@ _CONDITIONS = (
     _comparison(">=", pc.greater_equal, "Greater than or equal"),
     Function("AND", (0, None), None, logic.connective(decided_by=False),
              "p AND q", "Both conditions hold", Nulls.LOGIC, precedence=Precedence.CONNECTIVE),
-    Function("OR", (0, None), None, logic.connective(decided_by=True),
+    Function("OR", (0, None), None, range_lists.disjunction,
              "p OR q", "Either condition holds", Nulls.LOGIC, precedence=Precedence.CONNECTIVE),
     Function("NOT", _ONE, None, logic.invert,
              "NOT p", "The opposite; unknown stays unknown", written=("NOT ({})",)),
