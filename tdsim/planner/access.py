@@ -133,7 +133,7 @@ class TableAccess:
         amp_scope: AmpScope = AmpScope.ALL,
         unique: bool = False,
     ) -> Candidate:
-        occurrence = self.occurrence
+        occurrence, applied = self.occurrence, set(constraint)
         source = TableSource(
             self.table,
             occurrence.alias,
@@ -142,7 +142,7 @@ class TableAccess:
             index,
             covering,
             constraint,
-            tuple(term for term in self.conditions if term not in constraint),
+            tuple(term for term in self.conditions if term not in applied),
             occurrence.before,
             None if index or isinstance(lookup, RowIdMatch | SpooledRowIds) else self.survivors,
             occurrence.view,

@@ -223,7 +223,9 @@ class Planner:
                 if isinstance(source, Windowed):
                     early = tuple(t for t in conditions if picks_groups(t, source.partition))
                     source = replace(source, input=push_down(source.input, early, source.provides))
-                    conditions = tuple(term for term in conditions if term not in early)
+                    conditions = tuple(
+                        t for t in conditions if not picks_groups(t, source.partition)
+                    )
                 candidates = [
                     candidate.where(
                         conditions, self.estimator.filter(candidate.estimate, conditions)

@@ -51,8 +51,7 @@ def _range(arm: Expr) -> tuple[int, int] | None:
     low, high = _LEAST, _GREATEST
     for term in conjuncts(arm):
         match term:
-            case Call(
-                "=" | "<" | "<=" | ">" | ">=" as name, (Column(type=kind), Literal() as end)):
+            case Call("=" | "<" | "<=" | ">" | ">=" as name, (Column(type=kind), Literal() as end)):
                 integers = kind.is_integer and end.type.is_integer
                 dates = kind.kind is end.type.kind is Kind.DATE
                 if end.value is None or not (integers or dates):

@@ -77,7 +77,8 @@ class Estimator(Knowledge):
             return estimate
         rows = facts.size._replace(rows=max(facts.size.rows * share, 1))
         if survivors.whole and selectivity(self, survivors.terms).confidence is Confidence.NO:
-            others = [term for term in conditions if term not in survivors.terms]
+            applied = set(survivors.terms)
+            others = [term for term in conditions if term not in applied]
             ceiling = Confidence.LOW if others else Confidence.HIGH
             return self.filter(Estimate(rows.rows, min(rows.confidence, ceiling)), others)
         return estimate._replace(rows=min(estimate.rows, rows.rows))
