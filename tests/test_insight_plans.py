@@ -45,14 +45,14 @@ def test_the_traffic_is_where_hashamp_sends_each_row(shell):
 
 def test_steps_and_spools_have_the_numbers_that_explain_gives():
     text, (report,) = explained(demo(8), JOIN), dry_run(demo(8), JOIN).reports
-    filling = [step for step in report.steps if "→" in step.reading]
+    filling = [step for step in report.steps if "→" in step.summary]
     assert len(filling) > 2
     for step in filling:
         outer, _, inner = step.number.partition(".")
         paragraph = text.partition(f" {outer}) ")[2]
         paragraph = paragraph.partition(f" {inner}) ")[2] if inner else paragraph
         spool = re.search(r"The size of (Spool \d+)", paragraph)[1]
-        assert step.reading.endswith(f"→ {spool}")
+        assert step.summary.endswith(f"→ {spool}")
 
 
 def test_a_profile_points_out_what_is_wrong_and_nothing_else():
@@ -120,7 +120,7 @@ def test_compare_needs_two_runs(shell):
 
 
 def options(session, sql):
-    reasons = why.reasons(why.weigh(session, f"EXPLAIN {sql}"))
+    reasons = why.reasons(why.trace_planning(session, f"EXPLAIN {sql}"))
     return [option for choice in reasons.choices for option in choice.options]
 
 
@@ -220,7 +220,7 @@ def test_without_the_obstacle_that_why_names_the_index_qualifies(index, query, r
         return [o for o in options(session, query) if re.search(r"\bix\b|USI", o.what)]
 
     (refusal,) = verdicts(index, query)
-    assert refusal.verdict is why.Verdict.UNFIT and reason in refusal.reason
+    assert refusal.verdict is why.Verdict.UNUSABLE and reason in refusal.reason
     in_query = remedy[0] in query
     cured = (
         verdicts(index, query.replace(*remedy))
