@@ -76,6 +76,7 @@ class Context:
     now: datetime = field(default_factory=datetime.now)
     ansi_dates: bool = False
     amp_count: int = 1  # for HASHAMP() in an amount of space
+    user: str = USER  # who is logged on
     variables: Mapping[str, Expr] = field(default_factory=dict)  # by lower-case name
     within: tuple[StoredText, ...] = ()  # the views and macros that led here
     session_database: str | None = None  # inside those, where `database` is their own
@@ -99,7 +100,8 @@ class Context:
     def _session_value(self, name: str, precision: int | None) -> Expr | None:
         match name:
             case "USER" | "DATABASE":
-                return literal(USER if name == "USER" else self.session_database or self.database)
+                database = self.session_database or self.database
+                return literal(self.user if name == "USER" else database)
             case "SESSION":
                 return Literal(SESSION_NUMBER, INTEGER)
             case "CURRENT_DATE":
