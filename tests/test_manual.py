@@ -60,8 +60,10 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
-def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in text_of(PAGES[0])] == []
+@pytest.mark.parametrize("index", ["README.md", "docs/README.md"])
+def test_the_indexes_list_every_page(index):
+    listed = {"README.md", *re.findall(r"([\w-]+\.md)\)", text_of(index))}
+    assert [page.name for page in PAGES if page.name not in listed] == []
 
 
 def test_the_tour_of_the_code_names_real_files():
