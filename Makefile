@@ -12,7 +12,7 @@ test: .venv/installed
 
 # Needs Chromium, and leaves its screenshots in build/screenshots.
 test-pages: .venv/installed
-	.venv/bin/python -m pytest tests/browser_pages.py
+	.venv/bin/python -m pytest tests/display/browser_pages.py
 
 # Writes the golden plans and the lessons' transcripts again. Read what changed.
 golden: .venv/installed

@@ -1,7 +1,7 @@
 """EXPLAIN's phrases and their meanings.
 
 This one list colours a plan in the terminal, explains it in a page, and makes the tables of
-docs/explain.md (`python tests/explain_page.py` rewrites them).
+docs/explain.md (`python tests/support/explain_page.py` rewrites them).
 """
 
 import re

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from database_files import HERE, described, opened
+from database_files import described, opened
+from paths import DATABASE_FILES
 from stored import stored, table_named
 
 import tdsim
@@ -15,7 +16,7 @@ from tdsim.engine.persistence import backups, definitions
 
 @pytest.fixture
 def copy(tmp_path):
-    return lambda name: Path(shutil.copy(HERE / "format-1" / f"{name}.tdsim", tmp_path))
+    return lambda name: Path(shutil.copy(DATABASE_FILES / "format-1" / f"{name}.tdsim", tmp_path))
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from command_line import run_fixture  # noqa: F401
+from paths import ROOT
 
 from tdsim.classroom.lesson import is_quoted
 from tdsim.display.parts import Gap
@@ -218,7 +219,7 @@ def test_step_without_a_terminal_does_not_wait(replay):
 
 
 def test_the_manuals_lesson_is_sound(replay):
-    page = (Path(__file__).parents[1] / "docs" / "teaching.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "teaching.md").read_text(encoding="utf-8")
     lesson = re.search(r"```sql\n(--@lesson.*?)```", page, re.DOTALL)[1]
     solution = lesson.partition("--@solution\n")[2].replace("-- ", "")
     done = replay(lesson, "-c", solution, "-c", ".check")

@@ -10,7 +10,8 @@ from contextlib import closing
 import pyarrow as pa
 import pytest
 from command_line import run_fixture  # noqa: F401
-from database_files import HERE, opened
+from database_files import opened
+from paths import ROOT
 
 import tdsim
 from tdsim.engine.persistence import backups
@@ -57,7 +58,7 @@ def test_reading_the_file_does_not_let_a_second_session_in(path):
         path.read_bytes()
         with pytest.raises(tdsim.OperationalError, match="another session"):
             tdsim.connect(path)
-        second = subprocess.run(program, capture_output=True, text=True, cwd=HERE.parent)
+        second = subprocess.run(program, capture_output=True, text=True, cwd=ROOT)
         assert "another session" in second.stderr
         session.run("INSERT t (2)")
     with opened(path) as session:

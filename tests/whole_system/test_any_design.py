@@ -8,13 +8,12 @@ from collections import Counter
 from itertools import product
 
 import pytest
+from disturbance import disturb
 from oracle import COLUMNS, KEYS, TABLES, VALUES, Dice, Shape, change, duck, partitioning, plain
 from stored import check_subtables
 
 import tdsim
-from tdsim.amps import pool, subtable
 from tdsim.engine.session import Session
-from tdsim.plan import costs
 
 FIRST = int(os.environ.get("TDSIM_FIRST_DESIGN", "0"))
 DESIGNS = int(os.environ.get("TDSIM_DESIGNS", "16"))
@@ -124,17 +123,6 @@ class Trial:
                 self.tally.update(queries=1, indexed=".ji" in plan)
                 self.tally.update(phrase for phrase in RARE if phrase in " ".join(plan.split()))
                 self.script.pop()
-
-
-def disturb(monkeypatch, dice):
-    """Odd prices reach the plans that small tables never earn, and small limits their kernels."""
-    for name, usual in PRICES.items():
-        monkeypatch.setattr(costs, name, usual * dice.choice([0.001, 1, 1, 1000]))
-    monkeypatch.setattr(subtable, "BUFFER_ROWS", dice.choice([2, 8, 1024]))
-    monkeypatch.setattr(pool, "BATCH_ROWS", dice.choice([6, 200_000, 200_000]))
-
-
-PRICES = {name: getattr(costs, name) for name in ("NEXT_BLOCK", "MESSAGE_ROW", "HASH_MEMORY")}
 
 
 def test_answers_agree_with_duckdb_under_random_designs_and_changes(monkeypatch):

@@ -1,6 +1,6 @@
 """Makes bad input from good, and reports any that gives an internal error or no answer.
 
-    python tests/fuzz.py --minutes 15 --seed 1 [SCRIPT.sql ...]
+    python tests/support/fuzz.py --minutes 15 --seed 1 [SCRIPT.sql ...]
 
 The stock is the project's own scripts and the SQL in its tests, or else the scripts named.
 """
@@ -18,6 +18,8 @@ import traceback
 from collections import Counter
 from pathlib import Path
 
+from paths import EVERY_OBJECT, ROOT, TESTS
+
 from tdsim import errors, sample
 from tdsim.engine.session import Session
 from tdsim.shell import FORMATS, commands
@@ -28,8 +30,6 @@ from tdsim.shell.splitter import PieceKind, split, starts_statement
 from tdsim.syntax.keywords import RESERVED
 from tdsim.syntax.parser import parse
 
-TESTS = Path(__file__).resolve().parent
-EVERY_OBJECT = TESTS / "every_object.sql"
 PATIENCE = 10  # seconds of processor time for one input
 
 
@@ -101,7 +101,7 @@ def statements(path):
 
 def function_calls():
     """The examples of the functions' page, with a blank for each constant."""
-    text = (TESTS.parent / "docs" / "functions.md").read_text(encoding="utf-8")
+    text = (ROOT / "docs" / "functions.md").read_text(encoding="utf-8")
     examples = re.findall(r"\| `([^`]+)` \| [^|]* \|$", text, re.M)
     constant = r"(?:(?:DATE|TIME|TIMESTAMP) )?'[^']*'|(?<!\w)-?\d[\d.]*"
     return [re.sub(constant, r"«\g<0>»", e) for e in examples]
@@ -288,7 +288,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     # The prompt's tests hold a query that is meant to outlast PATIENCE, for Ctrl-C to stop.
-    tests = sorted(set(TESTS.glob("test_*.py")) - {TESTS / "test_prompt.py"})
+    tests = sorted(path for path in TESTS.rglob("test_*.py") if path.name != "test_prompt.py")
     paths = options.scripts or [EVERY_OBJECT, *tests]
     scripts = [found for path in paths if (found := statements(path))]
     fuzzer, shown = Fuzzer(options.seed), set()

@@ -1,12 +1,12 @@
 """The examples of docs/sql.md give the answers that it shows."""
 
 import re
-from pathlib import Path
 
 from answers import system
+from paths import ROOT
 from staff import outcome
 
-PAGE = Path(__file__).parent.parent / "docs" / "sql.md"
+PAGE = ROOT / "docs" / "sql.md"
 
 
 def test_examples():

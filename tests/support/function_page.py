@@ -5,13 +5,14 @@ Run this module to refresh the page. The text around the tables is kept.
 """
 
 import re
-from pathlib import Path
 from typing import NamedTuple
+
+from paths import ROOT, TESTS
 
 from tdsim.expressions.library.statistics import STATISTICS
 from tdsim.expressions.registry import lookup
 
-PAGE = Path(__file__).parent.parent / "docs" / "functions.md"
+PAGE = ROOT / "docs" / "functions.md"
 POINTS = "(SELECT id AS x, id * id AS y FROM t WHERE id BETWEEN 1 AND 4) AS points"
 AGGREGATES = {
     "COUNT": ("COUNT(x) or COUNT(*)", "The number of values, or of rows, as an INTEGER"),
@@ -34,7 +35,7 @@ class Example(NamedTuple):
 
 
 def examples():
-    text = Path(__file__).with_name("function_examples.txt").read_text(encoding="utf-8")
+    text = (TESTS / "expressions" / "function_examples.txt").read_text(encoding="utf-8")
     sections = (section.splitlines() for section in re.split(r"(?m)^# ", text)[1:])
     return [Example(title, *line.split(" ; ")) for title, *lines in sections for line in lines]
 

@@ -8,10 +8,10 @@ from collections import Counter
 
 import duckdb
 import pytest
+from disturbance import disturb
 from nested_queries import TABLES, Writer, dialects, folded
 from oracle import Dice
 from sql import Sql
-from test_any_design import disturb
 
 FIRST = int(os.environ.get("TDSIM_FIRST_QUERY_SEED", "0"))
 SEEDS = int(os.environ.get("TDSIM_QUERY_SEEDS", "3"))

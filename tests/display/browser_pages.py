@@ -1,14 +1,12 @@
 """Reads pages in headless Chromium, as a reader would. `make test-pages` runs this."""
 
-from pathlib import Path
-
 import pytest
 from browser import browser_fixture, chromium_fixture  # noqa: F401
 from html_page import HOSTILE_LESSON, JOIN, MARKUP, per_amp
+from paths import ROOT
 
 from tdsim.shell.cli import main
 
-ROOT = Path(__file__).parent.parent
 SHOTS = ROOT / "build/screenshots"
 SCREENS = {"projector": (1920, 1080), "phone": (360, 740)}
 LESSON = f"""\

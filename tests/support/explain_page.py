@@ -1,11 +1,12 @@
 """Rewrites the tables of phrases in docs/explain.md from the glossary."""
 
 import re
-from pathlib import Path
+
+from paths import ROOT
 
 from tdsim.explain.glossary import SECTIONS
 
-PAGE = Path(__file__).parent.parent / "docs" / "explain.md"
+PAGE = ROOT / "docs" / "explain.md"
 
 
 def with_current_tables(page):

@@ -4,7 +4,7 @@ import sys
 
 import pexpect
 import pytest
-from test_prompt import CTRL_D, start  # noqa: F401
+from terminal import CTRL_D, start_fixture  # noqa: F401
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 
@@ -30,7 +30,7 @@ def at(terminal, statement, key):
     terminal.type(key)
 
 
-def test_a_lesson_is_stepped_through_and_solved(start, tmp_path):  # noqa: F811
+def test_a_lesson_is_stepped_through_and_solved(start, tmp_path):
     path = tmp_path / f"{'long-' * 12}name.sql"
     path.write_text(LESSON)
     terminal = start()

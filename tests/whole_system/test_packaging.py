@@ -6,10 +6,9 @@ import zipfile
 from pathlib import Path
 
 from hatchling.builders.wheel import WheelBuilder
+from paths import ROOT
 
 from tdsim import bundled
-
-CHECKOUT = Path(__file__).parent.parent
 
 
 def python(*arguments, cwd=None):
@@ -28,11 +27,11 @@ def test_help_loads_nothing_heavy():
 
 
 def test_a_checkout_finds_its_folders():
-    assert bundled.folder("grammar") == CHECKOUT.resolve() / "grammar"
+    assert bundled.folder("grammar") == ROOT / "grammar"
 
 
 def test_the_wheel_replays_the_tour_from_any_folder(tmp_path):
-    (wheel,) = WheelBuilder(str(CHECKOUT)).build(directory=str(tmp_path), versions=["standard"])
+    (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(tmp_path)
     assert (tmp_path / "tdsim" / "py.typed").exists()

@@ -2,7 +2,7 @@
 
 To write a transcript, which you then read before you commit it:
 
-    TDSIM_WRITE_TRANSCRIPTS=1 python -m pytest tests/test_course.py -k 01-hashing
+    TDSIM_WRITE_TRANSCRIPTS=1 python -m pytest tests/classroom/test_course.py -k 01-hashing
 """
 
 import io

@@ -17,6 +17,7 @@ import pyarrow as pa
 import pytest
 from command_line import run_fixture  # noqa: F401
 from database_files import described, opened, with_every_object
+from paths import DATABASE_FILES, ROOT
 from stored import check_subtables
 
 import tdsim
@@ -24,9 +25,6 @@ import tdsim.catalog
 from tdsim.datatypes.types import DataType
 from tdsim.engine.persistence import entries, file
 from tdsim.engine.persistence.container import FORMAT, Container
-
-HERE = Path(__file__).parent
-
 
 # How each field of the catalog comes back. A new field must be kept, and then be listed here:
 # SQL that SHOW gives brings it back by itself; otherwise see persistence/entries.py. Give it a
@@ -155,7 +153,7 @@ def test_reopened_objects_work(full):
 @pytest.mark.parametrize("number", range(1, FORMAT + 1))
 def test_a_file_of_each_format_opens(tmp_path, number):
     """Each was made from every_object.sql as that then was, and must never be made again."""
-    path = Path(shutil.copy(HERE / f"format-{number}.tdsim", tmp_path))
+    path = Path(shutil.copy(DATABASE_FILES / f"format-{number}.tdsim", tmp_path))
     with opened(path, None) as session:
         assert (session.amp_count, session.file.notes) == (8 if number == 1 else 5, [])
         assert session.column("COMMENT ON COLUMN shop.emp.pay") == ["a month"]
@@ -163,7 +161,9 @@ def test_a_file_of_each_format_opens(tmp_path, number):
         sold = session.current.catalog.find("shop", "sale").statistics
         assert 366 in [statistic.histogram.distinct for statistic in sold]  # as when collected
         session.run("CREATE VOLATILE TABLE passing (a INTEGER)")
-        assert path.read_bytes() == (HERE / path.name).read_bytes()  # until something changes
+        assert (
+            path.read_bytes() == (DATABASE_FILES / path.name).read_bytes()
+        )  # until something changes
         check_behaviour(session)
         before = described(session)
     with opened(path, 6) as session:
@@ -259,7 +259,7 @@ def test_a_kill_loses_no_acknowledged_commit(tmp_path):
         )
     for _ in range(3):
         command = [sys.executable, "-c", WRITER, path]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=HERE.parent) as writer:
+        with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=ROOT) as writer:
             first = writer.stdout.readline()
             with pytest.raises(tdsim.OperationalError, match="another session"):
                 tdsim.connect(path)
@@ -288,7 +288,7 @@ def test_a_kill_in_the_middle_of_writing_is_undone(tmp_path):
         "Container.run = lambda *a: os._exit(9) if a[1] == 'COMMIT' else run(*a)\n"
         "connection.load('t', pyarrow.table({'a': numpy.random.random(500_000)}))"
     )
-    assert subprocess.run([sys.executable, "-c", program, path], cwd=HERE.parent).returncode == 9
+    assert subprocess.run([sys.executable, "-c", program, path], cwd=ROOT).returncode == 9
     assert path.read_bytes() != before
     with opened(path) as session:
         assert session.column("SELECT a FROM t") == [1]

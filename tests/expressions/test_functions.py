@@ -287,7 +287,7 @@ def test_random_draws_anew_for_each_row_and_each_call(cursor):
 
 
 def test_the_reference_page_is_current():
-    stale = "Run python tests/function_page.py"
+    stale = "Run python tests/support/function_page.py"
     page = function_page.PAGE.read_text(encoding="utf-8")
     assert page == function_page.refreshed(page), stale
 

@@ -1,13 +1,12 @@
 """The manual's examples run, and what it points to exists."""
 
 import re
-from pathlib import Path
 
 import pytest
+from paths import ROOT
 
 from tdsim.shell.cli import main
 
-ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 TESTED_APART = ("sql.md", "teaching.md", "scripts.md")
 

@@ -13,7 +13,6 @@ import pytest
 from command_line import run_fixture  # noqa: F401
 from html_page import HOSTILE_LESSON, JOIN, MARKUP, amp_of, ask, per_amp, read
 
-ROOT = Path(__file__).parent.parent
 TABLE = "CREATE TABLE t (k INTEGER, v VARCHAR(30)) PRIMARY INDEX (k);\n"
 
 
@@ -231,7 +230,7 @@ def test_a_phrase_in_a_users_constant_is_not_explained(publish):
 
 def test_the_manual_has_the_glossarys_phrases():
     page = explain_page.PAGE.read_text(encoding="utf-8")
-    assert page == explain_page.with_current_tables(page), "Run python tests/explain_page.py."
+    assert page == explain_page.with_current_tables(page), "Run tests/support/explain_page.py."
 
 
 def test_a_failure_is_shown_at_its_place_and_a_stopped_replay_says_so(publish):

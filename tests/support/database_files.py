@@ -1,13 +1,13 @@
 """Opens database files, and describes all that one should keep.
 
-`python tests/database_files.py` makes the sample file of the present format, if there is none yet.
+Run as a script, it makes the sample file of the present format, if there is none yet.
 """
 
 import dataclasses
 from collections import Counter
 from contextlib import closing
-from pathlib import Path
 
+from paths import DATABASE_FILES, EVERY_OBJECT
 from sql import Sql
 from stored import bag, stored
 
@@ -20,8 +20,6 @@ from tdsim.engine.persistence.container import FORMAT
 from tdsim.expressions.sql_text import sql_text
 from tdsim.shell.splitter import PieceKind, split
 
-HERE = Path(__file__).parent
-
 
 def opened(path, amps=4):
     session = Sql(amps)
@@ -30,7 +28,7 @@ def opened(path, amps=4):
 
 
 def with_every_object(session):
-    pieces = split((HERE / "every_object.sql").read_text("utf-8"), frozenset())
+    pieces = split(EVERY_OBJECT.read_text("utf-8"), frozenset())
     session.run(*(piece.text for piece in pieces if piece.kind is PieceKind.REQUEST))
 
 
@@ -70,7 +68,7 @@ def _table_facts(session, table):
 
 
 if __name__ == "__main__":
-    sample = HERE / f"format-{FORMAT}.tdsim"
+    sample = DATABASE_FILES / f"format-{FORMAT}.tdsim"
     if sample.exists():
         raise SystemExit(f"{sample.name} must never be made again.")
     with opened(sample, 5) as session:
