@@ -75,6 +75,7 @@ class Context:
     parameters: Sequence[Value] = ()
     now: datetime = field(default_factory=datetime.now)
     ansi_dates: bool = False
+    ansi_mode: bool = False  # text minds case and is never cut, and tables are MULTISET
     amp_count: int = 1  # for HASHAMP() in an amount of space
     user: str = USER  # who is logged on
     variables: Mapping[str, Expr] = field(default_factory=dict)  # by lower-case name
