@@ -13,17 +13,17 @@
 
 -- ## Missing
 --
--- How much has been shipped to Boise? Nothing has been collected on
+-- How much has been shipped to Boise and Omaha? Nothing has been collected on
 -- `Order_Status` or on `City`. `.profile` runs a query, and shows each estimate
 -- beside the truth.
 --
--- **Predict:** which side *should* move, the shipped orders or the Boise
--- customers?
+-- **Predict:** which side *should* move, the shipped orders or the customers
+-- in those cities?
 --@pause
 .profile SELECT SUM(o.Order_Total) AS Shipped
 FROM Order_Table o
 JOIN Customer_Table c ON o.Customer_Number = c.Customer_Number
-WHERE o.Order_Status = 'S' AND c.City = 'Boise';
+WHERE o.Order_Status = 'S' AND c.City IN ('Boise', 'Omaha');
 
 -- The optimizer guessed that `=` keeps a tenth of a table. So it chose to
 -- redistribute [[2,000]] orders, and there were [[18,266|18,266 rows moved]].
@@ -38,7 +38,7 @@ SHOW STATISTICS VALUES COLUMN (Order_Status) ON Order_Table;
 .compare
 
 -- Now the orders stay where they are, and the few customers are duplicated. The
--- rows moved fall from [[18,266]] to [[2,048]].
+-- rows moved fall from [[18,266]] to [[3,952]].
 --
 -- ## Stale
 --

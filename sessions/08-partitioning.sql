@@ -58,7 +58,7 @@ WHERE TO_CHAR(Order_Date, 'YYYY-MM') = '2025-09';
 .compare SELECT Order_Total FROM Order_Table WHERE Order_Number = 104711
 ; SELECT Order_Total FROM Sale WHERE Order_Number = 104711;
 
--- It is still one AMP and one row, but it takes [[4.6 times]] as long. The
+-- It is still one AMP and one row, but it takes [[4.2 times]] as long. The
 -- number does not tell the month, so that AMP must search every partition. For
 -- the same reason, a primary index cannot be unique unless it includes the
 -- partitioning column. A unique secondary index mends both, at a price in

@@ -49,7 +49,7 @@ SELECT Customer_Name FROM Customer_Table WHERE Customer_Number = 12345;
 
 .profile SELECT SUM(Credit_Limit) FROM Customer_Table;
 
--- It takes [[63% more]] time. There are [[7 AMPs used, 5,000 rows read]], but
+-- It takes [[60% more]] time. There are [[7 AMPs used, 5,000 rows read]], but
 -- not in equal shares. AMP 1 reads its own rows and then AMP 5's, so it has
 -- twice the work, and a step lasts as long as its busiest AMP.
 --

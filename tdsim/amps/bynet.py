@@ -18,12 +18,11 @@ class Bynet:
     def __init__(self, amp_count: int) -> None:
         self.amp_count = amp_count
         self.rows_moved = 0
-        # Row ids, USI entries and each AMP's share of a grand total are counted apart from rows.
+        # A row id to look up, or an AMP's share of a grand total, is counted apart from rows.
         self.messages = 0
         # Rows by sender and receiver. In a large system, neighbouring AMPs share a band.
         self.bands = min(amp_count, MAX_BANDS)
         self.traffic: Ints | None = None
-        self._unpaid = np.zeros(amp_count, np.int64)
 
     def redistribute(self, rows: Rows, hashes: Ints, hash_sorted: bool = False) -> Rows:
         """Send each row to the AMP that owns its hash, which may be the one it is on."""
@@ -35,15 +34,19 @@ class Bynet:
             moved = rearranged(moved, order[np.argsort(receivers[order], kind="stable")])
         elif len(rows) > 1:
             moved = rearranged(moved, np.argsort(receivers, kind="stable"))
-        pairs = self._band(rows.amps) * self.bands + self._band(receivers)
-        self._count(rows, moved, np.bincount(pairs, minlength=self.bands**2))
+        self.send(rows.amps, receivers)
         return moved
+
+    def send(self, senders: Amps, receivers: Amps) -> None:
+        """Count rows that go from AMP to AMP: a spool's, a USI's or fallback copies."""
+        pairs = self._band(senders) * self.bands + self._band(receivers)
+        self._count(np.bincount(pairs, minlength=self.bands**2))
 
     def duplicate(self, rows: Rows) -> Rows:
         copies = Rows(np.zeros(len(rows), np.int16), rows.columns, duplicated=True)
         senders = np.bincount(self._band(rows.amps), minlength=self.bands)
         receivers = np.bincount(self._band(np.arange(self.amp_count, dtype=np.int16)))
-        self._count(rows, copies, np.outer(senders, receivers))
+        self._count(np.outer(senders, receivers))
         return copies
 
     def gather(self, totals: Rows, amp: int) -> Rows:
@@ -54,11 +57,6 @@ class Bynet:
         """Send one message for each hash, and say which AMP gets it."""
         self.messages += len(hashes)
         return amp_of(hashes, self.amp_count)
-
-    def take_unpaid(self) -> Ints:
-        """How many rows each AMP has sent or received since this was last asked."""
-        rows, self._unpaid = self._unpaid, np.zeros(self.amp_count, np.int64)
-        return rows
 
     def hand_over(self, down: Sequence[int]) -> None:
         """Count the traffic of down AMPs on those that stand in for them."""
@@ -71,8 +69,7 @@ class Bynet:
             return amps
         return (amps.astype(np.int32) * self.bands // self.amp_count).astype(np.int16)
 
-    def _count(self, sent: Rows, received: Rows, traffic: Ints) -> None:
+    def _count(self, traffic: Ints) -> None:
         traffic = traffic.reshape(self.bands, self.bands)
         self.traffic = traffic if self.traffic is None else self.traffic + traffic
         self.rows_moved += int(traffic.sum())
-        self._unpaid += sent.per_amp(self.amp_count) + received.per_amp(self.amp_count)

@@ -13,7 +13,7 @@ from tdsim.amps.fallback import copied, copy_keys, with_two_copies
 from tdsim.amps.rows import Amps, Ints
 from tdsim.amps.segment import LAST_KEY, PARTITION_SHIFT, Segment, storage_keys
 from tdsim.amps.subtable import Gap, Subtable, bucket_hashes
-from tdsim.catalog.tables import BASE_ROWS, SecondaryIndex, Table
+from tdsim.catalog.tables import BASE_ROWS, ForeignKey, SecondaryIndex, Table, row_bytes
 from tdsim.datatypes.hashing import amp_of, own_hashes, row_hash
 from tdsim.datatypes.types import BIGINT
 from tdsim.datatypes.values import integers
@@ -92,6 +92,12 @@ class Sample:
     stored_rows: int
     keys: int
 
+    def row_bytes(self, table: Table) -> float:
+        """Row compression spreads the header and the fixed part over the rows behind them."""
+        once = row_bytes(column.type for column in table.columns[: table.fixed_columns])
+        sharing = self.stored_rows / self.rows if self.rows else 1
+        return table.row_bytes - once * (1 - sharing)
+
 
 _Key: TypeAlias = tuple[int, int]  # a table's id, and a subtable's number
 _Held = TypeVar("_Held")
@@ -112,6 +118,15 @@ class Storage:
     copies: Mapping[_Key, Subtable] = field(default_factory=dict)  # of those with FALLBACK
     down: tuple[int, ...] = ()
     offline: Mapping[_Key, Mapping[int, Disk]] = field(default_factory=dict)  # by AMP
+    # For each soft foreign key, how many tests it has failed since all of its rows last passed.
+    key_faults: Mapping[tuple[int, ForeignKey], int] = field(default_factory=dict)
+
+    def holds(self, child: Table, key: ForeignKey) -> bool:
+        """Whether every child row is known to have its parent."""
+        return key.enforced or self.key_faults.get((child.id, key)) == 0
+
+    def with_key_faults(self, child: Table, key: ForeignKey, count: int) -> "Storage":
+        return replace(self, key_faults={**self.key_faults, (child.id, key): count})
 
     def get(self, table: Table, index: SecondaryIndex | None = None) -> Subtable:
         """A subtable as a request finds it. The built-in tables outlast any AMP."""
@@ -134,7 +149,9 @@ class Storage:
         if table.fallback:
             copies[key] = subtable.holding(copied(subtable.packed(), self.amp_count, self.down))
         subtables = {**self.subtables, key: subtable}
-        return Storage(self.amp_count, subtables, copies, self.down, _without(self.offline, [key]))
+        return replace(
+            self, subtables=subtables, copies=copies, offline=_without(self.offline, [key])
+        )
 
     def insert(self, table: Table, index: SecondaryIndex | None, rows: Segment) -> "Storage":
         if (copy := self.copy_of(table, index)) is not None:
@@ -154,7 +171,7 @@ class Storage:
     def _changed(self, key: _Key, subtable: Subtable, copy: Subtable | None) -> "Storage":
         copies = self.copies if copy is None else {**self.copies, key: copy}
         subtables = {**self.subtables, key: subtable}
-        return Storage(self.amp_count, subtables, copies, self.down, self.offline)
+        return replace(self, subtables=subtables, copies=copies)
 
     def drop(self, table: Table, index: SecondaryIndex | None) -> "Storage":
         """Drop one index, or a table with all of its indexes."""
@@ -168,6 +185,8 @@ class Storage:
 
     def sample(self, table: Table, index: SecondaryIndex | None) -> Sample:
         """All that the planner may learn of stored rows. The table's id picks the AMP."""
+        if _key(table, index) not in self.subtables:  # the plan itself will create it
+            return Sample(0, 0, 0)
         amp = _sampled_amp(table.id, self.amp_count)
         return Sample(*(count * self.amp_count for count in self.stored(table, index).sample(amp)))
 

@@ -69,5 +69,7 @@ def plan_load(planner: Planner, load: Load) -> tuple[Plan, dict[Spool, Rows]]:
     amps = (np.arange(load.count) * amp_count // count).astype(np.int16)
     spool = Spool(AmpScope.ALL, row_bytes(column.type for column in load.values))
     dealt = Distribution((), AmpScope.ALL, 1 / amp_count)
-    planner.spools[load.source] = from_spool((), spool, Estimate(count, Confidence.HIGH), dealt, 0)
+    planner.spools[load.source] = from_spool(
+        (), spool, Estimate(count, Confidence.HIGH), planner.estimator, dealt, 0
+    )
     return plan_change(planner, load.insert), {spool: Rows(amps, dict(load.values))}

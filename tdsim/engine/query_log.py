@@ -104,7 +104,7 @@ class QueryLog:
                 if step.estimate:
                     request.estimated_rows = step.estimate.rows
                 if ran := meter.steps.get(step):
-                    ran.work.hand_over(meter.down)  # a step that failed has not done so
+                    ran.work.hand_over()  # a step that failed has not done so
                     self._add_step(number, place, step, ran)
 
     def _add_step(self, number: int, place: int, step: Step, ran: StepRun) -> None:
@@ -115,7 +115,7 @@ class QueryLog:
             cpu, blocks = Spread.of(work.busy_seconds), Spread.of(whole_blocks)
             self._cpu += work.busy_seconds
             self._blocks += whole_blocks
-        seconds = work.dispatch_seconds + cpu.most
+        seconds = work.seconds
         self._steps.append(
             LoggedStep(
                 request.query_id,

@@ -33,7 +33,6 @@ from tdsim.engine.monitor import Monitor
 from tdsim.engine.persistence.file import DatabaseFile
 from tdsim.engine.result import Activity, Result, ResultColumn, activity_of
 from tdsim.engine.snapshot import Snapshot
-from tdsim.engine.soft_references import SoftKeys
 from tdsim.engine.what_if import Scale, scaled
 from tdsim.executor.profile import Profile
 from tdsim.executor.steps import Outcome
@@ -74,7 +73,6 @@ class Session:
         self.scale: Scale | None = None  # EXPLAIN plans as if the system were so much larger
         self.records: OptimizerTrace | None = None  # where EXPLAIN leaves what the planner weighed
         self._helps_statistics = False
-        self._soft_keys = SoftKeys()
         self._monitor = Monitor(amps)
 
     @property
@@ -380,7 +378,7 @@ class Session:
         else:
             planner = Planner(catalog, storage.sample, self.amp_count, records)
             planner.down = storage.down
-        planner.trusts = partial(self._soft_keys.holds, catalog, storage)
+        planner.trusts = storage.holds
         return planner
 
     def _run(self, plan: Plan, spools: Mapping[Spool, Rows] | None = None) -> Outcome:

@@ -14,7 +14,7 @@ def rewrite_rows(context: ExecutionContext, step: RewriteRows) -> int:
     for column, value in zip(table.columns, step.values, strict=True):
         if len(subtable) and not column.nullable and value == Literal(None, column.type):
             raise errors.NEEDS_DEFAULT(column.name, hint="Give it a DEFAULT.")
-    context.work.scan(subtable, table.row_bytes)
+    context.counters.scan(subtable, table.row_bytes)
     old = storing.rows_at(subtable, subtable.every_position)
     rows = Rows(old.amps, dict(zip(step.columns, old.columns, strict=True)))
     values = [context.evaluate(value, rows) for value in step.values]

@@ -31,7 +31,7 @@ from tdsim.plan.steps import (
     Source,
     TableSource,
     Update,
-    Writing,
+    WritingStep,
 )
 
 
@@ -44,7 +44,7 @@ def computed(
 
 def capture(context: ExecutionContext, wanted: Capture | None, *parts: Segment) -> None:
     if wanted:
-        context.spools[wanted.spool] = concatenate([_captured(wanted, rows) for rows in parts])
+        context.fill(wanted.spool, concatenate([_captured(wanted, rows) for rows in parts]))
 
 
 def _captured(wanted: Capture, rows: Segment) -> Rows:
@@ -56,7 +56,7 @@ def _captured(wanted: Capture, rows: Segment) -> Rows:
 
 
 def _check(
-    context: ExecutionContext, step: Writing, amps: Amps, values: Sequence[pa.Array]
+    context: ExecutionContext, step: WritingStep, amps: Amps, values: Sequence[pa.Array]
 ) -> None:
     """A row fails a CHECK only if the condition is false: unknown passes."""
     table = step.table
@@ -72,7 +72,7 @@ def _check(
 
 def _add(
     context: ExecutionContext,
-    step: Writing,
+    step: WritingStep,
     amps: Amps,
     values: Sequence[pa.Array],
     skip_duplicates: bool,
@@ -98,7 +98,7 @@ def insert(context: ExecutionContext, step: Insert) -> int:
     return len(rows)
 
 
-def _positions(context: ExecutionContext, step: Writing, amps: Amps, ids: pa.Array) -> Ints:
+def _positions(context: ExecutionContext, step: WritingStep, amps: Amps, ids: pa.Array) -> Ints:
     return context.storage.get(step.table).find(amps, ids.to_numpy())
 
 
@@ -125,9 +125,8 @@ def _update(context: ExecutionContext, step: Update | Merge, rows: Rows) -> tupl
     values = list((dict(enumerate(old.columns)) | changed).values())
     _check(context, step, rows.amps, values)
     indexes = [index for index in table.secondary_indexes if changed.keys() & index.columns]
-    storing.remove_rows(context, table, positions)
+    new = storing.update_rows(context, table, positions, old, values)
     storing.remove_entries(context, table, indexes, old)
-    new = storing.add_rows(context, table, rows.amps, values, rowids=old.rowids)
     storing.add_entries(context, table, indexes, new)
     return old, new
 
@@ -186,7 +185,8 @@ def merge(context: ExecutionContext, step: Merge) -> int:
 
 def build_index(context: ExecutionContext, step: BuildIndex) -> int:
     subtable = context.storage.get(step.table)
-    context.work.scan(subtable, step.table.row_bytes)
+    context.counters.scan(subtable, step.table.row_bytes)
+    context.counters.sort(Rows(subtable.amps(subtable.every_position), {}))
     storing.create(context, step.table, step.index)
     storing.add_entries(
         context, step.table, [step.index], storing.rows_at(subtable, subtable.every_position)

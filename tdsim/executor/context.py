@@ -31,9 +31,27 @@ class ExecutionContext:
         self.warning: str | None = None
         self.transition_row: dict[Expr, Expr] = {}  # for which a row trigger is firing
 
-    def start_step(self, work: StepCounters) -> None:
-        self.work = work
-        self.bynet = work.bynet
+    def start_step(self, counters: StepCounters) -> None:
+        self.counters = counters
+        self.bynet = counters.bynet
+
+    def redistribute(self, rows: Rows, hashes: Ints, hash_sorted: bool = False) -> Rows:
+        self.counters.transfer(rows, moved := self.bynet.redistribute(rows, hashes, hash_sorted))
+        return moved
+
+    def duplicate(self, rows: Rows) -> Rows:
+        self.counters.transfer(rows, copies := self.bynet.duplicate(rows))
+        return copies
+
+    def gather(self, rows: Rows, amp: int) -> Rows:
+        self.counters.transfer(rows, gathered := self.bynet.gather(rows, amp))
+        return gathered
+
+    def fill(self, spool: Spool, rows: Rows) -> int:
+        """Gives the rows that the spool holds, on all AMPs together."""
+        self.spools[spool] = rows
+        self.counters.spool(rows, spool.row_bytes, filled=True)
+        return len(rows) * (self.amp_count if rows.duplicated else 1)
 
     def each_batch(self, kernel: Callable[..., Rows], *inputs: Rows) -> Rows:
         return in_batches(kernel, self.amp_count, *inputs)

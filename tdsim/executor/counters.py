@@ -1,6 +1,7 @@
 """What each AMP did in one step, and how long the cost model says that this took."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
@@ -9,94 +10,111 @@ from tdsim.amps.bynet import Bynet
 from tdsim.amps.fallback import hand_over
 from tdsim.amps.rows import Amps, Ints, Rows
 from tdsim.amps.subtable import Subtable
+from tdsim.catalog.tables import row_bytes
 from tdsim.plan import costs
-from tdsim.plan.steps import AmpScope
+from tdsim.plan.steps import AmpScope, JoinMethod
 
 
 class StepCounters:
-    """Every array has a number for each AMP. A step in a loop adds up all of its rounds."""
+    """Every array has a number for each AMP. A step in a loop adds up all of its rounds.
 
-    def __init__(self, amp_count: int) -> None:
+    Each method counts the rows of one operator, and prices them by its function in plan/costs.py.
+    """
+
+    def __init__(self, amp_count: int, down: Sequence[int] = ()) -> None:
         self.amp_count = amp_count
+        self.down = down
         self.bynet = Bynet(amp_count)
         self.busy = np.zeros(amp_count, bool)
         self.read = np.zeros(amp_count, np.int64)  # rows examined in tables and indexes
         self.spooled = np.zeros(amp_count, np.int64)
         self.written = np.zeros(amp_count, np.int64)  # rows stored or removed, index rows too
-        self.busy_seconds: npt.NDArray[np.float64] = np.zeros(amp_count)
         self.blocks = np.zeros(amp_count)  # read or written, in tables and spools
-        self.dispatch_seconds = 0.0
+        self.busy_seconds: npt.NDArray[np.float64] = np.zeros(amp_count)
+        self.seconds = 0.0  # from the start of the step to its end
 
-    @property
-    def seconds(self) -> float:
-        """A step ends when its busiest AMP does."""
-        return self.dispatch_seconds + float(self.busy_seconds.max())
-
-    def dispatch(self, amp_scope: AmpScope) -> None:
-        self.dispatch_seconds += costs.DISPATCH[amp_scope]
+    def _charge(self, seconds: npt.NDArray[Any]) -> None:
+        """An operator ends when its busiest AMP does."""
+        hand_over(seconds, self.down)
+        self.busy_seconds += seconds
+        self.seconds += max(seconds.tolist())
 
     def _counts(self, amps: Amps) -> Ints:
         return np.bincount(amps, minlength=self.amp_count)
 
-    def scan(self, subtable: Subtable, row_bytes: float) -> None:
+    def dispatch(self, scope: AmpScope) -> None:
+        self.seconds += costs.dispatch(scope)
+
+    def scan(self, subtable: Subtable, row_bytes: float, reads_rows: bool = True) -> None:
+        """Without `reads_rows`, each AMP only looks up how many it has."""
         subtable.require_up(None)
-        counts = subtable.rows_per_amp(self.amp_count)
+        counts = subtable.rows_per_amp(self.amp_count) * reads_rows
         self.busy[:] = True
         self.read += counts
-        self.busy_seconds += costs.ANY_BLOCK
-        self._pass(counts, row_bytes)
-        self.blocks += counts == 0
+        self.blocks += counts * (row_bytes / costs.BLOCK_BYTES) + (counts == 0)
+        self._charge(costs.scan(counts, row_bytes))
 
-    def search(self, subtable: Subtable, searches: Amps, found: Ints, row_bytes: float) -> None:
-        """`searches` has the AMP of each place sought, and `found` the positions read there."""
-        subtable.require_up(searches)
+    def search(
+        self,
+        subtable: Subtable,
+        places: Amps,
+        found: Ints,
+        row_bytes: float,
+        column_partitions: int = 1,
+    ) -> None:
+        """`places` has the AMP of each place sought, and `found` the positions read there."""
         counts = self._counts(subtable.amps(found))
-        self.busy[searches] = True
+        self._search(subtable, places, counts, row_bytes, column_partitions)
         self.read += counts
-        self._pass(counts, row_bytes)
-        self._seek(subtable, self._counts(searches), row_bytes)
 
     def write(self, subtable: Subtable, amps: Amps, places: Amps, row_bytes: float) -> None:
         """`amps` has the AMP of each row, and `places` that of each run of neighbouring rows."""
-        subtable.require_up(amps)
         counts = self._counts(amps)
-        self.busy[amps] = True
+        self._search(subtable, places, counts, row_bytes, 1)
         self.written += counts
-        self._pass(counts, row_bytes)
-        self._seek(subtable, self._counts(places), row_bytes)
 
-    def _pass(self, counts: Ints, row_bytes: float) -> None:
-        self.busy_seconds += costs.scan(counts, row_bytes)
-        self.blocks += counts * (row_bytes / costs.BLOCK_BYTES)
-
-    def _seek(self, subtable: Subtable, counts: Ints, row_bytes: float) -> None:
-        stored = len(subtable) / self.amp_count
-        self.busy_seconds += costs.seek(counts, stored, row_bytes)
-        self.blocks += np.minimum(counts, 1 + stored * row_bytes // costs.BLOCK_BYTES)
+    def _search(
+        self, subtable: Subtable, places: Amps, rows: Ints, row_bytes: float, column_partitions: int
+    ) -> None:
+        subtable.require_up(places)
+        sought, stored = self._counts(places), len(subtable) / self.amp_count
+        self.busy[places] = True
+        self.blocks += rows * (row_bytes / costs.BLOCK_BYTES)
+        self.blocks += np.minimum(sought, 1 + stored * row_bytes // costs.BLOCK_BYTES)
+        self._charge(costs.search(sought, rows, stored, row_bytes, column_partitions))
 
     def spool(self, rows: Rows, row_bytes: float, filled: bool) -> None:
         """A spool that is either filled or read."""
         counts = rows.per_amp(self.amp_count)
         self.busy |= counts > 0
-        self._pass(counts, row_bytes)
+        self.blocks += counts * (row_bytes / costs.BLOCK_BYTES)
+        self._charge(costs.spool(counts, row_bytes))
         if filled:
             self.spooled += counts
 
     def sort(self, rows: Rows) -> None:
-        counts = rows.per_amp(self.amp_count)
-        self.busy_seconds += counts * np.log2(counts + 1) * costs.COMPARE
+        self._charge(costs.sort(rows.per_amp(self.amp_count)))
 
-    def product(self, left: Rows, right: Rows) -> None:
-        pairs = left.per_amp(self.amp_count) * right.per_amp(self.amp_count)
-        self.busy_seconds += pairs * costs.PAIR
+    def aggregate(self, rows: Rows) -> None:
+        self._charge(costs.aggregate(rows.per_amp(self.amp_count)))
 
-    def finish(self, row_bytes: float) -> None:
-        """Charge for the rows that have crossed the BYNET since the last call."""
-        self.busy_seconds += costs.transfer(self.bynet.take_unpaid(), row_bytes)
+    def join(self, method: JoinMethod, left: Rows, right: Rows, result: Rows) -> None:
+        counts = (rows.per_amp(self.amp_count) for rows in (left, right, result))
+        self._charge(costs.join(method, *counts))
 
-    def hand_over(self, down: Sequence[int]) -> None:
+    def transfer(self, sent: Rows, received: Rows) -> None:
+        width = row_bytes(column.type for column in sent.columns)
+        for rows in sent, received:
+            self._charge(costs.transfer(rows.per_amp(self.amp_count), width))
+
+    def send(self, senders: Amps, receivers: Amps, row_bytes: float) -> None:
+        """Rows that go straight into a subtable on another AMP."""
+        self.bynet.send(senders, receivers)
+        for amps in senders, receivers:
+            self._charge(costs.transfer(self._counts(amps), row_bytes))
+
+    def hand_over(self) -> None:
         """A down AMP's work was done by the AMP that has its fallback copies."""
-        for amounts in vars(self).values() if down else ():
-            if isinstance(amounts, np.ndarray):
-                hand_over(amounts, down)
-        self.bynet.hand_over(down)
+        for amounts in self.busy, self.read, self.spooled, self.written, self.blocks:
+            hand_over(amounts, self.down)
+        self.bynet.hand_over(self.down)

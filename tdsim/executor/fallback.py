@@ -1,5 +1,7 @@
 """The step that builds or drops a table's fallback copies, and what a down AMP forbids."""
 
+import numpy as np
+
 from tdsim import errors
 from tdsim.amps.fallback import keepers
 from tdsim.catalog.tables import Table
@@ -7,18 +9,20 @@ from tdsim.executor.context import ExecutionContext
 from tdsim.plan.steps import SetFallback
 
 
-def set_fallback(context: ExecutionContext, step: SetFallback) -> None:
+def set_fallback(context: ExecutionContext, step: SetFallback) -> int | None:
     table = step.table
     if context.storage.down and not table.fallback:
         raise errors.FALLBACK_IN_USE(table.full_name, context.storage.down[0])
     for index in (None, *table.secondary_indexes):
         if table.fallback:
             subtable, row_bytes = context.storage.get(table, index), table.entry_bytes(index)
-            context.work.scan(subtable, row_bytes)
-            amps = keepers(subtable.amps(subtable.every_position), context.amp_count)
-            context.bynet.messages += len(amps)
-            context.work.write(subtable, amps, amps, row_bytes)
+            context.counters.scan(subtable, row_bytes)
+            own = subtable.amps(subtable.every_position)
+            amps = keepers(own, context.amp_count)
+            context.counters.send(own, amps, row_bytes)
+            context.counters.write(subtable.emptied(), amps, np.unique(amps), row_bytes)
         context.storage = context.storage.put(table, index, context.storage.stored(table, index))
+    return len(context.storage.stored(table)) if table.fallback else None
 
 
 def require_protected_indexes(context: ExecutionContext, table: Table) -> None:

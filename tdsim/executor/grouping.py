@@ -16,21 +16,25 @@ from tdsim.executor.context import ExecutionContext
 from tdsim.executor.reading import read
 from tdsim.expressions.nodes import Aggregate, Column, Expr, columns_of
 from tdsim.plan.logical import CorrelationKey, Grouping
-from tdsim.plan.steps import Sum
+from tdsim.plan.steps import RowCounts, Sum, TableSource
 
 
 def sum_step(context: ExecutionContext, step: Sum) -> Rows:
     grouping = step.grouping
     used = [*(expr for _, expr in grouping.keys), *(item for _, item in grouping.aggregates)]
     rows = read(context, step.source, columns_of(used))
+    if not (isinstance(step.source, TableSource) and step.source.lookup == RowCounts()):
+        context.counters.aggregate(rows)
     if step.is_global:
         local, grouping = _two_phases(grouping)
         rows = context.each_batch(lambda batch: group(context, batch, local), rows)
         if local.keys:
             key = [column for column, _ in grouping.keys]
-            rows = context.bynet.redistribute(rows, context.hashes(key, rows))
+            rows = context.redistribute(rows, context.hashes(key, rows))
         else:
-            rows = context.bynet.gather(rows, _busy_amp(context, rows))
+            rows = context.gather(rows, _busy_amp(context, rows))
+        context.counters.sort(rows)
+        context.counters.aggregate(rows)
     if grouping.keys:
         return context.each_batch(lambda batch: group(context, batch, grouping), rows)
     # Without GROUP BY there is one row, even if there are none to total.
@@ -39,7 +43,7 @@ def sum_step(context: ExecutionContext, step: Sum) -> Rows:
 
 
 def _busy_amp(context: ExecutionContext, rows: Rows) -> int:
-    return int(rows.amps[0] if len(rows) else (context.work.busy | context.worked).argmax())
+    return int(rows.amps[0] if len(rows) else (context.counters.busy | context.worked).argmax())
 
 
 def _two_phases(grouping: Grouping) -> tuple[Grouping, Grouping]:

@@ -36,7 +36,7 @@ class _Meeting:
         self.keys = row_keys(index, amps, values, context.amp_count)
         wanted = distinct(self.keys)
         near = subtable.between(wanted, wanted)
-        context.work.search(subtable, amps_of(wanted), near, index.row_bytes)
+        context.counters.search(subtable, amps_of(wanted), near, index.row_bytes)
         columns = [pa.array(np.concatenate([self.keys, subtable.keys(near)]))]
         for at, stored in zip(compared, subtable.values(compared, near), strict=True):
             columns.append(pa.concat_arrays([values[at], stored]))

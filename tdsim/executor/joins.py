@@ -23,6 +23,8 @@ from tdsim.plan.steps import Joining, JoinMethod, SpoolSource
 
 PAIRS_AT_ONCE = 1 << 21
 _INDEX_BYTES = 40  # what the kernel itself holds for each result row
+# A Bloom filter is no part of the simulated system, so it may not thin rows that are priced.
+_PRICED_BY_RIGHT_SIDE = (JoinMethod.HASH, JoinMethod.DYNAMIC_HASH, JoinMethod.SLIDING_WINDOW)
 _NO_CODE = pa.scalar(-1, pa.int32())
 
 
@@ -30,10 +32,11 @@ def join(context: ExecutionContext, joining: Joining, wanted: frozenset[Column])
     other = bloom_filter = None
     if isinstance(joining.right, SpoolSource) and joining.kind in (JoinKind.INNER, JoinKind.SEMI):
         other = context.spools[joining.right.spool]
-        bloom_filter = BloomFilter.of(((key.left, key.right) for key in joining.keys), other)
+        if joining.method is not JoinMethod.SLIDING_WINDOW:
+            bloom_filter = BloomFilter.of(((key.left, key.right) for key in joining.keys), other)
     left = read(context, joining.left, columns_read(joining, wanted), other, bloom_filter)
     if joining.route is not None:
-        left = context.bynet.redistribute(left, context.hashes(joining.route, left))
+        left = context.redistribute(left, context.hashes(joining.route, left))
     return join_to(context, joining, left, wanted)
 
 
@@ -51,17 +54,17 @@ def join_to(
         right = read(context, joining.right, needed)
     else:
         bloom_filter = BloomFilter.of(((key.right, key.left) for key in joining.keys), left)
-        right = read(context, joining.right, needed, left, bloom_filter)
-
-    if joining.method is JoinMethod.PRODUCT:
-        context.work.product(left, right)
+        is_counted = joining.method in _PRICED_BY_RIGHT_SIDE
+        right = read(context, joining.right, needed, left, None if is_counted else bloom_filter)
 
     def kernel(left: Rows, right: Rows) -> Rows:
         return filtered(
             context, _join(context, joining, left, right, kept), joining.conditions, wanted
         )
 
-    return context.each_batch(kernel, left, right)
+    result = context.each_batch(kernel, left, right)
+    context.counters.join(joining.method, left, right, result)
+    return result
 
 
 def _join(

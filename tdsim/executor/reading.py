@@ -1,6 +1,7 @@
 """Reads a step's source: a spool, or a table by one of its access paths."""
 
 from collections.abc import Sequence
+from typing import assert_never
 
 import numpy as np
 import pyarrow as pa
@@ -16,11 +17,10 @@ from tdsim.errors import DataError
 from tdsim.executor.context import ExecutionContext
 from tdsim.executor.join_filters import BloomFilter
 from tdsim.expressions.nodes import Column, Expr, columns_of
-from tdsim.plan import steps
+from tdsim.plan import costs, steps
 from tdsim.plan.steps import OneRow, Source, SpoolSource, Stored, TableSource
 
 _NO_POSITIONS = np.empty(0, np.int64)
-_FEW_SEARCHES = 100_000
 _ONE_ROW = Rows(np.zeros(1, np.int16), {})
 
 
@@ -38,10 +38,12 @@ def read(
             rows = Rows(amp_of(np.zeros(1, np.int64), context.amp_count), {})
         case SpoolSource(spool):
             rows = context.spools[spool]
-            context.work.spool(rows, spool.row_bytes, filled=False)
+            context.counters.spool(rows, spool.row_bytes, filled=False)
         case TableSource():
             conditions = source.constraint + conditions  # other values may share a hash
             rows = TableReader(context, source).read(wanted | columns_of(conditions), driver)
+        case _:
+            assert_never(source)
     if bloom_filter and bloom_filter.suits(rows):
         return context.each_batch(
             lambda b: filtered(context, bloom_filter.probed(b), conditions, wanted), rows
@@ -92,7 +94,13 @@ class TableReader:
         self.storage = context.before if source.before else context.storage
         self.searched = self.storage.get(source.table, source.index)
         self.every_amp = np.arange(context.amp_count, dtype=np.int16)
-        self.table_bytes = source.table.bytes_read(at for _, at in source.columns)
+        table, positions = source.table, [at for _, at in source.columns]
+        self.table_bytes: float = table.bytes_read(positions)
+        self.column_partitions = (
+            len(table.column_partitions(positions)) or 1 if table.is_columnar else 1
+        )
+        if table.fixed_columns:
+            self.table_bytes = self.storage.sample(table, None).row_bytes(table)
         self.row_bytes = (
             source.table.entry_bytes(source.index) if source.index else self.table_bytes
         )
@@ -123,10 +131,10 @@ class TableReader:
             case steps.AllRows() if self.is_partitioned and self.source.partitions:
                 return self._whole(self._partitions())
             case steps.AllRows():
-                self.context.work.scan(self.searched, self.row_bytes)
+                self.context.counters.scan(self.searched, self.row_bytes)
                 return self.searched.every_position
             case steps.RowCounts():
-                self.context.work.search(self.searched, self.every_amp, _NO_POSITIONS, 0)
+                self.context.counters.scan(self.searched, 0, reads_rows=False)
                 return self.searched.every_position
             case steps.ValueRange(values=values) if values:
                 places = np.concatenate([value_order(to_arrow([v.value], v.type)) for v in values])
@@ -168,11 +176,15 @@ class TableReader:
             case steps.SpooledRowIds(spool, rowid):
                 ids = self.context.spools[spool]
                 return self._by_rowid(self.searched, ids.amps, ids.columns[rowid].to_numpy())
+            case unknown:
+                assert_never(unknown)
 
-    def _between(self, keys: Ints, span: int = 0) -> Ints:
+    def _between(self, keys: Ints, span: int = 0, sought: Ints | None = None) -> Ints:
         """The rows with some rising keys, or with any up to `span` above each."""
         found = self.searched.between(keys, keys + span)
-        self.context.work.search(self.searched, amps_of(keys), found, self.row_bytes)
+        places, columns = amps_of(keys if sought is None else sought), self.column_partitions
+        columns = 1 if self.source.index else columns
+        self.context.counters.search(self.searched, places, found, self.row_bytes, columns)
         return found
 
     def _with_hashes(self, amps: Amps, hashes: Ints) -> Ints:
@@ -183,7 +195,7 @@ class TableReader:
             return self._between(keys)
         # A hash may be in any partition, so each is searched in turn.
         partitions = self._partitions()
-        if len(keys) * len(partitions) > max(len(self.searched), _FEW_SEARCHES):
+        if costs.scans_instead(len(keys) * len(partitions), len(self.searched)):
             return self._whole(partitions, np.unique(amps))  # as a sliding-window join does
         return self._between(np.sort((keys[:, None] | partitions << PARTITION_SHIFT).ravel()))
 
@@ -195,7 +207,7 @@ class TableReader:
     def _by_rowid(self, table: Subtable, amps: Amps, rowids: Ints) -> Ints:
         found = table.find(amps, rowids)
         found = distinct(found[found >= 0])
-        self.context.work.search(table, amps, found, self.table_bytes)
+        self.context.counters.search(table, amps, found, self.table_bytes, self.column_partitions)
         return found[np.argsort(table.amps(found), kind="stable")]
 
     # Partitions
@@ -207,9 +219,11 @@ class TableReader:
 
     def _whole(self, partitions: Ints, amps: Amps | None = None) -> Ints:
         amps = self.every_amp if amps is None else amps
-        self.context.work.busy[amps] = True
+        self.context.counters.busy[amps] = True
         keys = storage_keys(amps, 0)[:, None] | partitions << PARTITION_SHIFT
-        return self._between(keys.ravel(), LAST_KEY)
+        # A partition that follows the one just read need not be sought.
+        starts = np.diff(self.searched.partitions.searchsorted(partitions), prepend=-2) > 1
+        return self._between(keys.ravel(), LAST_KEY, keys[:, starts].ravel())
 
     def _numbers(self, levels: Sequence[Expr | None], driver: Rows) -> list[tuple[Ints, int]]:
         """For each level that the other side fixes, its rows' numbers, and the level's size."""

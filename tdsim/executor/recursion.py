@@ -34,7 +34,7 @@ class RecursionRounds:
         self._bytes += len(rows) * repeat.target.spool.row_bytes
         spools = {spool for step in loop for spool in step.spools_read()} & context.spools.keys()
         self._spool_rows_read += sum(len(context.spools[spool]) for spool in spools)
-        read = self._spool_rows_read + sum(int(work.read.sum()) for work in loop.values())
+        read = self._spool_rows_read + sum(int(counters.read.sum()) for counters in loop.values())
         if self._earlier is not None and self._earlier.columns == rows.columns:
             raise _runaway("keeps making the same rows")
         if count > MAX_ROUNDS:

@@ -51,6 +51,8 @@ def top_step(context: ExecutionContext, step: TakeTop) -> Rows:
             places -= rank_in_runs(combine([(amps, context.amp_count), *keys], len(rows))[0])
         return rows.take(np.flatnonzero(places < count))
 
-    context.work.sort(rows)
+    context.counters.sort(rows)
     rows = context.each_batch(first, rows)
-    return first(context.bynet.redistribute(rows, context.hashes((), rows)))
+    rows = context.redistribute(rows, context.hashes((), rows))
+    context.counters.sort(rows)
+    return first(rows)

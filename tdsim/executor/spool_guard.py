@@ -48,9 +48,9 @@ class SpoolGuard:
         self.steps: dict[Step, StepRun] = {}
         self._held: dict[Spool, _Held] = {}
 
-    def start(self, step: Step, work: StepCounters) -> None:
+    def start(self, step: Step, counters: StepCounters) -> None:
         self._step = step
-        self._run = self.steps.get(step) or self.steps.setdefault(step, StepRun(work))
+        self._run = self.steps.get(step) or self.steps.setdefault(step, StepRun(counters))
         self._coming: list[tuple[float, float]] = []
         self._pairs: list[int] = []
 

@@ -6,13 +6,18 @@ from datetime import datetime
 from tdsim.catalog.histogram_building import build_histogram
 from tdsim.catalog.histograms import DEFAULT_INTERVALS
 from tdsim.catalog.statistics import Summary
-from tdsim.executor.changes import computed
 from tdsim.executor.context import ExecutionContext
+from tdsim.executor.reading import read
+from tdsim.expressions.nodes import columns_of
 from tdsim.plan.steps import SaveStatistics
 
 
-def save_statistics(context: ExecutionContext, step: SaveStatistics) -> None:
-    _, (*values, frequencies) = computed(context, step.source, step.values)
+def save_statistics(context: ExecutionContext, step: SaveStatistics) -> int:
+    """A histogram is of the whole table, so the groups first go to one AMP."""
+    rows = read(context, step.source, columns_of(step.values))
+    rows = context.redistribute(rows, context.hashes((), rows))
+    context.counters.sort(rows)
+    *values, frequencies = (context.evaluate(value, rows) for value in step.values)
     table, wanted, counts = (
         context.catalog.tables[step.table.id],
         step.wanted,
@@ -36,3 +41,4 @@ def save_statistics(context: ExecutionContext, step: SaveStatistics) -> None:
             )
         )
     context.catalog = context.catalog.with_table(replace(table, statistics=statistics))
+    return len(rows)

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import assert_never
 
 import numpy as np
 
+from tdsim import errors
 from tdsim.amps.rows import Rows, concatenate
 from tdsim.amps.storage import Storage
 from tdsim.catalog.dictionary import Catalog
@@ -17,6 +19,7 @@ from tdsim.executor.fallback import require_protected_indexes, set_fallback
 from tdsim.executor.grouping import group, sum_step
 from tdsim.executor.identities import numbered
 from tdsim.executor.joins import join
+from tdsim.executor.postponement import postponed
 from tdsim.executor.profile import MergeCounts, Profile, StepProfile
 from tdsim.executor.reading import bit_map, read
 from tdsim.executor.recursion import RecursionRounds
@@ -30,7 +33,6 @@ from tdsim.expressions.nodes import Column, columns_of, unchanged
 from tdsim.plan import steps
 from tdsim.plan.logical import Grouping
 from tdsim.plan.steps import Geography, Plan, Spool, Step, Target
-from tdsim.plan.trigger_steps import TriggerStep
 
 
 @dataclass(frozen=True)
@@ -55,18 +57,23 @@ def run_plan(
     spool_guard = spool_guard or SpoolGuard(storage.amp_count, storage.down)
     context, last_uses = ExecutionContext(catalog, storage, spool_guard), plan.last_uses()
     context.spools.update(spools or {})
-    work = {step: StepCounters(context.amp_count) for step in plan.steps}
+    counters = {step: StepCounters(context.amp_count, storage.down) for step in plan.steps}
     made: dict[Step, int] = {}
+    changed: dict[Step, Step] = {}
     rounds: dict[Step, RecursionRounds] = defaultdict(RecursionRounds)
     dispatcher, at = Dispatcher(context, plan.steps), 0
     while at < len(plan.steps):
         step, at = plan.steps[at], at + 1
-        context.start_step(work[step])
-        spool_guard.start(step, work[step])
+        context.start_step(counters[step])
+        spool_guard.start(step, counters[step])
         dispatcher.before(step)
-        rows = (
-            dispatcher.run_step(step) if isinstance(step, TriggerStep) else _run_step(context, step)
-        )
+        try:
+            rows = _run_step(context, dispatcher, changed.get(step, step))
+        except errors.DataError:
+            if not (later := postponed(plan.steps[at - 1 :], changed)):
+                raise
+            changed, at = changed | later, at - 1
+            continue
         _settle(context, step)
         if isinstance(step, steps.Repeat) and not rows and step in rounds:
             rounds.pop(step).end(context, step)
@@ -75,14 +82,16 @@ def run_plan(
             made[step] = made.get(step, 0) + rows
         if isinstance(step, steps.Repeat) and rows:
             first = plan.steps.index(step.back_to)
-            rounds[step].note(context, step, {each: work[each] for each in plan.steps[first:at]})
+            rounds[step].note(
+                context, step, {each: counters[each] for each in plan.steps[first:at]}
+            )
             at = first
             continue
         for spool in step.spools_read():
             if last_uses[spool] is step:
                 context.spools.pop(spool, None)
         at = dispatcher.after(step, at)
-    profiles = [_profile(step, made.get(step), work[step]) for step in plan.steps]
+    profiles = [_profile(step, made.get(step), counters[step]) for step in plan.steps]
     count = made.get(plan.counted) if plan.counted else 0
     if plan.merged:
         context.merged = MergeCounts(*(made[step] if step else 0 for step in plan.merged))
@@ -110,22 +119,20 @@ def run_plan(
 
 def _settle(context: ExecutionContext, step: Step) -> None:
     if step.seconds:
-        context.work.dispatch(step.amp_scope)
-    if context.bynet.rows_moved:
-        context.work.finish(next((spool.row_bytes for spool in step.spools_filled()), 0))
-    context.work.hand_over(context.storage.down)
-    context.worked |= context.work.busy
+        context.counters.dispatch(step.amp_scope)
+    context.counters.hand_over()
+    context.worked |= context.counters.busy
 
 
-def _profile(step: Step, rows: int | None, work: StepCounters) -> StepProfile:
+def _profile(step: Step, rows: int | None, counters: StepCounters) -> StepProfile:
     estimated = round(step.estimate.rows) if step.estimate else None
-    amps, read = int(np.count_nonzero(work.busy)), int(work.read.sum())
-    return StepProfile(estimated, rows, amps, read, work.bynet.rows_moved, work)
+    amps, read = int(np.count_nonzero(counters.busy)), int(counters.read.sum())
+    return StepProfile(estimated, rows, amps, read, counters.bynet.rows_moved, counters)
 
 
-def _run_step(context: ExecutionContext, step: Step) -> int | None:
+def _run_step(context: ExecutionContext, dispatcher: Dispatcher, step: Step) -> int | None:
     """Returns the number of rows that the step made or changed."""
-    if isinstance(step, steps.Writing):
+    if isinstance(step, steps.WritingStep):
         require_protected_indexes(context, step.table)
     match step:
         case steps.Retrieve(source, target):
@@ -133,18 +140,22 @@ def _run_step(context: ExecutionContext, step: Step) -> int | None:
         case steps.Join(joining, target):
             return _deliver(context, join(context, joining, _needs(target)), target)
         case steps.Sum():
-            return _spool(context, sum_step(context, step), step.spool)
+            return context.fill(step.spool, sum_step(context, step))
         case steps.TakeTop():
-            return _spool(context, top_step(context, step), step.spool)
+            return context.fill(step.spool, top_step(context, step))
         case steps.StatFunction():
-            return _spool(context, stat_function(context, step), step.spool)
+            return context.fill(step.spool, stat_function(context, step))
         case steps.Sampling():
-            return _spool(context, sampling(context, step), step.target.spool)
+            return context.fill(step.target.spool, sampling(context, step))
         case steps.AbortTest(source, error):
             if len(read(context, source, frozenset())):
                 raise error
+        case steps.ReferenceTest(source, table, key, every_row):
+            earlier = 0 if every_row else context.storage.key_faults.get((table.id, key), 1)
+            faults = earlier + bool(len(read(context, source, frozenset())))
+            context.storage = context.storage.with_key_faults(table, key, faults)
         case steps.BitMap(sources, rowid, spool):
-            return _spool(context, bit_map(context, sources, rowid), spool)
+            return context.fill(spool, bit_map(context, sources, rowid))
         case steps.Merge():
             return changes.merge(context, step)
         case steps.Insert():
@@ -164,14 +175,22 @@ def _run_step(context: ExecutionContext, step: Step) -> int | None:
         case steps.CreateSubtable(table):
             for index in (None, *table.secondary_indexes):
                 storing.create(context, table, index)
+            for key in table.foreign_keys:
+                context.storage = context.storage.with_key_faults(table, key, 0)
         case steps.SetFallback():
-            set_fallback(context, step)
+            return set_fallback(context, step)
         case steps.DropSubtable(table, index):
             context.storage = context.storage.drop(table, index)
         case steps.SaveStatistics():
-            save_statistics(context, step)
+            return save_statistics(context, step)
         case steps.UpdateDictionary(catalog):
             context.catalog = catalog
+        case steps.Fire() | steps.When() | steps.SetValues() | steps.EndFiring():
+            return dispatcher.run_step(step)
+        case steps.Lock() | steps.EndTransaction():
+            pass
+        case _:
+            assert_never(step)
     return None
 
 
@@ -186,30 +205,23 @@ def _deliver(context: ExecutionContext, rows: Rows, target: Target) -> int:
         projected = Rows(rows.amps, dict(zip(projected.columns, values, strict=True)))
     if target.geography is Geography.REDISTRIBUTED:
         hashes = context.hashes(target.keys, rows)
-        projected = context.bynet.redistribute(projected, hashes, target.hash_sorted)
+        projected = context.redistribute(projected, hashes, target.hash_sorted)
     elif target.geography is Geography.DUPLICATED:
-        projected = context.bynet.duplicate(projected)
+        projected = context.duplicate(projected)
     kept = context.spools.get(target.spool) if target.append else None
-    count = _spool(context, projected, target.spool)
-    if target.hash_sorted or target.order:
-        context.work.sort(projected)
+    count = context.fill(target.spool, projected)
     if kept is not None:
         context.spools[target.spool] = concatenate([kept, projected])
+    if target.hash_sorted or target.order or target.distinct:
+        context.counters.sort(context.spools[target.spool] if target.distinct else projected)
     if target.distinct:
         grouping = Grouping(unchanged(projected.columns), ())
         unique = context.each_batch(
             lambda batch: group(context, batch, grouping), context.spools[target.spool]
         )
-        context.work.sort(context.spools[target.spool])
         context.spools[target.spool] = unique
         return len(unique)
     return count
-
-
-def _spool(context: ExecutionContext, rows: Rows, spool: Spool) -> int:
-    context.spools[spool] = rows
-    context.work.spool(rows, spool.row_bytes, filled=True)
-    return len(rows) * (context.amp_count if rows.duplicated else 1)
 
 
 def _returned(context: ExecutionContext, answer: Target) -> Rows:

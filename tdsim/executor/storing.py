@@ -4,6 +4,8 @@ A row is stored on the AMP that holds it now. Getting it to the right one is the
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +19,7 @@ from tdsim.amps.segment import Segment, amps_of, storage_keys, stored_order
 from tdsim.amps.storage import row_keys, row_order
 from tdsim.amps.subtable import Subtable
 from tdsim.catalog.tables import SecondaryIndex, Table
+from tdsim.datatypes.hashing import amp_of
 from tdsim.datatypes.types import DataType
 from tdsim.executor.context import ExecutionContext
 from tdsim.executor.grouping import equality_codes
@@ -39,31 +42,63 @@ def add_rows(
     skip_duplicates: bool = False,
     rowids: Ints | None = None,
 ) -> Segment:
-    """Store rows in the table's own subtable, and return them. An update keeps its row ids."""
+    """Store rows in the table's own subtable, with new ids if they have none."""
+    rows = _placed(context, table, amps, values, rowids)
+    _count_writes(context, table, None, rows.keys)
+    rows = _without_duplicates(context, table, rows, skip_duplicates)
+    if rowids is None:
+        rows = replace(rows, rowids=context.storage.get(table).new_rowids(rows.keys))
+    context.storage = context.storage.insert(table, None, rows)
+    return rows
+
+
+def update_rows(
+    context: ExecutionContext,
+    table: Table,
+    positions: Ints,
+    old: Segment,
+    values: Sequence[pa.Array],
+) -> Segment:
+    """Give stored rows new values. They keep their primary index value, and so their places."""
+    rows = _placed(context, table, old.amps, values, old.rowids)
+    remove_rows(context, table, positions)
+    if not table.unique_keys:
+        _without_duplicates(context, table, rows, skip=False)
+    context.storage = context.storage.insert(table, None, rows)
+    return rows
+
+
+def _placed(
+    context: ExecutionContext,
+    table: Table,
+    amps: Amps,
+    values: Sequence[pa.Array],
+    rowids: Ints | None,
+) -> Segment:
     for column, array in zip(table.columns, values, strict=True):
         if array.null_count and not column.nullable:
             raise errors.NULL_IN_NOT_NULL(hint=f"The column is {table.name}.{column.name}.")
     keys = row_keys(table, amps, values, context.amp_count, rowids)
-    rows = _sorted(Segment(keys, keys if rowids is None else rowids, values))
-    subtable, types = context.storage.get(table), [column.type for column in table.columns]
-    _count_writes(context, table, None, rows.keys)
+    return _sorted(Segment(keys, keys if rowids is None else rowids, values))
+
+
+def _without_duplicates(
+    context: ExecutionContext, table: Table, rows: Segment, skip: bool
+) -> Segment:
+    """A SET table skips or refuses a row that it has, and a UPI refuses a value that it has."""
     # A unique index rules out duplicate rows by itself, and reports them under its own number.
-    whole_rows = not table.multiset and (skip_duplicates or not table.unique_keys)
-    if whole_rows or table.unique_primary_index:
-        neighbours = _neighbours(context, subtable, rows, table.row_bytes)
-        if whole_rows and len(
-            repeated := _repeats(subtable, neighbours, rows, types, range(len(types)))
-        ):
-            if not skip_duplicates:
-                raise errors.DUPLICATE_ROW(table.full_name)
-            rows = rows.take(np.delete(np.arange(len(rows)), repeated))
-        if table.unique_primary_index and len(
-            _repeats(subtable, neighbours, rows, types, table.primary_index)
-        ):
-            raise errors.DUPLICATE_PRIMARY_KEY(table.full_name)
-    if rowids is None:
-        rows = Segment(rows.keys, subtable.new_rowids(rows.keys), rows.columns)
-    context.storage = context.storage.insert(table, None, rows)
+    whole_rows = not table.multiset and (skip or not table.unique_keys)
+    if not (whole_rows or table.unique_primary_index):
+        return rows
+    subtable, types = context.storage.get(table), [column.type for column in table.columns]
+    neighbours = _neighbours(context, subtable, rows, table.row_bytes)
+    repeats = partial(_repeats, subtable, neighbours)
+    if whole_rows and len(repeated := repeats(rows, types, range(len(types)))):
+        if not skip:
+            raise errors.DUPLICATE_ROW(table.full_name)
+        rows = rows.take(np.delete(np.arange(len(rows)), repeated))
+    if table.unique_primary_index and len(repeats(rows, types, table.primary_index)):
+        raise errors.DUPLICATE_PRIMARY_KEY(table.full_name)
     return rows
 
 
@@ -80,17 +115,15 @@ def _count_writes(
     amps = places = amps_of(keys)
     if len(keys) > 1:  # rows with one hash lie together
         places = amps_of(keys.compress(np.append(True, keys[1:] != keys[:-1])))
-    context.work.write(context.storage.get(table, index), amps, places, table.entry_bytes(index))
+    context.counters.write(
+        context.storage.get(table, index), amps, places, table.entry_bytes(index)
+    )
     if (copy := context.storage.copy_of(table, index)) is not None:
-        amps, places = (
-            keepers(
-                own[with_two_copies(own, context.amp_count, context.storage.down)],
-                context.amp_count,
-            )
-            for own in (amps, places)
-        )
-        context.bynet.messages += len(amps)
-        context.work.write(copy, amps, places, table.entry_bytes(index))
+        count, down = context.amp_count, context.storage.down
+        amps, places = (own[with_two_copies(own, count, down)] for own in (amps, places))
+        width = table.entry_bytes(index)
+        context.counters.send(amps, keepers(amps, count), width)
+        context.counters.write(copy, keepers(amps, count), keepers(places, count), width)
 
 
 def rows_at(subtable: Subtable, positions: Ints | None) -> Segment:
@@ -111,7 +144,7 @@ def _neighbours(
     """The stored rows with the same hashes as some new ones: all that could be duplicates."""
     keys = distinct(rows.keys)
     found = subtable.between(keys, keys)
-    context.work.search(subtable, amps_of(keys), found, row_bytes)
+    context.counters.search(subtable, amps_of(keys), found, row_bytes)
     return found
 
 
@@ -154,7 +187,10 @@ def _entries(
 ) -> Segment:
     values = {at: rows.columns[at] for at in index.columns}
     order = row_order(table, index, values)
-    amps = context.bynet.address(order) if index.unique else rows.amps
+    amps = rows.amps
+    if index.unique:  # its entry goes to the AMP that owns the value
+        amps = amp_of(order, context.amp_count)
+        context.counters.send(rows.amps, amps, table.entry_bytes(index))
     keys = storage_keys(amps, order)
     _count_writes(context, table, index, np.sort(keys))
     return Segment(keys, rows.rowids, list(values.values()))

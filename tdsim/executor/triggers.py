@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import assert_never
 
 from tdsim import errors
 from tdsim.amps.rows import Rows
@@ -10,15 +11,19 @@ from tdsim.executor.context import ExecutionContext
 from tdsim.executor.reading import read
 from tdsim.executor.sorting import sort
 from tdsim.expressions.nodes import Column, Literal, columns_of
-from tdsim.plan.steps import Insert, Spool, SpoolSource, Step, Writing
-from tdsim.plan.trigger_steps import (
+from tdsim.plan.steps import (
     MAX_CASCADE,
     EndFiring,
     Fire,
+    Insert,
     Routine,
     SetValues,
+    Spool,
+    SpoolSource,
+    Step,
     TriggerStep,
     When,
+    WritingStep,
 )
 
 
@@ -53,7 +58,7 @@ class Dispatcher:
 
     def before(self, step: Step) -> None:
         """A statement begins to change its table, whose indexes' upkeep may read it as it was."""
-        if not self.end or not isinstance(step, Writing) or step.table.query:
+        if not self.end or not isinstance(step, WritingStep) or step.table.query:
             return
         if len(self.frames) > MAX_CASCADE:
             last = self.frames[-1].fire.routine.trigger
@@ -76,6 +81,8 @@ class Dispatcher:
                     context.evaluate(value, row), value.type
                 )
             self._send_row()
+        elif not isinstance(step, EndFiring):
+            assert_never(step)
         return None
 
     def _frame(self, step: Fire) -> _Frame:
@@ -89,7 +96,9 @@ class Dispatcher:
             return _Frame(step, rows, table, int(len(rows) > 0 or not step.needs_rows))
         rows = read(context, step.source, frozenset(rows.columns))
         # In the order of their values, so that no design changes what the firings do.
-        rows = sort(context.bynet.redistribute(rows, context.hashes((), rows)), (), step.columns)
+        rows = context.redistribute(rows, context.hashes((), rows))
+        context.counters.sort(rows)
+        rows = sort(rows, (), step.columns)
         used = routine.row.values()
         values = {own: to_python(rows.columns[c], c.type) for own, c in pairs if own in used}
         return _Frame(step, rows, table, len(rows), values)

@@ -15,14 +15,16 @@ from tdsim.executor.sorting import sort
 from tdsim.executor.window_frames import frame_totals
 from tdsim.expressions.nodes import Aggregate, Column
 from tdsim.plan.logical import CorrelationKey, WindowFunction
-from tdsim.plan.steps import StatFunction
+from tdsim.plan.steps import SpoolSource, StatFunction
 
 
 def stat_function(context: ExecutionContext, step: StatFunction) -> Rows:
     rows = read(context, step.source, frozenset(step.columns))
     if step.redistributes:
-        rows = context.bynet.redistribute(rows, context.hashes(step.partition, rows))
-    context.work.sort(rows)
+        rows = context.redistribute(rows, context.hashes(step.partition, rows))
+    context.fill(step.sorted_spool, rows)
+    context.counters.sort(rows)
+    rows = read(context, SpoolSource(step.sorted_spool), frozenset(step.columns))
     return context.each_batch(lambda batch: _computed(context, batch, step), rows)
 
 

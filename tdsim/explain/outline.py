@@ -42,7 +42,7 @@ def _spools(step: Step) -> set[steps.Spool]:
 
 
 def _written(step: Step) -> set[int]:
-    return {step.table.id} if isinstance(step, steps.Writing) else set()
+    return {step.table.id} if isinstance(step, steps.WritingStep) else set()
 
 
 def _tables(step: Step) -> set[int]:

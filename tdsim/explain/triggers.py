@@ -1,29 +1,32 @@
 """The wording of the steps that run triggers."""
 
 from collections.abc import Iterator
+from typing import assert_never
 
 from tdsim.explain.layout import Paragraph, counted, duration
 from tdsim.explain.phrases import Phrases, confidence
-from tdsim.plan.steps import OneRow, Source, SpoolSource
-from tdsim.plan.trigger_steps import (
+from tdsim.plan.steps import (
     MAX_CASCADE,
     EndFiring,
     Fire,
+    OneRow,
     Routine,
     SetValues,
+    Source,
+    SpoolSource,
     TriggerStep,
     When,
 )
 
 
-def trigger_paragraphs(say: Phrases, step: TriggerStep, label: str) -> Iterator[Paragraph]:
+def trigger_paragraphs(step: TriggerStep, label: str, text: str) -> Iterator[Paragraph]:
     if isinstance(step, Fire) and step.routine.trigger.for_each_row and not step.again:
         yield Paragraph(label, "<BEGIN ROW TRIGGER LOOP>")
         label = ""
-    yield Paragraph(label, "  ".join(_sentences(say, step)))
+    yield Paragraph(label, text)
 
 
-def _sentences(say: Phrases, step: TriggerStep) -> Iterator[str]:
+def trigger_sentences(say: Phrases, step: TriggerStep) -> Iterator[str]:
     match step:
         case Fire():
             yield from _fire(say, step)
@@ -37,11 +40,10 @@ def _sentences(say: Phrases, step: TriggerStep) -> Iterator[str]:
             yield f"<END ROW TRIGGER LOOP> for step {_bounds(say, routine)[0]}."
             if step.seconds:
                 yield f"The estimated time for the other rows is {duration(step.seconds)}."
-            return
         case EndFiring(routine):
             yield f"We end the statement trigger of step {_bounds(say, routine)[0]}."
-    if step.seconds:
-        yield f"The estimated time for this step is {duration(step.seconds)}."
+        case _:
+            assert_never(step)
 
 
 def _reading(say: Phrases, source: Source) -> str:

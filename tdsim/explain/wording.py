@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import assert_never
 
 from tdsim.datatypes.types import BOOLEAN
 from tdsim.explain.layout import Paragraph, counted, duration
 from tdsim.explain.outline import in_parallel
 from tdsim.explain.phrases import SPOOL_EXTENTS, Phrases, Spools, confidence, label, partition_count
-from tdsim.explain.triggers import trigger_paragraphs
+from tdsim.explain.triggers import trigger_paragraphs, trigger_sentences
 from tdsim.expressions.build import is_nullable
 from tdsim.expressions.nodes import Call, Expr
 from tdsim.plan import steps
 from tdsim.plan.logical import JoinKind, Severity
-from tdsim.plan.steps import JoinMethod, OneRow, Plan, SpoolSource, TableSource
-from tdsim.plan.trigger_steps import TriggerStep
+from tdsim.plan.steps import JoinMethod, OneRow, Plan, SpoolSource, TableSource, TriggerStep
 
 _METHODS = {
     JoinMethod.MERGE: "merge join",
@@ -26,7 +26,7 @@ _METHODS = {
     JoinMethod.ROW_ID: "row id join",
 }
 _SEVERITIES = {s: s.name.lower() for s in Severity} | {Severity.EXCLUSIVE: "exclusive use"}
-_UNTIMED = steps.TakeTop | steps.StatFunction | steps.Sampling
+_UNTIMED = steps.TakeTop | steps.StatFunction | steps.Sampling | steps.EndFiring
 
 
 def explain(plan: Plan, statement: int = 1) -> list[Paragraph]:
@@ -42,9 +42,6 @@ def spool_names(plan: Plan) -> Spools:
 def _worded(plan: Plan, statement: int, spools: Spools) -> list[Paragraph]:
     found: list[Paragraph] = []
     for number, group in enumerate(in_parallel(plan.steps), 1):
-        if isinstance(group[0], TriggerStep):
-            found += trigger_paragraphs(Phrases(group[0], spools), group[0], f"{number})")
-            continue
         opening = {1: "First, we", 2: "Next, we"}.get(number, "We")
         if isinstance(group[0], steps.EndTransaction):
             opening = "Finally, we"
@@ -70,7 +67,9 @@ def _paragraph(say: Phrases, number: int, opening: str, depth: int = 1) -> Itera
     step, sentences = say.step, list(_sentences(say))
     if step.seconds and not isinstance(step, _UNTIMED):
         sentences.append(f"The estimated time for this step is {duration(step.seconds)}.")
-    if isinstance(step, steps.BitMap):  # its indexes are listed a line each
+    if isinstance(step, TriggerStep):
+        yield from trigger_paragraphs(step, f"{number})", "  ".join(sentences))
+    elif isinstance(step, steps.BitMap):  # its indexes are listed a line each
         yield Paragraph(f"{number})", f"{opening} {sentences[0]}")
         for place, index in enumerate(step.indexes, 1):
             yield Paragraph(f"{place})", f"The bit map built for {say.bit_map(index)}.", 2)
@@ -119,7 +118,20 @@ def _sentences(say: Phrases) -> Iterator[str]:
             yield f"Samples are specified as a {measure} of rows."
         case steps.AbortTest(source):
             yield f"do {say.opening('ABORT test', with_map=False)} from {say.source(source)}."
-        case steps.Writing():
+        case steps.ReferenceTest(source, table, key):
+            name = f"the soft foreign key {table.full_name} ({', '.join(table.names(key.columns))})"
+            yield f"do {say.opening('test', with_map=False)} of {name} from {say.source(source)}."
+            yield "If there is a row, the optimizer stops relying on that key."
+        case steps.Fire() | steps.When() | steps.SetValues() | steps.EndFiring():
+            yield from trigger_sentences(say, step)
+        case (
+            steps.Insert()
+            | steps.Update()
+            | steps.Delete()
+            | steps.Merge()
+            | steps.DeleteCopies()
+            | steps.MergeTotals()
+        ):
             yield from _change(say, step)
         case steps.CreateSubtable(table):
             yield f"create the table header for {table.full_name} on all AMPs."
@@ -144,8 +156,11 @@ def _sentences(say: Phrases) -> Iterator[str]:
             if wanted:
                 what = f"statistics on {table.full_name} ({table.label(wanted.statistic)})"
             yield f"save the {what} from {say.source(source)} in the dictionary."
+            yield "Its rows are redistributed to a single AMP."
         case steps.UpdateDictionary():
             yield "update the dictionary, and spoil the parser's dictionary cache."
+        case _:
+            assert_never(step)
 
 
 def _lock(step: steps.Lock) -> str:
@@ -232,7 +247,7 @@ def _stat_function(say: Phrases, step: steps.StatFunction) -> Iterator[str]:
         motion = "redistributed to a single AMP in TD_Map1"
     yield (
         f"do {say.opening('STAT FUNCTION step')} from {say.source(step.source)} "
-        f"into {say.spools.name(steps.Spool(step.amp_scope, 0))} (Last Use), which is {motion}."
+        f"into {say.spools.name(step.sorted_spool)} (Last Use), which is {motion}."
     )
     if step.partition:
         yield f"The rows are partitioned by {say.listed(step.partition)}."
@@ -275,7 +290,7 @@ def _merge(say: Phrases, step: steps.Merge, origin: str) -> Iterator[str]:
     yield f"do {action} into {name} from {origin} with a condition of {say.condition(terms)}."
 
 
-def _change(say: Phrases, step: steps.Writing) -> Iterator[str]:
+def _change(say: Phrases, step: steps.WritingStep) -> Iterator[str]:
     source, table = step.source, step.table
     if isinstance(source, TableSource) and source.table is table:
         source = replace(source, covering=False)  # the rows are reached in order to change them
@@ -324,12 +339,14 @@ def _change(say: Phrases, step: steps.Writing) -> Iterator[str]:
         indexes = tuple(i for i in indexes if any(at in i.columns for at, _ in step.assignments))
     if indexes:
         yield f"We also maintain {' and '.join(f'index # {index.number}' for index in indexes)}."
+    if table.fallback:
+        yield "We also change the fallback copies."
     yield from _captures(say, step)
     if step.estimate and not isinstance(source, OneRow):
         yield f"The size is {confidence(step.estimate)}."
 
 
-def _captures(say: Phrases, step: steps.Writing) -> Iterator[str]:
+def _captures(say: Phrases, step: steps.WritingStep) -> Iterator[str]:
     if isinstance(step, steps.Update | steps.Delete | steps.Merge) and step.removed:
         yield f"The old rows are kept in {say.spools.name(step.removed.spool)}."
     if isinstance(step, steps.Update | steps.Insert | steps.Merge) and step.added:

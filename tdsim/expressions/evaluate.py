@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from tdsim.datatypes.arrays import Vector, spread, take, truths
 from tdsim.datatypes.values import to_arrow
-from tdsim.errors import BUG
+from tdsim.errors import BUG, DataError
 from tdsim.expressions.nodes import Column, Expr, Literal, conjuncts
 from tdsim.expressions.registry import lookup
 
@@ -25,12 +25,21 @@ def select(
 ) -> Vector:
     """The rising positions of the rows where every condition is true.
 
-    Each condition sees only the rows that passed the ones before it.
+    Each condition sees only the rows that passed the ones before it. One that fails, as by
+    dividing by zero, waits for the others: their order must not decide whether there is an error.
     """
     rows = _Rows(columns, length, amp_count)
-    for condition in conditions:
-        for term in conjuncts(condition):
-            rows = rows.subset(np.flatnonzero(truths(rows.column(term))))
+    terms = [term for condition in conditions for term in conjuncts(condition)]
+    while terms:
+        failures, before = dict[Expr, DataError](), rows.length
+        for term in terms:
+            try:
+                rows = rows.subset(np.flatnonzero(truths(rows.column(term))))
+            except DataError as failure:
+                failures[term] = failure
+        terms = list(failures)
+        if terms and rows.length == before:
+            raise failures[terms[0]]
     return np.arange(length) if rows.positions is None else rows.positions
 
 

@@ -12,7 +12,7 @@ from tdsim.executor.profile import Profile
 from tdsim.insight.profiles import Effort, PlanReport, report
 from tdsim.insight.space import footprint
 from tdsim.insight.statements import has_statement
-from tdsim.plan.steps import Plan, TableSource, Writing
+from tdsim.plan.steps import Plan, TableSource, WritingStep
 from tdsim.syntax.tokens import significant_tokens
 
 _QUERIES_KEPT = 100
@@ -30,7 +30,7 @@ def base_tables(catalog: Catalog, plan: Plan) -> Iterator[str]:
     """The full names of the tables that a plan reads or writes, itself or through an index."""
     for step in plan.steps:
         tables = [source.table for source in step.sources() if isinstance(source, TableSource)]
-        for table in [*tables, step.table] if isinstance(step, Writing) else tables:
+        for table in [*tables, step.table] if isinstance(step, WritingStep) else tables:
             if table.query:
                 yield from (catalog.tables[o.table_id].full_name for o in table.query.occurrences)
             elif not table.read_only:

@@ -168,7 +168,7 @@ def _bad_estimate(report: StepReport, reports: Sequence[StepReport]) -> Iterator
             f"{report.did.actual_rows:,}."
         )
         sources, earlier = list(report.step.sources()), _upstream(report, reports)
-        if any(isinstance(step, steps.Writing) for step in earlier):
+        if any(isinstance(step, steps.WritingStep) for step in earlier):
             text += " Its rows depend on what a change did, of which statistics say little."
         elif any(isinstance(source, steps.SpoolSource) and source.conditions for source in sources):
             text += " Statistics say nothing of values that the query computes."

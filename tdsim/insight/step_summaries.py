@@ -6,7 +6,7 @@ from tdsim.catalog.tables import SecondaryIndex, Table
 from tdsim.explain.layout import counted
 from tdsim.expressions.nodes import Expr
 from tdsim.expressions.sql_text import sql_text
-from tdsim.plan import steps, trigger_steps
+from tdsim.plan import steps
 from tdsim.plan.logical import JoinKind
 from tdsim.plan.steps import Geography, Source, Spool, SpoolSource, Step, TableSource, Target
 
@@ -105,13 +105,13 @@ class Summarizer:
                 return f"sample {self._source(step.source)}{self._into(step.target)}"
             case steps.AbortTest(source):
                 return f"fail if {self._source(source)} has such a row"
-            case trigger_steps.Fire(source, routine):
+            case steps.Fire(source, routine):
                 return f"fire the trigger {routine.trigger.name} for {self._source(source)}"
-            case trigger_steps.When():
+            case steps.When():
                 return "test the trigger's WHEN condition"
-            case trigger_steps.SetValues():
+            case steps.SetValues():
                 return "set values in the new row"
-            case trigger_steps.EndFiring(routine):
+            case steps.EndFiring(routine):
                 return f"end the trigger {routine.trigger.name}"
             case steps.Writing():
                 return self._change(step)
@@ -152,7 +152,7 @@ class Summarizer:
             doing.append("drop duplicates" if target.distinct else "sort")
         return "".join(f", {verb}" for verb in doing) + f" → {self._spool(target.spool)}"
 
-    def _change(self, step: steps.Writing) -> str:
+    def _change(self, step: steps.WritingStep) -> str:
         source, name = step.source, table_name(step.table)
         verb = {
             steps.Insert: "insert into",

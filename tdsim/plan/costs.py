@@ -1,14 +1,18 @@
-"""The cost model: simulated seconds on the busiest AMP. See docs/explain.md."""
+"""The cost model: for each operator, one function from counts to simulated seconds.
 
-from math import e, log2
-from typing import Any, TypeVar
+The planner calls these with its estimates for the busiest AMP, and the executor with what it has
+counted on every AMP. An operator ends when its busiest AMP does, and a step takes as long as its
+operators together. So an estimated time is wrong only where a count was misjudged.
+"""
+
+from typing import Any, TypeVar, assert_never
 
 import numpy as np
 import numpy.typing as npt
 
-from tdsim.plan.steps import AmpScope
+from tdsim.plan.steps import AmpScope, JoinMethod
 
-# The planner prices estimates, and the executor prices each AMP's counts, by the same formulas.
+# A count for one AMP, or one for each.
 Amount = TypeVar("Amount", float, npt.NDArray[np.floating[Any] | np.int64])
 
 BLOCK_BYTES = 64 * 1024
@@ -22,18 +26,47 @@ COMPARE = 0.4e-6  # one comparison in a sort
 MESSAGE_ROW = 6e-6  # sending or receiving a row
 MESSAGE_BYTE = 20e-9
 DISPATCH = {AmpScope.ONE: 0.0005, AmpScope.TWO: 0.001, AmpScope.FEW: 0.0015, AmpScope.ALL: 0.003}
+_FEW_SEARCHES = 100_000
 
 
-def scan(rows: Amount, row_bytes: float) -> Amount:
-    """Reading or writing rows in sequence."""
+def dispatch(scope: AmpScope) -> float:
+    """Sending a step to its AMPs, and hearing that they have finished."""
+    return DISPATCH[scope]
+
+
+def spool(rows: Amount, row_bytes: float) -> Amount:
+    """Filling a spool, or reading one."""
     return rows * (ROW + row_bytes / BLOCK_BYTES * NEXT_BLOCK)
 
 
-def seek(searches: Amount, stored_rows: float, row_bytes: float) -> Amount:
-    """Reaching scattered places in a subtable. A block that holds several is read once."""
-    blocks = 1 + stored_rows * row_bytes / BLOCK_BYTES
-    missed: Amount = e ** (searches * (-1 / blocks))
-    return (1 - missed) * (blocks * ANY_BLOCK) + searches * ROW
+def scan(rows: Amount, row_bytes: float) -> Amount:
+    """Finding the start of a subtable, and reading all of it in sequence."""
+    return ANY_BLOCK + _following(1.0, rows, row_bytes)
+
+
+def search(
+    places: Amount, rows: Amount, stored_rows: float, row_bytes: float, column_partitions: int = 1
+) -> Amount:
+    """Seeking some places in a subtable, and reading or writing the rows there.
+
+    A block that holds several of the places is sought once (Cardenas's formula). In a columnar
+    table, each column partition has blocks of its own.
+    """
+    blocks = 1 + stored_rows * row_bytes / column_partitions / BLOCK_BYTES
+    missed: Amount = (1 - 1 / blocks) ** places
+    sought = (1 - missed) * (blocks * column_partitions)
+    return sought * ANY_BLOCK + places * ROW + _following(sought, rows, row_bytes)
+
+
+def _following(sought: Amount | float, rows: Amount, row_bytes: float) -> Amount:
+    """Examining rows, and reading on where they fill more blocks than were sought."""
+    further = rows * (row_bytes / BLOCK_BYTES) - sought
+    return further * (further > 0) * NEXT_BLOCK + rows * ROW
+
+
+def scans_instead(searches: float, stored_rows: float) -> bool:
+    """Whether to read partitions whole, sooner than seek each of many row hashes in each."""
+    return searches > max(stored_rows, _FEW_SEARCHES)
 
 
 def transfer(rows: Amount, row_bytes: float) -> Amount:
@@ -41,5 +74,27 @@ def transfer(rows: Amount, row_bytes: float) -> Amount:
     return rows * (MESSAGE_ROW + row_bytes * MESSAGE_BYTE)
 
 
-def sort(rows: float) -> float:
-    return rows * log2(rows + 1) * COMPARE
+def sort(rows: Amount) -> Amount:
+    comparisons: Amount = rows * np.log2(rows + 1)
+    return comparisons * COMPARE
+
+
+def aggregate(rows: Amount) -> Amount:
+    """Adding each row to its group's totals."""
+    return rows * ROW
+
+
+def join(method: JoinMethod, left: Amount, right: Amount, result: Amount) -> Amount:
+    """Pairing two sides. Comparing a row's key is part of the price of reading it."""
+    making = result * ROW
+    match method:
+        case JoinMethod.HASH | JoinMethod.DYNAMIC_HASH:  # the right side becomes a hash table
+            return making + right * ROW
+        case JoinMethod.PRODUCT:
+            return making + left * right * PAIR
+        case JoinMethod.SLIDING_WINDOW:  # the partitions must also be merged with each other
+            return making + sort(left + right) / 4
+        case JoinMethod.MERGE | JoinMethod.ROWKEY_MERGE | JoinMethod.NESTED | JoinMethod.ROW_ID:
+            return making
+        case _:
+            assert_never(method)

@@ -1,6 +1,6 @@
 """The steps of a plan. This one list is both worded by EXPLAIN and run by the AMPs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import Enum, IntEnum, StrEnum, auto
@@ -8,8 +8,9 @@ from typing import NamedTuple, TypeAlias
 
 from tdsim import errors
 from tdsim.catalog.dictionary import Catalog
+from tdsim.catalog.objects import Trigger
 from tdsim.catalog.statistics import Options, Statistic
-from tdsim.catalog.tables import Check, SecondaryIndex, Table
+from tdsim.catalog.tables import Check, ForeignKey, SecondaryIndex, Table
 from tdsim.expressions.nodes import Column, Expr, Items, Literal
 from tdsim.plan.logical import Grouping, JoinKind, LockRequest, Severity, SortKey, WindowFunction
 
@@ -209,7 +210,9 @@ class Capture:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Step:
+class _Step:
+    """What every step has: the AMPs that it involves, and what the planner expects of it."""
+
     amp_scope: AmpScope = AmpScope.ALL
     estimate: Estimate | None = None
     seconds: float = 0.0
@@ -235,7 +238,7 @@ class Step:
 
 
 @dataclass(frozen=True, eq=False)
-class Reading(Step):
+class Reading(_Step):
     source: Source
 
     def sources(self) -> Iterator[Source]:
@@ -252,11 +255,11 @@ class Retrieve(Reading):
 class Repeat(Retrieve):
     """Ends a round of a recursion. If it finds rows, the plan goes back to an earlier step."""
 
-    back_to: Step = field(kw_only=True)
+    back_to: "Step" = field(kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
-class Join(Step):
+class Join(_Step):
     joining: Joining
     target: Target
 
@@ -265,7 +268,7 @@ class Join(Step):
 
 
 @dataclass(frozen=True, eq=False)
-class BitMap(Step):
+class BitMap(_Step):
     """Keeps the row ids that several NUSIs have in common."""
 
     indexes: tuple[TableSource, ...]
@@ -301,6 +304,11 @@ class StatFunction(Reading):
     functions: tuple[tuple[Column, WindowFunction], ...]
     redistributes: bool  # a partition's rows may lie on several AMPs
     spool: Spool
+    sorted_spool: Spool  # where the rows are brought together and sorted, before the functions
+
+    def spools_read(self) -> Iterator[Spool]:
+        yield from super().spools_read()
+        yield self.sorted_spool
 
 
 @dataclass(frozen=True, eq=False)
@@ -320,9 +328,24 @@ class AbortTest(Reading):
 
 
 @dataclass(frozen=True, eq=False)
+class ReferenceTest(Reading):
+    """Notes that a foreign key WITH NO CHECK OPTION is broken, if its source has a row.
+
+    Such a key refuses nothing, but no plan may rely on it while a child lacks its parent.
+    """
+
+    table: Table
+    key: ForeignKey
+    every_row: bool  # was tested, and not only those that a statement changed
+
+
+@dataclass(frozen=True, eq=False)
 class Writing(Reading):
     table: Table
     within: tuple[Check, ...] = field(default=(), kw_only=True)  # views' WITH CHECK OPTION
+
+    def captures(self) -> Iterator[Capture]:
+        return (part for part in vars(self).values() if isinstance(part, Capture))
 
 
 @dataclass(frozen=True, eq=False)
@@ -389,18 +412,18 @@ class MergeTotals(Writing):
 
 
 @dataclass(frozen=True, eq=False)
-class CreateSubtable(Step):
+class CreateSubtable(_Step):
     table: Table
 
 
 @dataclass(frozen=True, eq=False)
-class BuildIndex(Step):
+class BuildIndex(_Step):
     table: Table
     index: SecondaryIndex
 
 
 @dataclass(frozen=True, eq=False)
-class RewriteRows(Step):
+class RewriteRows(_Step):
     table: Table
     columns: tuple[Column, ...]  # those that it had
     values: tuple[Expr, ...]  # for those that it has now
@@ -408,14 +431,14 @@ class RewriteRows(Step):
 
 
 @dataclass(frozen=True, eq=False)
-class SetFallback(Step):
+class SetFallback(_Step):
     """Builds or drops the second copies of a table's subtables, as the table now says."""
 
     table: Table
 
 
 @dataclass(frozen=True, eq=False)
-class DropSubtable(Step):
+class DropSubtable(_Step):
     table: Table
     index: SecondaryIndex | None = None
 
@@ -437,7 +460,7 @@ class SaveStatistics(Reading):
 
 
 @dataclass(frozen=True, eq=False)
-class UpdateDictionary(Step):
+class UpdateDictionary(_Step):
     catalog: Catalog
 
 
@@ -448,7 +471,7 @@ class TableLock(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Lock(Step):
+class Lock(_Step):
     """With one session nothing waits for a lock, but plans show what Teradata would take."""
 
     locks: tuple[TableLock, ...]
@@ -456,8 +479,82 @@ class Lock(Step):
 
 
 @dataclass(frozen=True, eq=False)
-class EndTransaction(Step):
+class EndTransaction(_Step):
     pass
+
+
+# The steps that decide when, and how often, a trigger's own steps run. A plan holds each trigger's
+# steps once, between the first Fire that names it and its EndFiring.
+
+MAX_CASCADE = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Routine:
+    """How a trigger's steps know the changed rows, whichever statement changed them."""
+
+    trigger: Trigger
+    columns: tuple[Column, ...]  # old values, then new ones
+    row: Mapping[Expr, Column]
+    table: Spool | None
+
+
+@dataclass(frozen=True, eq=False)
+class Fire(Reading):
+    routine: Routine
+    columns: tuple[Column, ...]  # of the source, one for each of the routine's
+    again: bool  # the trigger's steps are earlier in the plan
+    needs_rows: bool = False  # even a statement trigger does not fire without them
+    result: Spool | None = None  # the source's rows, as SET has left them
+
+
+@dataclass(frozen=True, eq=False)
+class When(Reading):
+    """Ends this firing, unless its source has a row."""
+
+    routine: Routine
+
+
+@dataclass(frozen=True, eq=False)
+class SetValues(Reading):
+    assignments: tuple[tuple[Column, Expr], ...]  # to columns of the routine
+
+
+@dataclass(frozen=True, eq=False)
+class EndFiring(_Step):
+    """Its time is that of all the firings after the first."""
+
+    routine: Routine
+
+
+TriggerStep: TypeAlias = Fire | When | SetValues | EndFiring
+
+# The steps that write rows.
+WritingStep: TypeAlias = Insert | Update | Delete | Merge | DeleteCopies | MergeTotals
+
+# A new kind of step goes here. The type checker then finds each match that lacks it.
+Step: TypeAlias = (
+    Lock
+    | Retrieve
+    | Join
+    | BitMap
+    | Sum
+    | TakeTop
+    | StatFunction
+    | Sampling
+    | AbortTest
+    | ReferenceTest
+    | WritingStep
+    | TriggerStep
+    | CreateSubtable
+    | BuildIndex
+    | RewriteRows
+    | SetFallback
+    | DropSubtable
+    | SaveStatistics
+    | UpdateDictionary
+    | EndTransaction
+)
 
 
 @dataclass(frozen=True)

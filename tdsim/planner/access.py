@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import product
+from itertools import pairwise, product
 from math import prod
 
 from tdsim.catalog.tables import Positions, SecondaryIndex
@@ -30,7 +30,7 @@ from tdsim.plan.steps import (
 )
 from tdsim.planner.candidates import Candidate, spooled
 from tdsim.planner.conditions import Restrictions, own_subject
-from tdsim.planner.distribution import Distribution, HashKey, hash_source
+from tdsim.planner.distribution import Distribution, HashKey, busiest, hash_source
 from tdsim.planner.estimation.cardinality import Estimator
 from tdsim.planner.partitions.elimination import eliminate
 from tdsim.planner.trace import AccessRecord
@@ -49,21 +49,22 @@ class TableAccess:
         wanted: frozenset[Column],
         record: AccessRecord | None = None,
     ) -> None:
-        self.estimator = estimator
         self.record = record
         self.occurrence = occurrence
         self.table = occurrence.table
         self.conditions = tuple(conditions)
         self.used = wanted | columns_of(conditions)
-        self.facts = estimator.note_table(occurrence, self.used)
+        self.estimator = estimator.with_table(occurrence, self.used)
+        self.facts = estimator.facts(self.table)
         self.restrictions = Restrictions.of(conditions)
         self.even_share = 1 / estimator.amp_count
-        self.rows_per_amp = self.facts.size.rows * self.even_share
         self.primary_key = occurrence.at(self.table.primary_index)
         self.keys = self._index_keys() if self.table.query else occurrence.hash_keys
-        self.row_bytes = self.facts.row_bytes
+        self.row_bytes, self.column_partitions = self.facts.row_bytes, 1
         if self.table.is_columnar:
-            self.row_bytes = self.table.bytes_read(map(occurrence.positions.__getitem__, self.used))
+            positions = [occurrence.positions[column] for column in self.used]
+            self.row_bytes = self.table.bytes_read(positions)
+            self.column_partitions = len(self.table.column_partitions(positions)) or 1
         self.survivors = eliminate(occurrence, conditions) if self.table.partition_count else None
         self.partitions = (
             len(self.survivors.numbers) if self.survivors else max(self.table.partition_count, 1)
@@ -73,13 +74,25 @@ class TableAccess:
     def estimate(self) -> Estimate:
         return self.estimator.in_partitions(self.facts, self.conditions, self.survivors)
 
+    @cached_property
+    def share(self) -> float:
+        """Of the table's rows, on its fullest AMP. Only statistics can show a skew."""
+        key = self.primary_key
+        if not (key and self.facts.statistic(self.table.primary_index)):
+            return self.even_share
+        estimator = self.estimator.with_table(self.occurrence, key)
+        return estimator.busiest_share(key, self.facts.size.rows)
+
+    def _busiest(self, rows: float) -> float:
+        return busiest(rows, self.share)
+
     def _index_keys(self) -> tuple[HashKey, ...]:
         """An index with its table's primary index holds each ROWID on that row's own AMP."""
         query, keys = self.table.query, [self.primary_key]
         assert query is not None
         own = [query.items[at] for at in self.table.primary_index]
         for source in query.occurrences:
-            base = self.estimator.catalog.tables[source.table_id]
+            base = self.estimator.tables.catalog.tables[source.table_id]
             if (
                 source.rowid in query.items
                 and base.primary_index
@@ -109,9 +122,9 @@ class TableAccess:
             return certain[:1]
         if self.record:
             self.record.costed = True
-        paths = [self._scan(), *probes, *self._bit_mapped()]
+        paths = [self.scan(), *probes, *self._bit_mapped()]
         if ranged := self._range(self.table.order_by_values):
-            paths.append(self._read(*ranged, self._run_cost(ranged[1], self.facts.row_bytes)))
+            paths.append(self._read(*ranged, self._run_cost(*ranged)))
         for index in self.table.secondary_indexes:
             paths += self._through(index)
         return paths
@@ -121,7 +134,7 @@ class TableAccess:
         return is_never or any(domain.values == {} for domain in self.restrictions.domains.values())
 
     def row_counts(self) -> Candidate:
-        return self._read(RowCounts(), (), costs.ANY_BLOCK)
+        return self._read(RowCounts(), (), costs.scan(0.0, 0))
 
     def _read(
         self,
@@ -151,40 +164,68 @@ class TableAccess:
         if amp_scope <= AmpScope.TWO:
             distribution = Distribution(keys, AmpScope.ONE, 1.0)
         else:
-            distribution = Distribution(keys, amp_scope, self.even_share)
+            distribution = Distribution(keys, amp_scope, self.share)
         estimate = Estimate(1, Confidence.HIGH) if unique else self.estimate
-        return Candidate((), source, estimate, distribution, amp_scope, 0.0, cost, unique)
+        return Candidate(
+            (), source, estimate, self.estimator, distribution, amp_scope, 0.0, cost, unique
+        )
 
-    def _scan(self) -> Candidate:
-        cost = costs.ANY_BLOCK + costs.scan(self.scanned_per_amp, self.row_bytes)
-        return self._read(AllRows(), self.survivors.terms if self.survivors else (), cost)
+    def scan(self) -> Candidate:
+        rows = self._busiest(self._scanned)
+        if not self.survivors:
+            return self._read(AllRows(), (), costs.scan(rows, self.row_bytes))
+        numbers = self.survivors.numbers
+        runs = len(numbers) - sum(b == a + 1 for a, b in pairwise(numbers))  # of neighbours
+        return self._read(AllRows(), self.survivors.terms, self._search_cost(runs, rows))
 
     @property
-    def scanned_per_amp(self) -> float:
+    def _scanned(self) -> float:
         """Partitions are taken to be of one size, unless the conditions are known to keep more."""
+        rows = self.facts.size.rows
         if not self.survivors:
-            return self.rows_per_amp
+            return rows
         if (share := self.facts.partition_share(self.survivors.numbers)) is not None:
-            return self.rows_per_amp * share
-        even = self.rows_per_amp * self.partitions / self.table.partition_count
+            return rows * share
+        even = rows * self.partitions / self.table.partition_count
         selected = self.estimator.filter(self.facts.size, self.survivors.terms)
         if selected.confidence is Confidence.NO:
             return even
-        kept = selected.rows * self.even_share
-        return kept if self.survivors.whole else max(kept, even)
+        return selected.rows if self.survivors.whole else max(selected.rows, even)
 
     def _selected(self, constraint: Sequence[Expr]) -> float:
         return self.estimator.filter(self.facts.size, constraint).rows
 
-    def _run_cost(self, constraint: Sequence[Expr], row_bytes: float) -> float:
-        """Finding, on every AMP, the neighbouring rows that a constraint selects."""
-        return costs.ANY_BLOCK + costs.scan(self._selected(constraint) * self.even_share, row_bytes)
+    def _run_cost(
+        self, lookup: Lookup, constraint: Sequence[Expr], index: SecondaryIndex | None = None
+    ) -> float:
+        """Every AMP reads the neighbouring rows, or index entries, that a constraint selects."""
+        rows, places = self._busiest(self._selected(constraint)), 1
+        if isinstance(lookup, Probe | ValueRange):
+            places = len(lookup.keys if isinstance(lookup, Probe) else lookup.values) or 1
+        return self._search_cost(places, rows, index)
 
-    def _fetch_cost(self, rows_per_amp: float) -> float:
-        if self.table.is_columnar:  # each column of a row is in a block of its own
-            columns = len(self.used) or 1
-            return columns * costs.seek(rows_per_amp, self.rows_per_amp, self.row_bytes / columns)
-        return costs.seek(rows_per_amp, self.rows_per_amp, self.row_bytes)
+    def _search_cost(
+        self, places: float, rows: float, index: SecondaryIndex | None = None
+    ) -> float:
+        """For one AMP, in the table or in one of its indexes."""
+        stored = self.facts.size.rows * self.even_share
+        if index:
+            return costs.search(places, rows, stored, self.table.entry_bytes(index))
+        return costs.search(places, rows, stored, self.row_bytes, self.column_partitions)
+
+    def _fetch_cost(self, rows: float) -> float:
+        """One AMP reads so many rows by their ids."""
+        return self._search_cost(rows, rows)
+
+    def _hash_cost(self, hashes: float, rows: float, partitions: int) -> float:
+        """One AMP reads the rows with some row hashes, seeking each in so many partitions."""
+        size, searches = self.facts.size.rows, hashes * partitions
+        # Rows in value order cannot be searched by hash.
+        if self.table.order_by_values is not None:
+            return self._search_cost(1, self._busiest(size))
+        if partitions > 1 and costs.scans_instead(searches * self.estimator.amp_count, size):
+            return self._search_cost(1, self._busiest(self._scanned))
+        return self._search_cost(searches, rows)
 
     def _probe(self, positions: Positions) -> tuple[Probe, tuple[Expr, ...]] | None:
         if found := self._transition_probe(positions):
@@ -238,14 +279,9 @@ class TableAccess:
             return None
         probe, constraint = found
         count = len(probe.keys)
-        searches = max(count * self.even_share, 1)
-        # Rows in value order cannot be searched by hash: the AMP reads all that it has.
-        by_hash = self.table.order_by_values is None
-        unique = self.table.unique_primary_index
-        rows = self.rows_per_amp
-        if by_hash:
-            rows = searches if unique else self._selected(constraint) * searches / count
-        cost = self._fetch_cost(searches * self.partitions) + costs.scan(rows, self.row_bytes)
+        hashes, unique = busiest(count, self.even_share), self.table.unique_primary_index
+        rows = hashes if unique else self._selected(constraint) * hashes / count
+        cost = self._hash_cost(hashes, rows, self.partitions)
         if count > 1:
             return self._read(probe, constraint, cost, amp_scope=self._probed_extent(probe))
         return self._read(probe, constraint, cost, amp_scope=AmpScope.ONE, unique=unique)
@@ -254,7 +290,8 @@ class TableAccess:
         if not (found := self._probe(index.columns)):
             return None
         count = len(found[0].keys)
-        cost = 2 * self._fetch_cost(max(count * self.even_share, 1))
+        rows = busiest(count, self.even_share)
+        cost = self._search_cost(rows, rows, index) + self._fetch_cost(rows)
         if count > 1:
             return self._read(*found, cost, index, amp_scope=self._probed_extent(found[0]))
         return self._read(*found, cost, index, amp_scope=AmpScope.TWO, unique=True)
@@ -275,15 +312,15 @@ class TableAccess:
         return not uncovered
 
     def _through(self, index: SecondaryIndex) -> Iterator[Candidate]:
-        covering, entry_bytes = self._covers(index), self.facts.entry_bytes(index)
+        covering = self._covers(index)
         by_hash = index.order_by_values is None
         if by_hash and not index.unique and (found := self._probe(index.hashed_columns)):
-            cost = self._run_cost(found[1], entry_bytes)
+            cost = self._run_cost(*found, index)
             if not covering:
-                cost += self._fetch_cost(self._selected(found[1]) * self.even_share)
+                cost += self._fetch_cost(self._busiest(self._selected(found[1])))
             yield self._read(*found, cost, index, covering)
         lookup, constraint = self._range(index.order_by_values) or (AllRows(), ())
-        cost = self._run_cost(constraint, entry_bytes)
+        cost = self._run_cost(lookup, constraint, index)
         if covering:
             yield self._read(lookup, constraint, cost, index, covering=True)
             return
@@ -304,18 +341,19 @@ class TableAccess:
         rowid = self.occurrence.rowid
         for count in range(2, len(probed) + 1):
             (index, probe, constraint), *others = probed[:count]
-            maps, seconds = [], costs.DISPATCH[AmpScope.ALL]
+            maps, seconds = [], costs.dispatch(AmpScope.ALL)
             for other, lookup, terms in others:
                 entries = TableAccess(self.estimator, self.occurrence, terms, frozenset([rowid]))
                 source = entries._read(lookup, terms, 0, other, covering=True).pending
                 assert isinstance(source, TableSource)
                 maps.append(source)
-                seconds += self._run_cost(terms, self.facts.entry_bytes(other))
+                seconds += self._run_cost(lookup, terms, other)
             tested = [term for _, _, terms in others for term in terms]
             spool, marked = Spool(AmpScope.ALL, 1), self.estimator.filter(self.facts.size, tested)
+            seconds += costs.spool(self._busiest(marked.rows), spool.row_bytes)
             step = BitMap(tuple(maps), rowid, spool, estimate=marked, seconds=seconds)
-            cost = self._run_cost(constraint, self.facts.entry_bytes(index))
-            cost += self._fetch_cost(self._selected([*constraint, *tested]) * self.even_share)
+            cost = self._run_cost(probe, constraint, index)
+            cost += self._fetch_cost(self._busiest(self._selected([*constraint, *tested])))
             rows = self._read(probe, constraint, cost, index)
             assert isinstance(rows.pending, TableSource)
             source = replace(rows.pending, bit_map=SpooledRowIds(spool, rowid))
@@ -333,9 +371,9 @@ class TableAccess:
         rowid = self.occurrence.rowid
         entries = TableAccess(self.estimator, self.occurrence, tested, frozenset([rowid]))
         traversal = entries._read(lookup, constraint, cost, index, covering=True)
-        ids = spooled(self.estimator, traversal, [rowid])
+        ids = spooled(traversal, [rowid])
         assert isinstance(ids.pending, SpoolSource)
-        cost = ids.pending_cost + self._fetch_cost(ids.estimate.rows * self.even_share)
+        cost = ids.pending_cost + self._fetch_cost(ids.busiest)
         fetch = self._read(SpooledRowIds(ids.pending.spool, rowid), (), cost)
         return replace(fetch, steps=ids.steps, finished_cost=ids.finished_cost)
 
@@ -349,18 +387,19 @@ class TableAccess:
         levels: tuple[Expr, ...] = (),
     ) -> Candidate:
         """Rows found by hash: in the table, or through a NUSI."""
+        size = self.facts.size.rows
         positions = index.hashed_columns if index else self.table.primary_index
-        values, _ = self.facts.distinct(positions) or (self.facts.size.rows, None)
-        searches = min(driver.busiest, values)
-        rows = min(searches * self.facts.size.rows / values, self.rows_per_amp)
-        if index is None and self.table.order_by_values is not None:
-            cost = costs.ANY_BLOCK + costs.scan(self.rows_per_amp, self.row_bytes)
-        elif index is None:
-            searches *= 1 if levels else self.partitions
-            cost = self._fetch_cost(searches) + costs.scan(rows, self.row_bytes)
+        values, _ = self.facts.distinct(positions) or (size, None)
+        sought = driver.estimator.values_among(key, driver.estimate.rows)
+        found = size * min(sought / values, 1)
+        if index:  # every AMP has every key, and seeks it in its own part of the NUSI
+            rows = self._busiest(found)
+            cost = self._search_cost(sought, rows, index) + self._fetch_cost(rows)
         else:
-            cost = costs.seek(searches, self.rows_per_amp, self.facts.entry_bytes(index))
-            cost += self._fetch_cost(rows * self.even_share)
+            share = max(self.even_share, driver.distribution.amp_scope is AmpScope.ONE)
+            hashes = busiest(sought, share)
+            rows = min(found * hashes / sought, self._busiest(size))
+            cost = self._hash_cost(hashes, rows, 1 if levels else self.partitions)
         return self._read(
             Match(key, levels), (), cost, index, amp_scope=driver.distribution.amp_scope
         )
@@ -371,5 +410,5 @@ class TableAccess:
 
     def usi_entries(self, driver: Candidate, key: HashKey, index: SecondaryIndex) -> Candidate:
         """The entries of a USI that match, which give row ids."""
-        cost = costs.seek(driver.busiest, self.rows_per_amp, self.facts.entry_bytes(index))
+        cost = self._search_cost(driver.busiest, driver.busiest, index)
         return self._read(Match(key), (), cost, index, True, driver.distribution.amp_scope)

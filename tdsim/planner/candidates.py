@@ -38,6 +38,7 @@ class Candidate:
     steps: tuple[Step, ...]
     pending: Source | Joining
     estimate: Estimate
+    estimator: Estimator  # what is known of its columns
     distribution: Distribution
     amp_scope: AmpScope  # of the step that will run `pending`
     finished_cost: float
@@ -47,7 +48,12 @@ class Candidate:
 
     @property
     def cost(self) -> float:
-        return self.finished_cost + self.pending_cost + costs.DISPATCH[self.amp_scope]
+        return self.finished_cost + self.reading_cost
+
+    @property
+    def reading_cost(self) -> float:
+        """What the step that takes these rows spends before it has them."""
+        return self.pending_cost + costs.dispatch(self.amp_scope)
 
     @property
     def busiest(self) -> float:
@@ -62,7 +68,10 @@ class Candidate:
         terms = (*self.pending.conditions, *map(self.resolve, conditions))
         return replace(self, pending=replace(self.pending, conditions=terms), estimate=estimate)
 
-    def project(self, items: Items) -> "Candidate":
+    def filtered(self, conditions: Sequence[Expr]) -> "Candidate":
+        return self.where(conditions, self.estimator.filter(self.estimate, conditions))
+
+    def project(self, items: Items, estimator: Estimator) -> "Candidate":
         distribution = self.distribution.through(items)
         computed = {
             column: value for column, e in items if (value := self.resolve(e)) is not column
@@ -75,7 +84,9 @@ class Candidate:
             positions: dict[Expr, int] = dict(source.columns)
             renamed = tuple((column, positions[expr]) for column, expr in computed.items())
             source, computed = replace(source, columns=source.columns + renamed), {}
-        return replace(self, pending=source, distribution=distribution, computed=computed)
+        return replace(
+            self, pending=source, estimator=estimator, distribution=distribution, computed=computed
+        )
 
 
 def cheapest(candidates: Iterable[Candidate]) -> Candidate:
@@ -99,31 +110,31 @@ def from_spool(
     steps: tuple[Step, ...],
     spool: Spool,
     estimate: Estimate,
+    estimator: Estimator,
     distribution: Distribution,
     cost: float,
     at_most_one: bool = False,
 ) -> Candidate:
-    reading = costs.scan(distribution.busiest(estimate.rows), spool.row_bytes)
-    source = SpoolSource(spool)
+    source, scope = SpoolSource(spool), distribution.amp_scope
+    reading = costs.spool(distribution.busiest(estimate.rows), spool.row_bytes)
     return Candidate(
-        steps, source, estimate, distribution, distribution.amp_scope, cost, reading, at_most_one
+        steps, source, estimate, estimator, distribution, scope, cost, reading, at_most_one
     )
 
 
-def destination(estimator: Estimator, candidate: Candidate, key: HashKey) -> Distribution:
+def destination(candidate: Candidate, key: HashKey) -> Distribution:
     """Where redistribution on a key would leave a candidate's rows."""
-    amps, keys = estimator.amp_count, (tuple(map(hash_source, key)),)
+    estimator, rows = candidate.estimator, candidate.estimate.rows
+    keys = (tuple(map(hash_source, key)),)
     if candidate.at_most_one or not key:
         return Distribution(keys, AmpScope.ONE, 1.0)
-    few = (
-        candidate.distribution.amp_scope is not AmpScope.ALL and candidate.estimate.rows <= amps / 2
+    few = candidate.distribution.amp_scope is not AmpScope.ALL and rows <= estimator.amp_count / 2
+    return Distribution(
+        keys, AmpScope.FEW if few else AmpScope.ALL, estimator.busiest_share(key, rows)
     )
-    share = max(1 / amps, estimator.hottest_share(key))
-    return Distribution(keys, AmpScope.FEW if few else AmpScope.ALL, share)
 
 
 def spooled(
-    estimator: Estimator,
     candidate: Candidate,
     columns: Sequence[Column],
     geography: Geography = Geography.LOCAL,
@@ -135,13 +146,15 @@ def spooled(
     estimate, width = candidate.estimate, row_bytes(column.type for column in columns)
     distribution, reported = candidate.distribution, estimate
     if geography is Geography.REDISTRIBUTED:
-        distribution = destination(estimator, candidate, key)
+        distribution = destination(candidate, key)
     elif geography is Geography.DUPLICATED:
         distribution = Distribution((), AmpScope.ALL, 1.0)
-        reported = Estimate(round(estimate.rows) * estimator.amp_count, estimate.confidence)
+        reported = Estimate(
+            round(estimate.rows) * candidate.estimator.amp_count, estimate.confidence
+        )
 
     received = distribution.busiest(estimate.rows)
-    seconds = candidate.cost - candidate.finished_cost + costs.scan(received, width)
+    seconds = candidate.reading_cost + costs.spool(received, width)
     if geography is not Geography.LOCAL:
         seconds += costs.transfer(candidate.busiest + received, width)
     if hash_sorted or order:
@@ -157,7 +170,9 @@ def spooled(
         else Retrieve(pending, target, amp_scope=amp_scope, estimate=reported, seconds=seconds)
     )
     steps, cost = (*candidate.steps, step), candidate.finished_cost + seconds
-    return from_spool(steps, spool, estimate, distribution, cost, candidate.at_most_one)
+    return from_spool(
+        steps, spool, estimate, candidate.estimator, distribution, cost, candidate.at_most_one
+    )
 
 
 def retargeted(rows: Candidate, **changes: Any) -> Candidate:
@@ -169,20 +184,18 @@ def retargeted(rows: Candidate, **changes: Any) -> Candidate:
     return replace(rows, steps=finished, pending=SpoolSource(target.spool))
 
 
-def readable(
-    estimator: Estimator, candidate: Candidate, columns: Sequence[Column]
-) -> tuple[Candidate, Source]:
+def readable(candidate: Candidate, columns: Sequence[Column]) -> tuple[Candidate, Source]:
     """A candidate that another step can read as its source. A join must be spooled first."""
     if isinstance(candidate.pending, Joining):
-        candidate = spooled(estimator, candidate, columns)
+        candidate = spooled(candidate, columns)
     assert not isinstance(candidate.pending, Joining)
     return candidate, candidate.pending
 
 
 def placed_on(
-    estimator: Estimator, candidate: Candidate, columns: Sequence[Column], key: HashKey
+    candidate: Candidate, columns: Sequence[Column], key: HashKey
 ) -> tuple[Candidate, Source]:
     """As `readable`, with every row on the AMP that owns a key. With none, rows stay put."""
     if key and not candidate.distribution.is_hashed_on(key):
-        candidate = spooled(estimator, candidate, columns, Geography.REDISTRIBUTED, key, True)
-    return readable(estimator, candidate, columns)
+        candidate = spooled(candidate, columns, Geography.REDISTRIBUTED, key, True)
+    return readable(candidate, columns)

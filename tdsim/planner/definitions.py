@@ -23,8 +23,11 @@ from tdsim.plan.steps import (
     Step,
     UpdateDictionary,
 )
+from tdsim.planner.access import TableAccess
+from tdsim.planner.candidates import Candidate
 from tdsim.planner.dml.changes import plan_change
 from tdsim.planner.dml.constraints import validation_steps
+from tdsim.planner.dml.write_costs import rebuilding_cost
 from tdsim.planner.join_indexes.maintenance import index_block, insert_into_index
 from tdsim.planner.join_indexes.matching import as_input
 from tdsim.planner.queries import Planner
@@ -35,7 +38,7 @@ def plan_definition(planner: Planner, definition: bound.Definition) -> Plan:
     steps: list[Step] = []
     match definition:
         case bound.NewTable(catalog, table, rows) if rows:
-            planner.estimator.note_empty(table)
+            planner.estimator.tables.note_empty(table)
             fill = plan_change(planner, rows)
             return replace(
                 fill, steps=(CreateSubtable(table), UpdateDictionary(catalog), *fill.steps)
@@ -60,7 +63,7 @@ def plan_definition(planner: Planner, definition: bound.Definition) -> Plan:
 def _create(planner: Planner, table: Table) -> Iterator[Step]:
     yield CreateSubtable(table)
     if query := table.query:
-        planner.estimator.note_empty(table)
+        planner.estimator.tables.note_empty(table)
         inputs = {o: as_input(planner.catalog, o) for o in query.occurrences}
         yield from insert_into_index(planner, table, index_block(table, query, inputs))
 
@@ -78,17 +81,29 @@ def _alter(planner: Planner, change: Altered) -> Iterator[Step]:
     # The tests read the table as it now is, but an index that is not yet built has no sample.
     table = replace(table, secondary_indexes=tuple(after[key] for key in after if key in before))
     estimator = planner.estimator
-    tester = Planner(change.catalog.with_table(table), estimator.sample, estimator.amp_count)
-    yield from validation_steps(tester, table, change.checks, change.foreign_keys)
+    tester = Planner(change.catalog.with_table(table), estimator.tables.sample, estimator.amp_count)
+    tester.down = planner.down
+    # What was known of a soft key may not hold of its columns as they now are.
+    soft = [key for key in table.foreign_keys if not key.enforced]
+    keys = dict.fromkeys((*change.foreign_keys, *soft))
+    yield from validation_steps(tester, table, change.checks, keys)
+    for child, key in tester.catalog.references_to(table):
+        if not key.enforced and child is not table:
+            yield from validation_steps(tester, child, (), [key])
 
 
 def _rewrite(
     planner: Planner, old: TableInput, new: Table, values: tuple[Expr, ...]
 ) -> RewriteRows:
     size = planner.estimator.facts(old.table).size
-    rows = size.rows / planner.estimator.amp_count
-    seconds = costs.DISPATCH[AmpScope.ALL] + costs.scan(rows, old.table.row_bytes + new.row_bytes)
+    seconds = rebuilding_cost(_all_rows(planner, old.table), new, None)
     return RewriteRows(new, old.columns, values, estimate=size, seconds=seconds)
+
+
+def _all_rows(planner: Planner, table: Table) -> Candidate:
+    """A scan of a table's own subtable."""
+    source = TableInput.of(table)
+    return TableAccess(planner.estimator, source, (), frozenset(source.columns)).scan()
 
 
 def _place(planner: Planner, change: Reorganized) -> Iterator[Step]:
@@ -105,19 +120,21 @@ def _place(planner: Planner, change: Reorganized) -> Iterator[Step]:
         if change.moves_rows or index not in kept:
             yield _build(planner, table, index)
     catalog = change.catalog.with_table(replace(table, secondary_indexes=kept))
-    filler = Planner(catalog, planner.estimator.sample, planner.estimator.amp_count)
+    filler = Planner(catalog, planner.estimator.tables.sample, planner.estimator.amp_count)
     filler.stop_using_indexes()
     for join_index in change.refilled:
         yield from _create(filler, join_index)
 
 
 def _set_fallback(planner: Planner, table: Table) -> SetFallback:
-    seconds = costs.DISPATCH[AmpScope.ALL]
-    if table.fallback:
-        rows = planner.estimator.facts(table).size.rows / planner.estimator.amp_count
-        width = sum(map(table.entry_bytes, (None, *table.secondary_indexes)))
-        seconds += 2 * (costs.scan(rows, width) + costs.transfer(rows, width))
-    return SetFallback(table, seconds=seconds)
+    seconds = costs.dispatch(AmpScope.ALL)
+    if not table.fallback:
+        return SetFallback(table, seconds=seconds)
+    rows = _all_rows(planner, table)
+    for width in map(table.entry_bytes, (None, *table.secondary_indexes)):
+        seconds += costs.scan(rows.busiest, width) + costs.transfer(2 * rows.busiest, width)
+        seconds += costs.search(1, rows.busiest, 0, width)
+    return SetFallback(table, estimate=rows.estimate, seconds=seconds)
 
 
 def _indexes_by_columns(table: Table) -> dict[tuple[int, tuple[str, ...]], SecondaryIndex]:
@@ -126,11 +143,6 @@ def _indexes_by_columns(table: Table) -> dict[tuple[int, tuple[str, ...]], Secon
 
 
 def _build(planner: Planner, table: Table, index: SecondaryIndex) -> BuildIndex:
-    facts = planner.estimator.facts(table)
-    rows, width = facts.size.rows / planner.estimator.amp_count, facts.entry_bytes(index)
-    seconds = (
-        costs.DISPATCH[AmpScope.ALL] + costs.scan(rows, facts.row_bytes + width) + costs.sort(rows)
-    )
-    if index.unique:
-        seconds += 2 * costs.transfer(rows, width)
-    return BuildIndex(table, index, estimate=facts.size, seconds=seconds)
+    rows = _all_rows(planner, table)
+    seconds = rebuilding_cost(rows, table, index) + costs.sort(rows.busiest)
+    return BuildIndex(table, index, estimate=rows.estimate, seconds=seconds)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, product
+from math import log, sqrt
 from typing import TypeAlias
 
 from tdsim.expressions.nodes import Call, Column, Expr, Items
@@ -25,6 +26,15 @@ def hash_source(expr: Expr) -> Expr:
     return expr
 
 
+def busiest(rows: float, share: float) -> float:
+    """The rows on the fullest AMP, if each is due this share of them.
+
+    Hashing is like throwing balls into bins: by chance, one bin gets more than its due.
+    """
+    due = rows * share
+    return min(max(due + sqrt(-due * log(share)), 1), rows)
+
+
 @dataclass(frozen=True)
 class Distribution:
     """Each row is on the AMP that owns the hash of each of `keys`.
@@ -37,7 +47,7 @@ class Distribution:
     share: float  # of the rows that the busiest AMP has; 1 if they are duplicated
 
     def busiest(self, rows: float) -> float:
-        return max(rows * self.share, min(rows, 1))
+        return busiest(rows, self.share)
 
     def is_hashed_on(self, key: Sequence[Expr]) -> bool:
         # The row hash does not depend on the order of its arguments.

@@ -21,7 +21,7 @@ from tdsim.plan.steps import (
     TableSource,
     Update,
     UpdateDictionary,
-    Writing,
+    WritingStep,
 )
 
 
@@ -31,7 +31,7 @@ def _table_locks(step: Step) -> Iterator[TableLock]:
         yield TableLock(step.table, Severity.EXCLUSIVE)
     elif step.amp_scope is AmpScope.ALL:
         read = [source for source in step.sources() if isinstance(source, TableSource)]
-        if isinstance(step, Writing):
+        if isinstance(step, WritingStep):
             in_place = isinstance(step, Update | Delete) and read and read[0].table is step.table
             yield TableLock(step.table, Severity.WRITE, _partition(read[0]) if in_place else None)
         yield from (TableLock(source.table, Severity.READ, _partition(source)) for source in read)
@@ -60,7 +60,7 @@ def add_locks(plan: Plan, in_transaction: bool, requested: Sequence[LockRequest]
                 lock.table, max(lock.severity, other.severity), partition
             )
     for step in plan.steps:
-        if isinstance(step, Writing) and (lock_held := held.get(step.table.id)):
+        if isinstance(step, WritingStep) and (lock_held := held.get(step.table.id)):
             severity = max(lock_held.severity, Severity.WRITE)
             held[step.table.id] = lock_held._replace(severity=severity)
     for request in (*plan.locks, *requested):

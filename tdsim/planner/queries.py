@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import assert_never
 
 from tdsim import errors
 from tdsim.catalog.dictionary import Catalog
@@ -40,10 +41,11 @@ from tdsim.planner.aggregation import deduplicated, grouped, sampled, topped, wi
 from tdsim.planner.candidates import Candidate, cheapest, prune_dominated, spooled
 from tdsim.planner.distribution import ON_ONE_AMP
 from tdsim.planner.estimation.cardinality import Estimator
-from tdsim.planner.estimation.table_statistics import Sampler
+from tdsim.planner.estimation.table_statistics import Sampler, StatisticsCatalog
 from tdsim.planner.join_indexes.search import IndexSearch
-from tdsim.planner.joins.methods import Joiner, JoinTask, columns_needed, split_keys
+from tdsim.planner.joins.methods import join_candidates
 from tdsim.planner.joins.order import JoinOrder, Leaf
+from tdsim.planner.joins.task import JoinTask, columns_needed, split_keys
 from tdsim.planner.rewrite.grouping_elimination import eliminate_grouping
 from tdsim.planner.rewrite.join_elimination import eliminate_joins
 from tdsim.planner.rewrite.predicate_pushdown import picks_groups, push_down
@@ -53,11 +55,7 @@ from tdsim.planner.trace import AccessRecord, BlockRecord, JoinRecord, Optimizer
 from tdsim.planner.unions import last_round, repeated, united
 
 MAX_JOINED = 128
-MAX_RESPELT = 100  # blocks that are tried in other forms, whose number doubles as subqueries nest
-
-CONSTANT_ROW = Candidate(
-    (), OneRow(), Estimate(1, Confidence.HIGH), ON_ONE_AMP, AmpScope.ONE, 0, 0, True
-)
+MAX_REWRITTEN = 100  # blocks that are tried in other forms, whose number doubles as subqueries nest
 
 
 class Planner:
@@ -68,7 +66,7 @@ class Planner:
     ) -> None:
         self.trace = trace
         self.catalog = catalog
-        self.estimator = Estimator(catalog, sample, amp_count)
+        self.estimator = Estimator(StatisticsCatalog(catalog, sample, amp_count))  # of no columns
         self.indexes = catalog.join_indexes  # those that may be read
         self.down: tuple[int, ...] = ()  # AMPs
         self.trusts: Trust = lambda _, key: key.enforced
@@ -80,6 +78,11 @@ class Planner:
             tuple[Input, tuple[Expr, ...], frozenset[Column], bool], list[Candidate]
         ] = {}
 
+    @property
+    def constant_row(self) -> Candidate:
+        one = Estimate(1, Confidence.HIGH)
+        return Candidate((), OneRow(), one, self.estimator, ON_ONE_AMP, AmpScope.ONE, 0, 0, True)
+
     def stop_using_indexes(self) -> None:
         """In the midst of a change, indexes may be out of date and foreign keys may not hold."""
         self.indexes = ()
@@ -89,8 +92,7 @@ class Planner:
     def query(self, query: Query) -> Plan:
         columns = [column for column, _ in query.block.outputs]
         answer = cheapest(
-            _as_answer(candidate, query)
-            or spooled(self.estimator, candidate, columns, order=query.order)
+            _as_answer(candidate, query) or spooled(candidate, columns, order=query.order)
             for candidate in self.block(query.block)
         )
         *steps, last = answer.steps
@@ -107,11 +109,11 @@ class Planner:
     def block(self, block: Block, outer_joined: bool = False) -> list[Candidate]:
         """Plan a block as written, then with indexes in place of its tables, cheapest first."""
         written = rewrite(block)
-        spellings = [written]
+        rewritten = [written]
         self._blocks += 1
-        if self._blocks <= MAX_RESPELT:
-            spellings += alternatives(written).values()
-        forms = [eliminate_joins(form, self.trusts) for form in spellings]
+        if self._blocks <= MAX_REWRITTEN:
+            rewritten += alternatives(written).values()
+        forms = [eliminate_joins(form, self.trusts) for form in rewritten]
         plan: Callable[[Block], list[Candidate]] = self._as_written
         rejections = self.rejections
         if self.trace:
@@ -133,12 +135,10 @@ class Planner:
             ways = (
                 [grouped] if grouping.aggregates or not grouping.keys else [grouped, deduplicated]
             )
-            groups = self.estimator.groups(candidates[0].estimate, grouping, block)
-            candidates = [
-                way(self.estimator, rows, grouping, groups) for rows in candidates for way in ways
-            ]
-        self.estimator.note_derived(block.outputs, candidates[0].estimate.rows)
-        return [candidate.project(block.outputs) for candidate in candidates]
+            groups = candidates[0].estimator.groups(candidates[0].estimate, grouping, block)
+            candidates = [way(rows, grouping, *groups) for rows in candidates for way in ways]
+        estimator = candidates[0].estimator.with_outputs(block.outputs, candidates[0].estimate.rows)
+        return [candidate.project(block.outputs, estimator) for candidate in candidates]
 
     def _joined(self, block: Block) -> list[Candidate]:
         if len(block.inputs) + len(block.outer_or_semi_joins) > MAX_JOINED:
@@ -159,18 +159,20 @@ class Planner:
             for source, terms in zip(block.inputs, own, strict=False)
         ]
         if not leaves:
-            leaves = [Leaf(frozenset(), [CONSTANT_ROW.where(own[0], CONSTANT_ROW.estimate)])]
-        leaves += [self._attached(join, needed) for join in block.outer_or_semi_joins]
+            row = self.constant_row
+            leaves = [Leaf(frozenset(), [row.where(own[0], row.estimate)])]
+        leaves += [self._inner_leaf(join, needed) for join in block.outer_or_semi_joins]
         if len(leaves) == 1:
             access = leaves[0].access
             counts_all = access and not block.conditions and _only_counts(block.grouping)
             return [access.row_counts()] if access and counts_all else leaves[0].candidates
-        pinned = self.estimator.values_left(block.conditions)
+        estimator = self.estimator.joined(leaf.candidates[0].estimator for leaf in leaves)
+        pinned = estimator.values_left(block.conditions)
         options = None
         if self.trace:
             self.trace.joins.append(record := JoinRecord(block))
             options = record.options
-        return JoinOrder(self.estimator, leaves, conditions, wanted, pinned, options).best()
+        return JoinOrder(estimator, leaves, conditions, wanted, pinned, options).best()
 
     def _leaf(self, source: Input, conditions: tuple[Expr, ...], needed: frozenset[Column]) -> Leaf:
         wanted = needed & source.provides
@@ -182,7 +184,7 @@ class Planner:
             return Leaf(source.provides, prune_dominated(access.paths()), access)
         return Leaf(source.provides, self._input(source, conditions, wanted))
 
-    def _attached(self, join: OuterOrSemiJoin, needed: frozenset[Column]) -> Leaf:
+    def _inner_leaf(self, join: OuterOrSemiJoin, needed: frozenset[Column]) -> Leaf:
         source = join.input
         own = tuple(term for term in join.on if term.columns <= source.provides)
         wanted, access = needed & source.provides, None
@@ -227,10 +229,8 @@ class Planner:
                         t for t in conditions if not picks_groups(t, source.partition)
                     )
                 candidates = [
-                    candidate.where(
-                        conditions, self.estimator.filter(candidate.estimate, conditions)
-                    )
-                    for candidate in self._opaque(source, wanted | columns_of(conditions))
+                    candidate.filtered(conditions)
+                    for candidate in self._without_pushdown(source, wanted | columns_of(conditions))
                 ]
             self._planned[request] = candidates
         return self._planned[request]
@@ -241,14 +241,13 @@ class Planner:
         branches = [self.block(push_down(b, conditions, wanted)) for b in union.branches]
         return united(self.estimator, branches, in_order(wanted), union.distinct)
 
-    def _once(self, rows: Block | Recursion) -> Candidate:
+    def _spooled_once(self, rows: Block | Recursion) -> Candidate:
         if rows in self._shared:
             return self._shared[rows]
         if isinstance(rows, Block):
             columns = in_order(rows.provides)
             made = cheapest(
-                c if _is_whole_spool(c, columns) else spooled(self.estimator, c, columns)
-                for c in self.block(rows)
+                c if _is_whole_spool(c, columns) else spooled(c, columns) for c in self.block(rows)
             )
         else:
             seed = self._union(rows.seed, (), rows.seed.provides)
@@ -257,45 +256,43 @@ class Planner:
             made = repeated(seed, previous, again, in_order(rows.seed.provides))
         return self._shared.setdefault(rows, made)
 
-    def _opaque(
+    def _without_pushdown(
         self,
         source: SpoolInput | FullJoin | Top | Sampled | Windowed | Union | Shared,
         wanted: frozenset[Column],
     ) -> Sequence[Candidate]:
         """Inputs that no condition can be pushed into."""
-        estimator = self.estimator
         match source:
             case SpoolInput():
                 return [self.spools[source]]
             case Top():
-                return [cheapest(topped(estimator, c, source) for c in self.block(source.input))]
+                return [cheapest(topped(c, source) for c in self.block(source.input))]
             case Sampled():
-                return [cheapest(sampled(estimator, c, source) for c in self.block(source.input))]
+                return [cheapest(sampled(c, source) for c in self.block(source.input))]
             case Windowed():
-                return prune_dominated(
-                    windowed(estimator, c, source) for c in self.block(source.input)
-                )
+                return prune_dominated(windowed(c, source) for c in self.block(source.input))
             case Union():
                 return [self._union(source, (), source.provides)]
             case Shared(rows, renamed):
-                made = self._once(rows)
-                estimator.note_derived(renamed, made.estimate.rows)
-                return [made.project(renamed)]
+                made = self._spooled_once(rows)
+                return [
+                    made.project(renamed, made.estimator.with_outputs(renamed, made.estimate.rows))
+                ]
             case FullJoin(left, right, terms):
                 keys, on = split_keys(terms, left.provides, right.provides)
                 columns = [columns_needed(terms, wanted, side.provides) for side in (left, right)]
                 lefts = self._input(left, (), frozenset(columns[0]), outer_joined=True)
                 rights = self._input(right, (), frozenset(columns[1]), outer_joined=True)
-                estimate = self.estimator.join(
+                estimator = lefts[0].estimator.joined([rights[0].estimator])
+                estimate = estimator.join(
                     JoinKind.FULL, lefts[0].estimate, rights[0].estimate, keys, on, {}
                 )
                 task = JoinTask(
-                    JoinKind.FULL, keys, on, (), columns[0], columns[1], wanted, estimate
+                    JoinKind.FULL, keys, on, (), columns[0], columns[1], wanted, estimate, estimator
                 )
-                joiner = Joiner(self.estimator)
-                return prune_dominated(
-                    c for a in lefts for b in rights for c in joiner.candidates(task, a, b)
-                )
+                return prune_dominated(join_candidates(task, lefts, rights, None, {}))
+            case _:
+                assert_never(source)
 
 
 def _as_answer(rows: Candidate, query: Query) -> Candidate | None:

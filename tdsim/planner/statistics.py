@@ -6,11 +6,14 @@ A histogram is made from the answer to: SELECT columns, COUNT(*) FROM table GROU
 from collections.abc import Sequence
 
 from tdsim.binder.ddl.statistics import Collection
+from tdsim.catalog.tables import row_bytes
 from tdsim.datatypes.types import BIGINT
 from tdsim.expressions.nodes import Aggregate, Column, columns_of, unchanged
+from tdsim.plan import costs
 from tdsim.plan.logical import Block, Grouping, Input, Sampled, TableInput
 from tdsim.plan.steps import Plan, SaveStatistics, StatisticToCollect, Step
 from tdsim.planner.candidates import cheapest, readable
+from tdsim.planner.dml.constraints import validation_steps
 from tdsim.planner.queries import Planner
 
 
@@ -19,7 +22,10 @@ def plan_collection(planner: Planner, collection: Collection) -> Plan:
     targets: list[StatisticToCollect | None] = [*collection.wanted]
     if not targets or collection.wanted[0].options.sample_percent:
         targets.insert(0, None)
-    return Plan(tuple(s for each in targets for s in _collect(planner, collection.source, each)))
+    steps = [step for each in targets for step in _collect(planner, collection.source, each)]
+    table = collection.source.table
+    doubted = [key for key in table.foreign_keys if not planner.trusts(table, key)]
+    return Plan((*steps, *validation_steps(planner, table, (), doubted)))
 
 
 def _collect(
@@ -38,9 +44,17 @@ def _collect(
     columns = (*(key for key, _ in keys), count)
     grouping = Grouping(keys, ((count, Aggregate("COUNT", None)),))
     block = Block((source,), grouping=grouping, outputs=unchanged(columns))
-    rows, spool = readable(planner.estimator, cheapest(planner.block(block)), columns)
-    seconds = rows.cost - rows.finished_cost
+    rows, spool = readable(cheapest(planner.block(block)), columns)
+    # One AMP gathers the groups, and sorts them into the histogram's intervals.
+    groups, width = rows.estimate.rows, row_bytes(column.type for column in columns)
+    seconds = rows.reading_cost + costs.transfer(rows.busiest + groups, width) + costs.sort(groups)
     save = SaveStatistics(
-        spool, table.table, wanted, columns, amp_scope=rows.amp_scope, seconds=seconds
+        spool,
+        table.table,
+        wanted,
+        columns,
+        amp_scope=rows.amp_scope,
+        estimate=rows.estimate,
+        seconds=seconds,
     )
     return *rows.steps, save

@@ -1,6 +1,7 @@
 """Plans UNION and recursion: steps that fill one spool between them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tdsim.catalog.tables import row_bytes
 from tdsim.expressions.nodes import Column, unchanged
@@ -31,10 +32,9 @@ def united(
     distinct: bool,
 ) -> Candidate:
     """UNION ALL leaves rows where they are. UNION brings equal rows together, and drops them."""
-    estimator.note_mixed(columns)
     geography, key = (Geography.REDISTRIBUTED, columns) if distinct else (Geography.LOCAL, ())
     parts = [
-        cheapest(spooled(estimator, rows, columns, geography, tuple(key)) for rows in candidates)
+        cheapest(spooled(rows, columns, geography, tuple(key)) for rows in candidates)
         for candidates in branches
     ]
     rows = sum(part.estimate.rows for part in parts)
@@ -52,17 +52,21 @@ def united(
     for part in parts:
         adds, ends = part is not parts[0], distinct and part is parts[-1]
         steps += retargeted(part, spool=spool, append=adds, distinct=ends).steps
-    cost = sum(part.finished_cost for part in parts)
-    cost += costs.sort(distribution.busiest(rows)) if distinct else 0
+    sorting = costs.sort(distribution.busiest(rows)) if distinct else 0
+    steps[-1] = replace(steps[-1], seconds=steps[-1].seconds + sorting)
+    cost = sum(part.finished_cost for part in parts) + sorting
     estimate = Estimate(rows, min(part.estimate.confidence for part in parts))
-    return from_spool(tuple(steps), spool, estimate, distribution, cost)
+    # Each column's values come from several places, so no branch's estimates of it hold.
+    return from_spool(
+        tuple(steps), spool, estimate, Estimator(estimator.tables), distribution, cost
+    )
 
 
 def last_round(estimator: Estimator, seed: Candidate) -> Candidate:
     """The spool that the seed fills and each round refills, with rows on who knows which AMPs."""
     scattered = Distribution((), AmpScope.ALL, 1 / estimator.amp_count)
     estimate = Estimate(seed.estimate.rows, Confidence.NO)
-    return from_spool((), _spool_of(seed), estimate, scattered, 0)
+    return from_spool((), _spool_of(seed), estimate, estimator, scattered, 0)
 
 
 def repeated(
@@ -75,14 +79,14 @@ def repeated(
         SpoolSource(working),
         Target(result, items, append=True),
         estimate=previous.estimate,
-        seconds=previous.cost,
+        seconds=previous.reading_cost + costs.spool(previous.busiest, result.row_bytes),
     )
     repeat = Repeat(
         SpoolSource(_spool_of(again)),
         Target(working, items),
         back_to=keep,
         estimate=again.estimate,
-        seconds=again.cost - again.finished_cost,
+        seconds=again.reading_cost + costs.spool(again.busiest, working.row_bytes),
     )
     # What does not depend on the last round is done once, before the loop.
     changing, before, loop = {working}, list[Step](), list[Step]()
@@ -92,7 +96,7 @@ def repeated(
         changing.update(step.spools_filled() if depends else ())
     steps = (*seed.steps, *before, keep, *loop, repeat)
     cost = seed.finished_cost + again.cost * GUESSED_ROUNDS
-    return from_spool(steps, result, estimate, previous.distribution, cost)
+    return from_spool(steps, result, estimate, previous.estimator, previous.distribution, cost)
 
 
 def _spool_of(rows: Candidate) -> Spool:

@@ -133,7 +133,7 @@ def test_an_unused_outer_join_to_a_unique_key_is_dropped(system):
 
 
 def test_independent_steps_run_in_parallel_and_dependent_ones_do_not(system):
-    query = "SELECT a.nr FROM sale a, sale b WHERE a.buyer + 9000 = b.cents"
+    query = "SELECT a.nr FROM sale a, sale b WHERE a.nr + 9000 = b.nr * 2"
     lines = system.column(f"EXPLAIN {query}")
     at = lines.index("  3) We execute the following steps in parallel.")
     assert lines[at + 1].startswith("       1) We do an all-AMPs RETRIEVE")
@@ -210,7 +210,8 @@ class TestPartitions:
 
     def test_a_row_moves_between_partitions_with_its_index_rows(self, system):
         system.run("CREATE UNIQUE INDEX (k, week) ON done", "DELETE FROM done WHERE week = 9")
-        assert system.did("UPDATE done SET week = 9 WHERE week = 8").rows_moved == 0
+        # The 400 rows stay on their AMPs. Only their old and new USI entries travel.
+        assert system.did("UPDATE done SET week = 9 WHERE week = 8").rows_moved == 2 * 400
         assert system.run("SELECT pad FROM done WHERE k = 3 AND week = 9").count == 1
         assert system.failure("UPDATE done SET week = 51 WHERE week = 9") == 5728
 

@@ -11,7 +11,7 @@ from tdsim.display.html.markup import Html, tag
 from tdsim.explain.layout import counted
 from tdsim.insight.profiles import FEW_ROWS, PlanReport, StepReport, overload
 from tdsim.insight.step_summaries import table_name
-from tdsim.plan import steps, trigger_steps
+from tdsim.plan import steps
 from tdsim.plan.steps import Geography
 
 
@@ -81,7 +81,7 @@ def _taken(plan: PlanReport, step: StepReport) -> dict[str, object]:
 
 def _held(plan: PlanReport, reader: StepReport, spool: steps.Spool) -> Ints | None:
     """None if it is not known: a step's count covers all of its spools, and all of its rounds."""
-    if any(isinstance(each.step, steps.Repeat | trigger_steps.Fire) for each in plan.steps):
+    if any(isinstance(each.step, steps.Repeat | steps.Fire) for each in plan.steps):
         return None
     held = np.zeros_like(reader.did.work.read)
     for each in plan.steps[: plan.steps.index(reader)]:
@@ -96,7 +96,7 @@ def _held(plan: PlanReport, reader: StepReport, spool: steps.Spool) -> Ints | No
 
 def _made(plan: PlanReport, step: StepReport) -> dict[str, object]:
     work, spools = step.did.work, list(step.step.spools_filled())
-    if work.written.any() or isinstance(step.step, steps.Writing):
+    if work.written.any() or isinstance(step.step, steps.WritingStep):
         return _series(f"{counted(int(work.written.sum()), 'row')} written", work.written)
     rows = counted(int(work.spooled.sum()), "row")
     if isinstance(step.step, steps.Retrieve) and step.step.direct:

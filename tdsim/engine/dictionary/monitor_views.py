@@ -208,7 +208,7 @@ _STEP_NAMES: dict[type, str] = {
     steps.BuildIndex: "CIX",
     steps.DropSubtable: "DTB",
     steps.UpdateDictionary: "SPL",
-    steps.Step: "OTHER",
+    object: "OTHER",
 }
 
 

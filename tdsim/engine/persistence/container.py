@@ -166,7 +166,7 @@ class Container:
         found = self._db.execute("SELECT rows FROM blocks WHERE object = ?", (number,))
         return [count for (count,) in found]
 
-    # Writing
+    # WritingStep
 
     @property
     def in_transaction(self) -> bool:

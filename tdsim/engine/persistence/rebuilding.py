@@ -29,6 +29,7 @@ from tdsim.engine.persistence.definitions import (
 from tdsim.engine.persistence.entries import Entry, type_from
 from tdsim.engine.persistence.records import Record
 from tdsim.engine.snapshot import Snapshot
+from tdsim.engine.soft_references import with_keys_tested
 from tdsim.executor.steps import run_plan
 from tdsim.expressions.build import cast
 from tdsim.expressions.evaluate import evaluate
@@ -53,7 +54,7 @@ def rebuilt(state: Snapshot, records: Sequence[Record]) -> tuple[Snapshot, list[
                 add(record)
     system.add_foreign_keys()
     catalog = replace(system.catalog, tables=dict(sorted(system.catalog.tables.items(), key=_age)))
-    return state.having(catalog, system.storage), system.shortfalls
+    return state.having(catalog, with_keys_tested(catalog, system.storage)), system.shortfalls
 
 
 def _age(item: tuple[int, Table]) -> int:

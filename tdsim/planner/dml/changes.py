@@ -1,6 +1,7 @@
 """Plans the statements that change rows, then the upkeep of join indexes and foreign keys."""
 
 from dataclasses import replace
+from typing import assert_never
 
 from tdsim.catalog.tables import ROWID_POSITION, Table
 from tdsim.datatypes.types import ROWID
@@ -25,18 +26,19 @@ from tdsim.plan.steps import (
 from tdsim.planner.access import TableAccess
 from tdsim.planner.candidates import Candidate, cheapest, placed_on, retargeted, spooled
 from tdsim.planner.dml.constraints import References, abort_steps
+from tdsim.planner.dml.write_costs import costed
 from tdsim.planner.dml.writes import Delivery, deliver
 from tdsim.planner.join_indexes.maintenance import Maintenance
-from tdsim.planner.joins.methods import split_keys
+from tdsim.planner.joins.task import split_keys
 from tdsim.planner.partitions.partition_joins import matching_levels
-from tdsim.planner.queries import CONSTANT_ROW, Planner
+from tdsim.planner.queries import Planner
 from tdsim.planner.rewrite.inner_to_inclusion import inner_joins_to_inclusions
 
 
 def plan_change(planner: Planner, change: bound.Change) -> Plan:
     match change:
         case bound.InsertRow(_, values):
-            return _insert(planner, change, Delivery(CONSTANT_ROW, OneRow(), ()), values)
+            return _insert(planner, change, Delivery(planner.constant_row, OneRow(), ()), values)
         case bound.InsertRows():
             delivery = _new_rows(planner, change)
             return _insert(planner, change, delivery, delivery.values)
@@ -49,9 +51,11 @@ def plan_change(planner: Planner, change: bound.Change) -> Plan:
             return _merge(planner, change)
         case bound.Abort():
             return Plan(abort_steps(planner, change))
+        case _:
+            assert_never(change)
 
 
-class Sequel:
+class FollowUp:
     """What must follow a change to a table. `changed` holds the positions that it assigns."""
 
     def __init__(
@@ -79,7 +83,7 @@ class Sequel:
 
 def _new_rows(planner: Planner, change: bound.InsertRows) -> Delivery:
     """A value that is generated or drawn at random must be known before its row can be placed."""
-    table, estimator, items = change.table, planner.estimator, change.rows.outputs
+    table, items = change.table, change.rows.outputs
     key = [(table.columns[at], items[at][1]) for at in table.primary_index]
     if change.arrival:
         items += unchanged([change.arrival])
@@ -87,11 +91,11 @@ def _new_rows(planner: Planner, change: bound.InsertRows) -> Delivery:
         return deliver(planner, change.rows, table.primary_index)
     columns = tuple(column for column, _ in items)
     block = replace(change.rows, outputs=items)
-    rows = cheapest(spooled(estimator, rows, columns) for rows in planner.block(block))
+    rows = cheapest(spooled(rows, columns) for rows in planner.block(block))
     rows = replace(
         retargeted(rows, numbering=table), distribution=replace(rows.distribution, keys=())
     )
-    placed = placed_on(estimator, rows, columns, tuple(columns[at] for at in table.primary_index))
+    placed = placed_on(rows, columns, tuple(columns[at] for at in table.primary_index))
     return Delivery(*placed, columns[: len(table.columns)])
 
 
@@ -101,17 +105,17 @@ def _insert(
     delivery: Delivery,
     values: tuple[Expr, ...],
 ) -> Plan:
-    table, sequel = change.table, Sequel(planner, change.table)
+    table, follow_up = change.table, FollowUp(planner, change.table)
     step = Insert(
         delivery.source,
         table,
         values,
         isinstance(change, bound.InsertRows) and change.skip_duplicates,
-        sequel.added(delivery.rows),
+        follow_up.added(delivery.rows),
         within=change.within,
-        **delivery.figures(planner, table),
     )
-    return sequel.plan((*delivery.steps, step), step)
+    step = costed(step, delivery.rows)
+    return follow_up.plan((*delivery.steps, step), step)
 
 
 def _find_rows(
@@ -126,58 +130,56 @@ def _find_rows(
 def _delete(planner: Planner, change: bound.Delete) -> Plan:
     change = replace(change, rows=inner_joins_to_inclusions(change.rows, change.target.provides))
     table, found = change.target.table, _find_rows(planner, change, [])
-    sequel = Sequel(planner, table, None, change)
-    removed = sequel.removed(found.rows)
-    step = Delete(found.source, table, found.values[0], removed, **found.figures(planner, table))
-    return sequel.plan((*found.steps, step), step)
+    follow_up = FollowUp(planner, table, None, change)
+    removed = follow_up.removed(found.rows)
+    step = costed(Delete(found.source, table, found.values[0], removed), found.rows)
+    return follow_up.plan((*found.steps, step), step)
 
 
 def _update(planner: Planner, change: bound.Update) -> Plan:
     table, positions = change.target.table, [at for at, _ in change.assignments]
     found = _find_rows(planner, change, [value for _, value in change.assignments])
     rowid, *values = found.values
-    sequel = Sequel(planner, table, frozenset(positions), change)
+    follow_up = FollowUp(planner, table, frozenset(positions), change)
     step = Update(
         found.source,
         table,
         rowid,
         tuple(zip(positions, values, strict=True)),
-        sequel.removed(found.rows),
-        sequel.added(found.rows),
+        follow_up.removed(found.rows),
+        follow_up.added(found.rows),
         within=change.within,
-        **found.figures(planner, table),
     )
-    return sequel.plan((*found.steps, step), step)
+    step = costed(step, found.rows)
+    return follow_up.plan((*found.steps, step), step)
 
 
 def _move(planner: Planner, change: bound.Update) -> Plan:
     """A row with a new primary index value or partition is deleted, and inserted in its place."""
-    table, assigned, estimator = change.target.table, dict(change.assignments), planner.estimator
+    table, assigned = change.target.table, dict(change.assignments)
     row = [assigned.get(at, column) for at, column in enumerate(change.target.columns)]
     found = _find_rows(planner, change, row)
     rowid, *values = found.columns
     rows = found.rows
     if not isinstance(rows.pending, SpoolSource) or rows.computed or rows.pending.conditions:
-        rows = spooled(estimator, rows, found.columns)
-    old = Delivery(*placed_on(estimator, rows, found.columns, (rowid,)), found.columns)
+        rows = spooled(rows, found.columns)
+    old = Delivery(*placed_on(rows, found.columns, (rowid,)), found.columns)
     key = tuple(values[at] for at in table.primary_index)
-    new = Delivery(*placed_on(estimator, replace(rows, steps=()), values, key), tuple(values))
+    new = Delivery(*placed_on(replace(rows, steps=()), values, key), tuple(values))
 
-    sequel = Sequel(planner, table, frozenset((*assigned, ROWID_POSITION)))
-    removed, added = sequel.removed(old.rows), sequel.added(new.rows)
-    delete = Delete(old.source, table, rowid, removed, True, **old.figures(planner, table))
-    figures = new.figures(planner, table)
-    insert = Insert(
-        new.source, table, new.columns, False, added, True, within=change.within, **figures
-    )
-    return sequel.plan((*old.steps, delete, *new.steps, insert), delete)
+    follow_up = FollowUp(planner, table, frozenset((*assigned, ROWID_POSITION)))
+    removed, added = follow_up.removed(old.rows), follow_up.added(new.rows)
+    delete = costed(Delete(old.source, table, rowid, removed, True), old.rows)
+    insert = Insert(new.source, table, new.columns, False, added, True, within=change.within)
+    insert = costed(insert, new.rows)
+    return follow_up.plan((*old.steps, delete, *new.steps, insert), delete)
 
 
 def _merge(planner: Planner, change: bound.Merge) -> Plan:
     target, table = change.target, change.target.table
     computed = (*change.on, *(value for _, value in change.assignments), *(change.values or ()))
     used = columns_of(computed)
-    found, key = Delivery(CONSTANT_ROW, OneRow(), ()), change.key
+    found, key = Delivery(planner.constant_row, OneRow(), ()), change.key
     if change.source is not None:
         named = tuple(
             (Column(table.columns[at].name, v.type), v)
@@ -192,14 +194,16 @@ def _merge(planner: Planner, change: bound.Merge) -> Plan:
 
     terms = [read(term) for term in change.on]
     keys, on = split_keys(terms, columns_of(terms) - target.provides, target.provides)
-    access = TableAccess(planner.estimator, target, (), (used & target.provides) | {target.rowid})
+    access = TableAccess(
+        found.rows.estimator, target, (), (used & target.provides) | {target.rowid}
+    )
     levels = matching_levels(table, tuple(target.positions.items()), keys)
     known = tuple(filter(None, levels)) if all(levels) else ()
     matches = access.matching(found.rows, key, levels=known).pending
     assert isinstance(matches, TableSource)
     only_updates = change.values is None and not change.deletes
     changed = frozenset(at for at, _ in change.assignments) if only_updates else None
-    sequel, rows = Sequel(planner, table, changed), replace(found.rows, at_most_one=False)
+    follow_up, rows = FollowUp(planner, table, changed), replace(found.rows, at_most_one=False)
     # With no WHEN MATCHED, only the source rows that have no match are of use.
     kind = JoinKind.LEFT if change.assignments or change.deletes else JoinKind.ANTI
     step = Merge(
@@ -210,10 +214,10 @@ def _merge(planner: Planner, change: bound.Merge) -> Plan:
         tuple((at, read(value)) for at, value in change.assignments),
         change.deletes,
         change.values and tuple(map(read, change.values)),
-        sequel.removed(rows) if change.assignments or change.deletes else None,
-        sequel.added(rows) if change.assignments or change.values else None,
+        follow_up.removed(rows) if change.assignments or change.deletes else None,
+        follow_up.added(rows) if change.assignments or change.values else None,
         is_upsert=change.source is None,
         within=change.within,
-        **found.figures(planner, table),
     )
-    return sequel.plan((*found.steps, step), step)
+    step = costed(step, replace(found.rows, estimator=access.estimator))
+    return follow_up.plan((*found.steps, step), step)

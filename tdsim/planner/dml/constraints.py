@@ -1,4 +1,9 @@
-"""Steps that test foreign keys, and a new constraint against the rows that a table has."""
+"""Steps that test foreign keys, and a new constraint against the rows that a table has.
+
+Teradata takes a key WITH NO CHECK OPTION on trust, and gives wrong answers if it is broken. Here no
+plan may change an answer, so such a soft key is tested like any other. A child without its parent
+is then no error: the planner only stops relying on the key, until all of its rows pass again.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -9,7 +14,7 @@ from tdsim.catalog.tables import Check, ForeignKey, Table
 from tdsim.expressions.build import call, negate
 from tdsim.expressions.nodes import Column, Expr, substitute
 from tdsim.plan.logical import Abort, Block, Input, JoinKind, OuterOrSemiJoin, TableInput
-from tdsim.plan.steps import AbortTest, Step
+from tdsim.plan.steps import AbortTest, AmpScope, OneRow, ReferenceTest, Step
 from tdsim.planner.candidates import cheapest, readable
 from tdsim.planner.join_indexes.maintenance import Delta
 from tdsim.planner.queries import Planner
@@ -20,41 +25,56 @@ def abort_steps(planner: Planner, abort: Abort) -> tuple[Step, ...]:
     candidates = planner.block(
         inner_joins_to_inclusions(replace(abort.rows, outputs=()), frozenset())
     )
-    rows, source = readable(planner.estimator, cheapest(candidates), ())
-    seconds = rows.cost - rows.finished_cost
+    rows, source = readable(cheapest(candidates), ())
+    seconds = rows.reading_cost
     return *rows.steps, AbortTest(source, abort.error, amp_scope=rows.amp_scope, seconds=seconds)
 
 
 def validation_steps(
     planner: Planner, table: Table, checks: Iterable[Check], foreign_keys: Iterable[ForeignKey]
 ) -> list[Step]:
-    source, tests = TableInput.of(table), []
+    source, steps = TableInput.of(table), list[Step]()
     for check in checks:
         condition = substitute(
             check.condition, dict(zip(check.columns, source.columns, strict=False))
         )
-        tests.append(Abort(Block((source,), conditions=(negate(condition),)), check.failure(table)))
+        failing = Block((source,), conditions=(negate(condition),))
+        steps += abort_steps(planner, Abort(failing, check.failure(table)))
     for key in foreign_keys:
-        if key.enforced:
-            parent = table if key.parent_id == table.id else planner.catalog.tables[key.parent_id]
-            tests.append(_orphans(source, source, parent, key, "the new constraint does not hold"))
-    return [step for test in tests for step in abort_steps(planner, test)]
+        parent = table if key.parent_id == table.id else planner.catalog.tables[key.parent_id]
+        test = _orphans(source, source, parent, key, "the new constraint does not hold")
+        steps += _key_steps(planner, test, table, key, every_row=True)
+    return steps
+
+
+def _key_steps(
+    planner: Planner, test: Abort, child: Table, key: ForeignKey, every_row: bool = False
+) -> tuple[Step, ...]:
+    if key.enforced:
+        return abort_steps(planner, test)
+    if planner.down:  # the test might need that AMP, and a soft key must stop no statement
+        return (ReferenceTest(OneRow(), child, key, every_row, amp_scope=AmpScope.ONE),)
+    rows, source = readable(cheapest(planner.block(replace(test.rows, outputs=()))), ())
+    scope, seconds = rows.amp_scope, rows.reading_cost
+    return *rows.steps, ReferenceTest(
+        source, child, key, every_row, amp_scope=scope, seconds=seconds
+    )
 
 
 class References:
     """The foreign keys that a change to a table could break."""
 
     def __init__(self, catalog: Catalog, table: Table, changed: frozenset[int] | None) -> None:
-        def affected(key: ForeignKey, columns: Sequence[int]) -> bool:
-            return key.enforced and (changed is None or not changed.isdisjoint(columns))
+        def affected(columns: Sequence[int]) -> bool:
+            return changed is None or not changed.isdisjoint(columns)
 
         self.catalog = catalog
         self.table = table
-        self.own = [key for key in table.foreign_keys if affected(key, key.columns)]
+        self.own = [key for key in table.foreign_keys if affected(key.columns)]
         self.children = [
             (child, key)
             for child, key in catalog.references_to(table)
-            if affected(key, key.parent_columns)
+            if affected(key.parent_columns)
         ]
 
     @property
@@ -70,14 +90,15 @@ class References:
         for key in self.own if added else ():
             assert added is not None
             parent, what = self.catalog.tables[key.parent_id], "invalid Foreign Key value"
-            yield from abort_steps(planner, _orphans(added.spool, added.rows, parent, key, what))
+            test = _orphans(added.spool, added.rows, parent, key, what)
+            yield from _key_steps(planner, test, self.table, key)
         for table, key in self.children if removed else ():
             assert removed is not None
             child, what = TableInput.of(table), "cannot delete/update the Parent Key record"
             test = _orphans(child, child, self.table, key, what)
             gone = _equal(child.at(key.columns), removed.rows.at(key.parent_columns))
             rows = test.rows.with_join(OuterOrSemiJoin(JoinKind.SEMI, removed.spool, gone))
-            yield from abort_steps(planner, replace(test, rows=rows))
+            yield from _key_steps(planner, replace(test, rows=rows), table, key)
 
 
 def _equal(first: Sequence[Column], second: Sequence[Column]) -> tuple[Expr, ...]:

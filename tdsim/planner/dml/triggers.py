@@ -29,15 +29,19 @@ from tdsim.plan.steps import (
     AmpScope,
     Capture,
     Confidence,
+    EndFiring,
     Estimate,
+    Fire,
     Insert,
     Plan,
+    Routine,
+    SetValues,
     Source,
     Spool,
     SpoolSource,
     Step,
+    When,
 )
-from tdsim.plan.trigger_steps import EndFiring, Fire, Routine, SetValues, When
 from tdsim.planner.candidates import Candidate, cheapest, from_spool, readable, spooled
 from tdsim.planner.distribution import ON_ONE_AMP, Distribution
 from tdsim.planner.dml.changes import plan_change
@@ -83,6 +87,9 @@ class _Cascade:
         routine = Routine(action.trigger, action.old + action.new, action.row, table)
         routine = self.routines.setdefault(action, routine)
         count = rows.estimate.rows
+        gathering = (
+            rows.pending_cost + costs.transfer(rows.busiest + count, width) + costs.sort(count)
+        )
         fire = Fire(
             rows.pending,
             routine,
@@ -92,7 +99,7 @@ class _Cascade:
             Spool(AmpScope.ONE, width) if _positions_set([action]) else None,
             amp_scope=rows.amp_scope,
             estimate=rows.estimate if per_row else Estimate(1, Confidence.HIGH),
-            seconds=rows.cost + (costs.transfer(count, width) + costs.sort(count)) * per_row,
+            seconds=costs.dispatch(rows.amp_scope) + gathering * per_row,
         )
         if again:
             return [fire]
@@ -103,17 +110,21 @@ class _Cascade:
     def _body(self, outer: Planner, action: Action, routine: Routine, size: Estimate) -> list[Step]:
         def fresh() -> Planner:
             """Each statement begins with every index current, and shares no step with another."""
-            planner = Planner(outer.catalog, outer.estimator.sample, outer.estimator.amp_count)
+            planner = Planner(
+                outer.catalog, outer.estimator.tables.sample, outer.estimator.amp_count
+            )
             planner.down = outer.down
             if action.table and routine.table:
                 scattered = Distribution((), AmpScope.ALL, 1 / outer.estimator.amp_count)
-                planner.spools[action.table] = from_spool((), routine.table, size, scattered, 0)
+                planner.spools[action.table] = from_spool(
+                    (), routine.table, size, planner.estimator, scattered, 0
+                )
             return planner
 
         steps: list[Step] = []
         if action.when:
             rows, source = _ready(fresh(), replace(action.when, outputs=()))
-            seconds = rows.cost - rows.finished_cost
+            seconds = rows.reading_cost
             steps += *rows.steps, When(source, routine, amp_scope=rows.amp_scope, seconds=seconds)
         for statement in action.statements:
             if not isinstance(statement, SetRow):
@@ -122,13 +133,16 @@ class _Cascade:
             rows, source = _ready(fresh(), statement.rows)
             pairs = zip(statement.positions, statement.rows.outputs, strict=True)
             values = tuple((action.new[at], rows.resolve(column)) for at, (column, _) in pairs)
-            steps += *rows.steps, SetValues(source, values, amp_scope=rows.amp_scope)
+            steps += (
+                *rows.steps,
+                SetValues(source, values, amp_scope=rows.amp_scope, seconds=rows.reading_cost),
+            )
         return steps
 
 
 def _ready(planner: Planner, block: Block) -> tuple[Candidate, Source]:
     columns = [column for column, _ in block.outputs]
-    return readable(planner.estimator, cheapest(planner.block(block)), columns)
+    return readable(cheapest(planner.block(block)), columns)
 
 
 def _positions_set(actions: Iterable[Action]) -> set[int]:
@@ -169,7 +183,7 @@ class _Statement:
 
     def _spool(self, block: Block) -> SpoolInput:
         planner, columns = self.planner, [column for column, _ in block.outputs]
-        rows = cheapest(spooled(planner.estimator, c, columns) for c in planner.block(block))
+        rows = cheapest(spooled(c, columns) for c in planner.block(block))
         self.steps += rows.steps
         return self._named(block.provides, replace(rows, steps=(), finished_cost=0))
 
@@ -245,7 +259,9 @@ class _Statement:
         if fire.result is None:
             return part
         one = self.planner.spools[part.rows].at_most_one
-        rows = from_spool((), fire.result, fire.estimate, ON_ONE_AMP, 0, one)
+        rows = from_spool(
+            (), fire.result, fire.estimate, self.planner.estimator, ON_ONE_AMP, 0, one
+        )
         return replace(part, rows=self._named(part.rows.provides, rows))
 
     def _write(self, part: _Transition) -> tuple[Step, _Transition]:
@@ -271,10 +287,18 @@ class _Statement:
         new = tuple(Column(column.name, column.type) for column in step.table.columns)
         spool = Spool(step.amp_scope, row_bytes(column.type for column in new))
         share = 1.0 if step.amp_scope is AmpScope.ONE else 1 / self.planner.estimator.amp_count
-        rows = from_spool((), spool, step.estimate, Distribution((), step.amp_scope, share), 0)
+        rows = from_spool(
+            (),
+            spool,
+            step.estimate,
+            self.planner.estimator,
+            Distribution((), step.amp_scope, share),
+            0,
+        )
         capture = Capture(spool, tuple((column, at) for at, column in enumerate(new)))
         part = replace(part, rows=self._named(new, rows), new=new)
-        return replace(step, transition=capture), part
+        seconds = step.seconds + rows.pending_cost  # filling the spool takes as long as reading it
+        return replace(step, transition=capture, seconds=seconds), part
 
 
 def _new_row(table: Table, values: Sequence[Expr]) -> tuple[tuple[Column, Expr], ...]:

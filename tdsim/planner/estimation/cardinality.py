@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from math import expm1, log1p, prod, sqrt
+from typing import Self
 
 import pyarrow.compute as pc
 
@@ -21,6 +22,7 @@ from tdsim.expressions.nodes import (
 from tdsim.plan.logical import Block, Grouping, JoinKind, TableInput
 from tdsim.plan.steps import Confidence, Estimate, JoinKey, SurvivingPartitions
 from tdsim.planner.conditions import Domain, Restrictions, equivalence_classes, restriction
+from tdsim.planner.distribution import busiest
 from tdsim.planner.estimation import histogram_math
 from tdsim.planner.estimation.selectivity import (
     EACH_FURTHER,
@@ -30,9 +32,9 @@ from tdsim.planner.estimation.selectivity import (
     selectivity,
 )
 from tdsim.planner.estimation.table_statistics import (
+    ColumnEstimates,
     Count,
     Derived,
-    Knowledge,
     TableFacts,
     Total,
     compare_alike,
@@ -43,23 +45,27 @@ _FEW_VALUES = {"EXTRACT MONTH": 12, "EXTRACT DAY": 31, "EXTRACT YEAR": 10}
 _MOST_ROWS = 1e18
 
 
-class Estimator(Knowledge):
-    def note_derived(self, items: Items, rows: float) -> None:
+class Estimator(ColumnEstimates):
+    def with_outputs(self, items: Items, rows: float) -> Self:
+        """With the columns that a step computes for each of so many rows."""
+        items = tuple((column, expr) for column, expr in items if column is not expr)
+        if not items:
+            return self
+        origins, derived, totals = dict(self.origins), dict(self.derived), dict(self.totals)
         for column, expr in items:
-            if column is expr:
-                continue
             if rows <= 1:
-                self.derived[column] = Derived(1, rows)
+                derived[column] = Derived(1, rows)
                 continue
             count, origin, plain = self.distinct([expr]), self.origin(expr), unconverted(expr)
             if origin:
-                self.origins[column] = origin
+                origins[column] = origin
             if isinstance(plain, Column) and plain in self.totals:
-                self.totals[column] = self.totals[plain]
-            values = _surviving(count.values, self._rows_behind([expr]), rows) if count else rows
+                totals[column] = self.totals[plain]
+            values = surviving(count.values, self._rows_behind([expr]), rows) if count else rows
             earlier = self.derived.get(plain) if isinstance(plain, Column) else None
             sifted_by = earlier.sifted_by if earlier else frozenset()
-            self.derived[column] = Derived(max(values, 1), rows, sifted_by)
+            derived[column] = Derived(max(values, 1), rows, sifted_by)
+        return type(self)(self.tables, origins, derived, totals)
 
     def filter(self, estimate: Estimate, conditions: Sequence[Expr]) -> Estimate:
         if not conditions:
@@ -122,10 +128,12 @@ class Estimator(Knowledge):
         exprs = [item for item in items if not isinstance(item, Aggregate)]
         if query is None or len(exprs) < len(parts):
             return None
+        definition = Estimator(self.tables)
         for own in query.occurrences:
-            table = TableInput(self.catalog.tables[own.table_id], own.alias, own.columns, own.rowid)
-            self.note_table(table, columns_of(exprs) & table.provides)
-        if not (count := self.distinct(exprs)):
+            base = self.tables.catalog.tables[own.table_id]
+            table = TableInput(base, own.alias, own.columns, own.rowid)
+            definition = definition.with_table(table, columns_of(exprs) & table.provides)
+        if not (count := definition.distinct(exprs)):
             return None
         is_rowid = any(expr.type == ROWID for expr in exprs)
         rows = self.facts(source.table).size.rows
@@ -170,42 +178,48 @@ class Estimator(Knowledge):
                 )
         return left
 
-    def hottest_share(self, keys: Sequence[Expr]) -> float:
-        """The share of rows that have the commonest key, and so must go to one AMP."""
-        origins = [
-            origin for key in keys if key not in self.derived and (origin := self.origin(key))
-        ]
-        if len(origins) == len(keys) and len({origin.occurrence for origin in origins}) == 1:
-            statistic = origins[0].facts.statistic(origin.part for origin in origins)
-            if statistic:
-                return min(statistic.histogram.mode[1] / statistic.histogram.rows, 1)
+    def values_among(self, keys: Sequence[Expr], rows: float) -> float:
+        """How many different keys so many of the rows have. If unknown, each has its own."""
         count = self.distinct(keys)
-        return 1 / count.values if count else 0.0
+        return surviving(count.values, self._rows_behind(keys), rows) if count else rows
+
+    def busiest_share(self, keys: Sequence[Expr], rows: float) -> float:
+        """The share of some rows that one AMP may get when they are hashed on some keys.
+
+        Rows with one value stay together, so a common value or a few values spread unevenly.
+        """
+        share = 1 / self.amp_count
+        if (count := self.distinct(keys)) and count.values < rows / 2:
+            share = busiest(count.values, share) / count.values
+        origins = [o for key in keys if key not in self.derived and (o := self.origin(key))]
+        one_table = len(origins) == len(keys) and len({o.occurrence for o in origins}) == 1
+        if one_table and (statistic := origins[0].facts.statistic(o.part for o in origins)):
+            return max(share, min(statistic.histogram.mode[1] / statistic.histogram.rows, 1))
+        return max(share, 1 / count.values) if count else share
 
     # Groups
 
-    def groups(self, rows: Estimate, grouping: Grouping, block: Block) -> Estimate:
-        """Before HAVING. The rows have passed the block's joins and conditions."""
+    def groups(self, rows: Estimate, grouping: Grouping, block: Block) -> tuple[Estimate, Self]:
+        """How many there are before HAVING, and the estimates of their columns."""
         keys = tuple(expr for _, expr in grouping.keys)
         groups = self._groups(rows, keys, block.conditions)
-        self.note_derived(grouping.keys, groups.rows)
-        tests = (
-            term for a in block.outer_or_semi_joins if a.kind is JoinKind.SEMI for term in a.on
-        )
-        classes = equivalence_classes((*block.conditions, *tests))
+        grouped = self.with_outputs(grouping.keys, groups.rows)
+        derived, totals = dict(grouped.derived), dict(grouped.totals)
+        semijoins = (join for join in block.outer_or_semi_joins if join.kind is JoinKind.SEMI)
+        classes = equivalence_classes((*block.conditions, *(t for j in semijoins for t in j.on)))
         for column, key in grouping.keys:
             if column is not key:
                 equals = classes.get(key, (key,)) if isinstance(key, Column) else ()
-                values = groups.rows if len(keys) == 1 else self.derived[column].values
+                values = groups.rows if len(keys) == 1 else derived[column].values
                 origins = frozenset(filter(None, map(self.origins.get, equals)))
-                self.derived[column] = Derived(values, groups.rows, origins)
+                derived[column] = Derived(values, groups.rows, origins)
         for column, aggregate in grouping.aggregates:
-            self.totals[column] = Total(aggregate, keys, rows.rows / groups.rows)
+            totals[column] = Total(aggregate, keys, rows.rows / groups.rows)
             if aggregate.function == "COUNT" and keys and not aggregate.merging:
                 # k different counts take at least k * k / 2 rows, and most lie near the mean.
                 values = min(groups.rows, sqrt(2 * rows.rows), 4 * rows.rows / groups.rows)
-                self.derived[column] = Derived(values, groups.rows)
-        return groups
+                derived[column] = Derived(values, groups.rows)
+        return groups, type(self)(self.tables, grouped.origins, derived, totals)
 
     def _groups(
         self, estimate: Estimate, keys: Sequence[Expr], conditions: Sequence[Expr]
@@ -217,7 +231,7 @@ class Estimator(Knowledge):
             tables = self._tables_behind(keys)
             most = prod(self.facts(each.table).size.rows if each else rows for each in tables)
             return Estimate(max(min(rows**EACH_FURTHER, most), 1), Confidence.NO)
-        values = _surviving(count.values, self._rows_behind(keys), rows)
+        values = surviving(count.values, self._rows_behind(keys), rows)
         if conditions:
             # Of columns that a join has made equal, the one from the smallest table says most.
             equals = [
@@ -276,7 +290,7 @@ class Estimator(Knowledge):
             confidence = min(confidence, count.confidence)
             if kind in (JoinKind.SEMI, JoinKind.ANTI):
                 passing = known_share(self, [key.left for key in free])
-                matched = self._values_among([key.right for key in free], partners) / count.values
+                matched = self.values_among([key.right for key in free], partners) / count.values
             partners *= self._share_equal(free) or (
                 known_share(self, [side for key in free for side in (key.left, key.right)])
                 / count.values
@@ -307,10 +321,6 @@ class Estimator(Knowledge):
                     own = selectivity(self, [implied])
                     share *= 1 if own.is_guess else own.kept or 1
         return share
-
-    def _values_among(self, keys: Sequence[Expr], rows: float) -> float:
-        count = self.distinct(keys)
-        return _surviving(count.values, self._rows_behind(keys), rows) if count else rows
 
     def _share_equal(self, keys: Sequence[JoinKey]) -> float | None:
         """Of all pairs of rows, if two histograms that are still true to size can be compared."""
@@ -366,7 +376,7 @@ class Estimator(Knowledge):
         return Count(max(counts), Confidence.INDEX_JOIN if indexed else Confidence.NO)
 
 
-def _surviving(values: float, rows: float, kept: float) -> float:
+def surviving(values: float, rows: float, kept: float) -> float:
     """How many of the values in some rows are still there when only `kept` rows are, at random."""
     if kept >= rows:
         return min(values, kept)

@@ -21,7 +21,7 @@ from tdsim.plan.steps import Confidence
 from tdsim.planner.conditions import Bound, Domain, Restrictions, Subject
 from tdsim.planner.estimation import histogram_math
 from tdsim.planner.estimation.table_statistics import (
-    Knowledge,
+    ColumnEstimates,
     Origin,
     Total,
     compare_alike,
@@ -46,7 +46,7 @@ def _guess(share: float) -> Share:
     return Share(min(share, 1), Confidence.NO, is_guess=True)
 
 
-def selectivity(known: Knowledge, conditions: Sequence[Expr]) -> Share:
+def selectivity(known: ColumnEstimates, conditions: Sequence[Expr]) -> Share:
     """Conditions are taken to be independent, unless one statistic spans their columns."""
     if not conditions:
         return Share(1, Confidence.HIGH)
@@ -65,13 +65,13 @@ def selectivity(known: Knowledge, conditions: Sequence[Expr]) -> Share:
     return Share(kept, confidence, len(guesses) == len(shares))
 
 
-def origin_of(known: Knowledge, subject: Subject) -> Origin | None:
+def origin_of(known: ColumnEstimates, subject: Subject) -> Origin | None:
     """A histogram has text as its column compares it, and serves no other comparison."""
     expr, minds_case = subject
     return known.origin(expr) if minds_case == expr.type.case_specific else None
 
 
-def _take_column_groups(known: Knowledge, domains: dict[Subject, Domain]) -> list[Share]:
+def _take_column_groups(known: ColumnEstimates, domains: dict[Subject, Domain]) -> list[Share]:
     """Estimate conditions together where one statistic or index spans their columns."""
     restricted: dict[TableInput, dict[Part, Subject]] = {}
     for subject in domains:
@@ -101,7 +101,9 @@ def _take_column_groups(known: Knowledge, domains: dict[Subject, Domain]) -> lis
     return shares
 
 
-def _domain(known: Knowledge, subject: Subject, domain: Domain, terms: Sequence[Expr]) -> Share:
+def _domain(
+    known: ColumnEstimates, subject: Subject, domain: Domain, terms: Sequence[Expr]
+) -> Share:
     origin, expr = origin_of(known, subject), unconverted(subject[0])
     derived = known.derived.get(expr) if isinstance(expr, Column) else None
     if derived and origin and domain.values is not None:
@@ -119,7 +121,7 @@ def _domain(known: Knowledge, subject: Subject, domain: Domain, terms: Sequence[
     return _tried(known, whole, Confidence.NO) or _guess(guess)
 
 
-def _other(known: Knowledge, term: Expr) -> Share:
+def _other(known: ColumnEstimates, term: Expr) -> Share:
     match term:
         case Literal(value):
             return Share(float(bool(value)), Confidence.HIGH)
@@ -158,7 +160,7 @@ def _either(arms: Sequence[Share]) -> Share:
     return Share(min(kept, 1), confidence, all(arm.is_guess for arm in arms))
 
 
-def _complement(known: Knowledge, term: Expr) -> Share:
+def _complement(known: ColumnEstimates, term: Expr) -> Share:
     """A NULL passes neither a comparison nor its opposite."""
     share, tested = selectivity(known, [term]), 1.0
     if isinstance(term, Call) and term.name in ("=", "IN", "LIKE", "<", "<=", ">", ">="):
@@ -166,13 +168,13 @@ def _complement(known: Knowledge, term: Expr) -> Share:
     return share._replace(kept=max(tested - share.kept, 0))
 
 
-def known_share(known: Knowledge, exprs: Sequence[Expr]) -> float:
+def known_share(known: ColumnEstimates, exprs: Sequence[Expr]) -> float:
     """The share of rows in which statistics show none of some expressions to be NULL."""
     statistics = filter(None, map(known.statistic, exprs))
     return prod(1 - each.histogram.nulls / each.histogram.rows for each in statistics)
 
 
-def _tried(known: Knowledge, term: Expr, confidence: Confidence) -> Share | None:
+def _tried(known: ColumnEstimates, term: Expr, confidence: Confidence) -> Share | None:
     """A condition on one column is tried on the values that the column's histogram holds."""
     if len(term.columns) != 1:
         return None
@@ -185,7 +187,7 @@ def _tried(known: Knowledge, term: Expr, confidence: Confidence) -> Share | None
     return None if kept is None else Share(kept, confidence)
 
 
-def _compared(known: Knowledge, name: str, left: Expr, right: Expr) -> Share | None:
+def _compared(known: ColumnEstimates, name: str, left: Expr, right: Expr) -> Share | None:
     """Two columns, or a column and a value that is not yet known, such as a subquery's."""
     one, other = map(known.statistic, (right, left) if name[0] == ">" else (left, right))
     if one and other and compare_alike(one.types[0], other.types[0]):
@@ -197,7 +199,7 @@ def _compared(known: Knowledge, name: str, left: Expr, right: Expr) -> Share | N
     return None
 
 
-def _of_groups(known: Knowledge, total: Total, domain: Domain) -> Share | None:
+def _of_groups(known: ColumnEstimates, total: Total, domain: Domain) -> Share | None:
     """HAVING. A sum over a group of a given size is about normally distributed."""
     aggregate, mean, variance = total.aggregate, 1.0, 0.0
     argument = known.statistic(aggregate.argument) if aggregate.argument else None

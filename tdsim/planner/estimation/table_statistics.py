@@ -1,16 +1,15 @@
 """All that the planner knows of the data: collected statistics, and a sample of one AMP."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 from tdsim.amps.storage import Sample
 from tdsim.binder.ddl.statistics import formula_text
 from tdsim.catalog.dictionary import Catalog
 from tdsim.catalog.statistics import PARTITION, Formula, Part, Statistic
-from tdsim.catalog.tables import ROW_OVERHEAD, ROWID_POSITION, SecondaryIndex, Table
-from tdsim.catalog.tables import row_bytes as bytes_of
+from tdsim.catalog.tables import ROWID_POSITION, SecondaryIndex, Table
 from tdsim.datatypes.types import DataType
 from tdsim.expressions.nodes import Aggregate, Call, Column, Expr, in_order
 from tdsim.plan.logical import TableInput
@@ -47,21 +46,13 @@ class TableFacts:
 
     @cached_property
     def row_bytes(self) -> float:
-        """Row compression spreads the header and the fixed part over the rows behind them."""
-        if not (fixed := self.table.fixed_columns):
-            return self.table.row_bytes
-        sample = self.sample(self.table, None)
-        once = bytes_of(column.type for column in self.table.columns[:fixed])
-        sharing = sample.stored_rows / sample.rows if sample.rows else 1
-        return self.table.row_bytes - once * (1 - sharing)
+        table = self.table
+        return self.sample(table, None).row_bytes(table) if table.fixed_columns else table.row_bytes
 
     @cached_property
     def formulas(self) -> dict[str, Formula]:
         parts = (part for parts in self.statistics for part in parts)
         return {part.text: part for part in parts if isinstance(part, Formula)}
-
-    def entry_bytes(self, index: SecondaryIndex) -> int:
-        return bytes_of(self.table.columns[at].type for at in index.columns) + ROW_OVERHEAD
 
     def statistic(self, parts: Iterable[Part]) -> Statistic | None:
         """One that was collected on no rows says nothing of how values are spread."""
@@ -128,16 +119,13 @@ class Total(NamedTuple):
     rows_per_group: float
 
 
-class Knowledge:
-    """What is known of the tables and columns in one statement."""
+class StatisticsCatalog:
+    """What is known of each table, worked out once for a statement."""
 
     def __init__(self, catalog: Catalog, sample: Sampler, amp_count: int) -> None:
         self.catalog = catalog
         self.sample = sample
         self.amp_count = amp_count
-        self.origins: dict[Column, Origin] = {}
-        self.derived: dict[Column, Derived] = {}
-        self.totals: dict[Column, Total] = {}
         self._tables: dict[Table, TableFacts] = {}
 
     def facts(self, table: Table) -> TableFacts:
@@ -163,20 +151,40 @@ class Knowledge:
         """A table that is being created has nothing to sample yet."""
         self._tables[table] = TableFacts(table, {}, self.sample, self.amp_count, 0)
 
-    def note_table(self, occurrence: TableInput, columns: Iterable[Column]) -> TableFacts:
-        facts = self.facts(occurrence.table)
-        for column in columns:
-            known = self.origins.get(column)
-            if not (known and known.occurrence is occurrence and known.facts is facts):
-                self.origins[column] = Origin(facts, occurrence, occurrence.positions[column])
-        return facts
 
-    def note_mixed(self, columns: Iterable[Column]) -> None:
-        """Columns whose values come from several places, so that no one statistic fits."""
-        for column in columns:
-            self.origins.pop(column, None)
-            self.derived.pop(column, None)
-            self.totals.pop(column, None)
+@dataclass(frozen=True, eq=False)
+class ColumnEstimates:
+    """What is known of the columns of one partial plan.
+
+    Two plans for one query have the same output columns, but may know different things of them:
+    one reads a table, say, and the other a join index. So each has estimates of its own, and a
+    step gives new ones without changing those of its input.
+    """
+
+    tables: StatisticsCatalog
+    origins: Mapping[Column, Origin] = field(default_factory=dict)
+    derived: Mapping[Column, Derived] = field(default_factory=dict)
+    totals: Mapping[Column, Total] = field(default_factory=dict)
+
+    @property
+    def amp_count(self) -> int:
+        return self.tables.amp_count
+
+    def facts(self, table: Table) -> TableFacts:
+        return self.tables.facts(table)
+
+    def with_table(self, occurrence: TableInput, columns: Iterable[Column]) -> Self:
+        facts, positions = self.facts(occurrence.table), occurrence.positions
+        own = {column: Origin(facts, occurrence, positions[column]) for column in columns}
+        return type(self)(self.tables, {**self.origins, **own}, self.derived, self.totals)
+
+    def joined(self, others: Iterable["ColumnEstimates"]) -> Self:
+        origins, derived, totals = dict(self.origins), dict(self.derived), dict(self.totals)
+        for other in others:
+            origins.update(other.origins)
+            derived.update(other.derived)
+            totals.update(other.totals)
+        return type(self)(self.tables, origins, derived, totals)
 
     def origin(self, expr: Expr) -> Origin | None:
         expr = unconverted(expr)

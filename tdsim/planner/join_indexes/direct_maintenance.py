@@ -30,7 +30,7 @@ from tdsim.plan.logical import TableInput
 from tdsim.plan.steps import Delete, Probe, Step, TableSource, Update
 from tdsim.planner.access import TableAccess
 from tdsim.planner.candidates import cheapest
-from tdsim.planner.dml.writes import Delivery
+from tdsim.planner.dml.write_costs import costed
 from tdsim.planner.implication import Premises
 from tdsim.planner.queries import Planner
 
@@ -78,10 +78,9 @@ def direct_step(
         return None
     if not (empties or isinstance(path.lookup, Probe)):
         return None
-    figures = Delivery(rows, path, ()).figures(planner, index)
     if isinstance(change, bound.Delete):
-        return Delete(path, index, source.rowid, **figures)
-    return Update(path, index, source.rowid, tuple(values.items()), **figures)
+        return costed(Delete(path, index, source.rowid), rows)
+    return costed(Update(path, index, source.rowid, tuple(values.items())), rows)
 
 
 def _over_index(expr: Expr, stored: Mapping[Expr, Column], premises: Premises) -> Expr:

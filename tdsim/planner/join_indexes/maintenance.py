@@ -36,11 +36,12 @@ from tdsim.plan.logical import (
 )
 from tdsim.plan.steps import Capture, DeleteCopies, Geography, Insert, MergeTotals, Spool, Step
 from tdsim.planner.candidates import Candidate, from_spool, readable, spooled
+from tdsim.planner.dml.write_costs import costed
 from tdsim.planner.dml.writes import Delivery, deliver
 from tdsim.planner.join_indexes.direct_maintenance import direct_step
 from tdsim.planner.join_indexes.matching import as_input
 from tdsim.planner.join_indexes.outer_join_deltas import Padding
-from tdsim.planner.joins.methods import split_keys
+from tdsim.planner.joins.task import split_keys
 from tdsim.planner.queries import Planner
 from tdsim.planner.rewrite.in_to_inner_join import distinct_values
 
@@ -136,11 +137,11 @@ class Maintenance:
         named = TableInput.of(table)
         stored = tuple((column, at) for column, at in named.positions.items() if at in positions)
         source = SpoolInput(frozenset(column for column, _ in stored))
-        self.planner.estimator.note_table(named, source.provides)
+        estimator = self.planner.estimator.with_table(named, source.provides)
         distribution = replace(rows.distribution, keys=named.hash_keys).within(source.provides)
         spool = Spool(distribution.amp_scope, row_bytes(column.type for column in source.provides))
         self.planner.spools[source] = from_spool(
-            (), spool, rows.estimate, distribution, 0, rows.at_most_one
+            (), spool, rows.estimate, estimator, distribution, 0, rows.at_most_one
         )
         return Capture(spool, stored), Delta(source, named)
 
@@ -188,8 +189,7 @@ class Maintenance:
     def _delete(self, index: Table, block: Block, every_copy: bool = False) -> Iterator[Step]:
         rows = self._deliver(index, block)
         yield from rows.steps
-        figures = rows.figures(self.planner, index)
-        yield DeleteCopies(rows.source, index, rows.values, every_copy, **figures)
+        yield costed(DeleteCopies(rows.source, index, rows.values, every_copy), rows.rows)
 
     def _repad(self, padding: Padding, rows_with: Callable[[Input], Block]) -> Iterator[Step]:
         """Upkeep for the inner table of an outer join, as outer_join_deltas.py describes it."""
@@ -209,9 +209,7 @@ class Maintenance:
     def _add_totals(self, index: Table, block: Block) -> Iterator[Step]:
         rows = self._deliver(index, block)
         yield from rows.steps
-        yield MergeTotals(
-            rows.source, index, rows.values, False, **rows.figures(self.planner, index)
-        )
+        yield costed(MergeTotals(rows.source, index, rows.values, False), rows.rows)
 
     def _subtract_totals(
         self, index: Table, query: IndexQuery, removed: Block, whole: Block
@@ -222,15 +220,13 @@ class Maintenance:
         """
         rows = self._deliver(index, removed)
         yield from rows.steps
-        step = MergeTotals(
-            rows.source, index, rows.values, True, **rows.figures(self.planner, index)
-        )
+        step = costed(MergeTotals(rows.source, index, rows.values, True), rows.rows)
         if not any(isinstance(i, Aggregate) and i.function in ("MIN", "MAX") for i in query.items):
             yield step
             return
         keys = {at: item for at, item in enumerate(query.items) if not isinstance(item, Aggregate)}
         capture, lost = self._capture(index, set(keys), rows.rows)
-        yield replace(step, lost=capture)
+        yield costed(replace(step, lost=capture), rows.rows)
         same = tuple(
             Call("SAME AS", (key, lost.rows.columns[at]), BOOLEAN) for at, key in keys.items()
         )
@@ -278,11 +274,11 @@ def _deliver(planner: Planner, index: Table, block: Block) -> Delivery:
     if index.primary_index or index.is_columnar:
         return rows
     # Without GROUP BY an aggregate index is one row, which is always on the same AMP.
-    sent = spooled(planner.estimator, rows.rows, rows.columns, Geography.REDISTRIBUTED)
-    return Delivery(*readable(planner.estimator, sent, rows.columns), rows.columns)
+    sent = spooled(rows.rows, rows.columns, Geography.REDISTRIBUTED)
+    return Delivery(*readable(sent, rows.columns), rows.columns)
 
 
 def insert_into_index(planner: Planner, index: Table, block: Block) -> Iterator[Step]:
     rows = _deliver(planner, index, block)
     yield from rows.steps
-    yield Insert(rows.source, index, rows.values, **rows.figures(planner, index))
+    yield costed(Insert(rows.source, index, rows.values), rows.rows)

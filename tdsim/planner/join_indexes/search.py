@@ -29,7 +29,7 @@ class IndexSearch:
     rejections: dict[IndexRejection, None]
 
     def _rewrites(self, block: Block, index: Table) -> Iterator[Block | IndexRejection]:
-        return rewrites_with(self.estimator.catalog, self.trusts, block, index)
+        return rewrites_with(self.estimator.tables.catalog, self.trusts, block, index)
 
     def _refuse(self, index: Table, reason: str) -> None:
         self.rejections[IndexRejection(index.full_name, reason)] = None

@@ -16,7 +16,9 @@ from tdsim.plan.steps import Estimate
 from tdsim.planner.access import TableAccess
 from tdsim.planner.candidates import Candidate, prune_dominated
 from tdsim.planner.estimation.cardinality import Estimator
-from tdsim.planner.joins.methods import Joiner, JoinTask, columns_needed, split_keys
+from tdsim.planner.joins.methods import join_candidates
+from tdsim.planner.joins.sides import PreparedSides
+from tdsim.planner.joins.task import JoinTask, columns_needed, split_keys
 from tdsim.planner.trace import JoinOption
 
 MAX_EXHAUSTIVE = 10
@@ -47,13 +49,14 @@ class JoinOrder:
     ) -> None:
         self.options = options  # to be filled with all that is weighed
         self.estimator = estimator
-        self.joiner = Joiner(estimator)
+        self.prepared: PreparedSides = {}
         self.wanted = wanted
         self.pinned = pinned
         self.leaves = {1 << at: leaf for at, leaf in enumerate(leaves)}
         self.conditions = [(term, self._mask(term.columns)) for term in conditions]
-        # An attached input joins alone, as the right side, once all that its ON names is joined.
-        self.attached = {
+        # The inner input of an outer join or a semijoin joins alone, as the right side, once all
+        # that its ON names is joined.
+        self.prerequisites = {
             bit: self._mask(columns_of(leaf.on)) & ~bit
             for bit, leaf in self.leaves.items()
             if leaf.kind is not JoinKind.INNER
@@ -101,10 +104,10 @@ class JoinOrder:
         return ways
 
     def _legal(self, left: int, right: int) -> bool:
-        return left not in self.attached and not self.attached.get(right, 0) & ~left
+        return left not in self.prerequisites and not self.prerequisites.get(right, 0) & ~left
 
     def _linked(self, left: int, right: int) -> bool:
-        return right in self.attached or bool(self._terms(left, right))
+        return right in self.prerequisites or bool(self._terms(left, right))
 
     def _terms(self, left: int, right: int) -> list[Expr]:
         """The conditions that can first be tested when these two sets meet."""
@@ -113,7 +116,7 @@ class JoinOrder:
             for term, mask in self.conditions
             if mask & right
             and not mask & ~(left | right)
-            and (mask & left or right in self.attached)
+            and (mask & left or right in self.prerequisites)
         ]
 
     def _greedy(self) -> None:
@@ -135,15 +138,14 @@ class JoinOrder:
     def _plan(self, pairs: Sequence[tuple[int, int]]) -> None:
         """Plan one set, given the ways to make it from two others."""
         found: list[Candidate] = []
-        for left, right in pairs:
+        # Where the two ways round cost the same, the smaller side is the left.
+        for left, right in sorted(pairs, key=lambda pair: self.estimates[pair[0]].rows):
             task = self._task(left, right)
             leaf = self.leaves.get(right)
-            known = len(found)
-            for outer in self.plans[left]:
-                for inner in self.plans[right]:
-                    found += self.joiner.candidates(task, outer, inner)
-                if leaf and leaf.access:
-                    found += self.joiner.lookups(task, outer, leaf.access)
+            known, table = len(found), leaf.access if leaf else None
+            found += join_candidates(
+                task, self.plans[left], self.plans[right], table, self.prepared
+            )
             if self.options is not None:
                 self.options += (JoinOption(left, right, each) for each in found[known:])
             found = prune_dominated([*self.plans.get(left | right, ()), *found])
@@ -155,7 +157,7 @@ class JoinOrder:
     def _task(self, left: int, right: int) -> JoinTask:
         both, terms = left | right, self._terms(left, right)
         kind, matching, after = JoinKind.INNER, terms, list[Expr]()
-        if right in self.attached:
+        if right in self.prerequisites:
             kind, matching, after = self.leaves[right].kind, list(self.leaves[right].on), terms
         keys, on = split_keys(matching, self.columns[left], self.columns[right])
         if both not in self.estimates:
@@ -165,7 +167,9 @@ class JoinOrder:
             self.estimates[both] = self.estimator.filter(joined, after)
             self.columns[both] = self.columns[left] | self.columns[right]
         later = [term for term, mask in self.conditions if mask & ~both]
-        later += [term for bit in self.attached if not bit & both for term in self.leaves[bit].on]
+        later += [
+            term for bit in self.prerequisites if not bit & both for term in self.leaves[bit].on
+        ]
         wanted = self.wanted | columns_of(later)
         return JoinTask(
             kind,
@@ -176,4 +180,5 @@ class JoinOrder:
             columns_needed(matching + after, wanted, self.columns[right]),
             wanted,
             self.estimates[both],
+            self.estimator,
         )

@@ -16,7 +16,7 @@ from tdsim.expressions.build import cast
 from tdsim.expressions.nodes import Call, Expr
 from tdsim.plan.blocks import column_for, passed_on
 from tdsim.plan.logical import Block, Grouping, JoinKind
-from tdsim.planner.joins.methods import split_keys
+from tdsim.planner.joins.task import split_keys
 
 
 def inclusions_to_inner(block: Block) -> Block:

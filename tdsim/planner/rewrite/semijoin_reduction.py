@@ -15,7 +15,7 @@ from tdsim.expressions.nodes import Call, Expr, columns_of, is_random, unchanged
 from tdsim.plan.blocks import column_for
 from tdsim.plan.logical import Block, Input, JoinKind, OuterOrSemiJoin, TableInput
 from tdsim.planner.conditions import equal_columns, interchangeable
-from tdsim.planner.joins.methods import split_keys
+from tdsim.planner.joins.task import split_keys
 
 
 def reduce_by_semijoins(block: Block) -> Block:

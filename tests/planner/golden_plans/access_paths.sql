@@ -27,11 +27,11 @@ EXPLAIN SELECT cents FROM sale WHERE buyer = 7;
 --|     index # 4 "DBC.sale.buyer = 7" with no residual conditions into
 --|     Spool 1 (group_amps), which is built locally on the AMPs.  The
 --|     size of Spool 1 is estimated with high confidence to be 20 rows (
---|     360 bytes).  The estimated time for this step is 0.01 seconds.
+--|     360 bytes).  The estimated time for this step is 0.02 seconds.
 --|  4) Finally, we send out an END TRANSACTION step to all AMPs involved
 --|     in processing the request.
 --|  -> The contents of Spool 1 are sent back to the user as the result of
---|     statement 1.  The total estimated time is 0.01 seconds.
+--|     statement 1.  The total estimated time is 0.02 seconds.
 
 -- A value-ordered NUSI serves a range, and here has every column that is wanted.
 EXPLAIN SELECT day_sold FROM sale WHERE day_sold > DATE '2024-12-20';

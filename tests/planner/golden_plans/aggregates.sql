@@ -48,7 +48,7 @@ EXPLAIN SELECT COUNT(*) FROM sale;
 --|     by way of a cylinder index scan with no residual conditions.
 --|     Aggregate Intermediate Results are computed globally, then placed
 --|     in Spool 2.  The size of Spool 2 is estimated with high confidence
---|     to be 1 row (22 bytes).  The estimated time for this step is 0.02
+--|     to be 1 row (22 bytes).  The estimated time for this step is 0.01
 --|     seconds.
 --|  4) We do a single-AMP RETRIEVE step from Spool 2 (Last Use) by way of
 --|     an all-rows scan into Spool 1 (one-amp), which is built locally on
@@ -58,7 +58,7 @@ EXPLAIN SELECT COUNT(*) FROM sale;
 --|  5) Finally, we send out an END TRANSACTION step to all AMPs involved
 --|     in processing the request.
 --|  -> The contents of Spool 1 are sent back to the user as the result of
---|     statement 1.  The total estimated time is 0.02 seconds.
+--|     statement 1.  The total estimated time is 0.01 seconds.
 
 EXPLAIN SELECT TOP 3 nr FROM sale ORDER BY cents;
 --|  1) First, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
@@ -68,7 +68,7 @@ EXPLAIN SELECT TOP 3 nr FROM sale ORDER BY cents;
 --|     an all-rows scan with no residual conditions into Spool 2
 --|     (all_amps), which is built locally on the AMPs.  The size of Spool
 --|     2 is estimated with high confidence to be 40,000 rows (880,000
---|     bytes).  The estimated time for this step is 0.07 seconds.
+--|     bytes).  The estimated time for this step is 0.06 seconds.
 --|  4) We do an all-AMPs STAT FUNCTION step in TD_Map1 from Spool 2 (Last
 --|     Use) by way of an all-rows scan.  This step is used to retrieve
 --|     the TOP 3 rows by (cents).  The result rows are put into Spool 3
@@ -93,7 +93,7 @@ EXPLAIN SELECT nr, RANK() OVER (PARTITION BY buyer ORDER BY cents) FROM sale;
 --|     an all-rows scan with no residual conditions into Spool 2
 --|     (all_amps), which is built locally on the AMPs.  The size of Spool
 --|     2 is estimated with high confidence to be 40,000 rows (1,040,000
---|     bytes).  The estimated time for this step is 0.07 seconds.
+--|     bytes).  The estimated time for this step is 0.06 seconds.
 --|  4) We do an all-AMPs STAT FUNCTION step in TD_Map1 from Spool 2 (Last
 --|     Use) by way of an all-rows scan into Spool 3 (Last Use), which is
 --|     redistributed by hash code to all AMPs in TD_Map1.  The rows are
@@ -109,7 +109,7 @@ EXPLAIN SELECT nr, RANK() OVER (PARTITION BY buyer ORDER BY cents) FROM sale;
 --|  6) Finally, we send out an END TRANSACTION step to all AMPs involved
 --|     in processing the request.
 --|  -> The contents of Spool 1 are sent back to the user as the result of
---|     statement 1.  The total estimated time is 0.22 seconds.
+--|     statement 1.  The total estimated time is 0.26 seconds.
 
 EXPLAIN SELECT town FROM customer UNION SELECT kind FROM item;
 --|  1) First, we lock DBC.customer in TD_MAP1 for read on a reserved
@@ -169,4 +169,4 @@ SELECT n FROM up;
 --|  6) Finally, we send out an END TRANSACTION step to all AMPs involved
 --|     in processing the request.
 --|  -> The contents of Spool 1 are sent back to the user as the result of
---|     statement 1.  The total estimated time is 0.01 seconds.
+--|     statement 1.  The total estimated time is 0.02 seconds.

@@ -36,7 +36,7 @@ EXPLAIN SELECT SUM(cents) FROM sale;
 -- One new row costs the upkeep of both.
 EXPLAIN INSERT INTO sale VALUES (0, 7, 1, DATE '2024-01-01', 5, 'x');
 --|  1) First, we do an INSERT into DBC.sale.  The new rows are kept in
---|     Spool 1.  The estimated time for this step is 0.00 seconds.
+--|     Spool 1.  The estimated time for this step is 0.01 seconds.
 --|  2) Next, we do a single-AMP RETRIEVE step from Spool 1 by way of an
 --|     all-rows scan into Spool 2 (one-amp), which is redistributed by
 --|     the hash code of (buyer) to few AMPs in TD_Map1.  The size of
@@ -69,11 +69,11 @@ EXPLAIN INSERT INTO sale VALUES (0, 7, 1, DATE '2024-01-01', 5, 'x');
 --|  6) We do a single-AMP MERGE Update to DBC.by_item from Spool 5 (Last
 --|     Use).  Its totals are added to those of each group.  The size is
 --|     estimated with high confidence to be 1 row.  The estimated time
---|     for this step is 0.00 seconds.
+--|     for this step is 0.01 seconds.
 --|  7) Finally, we send out an END TRANSACTION step to all AMPs involved
 --|     in processing the request.
 --|  -> No rows are returned to the user as the result of statement 1.
---|     The total estimated time is 0.01 seconds.
+--|     The total estimated time is 0.02 seconds.
 
 -- Neither index has this column.
 EXPLAIN UPDATE sale SET memo = 'y' WHERE nr = 7;

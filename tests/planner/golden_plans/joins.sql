@@ -40,11 +40,11 @@ EXPLAIN SELECT nr, label FROM sale JOIN item ON item = id;
 --|     "DBC.sale.item = id").  The result goes into Spool 1 (group_amps),
 --|     which is built locally on the AMPs.  The size of Spool 1 is
 --|     estimated with low confidence to be 40,000 rows (1,520,000 bytes).
---|     The estimated time for this step is 0.09 seconds.
+--|     The estimated time for this step is 0.08 seconds.
 --|  6) Finally, we send out an END TRANSACTION step to all AMPs involved
 --|     in processing the request.
 --|  -> The contents of Spool 1 are sent back to the user as the result of
---|     statement 1.  The total estimated time is 0.09 seconds.
+--|     statement 1.  The total estimated time is 0.08 seconds.
 
 -- Two large tables: the one that is hashed on something else is redistributed.
 EXPLAIN SELECT a.nr, b.memo FROM sale a JOIN sale b ON a.cents = b.nr;
@@ -57,7 +57,7 @@ EXPLAIN SELECT a.nr, b.memo FROM sale a JOIN sale b ON a.cents = b.nr;
 --|     of (DBC.a.cents) to all AMPs in TD_Map1.  Then we do a SORT to
 --|     order Spool 2 by row hash.  The size of Spool 2 is estimated with
 --|     high confidence to be 40,000 rows (880,000 bytes).  The estimated
---|     time for this step is 0.15 seconds.
+--|     time for this step is 0.17 seconds.
 --|  4) We do an all-AMPs JOIN step in TD_MAP1 from DBC.b by way of a
 --|     RowHash match scan with no residual conditions, which is joined to
 --|     Spool 2 (Last Use) by way of a RowHash match scan.  DBC.b and
@@ -69,7 +69,7 @@ EXPLAIN SELECT a.nr, b.memo FROM sale a JOIN sale b ON a.cents = b.nr;
 --|  5) Finally, we send out an END TRANSACTION step to all AMPs involved
 --|     in processing the request.
 --|  -> The contents of Spool 1 are sent back to the user as the result of
---|     statement 1.  The total estimated time is 0.28 seconds.
+--|     statement 1.  The total estimated time is 0.30 seconds.
 
 -- One row leads to one row.
 EXPLAIN SELECT town FROM sale JOIN customer ON buyer = id WHERE nr = 7;
@@ -114,27 +114,34 @@ EXPLAIN SELECT c.id FROM customer c, item i WHERE c.town < i.kind;
 
 -- The preserved side of an outer join is never duplicated.
 EXPLAIN SELECT label, nr FROM item LEFT JOIN sale ON cents = id;
---|  1) First, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
+--|  1) First, we lock DBC.item in TD_MAP1 for read on a reserved RowHash
 --|     to prevent global deadlock.
---|  2) Next, we lock DBC.item in TD_MAP1 for read on a reserved RowHash
+--|  2) Next, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
 --|     to prevent global deadlock.
---|  3) We lock DBC.sale in TD_MAP1 for read, and we lock DBC.item in
+--|  3) We lock DBC.item in TD_MAP1 for read, and we lock DBC.sale in
 --|     TD_MAP1 for read.
---|  4) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.sale by way of
---|     an all-rows scan with a condition of ("NOT (DBC.sale.cents IS
---|     NULL)") into Spool 2 (all_amps), which is redistributed by the
---|     hash code of (DBC.sale.cents) to all AMPs in TD_Map1.  Then we do
---|     a SORT to order Spool 2 by row hash.  The size of Spool 2 is
---|     estimated with high confidence to be 40,000 rows (880,000 bytes).
---|     The estimated time for this step is 0.15 seconds.
---|  5) We do an all-AMPs JOIN step in TD_MAP1 from DBC.item by way of a
---|     RowHash match scan with no residual conditions, which is joined to
---|     Spool 2 (Last Use) by way of a RowHash match scan.  DBC.item and
---|     Spool 2 are left outer joined using a merge join, with a join
---|     condition of ("DBC.item.id = cents").  The result goes into Spool
---|     1 (group_amps), which is built locally on the AMPs.  The size of
---|     Spool 1 is estimated with low confidence to be 2,899 rows (110,162
---|     bytes).  The estimated time for this step is 0.02 seconds.
+--|  4) We execute the following steps in parallel.
+--|       1) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.item by
+--|          way of an all-rows scan with no residual conditions into
+--|          Spool 2 (all_amps), which is built locally on the AMPs.  The
+--|          size of Spool 2 is estimated with high confidence to be 50
+--|          rows (1,900 bytes).  The estimated time for this step is 0.01
+--|          seconds.
+--|       2) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.sale by
+--|          way of an all-rows scan with a condition of ("NOT
+--|          (DBC.sale.cents IS NULL)") into Spool 3 (all_amps), which is
+--|          redistributed by the hash code of (DBC.sale.cents) to all
+--|          AMPs in TD_Map1.  The size of Spool 3 is estimated with high
+--|          confidence to be 40,000 rows (880,000 bytes).  The estimated
+--|          time for this step is 0.14 seconds.
+--|  5) We do an all-AMPs JOIN step in TD_Map1 from Spool 2 (Last Use) by
+--|     way of an all-rows scan, which is joined to Spool 3 (Last Use) by
+--|     way of an all-rows scan.  Spool 2 and Spool 3 are left outer
+--|     joined using a single partition hash join, with a join condition
+--|     of ("id = cents").  The result goes into Spool 1 (group_amps),
+--|     which is built locally on the AMPs.  The size of Spool 1 is
+--|     estimated with low confidence to be 2,899 rows (110,162 bytes).
+--|     The estimated time for this step is 0.03 seconds.
 --|  6) Finally, we send out an END TRANSACTION step to all AMPs involved
 --|     in processing the request.
 --|  -> The contents of Spool 1 are sent back to the user as the result of
@@ -163,7 +170,7 @@ EXPLAIN SELECT nr FROM sale, customer c, item i WHERE buyer = c.id AND item = i.
 --|     which is redistributed by the hash code of (DBC.sale.item) to all
 --|     AMPs in TD_Map1.  Then we do a SORT to order Spool 3 by row hash.
 --|     The size of Spool 3 is estimated with low confidence to be 400
---|     rows (8,800 bytes).  The estimated time for this step is 0.06
+--|     rows (8,800 bytes).  The estimated time for this step is 0.05
 --|     seconds.
 --|  7) We do an all-AMPs JOIN step in TD_MAP1 from DBC.i by way of a
 --|     RowHash match scan with a condition of ("DBC.i.kind = 1"), which
@@ -176,4 +183,4 @@ EXPLAIN SELECT nr FROM sale, customer c, item i WHERE buyer = c.id AND item = i.
 --|  8) Finally, we send out an END TRANSACTION step to all AMPs involved
 --|     in processing the request.
 --|  -> The contents of Spool 1 are sent back to the user as the result of
---|     statement 1.  The total estimated time is 0.08 seconds.
+--|     statement 1.  The total estimated time is 0.07 seconds.

@@ -43,12 +43,12 @@ EXPLAIN SELECT m.cents FROM monthly m JOIN sale s ON m.nr = s.nr;
 --|     a join condition of ("DBC.s.nr = DBC.m.nr").  The result goes into
 --|     Spool 1 (group_amps), which is built locally on the AMPs.  The
 --|     size of Spool 1 is estimated with low confidence to be 40,000 rows
---|     (720,000 bytes).  The estimated time for this step is 0.15
+--|     (720,000 bytes).  The estimated time for this step is 0.14
 --|     seconds.
 --|  5) Finally, we send out an END TRANSACTION step to all AMPs involved
 --|     in processing the request.
 --|  -> The contents of Spool 1 are sent back to the user as the result of
---|     statement 1.  The total estimated time is 0.15 seconds.
+--|     statement 1.  The total estimated time is 0.14 seconds.
 
 EXPLAIN DELETE FROM monthly WHERE day_sold < DATE '2024-02-01';
 --|  1) First, we lock DBC.monthly in TD_MAP1 for write on a reserved

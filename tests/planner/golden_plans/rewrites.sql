@@ -41,11 +41,11 @@ EXPLAIN SELECT nr FROM sale LEFT JOIN item ON item = id WHERE kind = 1;
 --|     "DBC.sale.item = id").  The result goes into Spool 1 (group_amps),
 --|     which is built locally on the AMPs.  The size of Spool 1 is
 --|     estimated with low confidence to be 8,000 rows (144,000 bytes).
---|     The estimated time for this step is 0.07 seconds.
+--|     The estimated time for this step is 0.06 seconds.
 --|  6) Finally, we send out an END TRANSACTION step to all AMPs involved
 --|     in processing the request.
 --|  -> The contents of Spool 1 are sent back to the user as the result of
---|     statement 1.  The total estimated time is 0.07 seconds.
+--|     statement 1.  The total estimated time is 0.06 seconds.
 
 -- An outer join to a unique key, whose columns go unused, is not made.
 EXPLAIN SELECT nr FROM sale LEFT JOIN item ON item = id;
@@ -169,30 +169,28 @@ EXPLAIN SELECT n FROM (SELECT kind, COUNT(*) AS n FROM item GROUP BY kind) AS d 
 -- Both arms of the OR have the join's key. Each table is also filtered by its own part of the arms.
 EXPLAIN SELECT nr FROM sale, item
 WHERE (item = id AND kind = 1 AND cents = 5) OR (id = item AND kind = 2 AND cents = 6);
---|  1) First, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
+--|  1) First, we lock DBC.item in TD_MAP1 for read on a reserved RowHash
 --|     to prevent global deadlock.
---|  2) Next, we lock DBC.item in TD_MAP1 for read on a reserved RowHash
+--|  2) Next, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
 --|     to prevent global deadlock.
---|  3) We lock DBC.sale in TD_MAP1 for read, and we lock DBC.item in
+--|  3) We lock DBC.item in TD_MAP1 for read, and we lock DBC.sale in
 --|     TD_MAP1 for read.
---|  4) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.sale by way of
---|     an all-rows scan with a condition of ("((DBC.sale.cents = 5) OR
---|     (DBC.sale.cents = 6)) AND (NOT (DBC.sale.item IS NULL))") into
---|     Spool 2 (all_amps), which is redistributed by the hash code of
---|     (DBC.sale.item) to all AMPs in TD_Map1.  Then we do a SORT to
---|     order Spool 2 by row hash.  The size of Spool 2 is estimated with
---|     high confidence to be 116 rows (3,016 bytes).  The estimated time
---|     for this step is 0.05 seconds.
---|  5) We do an all-AMPs JOIN step in TD_MAP1 from DBC.item by way of a
---|     RowHash match scan with a condition of ("(DBC.item.kind = 1) OR
---|     (DBC.item.kind = 2)"), which is joined to Spool 2 (Last Use) by
---|     way of a RowHash match scan.  DBC.item and Spool 2 are joined
---|     using a merge join, with a join condition of ("(DBC.item.id =
---|     item) AND (((DBC.item.kind = 1) AND (cents = 5)) OR
---|     ((DBC.item.kind = 2) AND (cents = 6)))").  The result goes into
---|     Spool 1 (group_amps), which is built locally on the AMPs.  The
---|     size of Spool 1 is estimated with low confidence to be 23 rows (
---|     414 bytes).  The estimated time for this step is 0.01 seconds.
+--|  4) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.item by way of
+--|     an all-rows scan with a condition of ("(DBC.item.kind = 1) OR
+--|     (DBC.item.kind = 2)") into Spool 2 (all_amps), which is duplicated
+--|     on all AMPs in TD_Map1.  The size of Spool 2 is estimated with
+--|     high confidence to be 160 rows (3,520 bytes).  The estimated time
+--|     for this step is 0.01 seconds.
+--|  5) We do an all-AMPs JOIN step in TD_MAP1 from DBC.sale by way of an
+--|     all-rows scan with a condition of ("(DBC.sale.cents = 5) OR
+--|     (DBC.sale.cents = 6)"), which is joined to Spool 2 (Last Use) by
+--|     way of an all-rows scan.  DBC.sale and Spool 2 are joined using a
+--|     dynamic hash join, with a join condition of ("(DBC.sale.item = id)
+--|     AND (((kind = 1) AND (DBC.sale.cents = 5)) OR ((kind = 2) AND
+--|     (DBC.sale.cents = 6)))").  The result goes into Spool 1
+--|     (group_amps), which is built locally on the AMPs.  The size of
+--|     Spool 1 is estimated with low confidence to be 23 rows (414
+--|     bytes).  The estimated time for this step is 0.05 seconds.
 --|  6) Finally, we send out an END TRANSACTION step to all AMPs involved
 --|     in processing the request.
 --|  -> The contents of Spool 1 are sent back to the user as the result of
@@ -234,11 +232,11 @@ EXPLAIN SELECT nr, id FROM sale JOIN item ON cents = kind OR (cents IS NULL AND 
 --|     NULL))").  The result goes into Spool 1 (group_amps), which is
 --|     built locally on the AMPs.  The size of Spool 1 is estimated with
 --|     low confidence to be 2,890 rows (63,580 bytes).  The estimated
---|     time for this step is 0.06 seconds.
+--|     time for this step is 0.05 seconds.
 --|  6) Finally, we send out an END TRANSACTION step to all AMPs involved
 --|     in processing the request.
 --|  -> The contents of Spool 1 are sent back to the user as the result of
---|     statement 1.  The total estimated time is 0.07 seconds.
+--|     statement 1.  The total estimated time is 0.06 seconds.
 
 -- DISTINCT of a unique index does nothing.
 EXPLAIN SELECT DISTINCT id, town FROM customer;
@@ -310,7 +308,7 @@ WHERE d.item = id AND kind = 1;
 --|     "DBC.sale.item = id").  The result goes into Spool 3 (all_amps),
 --|     which is built locally on the AMPs.  The size of Spool 3 is
 --|     estimated with low confidence to be 8,000 rows (208,000 bytes).
---|     The estimated time for this step is 0.07 seconds.
+--|     The estimated time for this step is 0.06 seconds.
 --|  6) We do an all-AMPs SUM step in TD_Map1 to aggregate from Spool 3
 --|     (Last Use) by way of an all-rows scan, grouping by field1 (item,
 --|     buyer).  Aggregate Intermediate Results are computed globally,
@@ -340,7 +338,7 @@ WHERE d.item = id AND kind = 1;
 --|  9) Finally, we send out an END TRANSACTION step to all AMPs involved
 --|     in processing the request.
 --|  -> The contents of Spool 1 are sent back to the user as the result of
---|     statement 1.  The total estimated time is 0.13 seconds.
+--|     statement 1.  The total estimated time is 0.12 seconds.
 
 -- A customer is deleted once, however many sales match, so the join is an inclusion join.
 EXPLAIN DELETE FROM customer WHERE customer.id = sale.buyer AND sale.cents > customer.town;
@@ -350,29 +348,35 @@ EXPLAIN DELETE FROM customer WHERE customer.id = sale.buyer AND sale.cents > cus
 --|     to prevent global deadlock.
 --|  3) We lock DBC.customer in TD_MAP1 for write, and we lock DBC.sale in
 --|     TD_MAP1 for read.
---|  4) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.sale by way of
---|     an all-rows scan with a condition of ("NOT (DBC.sale.buyer IS
---|     NULL)") into Spool 1 (all_amps), which is redistributed by the
---|     hash code of (DBC.sale.buyer) to all AMPs in TD_Map1.  Then we do
---|     a SORT to order Spool 1 by row hash.  The size of Spool 1 is
---|     estimated with high confidence to be 40,000 rows (880,000 bytes).
---|     The estimated time for this step is 0.15 seconds.
---|  5) We do an all-AMPs JOIN step in TD_MAP1 from DBC.customer by way of
---|     a RowHash match scan with no residual conditions, which is joined
---|     to Spool 1 (Last Use) by way of a RowHash match scan.
---|     DBC.customer and Spool 1 are joined using an inclusion merge join,
---|     with a join condition of ("(DBC.customer.id = buyer) AND (cents >
---|     DBC.customer.town)").  The result goes into Spool 2 (all_amps),
---|     which is built locally on the AMPs.  The size of Spool 2 is
---|     estimated with low confidence to be 2,000 rows (48,000 bytes).
---|     The estimated time for this step is 0.02 seconds.
---|  6) We do an all-AMPs MERGE DELETE to DBC.customer from Spool 2 (Last
+--|  4) We execute the following steps in parallel.
+--|       1) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.customer
+--|          by way of an all-rows scan with no residual conditions into
+--|          Spool 1 (all_amps), which is built locally on the AMPs.  The
+--|          size of Spool 1 is estimated with high confidence to be 2,000
+--|          rows (64,000 bytes).  The estimated time for this step is
+--|          0.01 seconds.
+--|       2) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.sale by
+--|          way of an all-rows scan with a condition of ("NOT
+--|          (DBC.sale.buyer IS NULL)") into Spool 2 (all_amps), which is
+--|          redistributed by the hash code of (DBC.sale.buyer) to all
+--|          AMPs in TD_Map1.  The size of Spool 2 is estimated with high
+--|          confidence to be 40,000 rows (880,000 bytes).  The estimated
+--|          time for this step is 0.13 seconds.
+--|  5) We do an all-AMPs JOIN step in TD_Map1 from Spool 1 (Last Use) by
+--|     way of an all-rows scan, which is joined to Spool 2 (Last Use) by
+--|     way of an all-rows scan.  Spool 1 and Spool 2 are joined using an
+--|     inclusion hash join, with a join condition of ("(id = buyer) AND
+--|     (cents > town)").  The result goes into Spool 3 (all_amps), which
+--|     is built locally on the AMPs.  The size of Spool 3 is estimated
+--|     with low confidence to be 2,000 rows (48,000 bytes).  The
+--|     estimated time for this step is 0.03 seconds.
+--|  6) We do an all-AMPs MERGE DELETE to DBC.customer from Spool 3 (Last
 --|     Use).  The size is estimated with low confidence to be 2,000 rows.
 --|     The estimated time for this step is 0.01 seconds.
 --|  7) Finally, we send out an END TRANSACTION step to all AMPs involved
 --|     in processing the request.
 --|  -> No rows are returned to the user as the result of statement 1.
---|     The total estimated time is 0.19 seconds.
+--|     The total estimated time is 0.18 seconds.
 
 -- A foreign key shows that every row has its parent, which is then not read.
 CREATE TABLE review (nr INTEGER, item INTEGER REFERENCES WITH CHECK OPTION item (id));

@@ -1,0 +1,51 @@
+"""What one join must do, however it is done."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tdsim.expressions.nodes import Call, Column, Expr, columns_of, in_order
+from tdsim.plan.logical import JoinKind
+from tdsim.plan.steps import Estimate, JoinKey
+from tdsim.planner.distribution import HashKey, hash_source
+from tdsim.planner.estimation.cardinality import Estimator
+
+
+@dataclass(frozen=True)
+class JoinTask:
+    kind: JoinKind
+    keys: tuple[JoinKey, ...]
+    on: tuple[Expr, ...]
+    conditions: tuple[Expr, ...]  # applied after unmatched rows are added
+    left_columns: tuple[Column, ...]  # that the join needs
+    right_columns: tuple[Column, ...]
+    wanted: frozenset[Column]  # that are needed after it
+    estimate: Estimate
+    estimator: Estimator  # of the columns of both sides
+
+
+def split_keys(
+    terms: Sequence[Expr], left: frozenset[Column], right: frozenset[Column]
+) -> tuple[tuple[JoinKey, ...], tuple[Expr, ...]]:
+    """The equalities between the two sides, and the other terms."""
+
+    def as_key(term: Expr) -> JoinKey | None:
+        if isinstance(term, Call) and term.name in ("=", "SAME AS"):
+            for first, second in (term.args, term.args[::-1]):
+                if frozenset() < first.columns <= left and frozenset() < second.columns <= right:
+                    return JoinKey(first, second, term.name == "SAME AS")
+        return None
+
+    keys = {term: as_key(term) for term in terms}
+    return tuple(filter(None, keys.values())), tuple(term for term in keys if not keys[term])
+
+
+def columns_needed(
+    terms: Sequence[Expr], wanted: frozenset[Column], side: frozenset[Column]
+) -> tuple[Column, ...]:
+    return in_order((wanted | columns_of(terms)) & side)
+
+
+def matching_key(key: HashKey, pairs: Sequence[tuple[Expr, Expr]]) -> HashKey | None:
+    """What the other side must be hashed on, to meet rows that are hashed on this key."""
+    mates = {hash_source(own): other for own, other in reversed(pairs)}
+    return tuple(mates[part] for part in key) if mates.keys() >= set(key) else None
