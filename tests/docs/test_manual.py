@@ -1,52 +1,138 @@
-"""The manual's examples run, and what it points to exists."""
+"""The manual's examples give the output that it shows, and what it points to exists.
 
+A page's fenced blocks run in order, in an empty folder, by their language:
+
+    sql         at the prompt, on the sample database; `-- fails` marks each expected failure
+    console     each `$ tdsim ...` line as a call of the program; `# exits with N` gives its status
+    python      in one namespace
+    output      is what the block before it printed
+    KIND NAME   with a file's name after the language, is saved as that file and not run
+
+`make golden` writes the outputs again. Read what changed, and the prose around it.
+"""
+
+import io
+import os
 import re
+import shlex
+import subprocess
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
 
 import pytest
 from paths import ROOT
+from rich.console import Console
 
+from tdsim import sample
+from tdsim.display.terminal.renderer import TableRenderer
+from tdsim.display.terminal.screen import Screen
+from tdsim.engine.session import Session
 from tdsim.shell.cli import main
+from tdsim.shell.context import Context
+from tdsim.shell.frontends import Unattended
+from tdsim.shell.loop import Script, Shell
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-TESTED_APART = ("sql.md", "teaching.md", "scripts.md")
+TESTED_APART = ("sql.md",)
+BLOCK = re.compile(r"^```(\w*) ?(\S*)\n(.*?)^```$", re.S | re.M)
 
 
 def text_of(page):
     return (ROOT / page).read_text(encoding="utf-8")
 
 
-def examples(page, language="sql"):
-    return "".join(re.findall(rf"```{language}\n(.*?)```", text_of(page), re.S))
+class Printed(io.StringIO):
+    encoding = "utf-8"
+
+    def text(self):
+        return "".join(f"{line.rstrip()}\n" for line in self.getvalue().strip("\n").splitlines())
 
 
-@pytest.fixture
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "sales.csv").write_text("n,d,a\n1,2024-03-01,2.50\n2,2024-03-02,4.00\n")
-    return tmp_path
+class PlainTerminal(Screen):
+    width = 88
+
+    def __init__(self, stream):
+        super().__init__(stream)
+        self.console = Console(
+            file=stream, width=self.width, color_system=None, markup=False, legacy_windows=False
+        )
+
+
+class Reader:
+    """Follows one page from top to bottom."""
+
+    def __init__(self, session):
+        self.context = Context(session, Unattended(), echo=False)
+        self.names = {}
+        self.printed = None
+
+    def follow(self, block):
+        """The block as the page should have it."""
+        language, name, body = block.groups()
+        printed, self.printed = self.printed, None
+        if name:
+            Path(name).write_text(body, encoding="utf-8")
+        elif language == "sql":
+            self.printed = self.at_the_prompt(body)
+        elif language == "python":
+            with redirect_stdout(out := Printed()):
+                exec(body, self.names)
+            self.printed = out.text()
+        elif language == "console":
+            calls = re.findall(r"(?m)^\$ (.*)", body)
+            return f"```console\n{''.join(map(called, calls))}```"
+        elif language == "output":
+            assert printed, "This output follows no example that prints."
+            return f"```output\n{printed}```"
+        return block[0]
+
+    def at_the_prompt(self, sql):
+        screen = PlainTerminal(out := Printed())
+        self.context.front.receive = TableRenderer(screen, screen).render
+        self.context.failures.clear()
+        Shell(self.context).run(Script(None, sql))
+        assert len(self.context.failures) == sql.count("-- fails"), sql + out.text()
+        return out.text()
+
+
+def called(line):
+    program, *arguments = shlex.split(line, comments=True)
+    status = re.search(r"# exits with (\d+)", line)
+    with redirect_stdout(out := Printed()), redirect_stderr(out):
+        assert program == "tdsim"
+        assert main(arguments) == (int(status[1]) if status else 0), out.text()
+    return f"$ {line}\n{out.text()}"
+
+
+@pytest.fixture(scope="module")
+def demo():
+    sample.load(session := Session())
+    return session
 
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if examples(page) and page.name not in TESTED_APART],
+    [page for page in PAGES if BLOCK.search(text_of(page)) and page.name not in TESTED_APART],
     ids=lambda page: page.name,
 )
-def test_examples_run_on_the_sample_database(page, folder, capsys):
-    (folder / "page.sql").write_text(examples(page), encoding="utf-8")
-    assert main(["--demo", "page.sql"]) == 0, capsys.readouterr()
+def test_examples_print_as_the_file_shows(page, demo, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("FORCE_COLOR", raising=False)
+    followed = BLOCK.sub(Reader(demo.scratch()).follow, text_of(page))
+    if os.environ.get("TDSIM_WRITE_TRANSCRIPTS"):
+        page.write_text(followed, encoding="utf-8", newline="\n")
+    assert followed == text_of(page)
 
 
-def test_the_examples_of_scripts_install_a_table(folder, capsys):
-    table = "CREATE TABLE Sale (n INTEGER, d DATE, a DECIMAL(9,2));\n"
-    script = examples("docs/scripts.md").replace(".IMPORT", f"{table}.IMPORT")
-    (folder / "page.sql").write_text(f"{script}SELECT SUM(a) FROM Sale;", encoding="utf-8")
-    assert main(["page.sql"]) == 0
-    assert "6.50" in capsys.readouterr().out
-
-
-def test_the_python_example_runs():
-    exec(examples("docs/python.md", "python"), names := {})
-    assert "cur" in names
+def test_the_readmes_first_query_works_as_the_readme_starts_it(tmp_path):
+    readme = text_of("README.md")
+    [options] = set(re.findall(r"(?m)^tdsim (--\S+)", readme))
+    assert f"bin/tdsim {options}\n" in text_of("Makefile")
+    query = next(block[3] for block in BLOCK.finditer(readme) if block[1] == "sql")
+    call = [sys.executable, "-m", "tdsim", options]
+    done = subprocess.run(call, input=query.encode(), capture_output=True, cwd=tmp_path, check=True)
+    assert b"rows moved" in done.stdout
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
