@@ -14,7 +14,7 @@ test: .venv/installed
 test-pages: .venv/installed
 	.venv/bin/python -m pytest tests/display/browser_pages.py
 
-# Writes the golden plans and the lessons' transcripts again. Read what changed.
+# Writes the golden plans, the lessons' transcripts and the manual's outputs again. Read what changed.
 golden: .venv/installed
 	TDSIM_WRITE_TRANSCRIPTS=1 .venv/bin/python -m pytest -k "as_the_file_shows or as_its_transcript"
 

@@ -220,7 +220,7 @@ def test_step_without_a_terminal_does_not_wait(replay):
 
 def test_the_manuals_lesson_is_sound(replay):
     page = (ROOT / "docs" / "teaching.md").read_text(encoding="utf-8")
-    lesson = re.search(r"```sql\n(--@lesson.*?)```", page, re.DOTALL)[1]
+    lesson = re.search(r"```sql orders.sql\n(--@lesson.*?)```", page, re.DOTALL)[1]
     solution = lesson.partition("--@solution\n")[2].replace("-- ", "")
     done = replay(lesson, "-c", solution, "-c", ".check")
     assert done.status == 0 and "Solved" in done.out

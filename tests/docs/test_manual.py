@@ -46,7 +46,8 @@ class Printed(io.StringIO):
     encoding = "utf-8"
 
     def text(self):
-        return "".join(f"{line.rstrip()}\n" for line in self.getvalue().strip("\n").splitlines())
+        text = re.sub(r"\n{3,}", "\n\n", self.getvalue().strip("\n"))
+        return "".join(f"{line.rstrip()}\n" for line in text.splitlines())
 
 
 class PlainTerminal(Screen):
