@@ -28,7 +28,10 @@ WHERE Soc_Security = '123-99-8888';
 -- earlier run.
 .compare
 
--- To see why it takes two, look at what one AMP holds.
+-- The rows read fall to [[2|rows read 5,000 2]]. The time falls far less,
+-- because so small a table is quick to scan. But a scan grows with its table,
+-- and this look-up does not. To see why it takes two AMPs, look at what one
+-- holds.
 .SET RETLIMIT 4
 .amp 3 Employee_Table
 
@@ -118,7 +121,9 @@ VALUES (1005001, 'John', 'Reyes', '999-00-0001')
 ; INSERT INTO Employee_Table (Employee_No, First_Name, Last_Name, Soc_Security)
 VALUES (1005001, 'John', 'Reyes', '999-00-0001');
 
--- The rows written are [[3.0 times]] as many, and the USI's is on a second AMP.
+-- The rows written are [[3.0 times]] as many, and the USI's must be moved to a
+-- second AMP.
+--
 -- A table may have 32 indexes besides its primary one, but make one only for a
 -- query that runs often, and drop one that no plan uses.
 DROP INDEX (First_Name) ON Employee_Table;

@@ -89,9 +89,9 @@ ON Table_Wide_Column;
 --
 -- ## Several weak conditions
 --
--- `BMV_Table` is a register of vehicles. Give each its history, which makes the
--- rows wide. A witness saw a green minivan of 2007, and each of those facts
--- alone fits hundreds of them.
+-- `BMV_Table` is a register of vehicles. A witness saw a green minivan of 2007,
+-- and each of those facts alone fits hundreds of them. So small a table is
+-- quick to scan, so first widen its rows, as a real register's would be.
 ALTER TABLE BMV_Table ADD History CHAR(300);
 
 CREATE INDEX (Color) ON BMV_Table;

@@ -154,8 +154,8 @@ UPDATE Campaign SET Wave = 2 WHERE Customer_Number <= 14990;
 --@run
 -- SELECT SUM(o.Order_Total) FROM Order_Table o
 -- JOIN Customer_Table c ON o.Customer_Number = c.Customer_Number
--- WHERE o.Promo_Code IS NULL AND c.State = 'TX';
---@goal rows moved <= 6000
+-- WHERE o.Promo_Code IS NULL AND c.State IN ('TX', 'CA');
+--@goal rows moved <= 10000
 --@goal bytes added <= 0
 --@hint Give each query to `.profile`, and find the first step whose estimate is
 -- far from the actual rows. Which column does that step test?

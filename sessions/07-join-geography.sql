@@ -106,8 +106,8 @@ FROM Orders_By_Customer o
 JOIN Customer_Table c ON o.Customer_Number = c.Customer_Number
 WHERE o.Order_Total > c.Credit_Limit / 10;
 
--- A whole step has gone, and its [[20,000|rows moved 20,000 0]] moved rows with
--- it.
+-- The join now reads both tables where they lie. The redistribution has gone,
+-- and its [[20,000|rows moved 20,000 0]] moved rows with it.
 --
 -- ## What it costs
 --

@@ -84,10 +84,10 @@ VALUES (15001, 'Larch Bakery')
 ; INSERT INTO Customer_Table (Customer_Number, Customer_Name)
 VALUES (15001, 'Larch Bakery');
 
--- The rows written are [[2.0 times]] as many, on two AMPs. Reading costs
--- nothing extra while all the AMPs are up. Current Teradata systems give every
--- table fallback, and many refuse `NO FALLBACK`. tdsim leaves it off until you
--- ask, so that you can see the price.
+-- The rows written are [[2.0 times]] as many, and the copy must be moved to a
+-- second AMP. Reading costs nothing extra while all the AMPs are up. Current
+-- Teradata systems give every table fallback, and many refuse `NO FALLBACK`.
+-- tdsim leaves it off until you ask, so that you can see the price.
 --
 -- ## The index that was forgotten
 --

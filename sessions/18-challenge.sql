@@ -66,8 +66,7 @@ DROP JOIN INDEX Orders_Again;
 FROM Customer_Table WHERE Phone_Number = '559-555-6455';
 
 -- It knows nothing of your budget, so read the designs that it [[also tried]],
--- too: one that is a little slower and smaller may suit you better. For each
--- query, ask:
+-- too: one that is slower but smaller may suit you better. For each query, ask:
 --
 -- | if it | think of |
 -- | --- | --- |

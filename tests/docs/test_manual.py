@@ -152,6 +152,13 @@ def test_the_indexes_list_every_page(index):
     assert [page.name for page in PAGES if page.name not in listed] == []
 
 
+def test_the_manual_names_every_flag(capsys):
+    with pytest.raises(SystemExit):
+        main(["--help"])
+    flags = set(re.findall(r"--[a-z-]+", capsys.readouterr().out)) - {"--help"}
+    assert flags and [flag for flag in flags if f"`{flag}" not in text_of("docs/shell.md")] == []
+
+
 def test_the_tour_of_the_code_names_real_files():
     for path in re.findall(r"`(\w+/[\w./]*)`", text_of("docs/code.md")):
         assert (ROOT / path).exists() or (ROOT / "tdsim" / path).exists(), path
