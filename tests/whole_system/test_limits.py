@@ -89,7 +89,7 @@ TOO_LONG = {
     "nested too deeply": total(nested("ABS({})", 12_000, "b")),
     "50,000 operations": f"SELECT a x0, {listed('x{n} + x{n} x{next}', 60)} FROM t",
     "has at most 50,000": derived(60, "b + b"),
-    "an expression has": total(nested("CASE {} WHEN 1 THEN 2 WHEN 2 THEN 1 END", 60, "b")),
+    "an expression has": total(f"COALESCE({listed('b + b + b + b + {n}', 13_000)})"),
     "nest at most": derived(129),
     "2,048 queries": listed("SELECT a FROM t", 2_048, " UNION "),
     "128 tables": joined(129),

@@ -5,6 +5,7 @@ TDSIM_QUERY_SEEDS=1000 runs more seeds than the default, starting at TDSIM_FIRST
 
 import os
 from collections import Counter
+from itertools import islice
 
 import duckdb
 import pytest
@@ -16,6 +17,7 @@ from sql import Sql
 FIRST = int(os.environ.get("TDSIM_FIRST_QUERY_SEED", "0"))
 SEEDS = int(os.environ.get("TDSIM_QUERY_SEEDS", "3"))
 PROBES, QUERIES, CHANGES = 15, 8, 2
+MOST_CHANGES = 100
 LONGEST = 4000  # characters; planning longer queries would take most of the time
 DESIGNS = (
     "CREATE INDEX (j) ON a",
@@ -85,16 +87,19 @@ class Trial:
         return True
 
     def change(self, text, table):
+        """How many rows it changed, or None if it was not tried."""
         ours, theirs = dialects(text)
         if ours.startswith("MERGE") and table != "a":  # only its primary index is sure to be id
-            return
+            return None
         if (expected := self.expected(theirs)) is None:
-            return
+            return None
         self.script.append(ours)
         self.duck_script.append(theirs)
         for system in self.systems:
             assert bag([[system.run(ours).count]]) == expected, ";\n".join(self.script)
-        self.query(f"SELECT id, k, j, s FROM {table}")
+        assert self.query(f"SELECT id, k, j, s FROM {table}")
+        ((count,),) = expected
+        return count
 
 
 @pytest.mark.parametrize("seed", range(FIRST, FIRST + SEEDS))
@@ -103,6 +108,7 @@ def test_answers_agree_with_duckdb(seed, monkeypatch):
     trial = Trial(seed)
     compared = sum(trial.query(trial.writer.statement()) for _ in range(QUERIES))
     compared += sum(trial.query(trial.writer.probe()) for _ in range(PROBES))
-    for _ in range(CHANGES):
-        trial.change(*trial.writer.change())
     assert compared >= (PROBES + QUERIES) / 2
+    # A change that was skipped, or that met no row, proves little, so another takes its place.
+    counts = (trial.change(*trial.writer.change()) for _ in range(MOST_CHANGES))
+    assert len(list(islice(filter(None, counts), CHANGES))) == CHANGES
