@@ -137,13 +137,13 @@ class ExpressionBinder:
         try:
             match node:
                 case ast.Constant(value):
-                    return literal(value)
+                    return self.context.in_default_case(literal(value))
                 case ast.ColumnName():
                     return self._column(node)
                 case ast.Variable(variable):
                     return self.context.variable(variable)
                 case ast.Parameter(position):
-                    return literal(self.context.parameters[position])
+                    return self.context.in_default_case(literal(self.context.parameters[position]))
                 case ast.Operation("AND" | "OR" | "NOT" as name, args):
                     return call(name, [self._bind(a, negated != (name == "NOT")) for a in args])
                 case ast.Operation("CASE", args):
@@ -183,7 +183,9 @@ class ExpressionBinder:
     def _call(self, name: str, args: list[Expr]) -> Expr:
         built = call(name, args)
         if self.context.ansi_dates and build.reads_as_text(name, args, built):
-            return call(name, [self.in_date_form(arg) for arg in args])
+            built = call(name, [self.in_date_form(arg) for arg in args])
+        if self.context.ansi_mode and not any(arg.type.is_text for arg in args):
+            return self.context.in_default_case(built)
         return built
 
     def in_date_form(self, expr: Expr) -> Expr:
@@ -200,9 +202,11 @@ class ExpressionBinder:
         kind = with_attributes(expr.type, self.context.resolve_type(node.attributes))
         if kind.is_text:
             expr = self.in_date_form(expr)
+        # Teradata's own form, as in d (CHAR(7)), cuts a number or a date short in either mode.
+        strict = self.context.strict_text and (expr.type.is_text or not node.postfix)
         if node.lenient:
-            return build.try_cast(expr, kind)
-        return cast(expr, kind, trim=not node.postfix)
+            return build.try_cast(expr, kind, strict=strict)
+        return cast(expr, kind, trim=not node.postfix, strict=strict)
 
     # Names
 
@@ -278,7 +282,11 @@ class ExpressionBinder:
             return self.medians.percentile(node.name, args, basic_aggregate, node.descending)
         if node.distinct and node.name not in ("COUNT", "SUM", "AVG", "MIN", "MAX") and args[1:]:
             raise errors.SYNTAX(f"DISTINCT is not allowed in {node.name}.")
-        return aggregates.lower(node.name, args, basic_aggregate)
+        return self._in_mode(node.name, aggregates.lower(node.name, args, basic_aggregate))
+
+    def _in_mode(self, function: str, value: Expr) -> Expr:
+        is_ansi = self.context.ansi_mode and not self.context.in_design
+        return aggregates.in_ansi_mode(function, value) if is_ansi else value
 
     def _window(self, node: ast.WindowCall) -> Expr:
         args = [self.value(arg) for arg in node.args]
@@ -289,7 +297,7 @@ class ExpressionBinder:
             raise errors.NESTED_WINDOW(hint="Compute the inner one in a derived table.")
         if terms := self.condition(node.reset_when):
             window = self.windows.reset(window, call("AND", terms) if terms[1:] else terms[0])
-        return self.windows.bind(node, window, args)
+        return self._in_mode(node.name, self.windows.bind(node, window, args))
 
     # Subqueries
 

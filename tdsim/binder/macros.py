@@ -9,6 +9,7 @@ from tdsim.binder.columns import bind_declarations, constant
 from tdsim.binder.expressions import located
 from tdsim.binder.names import Context, find_columns, parsed
 from tdsim.catalog.objects import Macro
+from tdsim.datatypes.types import DataType
 from tdsim.expressions.build import cast
 from tdsim.expressions.nodes import Expr, Literal
 from tdsim.syntax import nodes as ast
@@ -28,8 +29,13 @@ def with_using(
         with located(node):
             # The text is in the client's character set, so only a column can refuse it.
             unicode = field.type.unicode or (field.type.is_text and value.type.unicode)
-            variables[field.name.lower()] = cast(value, replace(field.type, unicode=unicode))
+            kind = replace(field.type, unicode=unicode)
+            variables[field.name.lower()] = _assigned(context, value, kind)
     return replace(context, variables=variables)
+
+
+def _assigned(context: Context, value: Expr, kind: DataType) -> Expr:
+    return cast(value, kind, strict=context.strict_text)
 
 
 def invoke(context: Context, node: ast.Execute) -> Invocation:
@@ -59,7 +65,7 @@ def _arguments(context: Context, macro: Macro, node: ast.Execute) -> dict[str, E
         argument = given.get(at)
         with located(argument or node):
             value = constant(context, argument) if argument else context.default_of(parameter)
-            value = cast(value or Literal(None, parameter.type), parameter.type)
+            value = _assigned(context, value or Literal(None, parameter.type), parameter.type)
             if not parameter.nullable and isinstance(value, Literal) and value.value is None:
                 raise errors.COLUMN_NEEDS_VALUE(parameter.name)
         values[parameter.name.lower()] = value

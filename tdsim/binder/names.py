@@ -76,6 +76,7 @@ class Context:
     now: datetime = field(default_factory=datetime.now)
     ansi_dates: bool = False
     ansi_mode: bool = False  # text minds case and is never cut, and tables are MULTISET
+    in_design: bool = False  # in a join index, a partitioning or a statistic
     amp_count: int = 1  # for HASHAMP() in an amount of space
     user: str = USER  # who is logged on
     variables: Mapping[str, Expr] = field(default_factory=dict)  # by lower-case name
@@ -88,7 +89,19 @@ class Context:
     def today(self) -> date:
         return self.now.date()
 
+    @property
+    def strict_text(self) -> bool:
+        """Whether text that is too long is an error. Physical design never fails a statement."""
+        return self.ansi_mode and not self.in_design
+
     # Values
+
+    def in_default_case(self, expr: Expr) -> Expr:
+        """A constant, or text that was made from other types, minds case as the mode says."""
+        if not (self.ansi_mode and expr.type.is_text):
+            return expr
+        kind = replace(expr.type, case_specific=True)
+        return replace(expr, type=kind) if isinstance(expr, Literal) else cast(expr, kind)
 
     def session_value(self, node: ast.Operation) -> Expr | None:
         match node.args:
@@ -102,7 +115,7 @@ class Context:
         match name:
             case "USER" | "DATABASE":
                 database = self.session_database or self.database
-                return literal(self.user if name == "USER" else database)
+                return self.in_default_case(literal(self.user if name == "USER" else database))
             case "SESSION":
                 return Literal(SESSION_NUMBER, INTEGER)
             case "CURRENT_DATE":
@@ -117,7 +130,7 @@ class Context:
             if wanted.name == "CURRENT_TIMESTAMP" and precision is None and column.type.is_datetime:
                 precision = column.type.fraction
             value = self._session_value(wanted.name, precision)
-            return value and cast(self.in_date_form(value), column.type)
+            return value and cast(self.in_date_form(value), column.type, strict=self.strict_text)
         return column.default
 
     def variable(self, name: ast.Name) -> Expr:
@@ -133,6 +146,8 @@ class Context:
         kind = attributes.type
         if self.ansi_dates and kind and kind.kind is Kind.DATE and not kind.format:
             attributes = replace(attributes, type=replace(kind, format=_ANSI_DATE))
+        if self.ansi_mode and kind and kind.is_text and not kind.distinct:
+            attributes = replace(attributes, type=replace(kind, case_specific=True))
         return attributes
 
     def in_date_form(self, expr: Expr) -> Expr:

@@ -20,6 +20,7 @@ class Level:
     text: str
     dated: bool = False  # the text uses CURRENT_DATE, which `expr` has as a constant
     ansi_dates: bool = False  # the DATEFORM that `text` was written under, and is always read in
+    ansi_mode: bool = False  # likewise, the session's mode
 
 
 @dataclass(frozen=True)

@@ -79,6 +79,7 @@ class Check:
     column: str | None  # if it is part of a column's definition
     reads_session: bool = False  # it uses CURRENT_DATE, USER or the like
     ansi_dates: bool = False  # the DATEFORM that `text` was written under, and is always read in
+    ansi_mode: bool = False  # likewise, the session's mode
 
     def failure(self, table: "Table") -> errors.Error:
         used = (column.name for column in self.columns if column in self.condition.columns)
@@ -153,6 +154,7 @@ class IndexQuery:
     hash_columns: int | None = None  # in a hash index, how many of them its user listed
     dated_text: str | None = None  # the SELECT, if the rest has CURRENT_DATE as a constant
     ansi_dates: bool = False  # the DATEFORM that `dated_text` was written under
+    ansi_mode: bool = False  # likewise, the session's mode
 
     @cached_property
     def is_aggregate(self) -> bool:

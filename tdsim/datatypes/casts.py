@@ -118,6 +118,25 @@ def convert(array: pa.Array, source: DataType, target: DataType, *, trim: bool =
     return from_unscaled(numbers, scale, valid, target)
 
 
+def strict_convert(
+    array: pa.Array, source: DataType, target: DataType, *, trim: bool = False
+) -> pa.Array:
+    """To text, by ANSI mode's rule that only blanks may be cut off."""
+    room = source.length if source.is_text else width(source)
+    whole = convert(array, source, replace(target, kind=Kind.VARCHAR, length=room), trim=trim)
+    lengths = pc.utf8_length(arrays.without_trailing_blanks(whole))
+    if (at := pc.index(pc.greater(lengths, target.length), True).as_py()) >= 0:
+        text = str(whole[at])
+        shown = text if len(text) <= 40 else f"{text[:40]}..."
+        hint = f"'{shown}' is too long for {target}. In ANSI mode, only blanks are cut off."
+        raise TEXT_TOO_LONG(hint=hint)
+    return convert(array, source, target, trim=trim)
+
+
+def may_be_cut(source: DataType, target: DataType) -> bool:
+    return target.is_text and target.length < (source.length if source.is_text else width(source))
+
+
 def from_unscaled(values: Vector, scale: int, valid: Vector | None, target: DataType) -> pa.Array:
     """Whole numbers at any scale as a column of any numeric type but FLOAT."""
     if target.floating:
@@ -126,12 +145,14 @@ def from_unscaled(values: Vector, scale: int, valid: Vector | None, target: Data
     return from_integers(rescaled, valid, target)
 
 
-def try_convert(array: pa.Array, source: DataType, target: DataType) -> pa.Array:
+def try_convert(
+    array: pa.Array, source: DataType, target: DataType, *, strict: bool = False
+) -> pa.Array:
     """As CAST, but with NULL for each value that would fail."""
 
     def attempt(values: pa.Array) -> pa.Array:
         try:
-            return convert(values, source, target, trim=True)
+            return (strict_convert if strict else convert)(values, source, target, trim=True)
         except DataError:
             if len(values) == 1:
                 return pa.nulls(1, target.arrow)

@@ -113,6 +113,7 @@ def _as_one_insert(context: Context, request: ast.Request, rows: Sequence[Row]) 
             given.append(literal(None))
         else:
             array, kind = _as_column(values, computes and not request.using)
+            kind = replace(kind, case_specific=context.ansi_mode and kind.is_text)
             given.append(column := Column(f"Field_{at}", kind))
             arrays[column] = array
 

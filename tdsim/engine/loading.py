@@ -58,7 +58,8 @@ def bind_load(context: Context, table: Table, data: TypedRows | pa.Table) -> Loa
         given[at] = Column(table.columns[at].name, kind)
         values[given[at]] = array
     source = SpoolInput(frozenset(values))
-    insert = InsertRows(table, Block((source,), outputs=whole_row(context, table, given)))
+    rows = Block((source,), outputs=whole_row(context, table, given))
+    insert = InsertRows(table, rows, skip_duplicates=not context.ansi_mode)
     return Load(insert, source, values, len(data))
 
 

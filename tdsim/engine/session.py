@@ -68,6 +68,7 @@ class Session:
         self._logon = datetime.now()
         self._depth = 0  # of BT statements not yet ended
         self._after_ddl = False
+        self.ansi_mode = False
         self.today: date | None = None  # the simulated date, if it is not the real one
         self.file: DatabaseFile | None = None
         self.scale: Scale | None = None  # EXPLAIN plans as if the system were so much larger
@@ -225,6 +226,7 @@ class Session:
             state.database,
             sql,
             ansi_dates=state.ansi_dates,
+            ansi_mode=self.ansi_mode,
             amp_count=self.amp_count,
         )
         if self.today:

@@ -6,7 +6,15 @@ from functools import partial
 from tdsim.datatypes.types import DataType, Kind
 from tdsim.errors import SYNTAX, Failure, ProgrammingError
 from tdsim.expressions import period_predicates, time_literals
-from tdsim.expressions.conditions import MIRRORED, compare, connect, is_in, negate, same_as
+from tdsim.expressions.conditions import (
+    MIRRORED,
+    compare,
+    compared_with,
+    connect,
+    is_in,
+    negate,
+    same_as,
+)
 from tdsim.expressions.constant_folding import (
     cast,
     folded,
@@ -61,6 +69,8 @@ def call(name: str, args: Sequence[Expr]) -> Expr:
         args = [cast(arg, arg.type.base) if arg.type.distinct else arg for arg in args]
     if function.name == "PERIOD" and args[-1] == _UNTIL_CHANGED and args[0].type.is_datetime:
         args = [args[0], time_literals.until_changed(args[0].type)]
+    if function.name == "LIKE":
+        args = [args[0], *(compared_with(args[0], arg) for arg in args[1:])]
     if function.name in _REPEAT_THEIR_SUBJECT and (
         (function.name in _CHOOSE_BY_SUBJECT and args[0].operations > _MOST_REPEATED)
         or is_random(args[0])

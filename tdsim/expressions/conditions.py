@@ -73,7 +73,7 @@ def _comparable(left: Expr, right: Expr) -> tuple[Expr, Expr]:
         hint = "A distinct type compares only with itself; CAST one side."
         raise DISTINCT_TYPE_MISMATCH(left.type, right.type, hint=hint)
     if _hash_alike(left.type, right.type):
-        return left, right
+        return left, compared_with(left, right)
     kinds = {left.type.kind, right.type.kind}
     if left.type.is_binary or right.type.is_binary:
         raise BYTES_DO_NOT_COMPARE(hint="Bytes are written like '0A1B'XB.")
@@ -98,6 +98,17 @@ def _comparable(left: Expr, right: Expr) -> tuple[Expr, Expr]:
         kind = Kind.NUMBER if Kind.NUMBER in kinds else Kind.DECIMAL
         return _at_scale(left, scale, kind), _at_scale(right, scale, kind)
     return _as_float(left), _as_float(right)
+
+
+def compared_with(subject: Expr, other: Expr) -> Expr:
+    """One CASESPECIFIC side makes a comparison mind case, so a constant need not say so too.
+
+    ANSI mode's constants do. Without that, a condition is the same in both modes, and a join index
+    that was made in one serves the other.
+    """
+    if subject.type.case_specific and other.type.case_specific and isinstance(other, Literal):
+        return replace(other, type=replace(other.type, case_specific=False))
+    return other
 
 
 def _is_in_decimal_digits(type: DataType) -> bool:

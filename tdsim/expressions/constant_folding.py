@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
 
-from tdsim.datatypes.casts import check_conversion, differ_only_in_attributes
+from tdsim.datatypes.casts import check_conversion, differ_only_in_attributes, may_be_cut
 from tdsim.datatypes.formats import check_format
 from tdsim.datatypes.types import BOOLEAN, DataType, Kind
 from tdsim.datatypes.values import Value, limits, to_arrow, to_python, type_of
@@ -60,8 +60,11 @@ def require_condition(expr: Expr) -> None:
         raise SYNTAX("a value cannot be used as a condition.", hint=hint)
 
 
-def cast(expr: Expr, type: DataType, *, trim: bool = False) -> Expr:
-    """With `trim` it is CAST(x AS type). Without, it is x (type), which keeps a number's blanks."""
+def cast(expr: Expr, type: DataType, *, trim: bool = False, strict: bool = False) -> Expr:
+    """With `trim` it is CAST(x AS type). Without, it is x (type), which keeps a number's blanks.
+
+    Text that is too long is cut short, or with `strict` is an error.
+    """
     source = expr.type
     if source == type:
         return expr
@@ -76,7 +79,15 @@ def cast(expr: Expr, type: DataType, *, trim: bool = False) -> Expr:
     check_conversion(source, type)
     if differ_only_in_attributes(source, type):
         return folded(Call("RELABEL", (expr,), type))
-    return _whole_number(expr, type) or folded(Call("CAST" if trim else "CONVERT", (expr,), type))
+    return _whole_number(expr, type) or _converted(
+        "CAST" if trim else "CONVERT", expr, type, strict
+    )
+
+
+def _converted(name: str, expr: Expr, type: DataType, strict: bool) -> Expr:
+    if strict and may_be_cut(expr.type, type):
+        name = f"STRICT {name}"
+    return folded(Call(name, (expr,), type))
 
 
 def _whole_number(expr: Expr, type: DataType) -> Literal | None:
@@ -91,10 +102,10 @@ def _whole_number(expr: Expr, type: DataType) -> Literal | None:
     return Literal(unscaled if type.is_integer else Decimal(f"{unscaled}E-{type.scale}"), type)
 
 
-def try_cast(expr: Expr, type: DataType) -> Expr:
+def try_cast(expr: Expr, type: DataType, *, strict: bool = False) -> Expr:
     """As CAST, but with NULL for a value that does not convert."""
     if is_untyped_null(expr):
         return cast(expr, type)
     require_value(expr)
     check_conversion(expr.type, type)
-    return folded(Call("TRYCAST", (expr,), type))
+    return _converted("TRYCAST", expr, type, strict)

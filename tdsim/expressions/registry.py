@@ -217,13 +217,18 @@ _HASHES = (
 _TYPES = (
     Function("CAST", _ONE, None, conversions.converter(trim=True),
              "CAST(x AS type)", "The value in another type"),
-    Function("TRYCAST", _ONE, None, conversions.try_cast,
+    Function("TRYCAST", _ONE, None, conversions.trial_converter(strict=False),
              "TRYCAST(s AS type)", "As CAST, but NULL where that fails", Nulls.SOMETIMES),
     Function("TYPE", _ONE, None, None, "TYPE(x)", "The name of a value's type"),
 )
 
 _INTERNAL = (
     Function("CONVERT", _ONE, None, conversions.converter(trim=False)),
+    # ANSI mode's conversions to text, which cut off only blanks.
+    Function("STRICT CONVERT", _ONE, None, conversions.converter(trim=False, strict=True)),
+    Function("STRICT CAST", _ONE, None, conversions.converter(trim=True, strict=True)),
+    Function("STRICT TRYCAST", _ONE, None, conversions.trial_converter(strict=True),
+             nulls=Nulls.SOMETIMES),
     Function("RELABEL", _ONE, None, conversions.relabel),
     Function("AS COMPARED", _ONE, None, conversions.as_compared, written=("{}",)),
     Function("COMPARED AS FLOAT", _ONE, None, conversions.compared_as_float),

@@ -23,7 +23,10 @@ _TRUTHS: dict[Value, str] = {True: "1=1", False: "1=0", None: "1 = NULL"}
 
 
 def sql_text(expr: Expr, name_of: Callable[[Column], str]) -> str:
-    """SQL that means the same when it is read back. A constant on its own shows only its value."""
+    """SQL that means the same when it is read back in Teradata mode.
+
+    A constant on its own shows only its value.
+    """
     if isinstance(expr, Literal) and expr.type.kind is not Kind.BOOLEAN:
         return _literal_text(expr)
     return _Writer(name_of).write(expr).text
@@ -100,6 +103,8 @@ class _Writer:
             return _Written(str(label.value))
         if expr.name == "WITH SUBJECT" and isinstance(function := expr.args[0], Literal):
             return self.write(Call(str(function.value), expr.args[2:], expr.type))
+        if expr.name.startswith("STRICT "):  # the session's mode says so, and SQL cannot
+            return self.write(replace(expr, name=expr.name.removeprefix("STRICT ")))
         if expr.name == "CONVERT" and expr.type.precision > MAX_PRECISION:
             return self.write(expr.args[0])  # SQL has no such type, and a comparison needs none
         if expr.name in ("RANGE_N", "CASE_N"):

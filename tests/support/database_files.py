@@ -53,14 +53,23 @@ def _table_facts(session, table):
     levels = table.partitioning.levels if table.partitioning else ()
     facts = {
         "checks": Counter(
-            (check.text, check.ansi_dates, check.reads_session or bound(check.condition))
+            (
+                check.name,
+                check.column,
+                check.text,
+                check.ansi_dates,
+                check.ansi_mode,
+                check.reads_session or bound(check.condition),
+            )
             for check in table.checks
         ),
-        "partitioning": [(bound(level.expr), level.count) for level in levels],
+        "partitioning": [(bound(level.expr), level.count, level.ansi_mode) for level in levels],
         "statistics": dataclasses.asdict(table.statistics),
     }
     for statistic in facts["statistics"]["defined"]:  # a column's FORMAT may have changed since
         statistic["types"] = [kind | {"format": None} for kind in statistic["types"]]
+    if query := table.query:  # SHOW gives a query that has CURRENT_DATE just as it was written
+        facts["conditions"] = query.dated_text and list(map(bound, query.conditions))
     if not table.is_temporary:
         pairs = zip(stored(session, table).columns, table.columns, strict=True)
         facts["rows"] = bag([values for values, c in pairs if c.type.kind is not Kind.ROWID])

@@ -1,4 +1,4 @@
-"""Random histories of DDL, changes, settings and AMP counts. Some of their requests are refused."""
+"""Random histories of DDL, changes, settings, modes and AMP counts. Some requests are refused."""
 
 import random
 from datetime import date, timedelta
@@ -29,7 +29,17 @@ COLUMNS = {
 CONDITIONS = {
     "a": ["{} < 5", "6 / {} > 1", "CAST({} AS euro) >= CAST(0 AS euro)", "{} IN (0, 1, 2, 3)"],
     "b": ["{} IS NOT NULL", "4 / {} > 1", "(1 = 1 OR {} = 1)", "{} <> SESSION"],
-    "s": ["{} <> 'A'", "{} = 'a'", "CAST({} AS INTEGER) = 1", "{} <> DATABASE"],
+    "s": [
+        "{} <> 'A'",
+        "{} = 'a'",
+        "CAST({} AS INTEGER) = 1",
+        "{} <> DATABASE",
+        "{} IN ('A', 'é')",
+        "{} LIKE 'A%'",
+        "{} || 'x' > 'AX'",
+        "CAST({} AS CHAR(1)) <> 'a'",
+        "{} = 'a' AND CURRENT_DATE > DATE '2024-01-01'",
+    ],
     "u": ["{} <> 'y'", "{} LIKE '日%'"],
     "d": [
         "{} <= CURRENT_DATE",
@@ -44,7 +54,10 @@ CONDITIONS = {
 LEVELS = {
     "a": ["RANGE_N(a BETWEEN 0 AND 5 EACH 2, NO RANGE, UNKNOWN)", "a + 1"],
     "b": ["RANGE_N(b BETWEEN 0 AND 9 EACH 1, UNKNOWN)"],
-    "s": ["RANGE_N(s BETWEEN 'a', 'm' AND 'z', NO RANGE OR UNKNOWN)"],
+    "s": [
+        "RANGE_N(s BETWEEN 'a', 'm' AND 'z', NO RANGE OR UNKNOWN)",
+        "RANGE_N(s || 'x' BETWEEN 'a', 'm' AND 'z', NO RANGE OR UNKNOWN)",
+    ],
     "d": [
         "RANGE_N(d BETWEEN CURRENT_DATE - 2 AND CURRENT_DATE EACH INTERVAL '1' DAY, NO RANGE)",
         "RANGE_N(d BETWEEN DATE '2024-01-01' AND DATE '2026-12-31' EACH INTERVAL '1' MONTH)",
@@ -83,8 +96,11 @@ class History:
                 if not table.read_only and not table.query
             ]
             action = self.pick(*actions) if self.tables else self.create_table
+            # BT and ET are for Teradata mode.
+            is_ansi = self.dice.random() < 0.3 and action != self.transaction
+            self.done.append("-- in ANSI mode" if is_ansi else "-- in Teradata mode")
             for request in action(session):
-                self.run(session, request)
+                self.run(session.in_mode(ansi=is_ansi), request)
 
     def run(self, session, request):
         try:

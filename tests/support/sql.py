@@ -11,6 +11,10 @@ class Sql(Session):
         """The last result of the last request."""
         return [self.execute(request) for request in requests][-1][-1]
 
+    def in_mode(self, *, ansi):
+        self.ansi_mode = ansi
+        return self
+
     def rows(self, query):
         return list(self.run(query).rows())
 

@@ -188,7 +188,7 @@ def test_the_sizes_that_a_type_has_by_default(sql, in_full):
         ("INS t (a) (SEL 1)", "INSERT INTO t (a) SELECT 1"),
         ("UPD t SET a = 1 ALL", "UPDATE t SET a = 1"),
         ("DEL t ALL", "DELETE FROM t"),
-        ("CT t (a INT WITH DEFAULT)", "CREATE SET TABLE t (a INTEGER DEFAULT 0)"),
+        ("CT t (a INT WITH DEFAULT)", "CREATE TABLE t (a INTEGER DEFAULT 0)"),
         ("COLLECT STATS t COLUMN a", "COLLECT STATISTICS COLUMN (a) ON t"),
         ("DROP STAT ON t INDEX (a, b)", "DROP STATISTICS INDEX (a, b) ON t"),
         ("CREATE DATABASE d AS PERM = 9, JOURNAL", "CREATE DATABASE d AS PERMANENT = 9 BYTES"),

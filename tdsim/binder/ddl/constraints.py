@@ -60,7 +60,16 @@ def bind_check(context: Context, source: TableInput, condition: ast.Expression, 
     whole = call("AND", terms) if len(terms) > 1 else next(iter(terms), TRUE)
     operations = (part for part in nodes_in(condition) if isinstance(part, ast.Operation))
     reads_session = any(operation.name in SESSION_VALUES for operation in operations)
-    return Check(None, source.columns, whole, text, None, reads_session, context.ansi_dates)
+    return Check(
+        None,
+        source.columns,
+        whole,
+        text,
+        None,
+        reads_session,
+        context.ansi_dates,
+        context.ansi_mode,
+    )
 
 
 def _unqualified(context: Context, node: ast.Check) -> str:
@@ -91,7 +100,7 @@ def with_checks_bound_again(context: Context, table: Table) -> Table:
 
 
 def check_bound_again(context: Context, source: TableInput, old: Check) -> Check:
-    context = replace(context, ansi_dates=old.ansi_dates)
+    context = replace(context, ansi_dates=old.ansi_dates, ansi_mode=old.ansi_mode)
     new = bind_check(context, source, condition_of(old), old.text)
     return replace(new, name=old.name, column=old.column)
 

@@ -45,7 +45,7 @@ from tdsim.syntax.keywords import quoted
 def bind_join_index(context: Context, node: ast.CreateJoinIndex) -> Table:
     database = context.place_new(node.name)
     select = allowed_select(context, node.query)
-    bound = SelectBinder(outermost(on_date(context)), select, with_rowids=True)
+    bound = bind_select(on_date(context), select)
     check_names(bound)
     table = unindexed(context, database, node, bound)
     query = table.query
@@ -66,6 +66,10 @@ def bind_join_index(context: Context, node: ast.CreateJoinIndex) -> Table:
     return with_compression(context, table, query)
 
 
+def bind_select(context: Context, select: ast.Select) -> SelectBinder:
+    return SelectBinder(outermost(replace(context, in_design=True)), select, with_rowids=True)
+
+
 def unindexed(
     context: Context, database: str, node: ast.CreateJoinIndex, bound: SelectBinder
 ) -> Table:
@@ -73,8 +77,9 @@ def unindexed(
     occurrences = _occurrences(bound, node)
     items, columns = _items(bound)
     text = _self_contained(context, bound) if uses_current_date(bound.node) else None
-    ansi_dates = bool(text) and context.ansi_dates
-    query = IndexQuery(occurrences, bound.rows.conditions, items, None, text, ansi_dates)
+    query = IndexQuery(occurrences, bound.rows.conditions, items, None, text)
+    if text:
+        query = replace(query, ansi_dates=context.ansi_dates, ansi_mode=context.ansi_mode)
     fixed_nodes = bound.node.items[: node.fixed_items or 0]
     fixed = sum(any(item.node is each for each in fixed_nodes) for item in bound.items)
     plain = [at for at, item in enumerate(items) if not isinstance(item, Aggregate)]
@@ -153,8 +158,10 @@ def with_current_date(context: Context, index: Table) -> Table:
     text = f"CREATE JOIN INDEX {quoted(index.name)} AS {index.query.dated_text}"
     node = parsed(text)
     assert isinstance(node, ast.CreateJoinIndex) and isinstance(node.query, ast.Select)
-    nesting = outermost(replace(on_date(context), text=text, ansi_dates=index.query.ansi_dates))
-    bound = SelectBinder(nesting, node.query, with_rowids=True)
+    as_written = replace(
+        context, ansi_dates=index.query.ansi_dates, ansi_mode=index.query.ansi_mode
+    )
+    bound = bind_select(replace(on_date(as_written), text=text), node.query)
     query = replace(
         index.query,
         occurrences=_occurrences(bound, node),

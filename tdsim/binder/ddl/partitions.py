@@ -105,7 +105,9 @@ def level_value(
 ) -> Expr:
     named = {column.name.lower(): column for column in columns}
     relation = Relation(table.name, named, {}, (table.database, table.name), aliased=False)
-    return ExpressionBinder(context, Scope([relation])).value(node.expression)
+    return ExpressionBinder(replace(context, in_design=True), Scope([relation])).value(
+        node.expression
+    )
 
 
 def level_of(context: Context, node: ast.RowLevel, expr: Expr) -> Level:
@@ -113,8 +115,9 @@ def level_of(context: Context, node: ast.RowLevel, expr: Expr) -> Level:
     parts = nodes_in(node.expression)
     names = (part for part in parts if isinstance(part, ast.ColumnName) and part.table)
     text = edited(node.text, node.span.start, {n.span: quoted(n.name.text) for n in names})
+    dated = uses_current_date(node)
     return Level(
-        cast(expr, INTEGER), _count(expr), text, uses_current_date(node), context.ansi_dates
+        cast(expr, INTEGER), _count(expr), text, dated, context.ansi_dates, context.ansi_mode
     )
 
 
@@ -160,7 +163,10 @@ def bound_again(context: Context, table: Table, model: Table, day: date | None) 
         select = parsed(f"SELECT {text}")
         assert isinstance(select, ast.Select) and isinstance(select.items[0], ast.SelectItem)
         node = ast.RowLevel(select.items[0].expression, text, span=select.items[0].span)
-        as_written = replace(on_date(context, day), ansi_dates=level.ansi_dates)
+        ansi_mode = level.ansi_mode and not renamed  # sql_text writes for Teradata mode
+        as_written = replace(
+            on_date(context, day), ansi_dates=level.ansi_dates, ansi_mode=ansi_mode
+        )
         try:
             levels.append(_level(as_written, table, columns, node))
             check_levels(replace(old, levels=tuple(levels)), node)

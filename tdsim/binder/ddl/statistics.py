@@ -207,7 +207,7 @@ def formula_text(value: Expr, name_of: Callable[[Column], str]) -> str:
 def _bound(context: Context, source: TableInput, node: ast.Expression) -> Expr:
     table = source.table
     relation = Relation(table.name, source.by_name, {}, (table.database, table.name), aliased=False)
-    return ExpressionBinder(context, Scope([relation])).row_value(node)
+    return ExpressionBinder(replace(context, in_design=True), Scope([relation])).row_value(node)
 
 
 def _value(context: Context, source: TableInput, part: Part) -> Expr:
@@ -219,7 +219,8 @@ def _value(context: Context, source: TableInput, part: Part) -> Expr:
         return partitioning.combined(source.columns) if partitioning else literal(0)
     match parsed(f"COLLECT STATISTICS COLUMN ({part.text}) ON t"):
         case ast.CollectStatistics(_, (ast.ColumnTarget((node,)),)):
-            return _bound(context, source, node)
+            # sql_text writes for Teradata mode, and spells out each CASESPECIFIC.
+            return _bound(replace(context, ansi_mode=False), source, node)
     raise errors.BUG(f"{part.text} does not read back")
 
 

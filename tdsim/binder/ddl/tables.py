@@ -42,7 +42,7 @@ def blank_table(
         columns=tuple(columns),
         primary_index=() if node.partitioning and node.partitioning.is_columnar else (0,),
         unique_primary_index=False,
-        multiset=bool(node.multiset),
+        multiset=context.ansi_mode if node.multiset is None else node.multiset,
         fallback=context.has_fallback(database, node.fallback),
         lifetime=lifetime,
         preserve_rows=node.preserve_rows,

@@ -95,7 +95,8 @@ def insert_query(
 ) -> InsertRows:
     places = range(len(query.outputs)) if positions is None else positions
     given = {at: output.column for at, output in zip(places, query.outputs, strict=True)}
-    return InsertRows(table, Block((query.block,), outputs=whole_row(context, table, given)))
+    rows = Block((query.block,), outputs=whole_row(context, table, given))
+    return InsertRows(table, rows, skip_duplicates=not context.ansi_mode)
 
 
 def _insert_target(nesting: Nesting, name: ast.ObjectName) -> Target:

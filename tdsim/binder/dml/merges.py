@@ -106,12 +106,16 @@ def _key(
     for at in _key_columns(target):
         definition = target.table.columns[at]
         found = [
-            stored(value, definition)
+            stored(value, definition, strict=False)  # looking for a row assigns nothing
             for term in on
             if (value := _equated(term, target.source.columns[at]))
             and value.columns.isdisjoint(target.source.provides)
         ]
-        found = [value for value in found if values is None or _alike(value, values[at])]
+        if values is not None:
+            given = values[at]
+            if isinstance(constant := _unconverted(given), Literal):  # it may be too long
+                given = stored(constant, definition, strict=False)
+            found = [value for value in found if _alike(value, given)]
         if not found:
             return None
         key.append(found[0])
@@ -128,7 +132,7 @@ def _equated(term: Expr, column: Column) -> Expr | None:
 
 
 def _unconverted(expr: Expr) -> Expr:
-    while isinstance(expr, Call) and expr.name in ("CONVERT", "RELABEL", "UPPER"):
+    while isinstance(expr, Call) and expr.name in ("CONVERT", "STRICT CONVERT", "RELABEL", "UPPER"):
         expr = expr.args[0]
     return expr
 

@@ -12,8 +12,8 @@ from tdsim.expressions.nodes import Column, Expr, Items, Literal
 from tdsim.syntax import nodes as ast
 
 
-def stored(value: Expr, column: ColumnDefinition) -> Expr:
-    value = cast(value, column.type)
+def stored(value: Expr, column: ColumnDefinition, *, strict: bool) -> Expr:
+    value = cast(value, column.type, strict=strict)
     return cast(call("UPPER", [value]), column.type) if column.uppercase else value
 
 
@@ -49,7 +49,7 @@ def assigned(
                 value = binder.context.default_of(column) or Literal(None, column.type)
             else:
                 value = _given(binder, node.value, column)
-            pairs.append((at, stored(value, column)))
+            pairs.append((at, stored(value, column, strict=binder.context.strict_text)))
     return tuple(pairs)
 
 
@@ -60,7 +60,8 @@ def inserted(binder: ExpressionBinder, target: Target, node: ast.InsertValues) -
         if value is not None and not _is_default(value):
             column = table.columns[at]
             with located(value):
-                given[at] = expr = cast(_given(binder, value, column), column.type)
+                expr = _given(binder, value, column)
+                given[at] = expr = cast(expr, column.type, strict=binder.context.strict_text)
             is_null = isinstance(expr, Literal) and expr.value is None
             if is_null and not (column.nullable or column.identity):
                 raise errors.COLUMN_NEEDS_VALUE(column.name, span=value.span)
@@ -73,9 +74,9 @@ def whole_row(context: Context, table: Table, given: Mapping[int, Expr]) -> Item
     items = []
     for at, column in enumerate(table.columns):
         if at in given and not (column.identity and column.identity.always):
-            value = stored(given[at], column)
+            value = stored(given[at], column, strict=context.strict_text)
         elif default := context.default_of(column):
-            value = stored(default, column)
+            value = stored(default, column, strict=context.strict_text)
         elif column.nullable or column.identity:
             value = Literal(None, column.type)
         else:

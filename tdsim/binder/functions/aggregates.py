@@ -28,6 +28,7 @@ from tdsim.expressions.nodes import Call, Expr
 BasicAggregate: TypeAlias = Callable[[str, Expr | None], Expr]
 
 NAMES = frozenset(("COUNT", "SUM", "AVG", "MIN", "MAX", "REGR_COUNT", *STATISTICS))
+ANSI_COUNT = replace(decimal(15, 0), format="-(15)9")
 
 
 def lower(name: str, args: Sequence[Expr], aggregate: BasicAggregate) -> Expr:
@@ -52,6 +53,14 @@ def lower(name: str, args: Sequence[Expr], aggregate: BasicAggregate) -> Expr:
         case "AVG":
             return _average(_number(name, args[0]), aggregate)
     return _statistic(name, [_number(name, arg) for arg in args], aggregate)
+
+
+def in_ansi_mode(name: str, lowered: Expr) -> Expr:
+    """There a count is a DECIMAL, since a table can have more rows than an INTEGER holds."""
+    if name not in ("COUNT", "REGR_COUNT"):
+        return lowered
+    assert isinstance(lowered, Call)
+    return cast(lowered.args[0], ANSI_COUNT)
 
 
 def _number(name: str, argument: Expr) -> Expr:

@@ -195,7 +195,7 @@ def _session(context: Context, logon: datetime) -> Facts:
         "Current DataBase": context.session_database or context.database,
         "Collation": "ASCII",
         "Character Set": "UTF8",
-        "Transaction Semantics": "Teradata",
+        "Transaction Semantics": "ANSI" if context.ansi_mode else "Teradata",
         "Current DateForm": "ANSIDate" if context.ansi_dates else "IntegerDate",
         "Default Character Type": "LATIN",
     }

@@ -2,8 +2,8 @@
 
 CREATE applied its rules when the object was made, and none is applied again: they may have become
 stricter, and ALTER can reach definitions that CREATE would refuse. SHOW spells everything out, so
-the statement is simply read off. Only its expressions are bound, on the date and under the DATEFORM
-that the entry records.
+the statement is simply read off. Only its expressions are bound, on the date, under the DATEFORM
+and in the mode that the entry records.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,12 +14,10 @@ from tdsim import errors
 from tdsim.binder.columns import constant, session_default
 from tdsim.binder.ddl.constraints import bind_check
 from tdsim.binder.ddl.hash_indexes import bind_hash_index
-from tdsim.binder.ddl.join_indexes import unindexed, with_compression
+from tdsim.binder.ddl.join_indexes import bind_select, unindexed, with_compression
 from tdsim.binder.ddl.partitions import edited, level_of, level_value, on_date, with_column_level
 from tdsim.binder.ddl.tables import options_of
 from tdsim.binder.names import Context, find_columns
-from tdsim.binder.query.queries import outermost
-from tdsim.binder.query.selects import SelectBinder
 from tdsim.binder.trees import nodes_in
 from tdsim.catalog.dictionary import Catalog, Object
 from tdsim.catalog.objects import (
@@ -116,17 +114,19 @@ class TableReader:
                 return self._without_dropped_types(catalog)
         return node
 
-    def _as_written(self, text: str) -> Context:
+    def _as_written(self, text: str, part: str) -> Context:
         recorded = self._entry.details.get("ansi_dates")
         ansi_dates = self._ansi_dates if recorded is None else text in recorded
-        return replace(self._context, ansi_dates=ansi_dates)
+        ansi_mode = part in self._entry.details.get("ansi_mode", ())
+        return replace(self._context, ansi_dates=ansi_dates, ansi_mode=ansi_mode)
 
     def table(self, *, partitioned: bool = True) -> Table:
         """As yet without foreign keys and statistics."""
         match node := self.node:
             case ast.CreateTable():
                 table = self._with_indexes(self._base_table(node), node.indexes)
-                table = replace(table, checks=tuple(self._check(table, c) for c in node.checks))
+                checks = (self._check(table, c, n) for n, c in enumerate(node.checks, 1))
+                table = replace(table, checks=tuple(checks))
                 if partitioned:
                     table = self._with_partitioning(table, node.partitioning)
             case ast.CreateJoinIndex():
@@ -152,8 +152,8 @@ class TableReader:
 
     def _join_index(self, node: ast.CreateJoinIndex) -> Table:
         assert isinstance(node.query, ast.Select)
-        context = self._as_written("SELECT")
-        bound = SelectBinder(outermost(context), node.query, with_rowids=True)
+        context = self._as_written("SELECT", "SELECT")
+        bound = bind_select(context, node.query)
         index = unindexed(context, self._entry.database, node, bound)
         index = self._with_partitioning(self._with_indexes(index, node.indexes), node.partitioning)
         assert index.query is not None
@@ -197,20 +197,25 @@ class TableReader:
             if isinstance(level, ast.ColumnLevel):
                 partitioning = with_column_level(table, partitioning, level, at)
             else:
-                context = self._as_written(level.text)
+                context = self._as_written(level.text, f"LEVEL {len(partitioning.levels) + 1}")
                 value = level_value(context, table, partitioning.columns, level)
                 levels = (*partitioning.levels, level_of(context, level, value))
                 partitioning = replace(partitioning, levels=levels)
         return replace(table, partitioning=partitioning)
 
-    def _check(self, table: Table, node: ast.Check) -> Check:
-        context = self._as_written(node.text)
+    def _check(self, table: Table, node: ast.Check, number: int) -> Check:
+        context = self._as_written(node.text, f"CHECK {number}")
         try:
             check = bind_check(context, TableInput.of(table), node.condition, node.text)
         except errors.Error as error:
             check = Check(None, TableInput.of(table).columns, FALSE, node.text, None)
             # It is bound again for each request, since it may have a meaning on another day.
-            check = replace(check, reads_session=True, ansi_dates=context.ansi_dates)
+            check = replace(
+                check,
+                reads_session=True,
+                ansi_dates=context.ansi_dates,
+                ansi_mode=context.ansi_mode,
+            )
             what = f"CHECK ({node.text}) of {table.full_name}"
             outcome = "passes no new row until it is dropped"
             self.shortfalls.append(Shortfall(what, outcome, cause_of(error), is_rule=True))

@@ -104,6 +104,8 @@ def entry_of(catalog: Catalog, found: Kept) -> Entry:
         details["table_number"] = found.id
         details["index_numbers"] = [index.number for index in found.secondary_indexes]
         details["ansi_dates"] = list(_under_ansidate(found))
+    if isinstance(found, Table) and (parts := list(_in_ansi_mode(found))):
+        details["ansi_mode"] = parts
     if isinstance(found, Table) and found.query:  # its table's lists may have changed since
         details["compress"] = [
             None if column.compress is None else (compressed_text(column) or "()")[1:-1]
@@ -124,6 +126,17 @@ def _under_ansidate(table: Table) -> Iterator[str]:
     yield from (check.text for check in table.checks if check.ansi_dates)
     yield from (level.text for level in levels if level.ansi_dates)
     if table.query and table.query.ansi_dates:
+        yield "SELECT"
+
+
+def _in_ansi_mode(table: Table) -> Iterator[str]:
+    """The parts that were written in ANSI mode. They are numbered in the order that SHOW has."""
+    owners = [*(column.name for column in table.columns), None]
+    checks = sorted(table.checks, key=lambda check: owners.index(check.column))
+    levels = table.partitioning.levels if table.partitioning else ()
+    yield from (f"CHECK {n}" for n, check in enumerate(checks, 1) if check.ansi_mode)
+    yield from (f"LEVEL {n}" for n, level in enumerate(levels, 1) if level.ansi_mode)
+    if table.query and table.query.ansi_mode:
         yield "SELECT"
 
 

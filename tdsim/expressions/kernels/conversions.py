@@ -2,24 +2,29 @@
 
 import pyarrow as pa
 
-from tdsim.datatypes.casts import convert, try_convert
+from tdsim.datatypes.casts import convert, strict_convert, try_convert
 from tdsim.datatypes.values import comparison_key
 from tdsim.errors import BAD_IMPLICIT_CONVERSION, DataError
 from tdsim.expressions.function import Kernel, Rows
 from tdsim.expressions.nodes import Call
 
 
-def converter(*, trim: bool) -> Kernel:
+def converter(*, trim: bool, strict: bool = False) -> Kernel:
+    conversion = strict_convert if strict else convert
+
     def kernel(call: Call, rows: Rows) -> pa.Array:
         (arg,) = call.args
-        return convert(rows.operand(arg), arg.type, call.type, trim=trim)
+        return conversion(rows.operand(arg), arg.type, call.type, trim=trim)
 
     return kernel
 
 
-def try_cast(call: Call, rows: Rows) -> pa.Array:
-    (arg,) = call.args
-    return try_convert(rows.operand(arg), arg.type, call.type)
+def trial_converter(*, strict: bool) -> Kernel:
+    def kernel(call: Call, rows: Rows) -> pa.Array:
+        (arg,) = call.args
+        return try_convert(rows.operand(arg), arg.type, call.type, strict=strict)
+
+    return kernel
 
 
 def relabel(call: Call, rows: Rows) -> pa.Array:

@@ -132,11 +132,7 @@ def create_table(
     for column in contents["columns"]:
         if not (column.attributes.type or column.attributes.type_name):
             raise errors.SYNTAX(f"The column {column.name.text} needs a type.", span=column.span)
-    cannot_be_set = any(not index.columns for index in contents["indexes"]) or bool(
-        contents["partitioning"] and contents["partitioning"].is_columnar
-    )
-    multiset = cannot_be_set if kinds.multiset is None else kinds.multiset
-    return nodes.CreateTable(name, multiset, given.fallback, **contents, span=span)
+    return nodes.CreateTable(name, kinds.multiset, given.fallback, **contents, span=span)
 
 
 @rule

@@ -104,7 +104,7 @@ class TableOption(Node):
 @dataclass(frozen=True)
 class CreateTable(Node):
     name: ObjectName
-    multiset: bool
+    multiset: bool | None  # None if not said, for then the session's mode decides
     fallback: bool | None  # None leaves it to the database
     columns: tuple[ColumnDefinition, ...]
     indexes: tuple[IndexDefinition, ...]  # in the order written

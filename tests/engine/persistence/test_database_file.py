@@ -30,14 +30,14 @@ from tdsim.engine.persistence.container import FORMAT, Container
 # SQL that SHOW gives brings it back by itself; otherwise see persistence/entries.py. Give it a
 # value in every_object.sql too, so that the round trip below compares it.
 BY_SQL = {
-    "Check": "name columns condition text column reads_session ansi_dates",
+    "Check": "name columns condition text column reads_session ansi_dates ansi_mode",
     "ColumnDefinition": "name type nullable default title declared session_default identity "
     "uppercase compress",
     "ForeignKey": "name columns parent_id parent_columns enforced batch",
     "Identity": "always start increment minimum maximum cycle",
-    "IndexQuery": "occurrences conditions items hash_columns dated_text ansi_dates",
+    "IndexQuery": "occurrences conditions items hash_columns dated_text ansi_dates ansi_mode",
     "Key": "name columns primary",
-    "Level": "expr count text dated ansi_dates",
+    "Level": "expr count text dated ansi_dates ansi_mode",
     "Occurrence": "table_id alias columns rowid outer_on",
     "Partitioning": "columns levels column_level column_groups auto_compress",
     "SecondaryIndex": "name columns unique with_all order_by_values order_by_hash",
