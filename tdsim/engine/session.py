@@ -185,7 +185,7 @@ class Session:
         other = Session(self.amp_count)
         other.current = other._committed = state
         other._depth = self._depth
-        other.today = self.today
+        other.today, other.ansi_mode = self.today, self.ansi_mode
         other.charge_to(self._monitor.ledger.user)
         return other
 
