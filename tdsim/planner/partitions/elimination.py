@@ -43,6 +43,7 @@ from tdsim.planner.partitions.value_sets import (
     Region,
     Values,
     narrowed,
+    of_one_subject,
     subject_of,
     tested,
 )
@@ -111,11 +112,9 @@ class _PartitionGrid:
     def possible(self, terms: Sequence[Expr], within: Region) -> Vector:
         """The partitions that can hold a row of a region that meets some conditions."""
         region = narrowed(within, terms)
-        flags = np.full(self.shape, region is not None)
         if region is None:
-            return flags
-        for axis, level in enumerate(self.levels):
-            flags &= self._along(axis, _overlapping(level, region)[1:])
+            return np.zeros(self.shape, bool)
+        flags = self._overlapping(region)
         for term in terms:
             if (exact := self._by_number(term)) is not None:
                 flags &= exact
@@ -131,8 +130,21 @@ class _PartitionGrid:
         if _may_be_unknown(term, {subject_of(c)[0]: NOT_NULL for c in term.columns}):
             return True
         nullable = [column for column in term.columns if column.nullable and is_nullable(term)]
-        failures = [negate(term), *(call("IS NULL", [column]) for column in nullable)]
+        failures = [call("IS NULL", [column]) for column in nullable]
+        if found := of_one_subject(term):  # the gaps between many ranges need no negated copy
+            subject, values = found
+            gaps = values.gaps()
+            if gaps.spans and (self._overlapping({**self.everywhere, subject: gaps}) & among).any():
+                return True
+        else:
+            failures.append(negate(term))
         return any((self.possible(conjuncts(f), self.everywhere) & among).any() for f in failures)
+
+    def _overlapping(self, region: Region) -> Vector:
+        flags = np.ones(self.shape, bool)
+        for axis, level in enumerate(self.levels):
+            flags &= self._along(axis, _overlapping(level, region)[1:])
+        return flags
 
     def _along(self, axis: int, values: Vector) -> Vector:
         """One level's flags, shaped so that they repeat across the other levels."""

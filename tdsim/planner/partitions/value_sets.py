@@ -113,7 +113,7 @@ def narrowed(region: Region | None, terms: Iterable[Expr]) -> Region | None:
     for term in (part for whole in terms for part in conjuncts(whole)):
         if isinstance(term, Literal):  # false or unknown
             return None
-        if isinstance(term, Call) and (found := _of_one_subject(term)):
+        if isinstance(term, Call) and (found := of_one_subject(term)):
             by_subject.setdefault(found[0], []).append(found[1])
         elif isinstance(term, Call):
             mixed.append(term)
@@ -132,13 +132,13 @@ def narrowed(region: Region | None, terms: Iterable[Expr]) -> Region | None:
     return result
 
 
-def _of_one_subject(term: Expr) -> tuple[Subject, Values] | None:
+def of_one_subject(term: Expr) -> tuple[Subject, Values] | None:
     """The values that pass a condition, if all of its comparisons test the same thing."""
     if not isinstance(term, Call):
         return None
     if term.name not in ("AND", "OR"):
         return tested(term)
-    found = list(filter(None, map(_of_one_subject, term.args)))
+    found = list(filter(None, map(of_one_subject, term.args)))
     if len(found) < len(term.args) or len({subject for subject, _ in found}) > 1:
         return None
     combine = _intersection if term.name == "AND" else _union
