@@ -53,10 +53,10 @@ WRONG_ARGUMENTS = Failure(
 # Any other function sees a distinct type as the type that it was made from.
 _KEEP_DISTINCT_TYPES = frozenset(
     (*MIRRORED, "SAME AS", "BETWEEN", "IN", "IS NULL", "IS NOT NULL", "CASE", "COALESCE", "NVL")
-) | {"NULLIF", "HASHROW", "TYPE", "SINGLE VALUE", "VALUED CASE"}
+) | {"NULLIF", "HASHROW", "TYPE", "SINGLE VALUE", "VALUED CASE", "ANY OF", "ALL OF"}
 # These are written out with their first argument, the subject, repeated in each comparison.
 _CHOOSE_BY_SUBJECT = ("NULLIF", "DECODE", "VALUED CASE")
-_REPEAT_THEIR_SUBJECT = (*_CHOOSE_BY_SUBJECT, "BETWEEN", "IN")
+_REPEAT_THEIR_SUBJECT = (*_CHOOSE_BY_SUBJECT, "BETWEEN", "IN", "ANY OF", "ALL OF")
 _MOST_REPEATED = 32  # operations; beyond this, nesting choices would double them at each level
 _UNTIL_CHANGED = time_literals.until_changed()
 
@@ -149,6 +149,14 @@ def _between(value: Expr, low: Expr, high: Expr) -> Expr:
     return connect("AND", [compare(">=", value, low), compare("<=", value, high)])
 
 
+def _quantified(connective: str, subject: Expr, operator: Literal, *listed: Expr) -> Expr:
+    """x > ANY (a, b) is x > a OR x > b. For LIKE ESCAPE, the last in the list is the escape."""
+    if operator.value == "LIKE ESCAPE":
+        *patterns, escape = listed
+        return connect(connective, [call("LIKE", [subject, each, escape]) for each in patterns])
+    return connect(connective, [call(str(operator.value), [subject, each]) for each in listed])
+
+
 def _type_name(value: Expr) -> Expr:
     return literal("BYTE(10)" if value.type.kind is Kind.ROWID else str(value.type))
 
@@ -160,6 +168,8 @@ _RULES: dict[str, Callable[..., Expr]] = {
     "IN": lambda subject, *listed: is_in(subject, listed),
     "AND": lambda *terms: connect("AND", terms),
     "OR": lambda *terms: connect("OR", terms),
+    "ANY OF": partial(_quantified, "OR"),
+    "ALL OF": partial(_quantified, "AND"),
     "NOT": negate,
     "NVL": lambda *values: call("COALESCE", values),
     "NULLIF": _null_if,

@@ -234,6 +234,7 @@ _INTERNAL = (
     Function("COMPARED AS FLOAT", _ONE, None, conversions.compared_as_float),
     *(Function(f"{kind} LITERAL", _ONE, None, None) for kind in ("TIME", "TIMESTAMP", "PERIOD")),
     Function("INTERVAL LITERAL", _THREE, None, None),
+    *(Function(name, (3, None), None, None) for name in ("ANY OF", "ALL OF")),
     Function("VALUED CASE", (4, None), None, None),
     Function("WITH SUBJECT", (3, None), None, logic.with_subject, nulls=Nulls.UNRELATED),
     Function("ARGUMENT", _ONE, None, None, nulls=Nulls.UNRELATED),

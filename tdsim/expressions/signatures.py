@@ -231,7 +231,8 @@ def _varying_string(types: Sequence[DataType], length: int) -> DataType:
 def concatenation(args: Sequence[Expr]) -> Signature:
     rule = as_bytes if any(arg.type.is_binary for arg in args) else as_text
     types = [rule(arg) for arg in args]
-    return Signature(types, _varying_string(types, sum(type.length for type in types)))
+    length = min(sum(type.length for type in types), LONGEST_TEXT)
+    return Signature(types, _varying_string(types, length))
 
 
 def same_text(args: Sequence[Expr]) -> Signature:

@@ -107,6 +107,8 @@ class _Writer:
             return self.write(replace(expr, name=expr.name.removeprefix("STRICT ")))
         if expr.name == "CONVERT" and expr.type.precision > MAX_PRECISION:
             return self.write(expr.args[0])  # SQL has no such type, and a comparison needs none
+        if expr.name in ("ANY OF", "ALL OF"):
+            return _Written(self._quantified(expr), Precedence.PREDICATE)
         if expr.name in ("RANGE_N", "CASE_N"):
             return _Written(self._numbering(expr))
         if difference := self._difference(expr):
@@ -129,6 +131,14 @@ class _Writer:
         """In brackets, if it binds less tightly than its place needs."""
         text, precedence = self.write(expr)
         return text if precedence >= weakest else f"({text})"
+
+    def _quantified(self, expr: Call) -> str:
+        """The second argument is the operator."""
+        subject, _, *listed = (self.within(arg, Precedence.CONCATENATION) for arg in expr.args)
+        assert isinstance(expr.args[1], Literal)
+        operator, _, has_escape = str(expr.args[1].value).partition(" ")
+        escape = f" ESCAPE {listed.pop()}" if has_escape else ""
+        return f"{subject} {operator} {expr.name.removesuffix(' OF')} ({', '.join(listed)}){escape}"
 
     def _numbering(self, expr: Call) -> str:
         """The last argument of RANGE_N or CASE_N is the SQL that ends it."""

@@ -149,3 +149,16 @@ def test_long_like_patterns_agree_with_regular_expressions(con):
         pattern = "".join(map(meanings.get, pieces))
         found = run(con, "SELECT a FROM w WHERE s LIKE ? ESCAPE '!'", lead + "".join(pieces))
         assert sorted(found) == [(n,) for n, t in enumerate(texts) if re.fullmatch(pattern, t)]
+
+
+@pytest.mark.parametrize(
+    "joined", ["s || RPAD(s, {}, 'é')", "CONCAT(s, RPAD(s, {} - 1, 'é'), 'x')"]
+)
+def test_joined_text_is_never_longer_than_a_value_may_be(joined):
+    cursor = tdsim.connect(amps=1).cursor().execute("CREATE TABLE wide (a INT, s VARCHAR(40000))")
+    cursor.execute("INSERT wide (1, RPAD('x', 30000, 'é'))")
+    fits = joined.format(34_000)
+    cursor.execute(f"SELECT CHARACTERS({fits}), TYPE({fits}) FROM wide")
+    assert cursor.fetchall() == [(64_000, "VARCHAR(64000)")]
+    with pytest.raises(tdsim.DataError, match="exceeds 64000"):
+        cursor.execute(f"SELECT {joined.format(34_001)} FROM wide")

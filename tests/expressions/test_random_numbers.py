@@ -21,6 +21,17 @@ def cursor():
         ("SELECT COUNT(*) FROM t WHERE RANDOM(1, 6) BETWEEN 4 AND 3", {0}),
         ("SELECT COUNT(*) FROM t WHERE RANDOM(1, 6) NOT BETWEEN 4 AND b", {ROWS}),
         ("SELECT COUNT(*) FROM t WHERE RANDOM(0, 1) IN (b, 1 - b)", {ROWS}),
+        ("SELECT COUNT(*) FROM t WHERE RANDOM(0, 1) = ANY (0, 1)", {ROWS}),
+        ("SELECT COUNT(*) FROM t WHERE RANDOM(0, 1) <> ALL (b, 1 - b)", {0}),
+        ("SELECT COUNT(*) FROM t WHERE TRIM(RANDOM(0, 1)) LIKE ANY ('0', '1%')", {ROWS}),
+        ("SELECT COUNT(*) FROM t WHERE TRIM(RANDOM(0, 1)) LIKE ALL ('0', '1') ESCAPE '!'", {0}),
+        ("SELECT COUNT(*) FROM t WHERE TRIM(RANDOM(0, 1)) NOT LIKE ANY ('0', '1')", {ROWS}),
+        ("SELECT COUNT(*) FROM t WHERE RANDOM(0, 1) IN (SELECT a FROM t WHERE a < 2)", {ROWS}),
+        ("SELECT COUNT(*) FROM t WHERE RANDOM(0, 1) <> ALL (SELECT a FROM t WHERE a < 2)", {0}),
+        (
+            "SELECT COUNT(*) FROM t WHERE TRIM(RANDOM(0, 1)) LIKE ANY (SEL TRIM(b) FROM t)",
+            {ROWS},
+        ),
         ("SELECT NULLIF(RANDOM(0, 1), 0) FROM t", {None, 1}),
         ("SELECT NULLIFZERO(RANDOM(0, 1)) FROM t", {None, 1}),
         ("SELECT DECODE(RANDOM(1, 2), 1, 'a', 2, 'b') FROM t", {"a", "b"}),
@@ -41,6 +52,14 @@ def test_a_number_is_drawn_once(cursor, sql, values):
     assert {row[0] for row in cursor.execute(sql).fetchall()} == values
 
 
-def test_explain_shows_the_call_as_it_was_written(cursor):
-    lines = cursor.execute("EXPLAIN SELECT a FROM t WHERE RANDOM(1, 6) BETWEEN 2 AND b").fetchall()
-    assert "RANDOM(1, 6) BETWEEN 2 AND" in " ".join(" ".join(line for (line,) in lines).split())
+@pytest.mark.parametrize(
+    "test",
+    [
+        "RANDOM(1, 6) BETWEEN 2 AND 4",
+        "RANDOM(1, 6) > ALL (2, 4)",
+        "CHR(RANDOM(1, 6)) LIKE ANY ('a', 'b') ESCAPE '!'",
+    ],
+)
+def test_explain_shows_the_call_as_it_was_written(cursor, test):
+    lines = cursor.execute(f"EXPLAIN SELECT a FROM t WHERE {test}").fetchall()
+    assert test in " ".join(" ".join(line for (line,) in lines).split())

@@ -71,7 +71,11 @@ def require_room(longest: int, call: Call) -> None:
 
 def concatenate(call: Call, rows: Rows) -> pa.Array:
     parts = [arrays.spread(padded_operand(arg, rows), rows.length) for arg in call.args]
-    return pc.binary_join_element_wise(*parts, pa.scalar(b"", call.type.arrow))
+    joined = pc.binary_join_element_wise(*parts, pa.scalar(b"", call.type.arrow))
+    if sum(arg.type.length for arg in call.args) > call.type.length:
+        lengths = pc.utf8_length(joined) if call.type.is_text else pc.binary_length(joined)
+        require_room(pc.max(lengths).as_py() or 0, call)
+    return joined
 
 
 def upper(call: Call, rows: Rows) -> pa.Array:

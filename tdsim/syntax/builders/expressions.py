@@ -38,8 +38,11 @@ def _chain(span: Span, connective: str, terms: Iterable[Expression]) -> Expressi
     return flat[0] if len(flat) == 1 else Operation(connective, tuple(flat), span=span)
 
 
-def _quantify(span: Span, quantifier: str, terms: Iterable[Expression]) -> Expression:
-    return _chain(span, "AND" if quantifier == "ALL" else "OR", terms)
+def _quantify(
+    span: Span, subject: Expression, operator: str, every: bool, rest: Values
+) -> Operation:
+    args = (subject, Constant(operator, span=span), *rest)
+    return Operation("ALL OF" if every else "ANY OF", args, span=span)
 
 
 def _negate_if(negated: str | None, condition: Expression) -> Expression:
@@ -81,7 +84,7 @@ def compare_row(span: Span, left: Values, operator: str, query: Query) -> Quanti
 def compare_with_list(
     span: Span, left: Expression, operator: str, quantifier: str, values: Values
 ) -> Expression:
-    return _quantify(span, quantifier, (binary(span, left, operator, value) for value in values))
+    return _quantify(span, left, operator, quantifier == "ALL", values)
 
 
 @rule
@@ -132,8 +135,10 @@ def like_list(
     patterns: Values,
     escape: Expression | None,
 ) -> Expression:
-    tests = (like(span, text, negated, pattern, escape) for pattern in patterns)
-    return _quantify(span, quantifier, tests)
+    """x NOT LIKE ALL (...) is NOT (x LIKE ANY (...))."""
+    operator, rest = ("LIKE ESCAPE", (*patterns, escape)) if escape else ("LIKE", patterns)
+    every = (quantifier == "ALL") != bool(negated)
+    return _negate_if(negated, _quantify(span, text, operator, every, rest))
 
 
 @rule
