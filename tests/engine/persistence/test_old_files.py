@@ -2,12 +2,13 @@
 
 import shutil
 from contextlib import contextmanager
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
 from database_files import described, opened
 from paths import DATABASE_FILES
-from stored import stored, table_named
+from stored import check_subtables, stored, table_named
 
 import tdsim
 from tdsim import errors
@@ -91,6 +92,31 @@ def test_values_that_would_be_refused_today(copy, tmp_path):
         session.run("DELETE t WHERE id = 3", "DROP JOIN INDEX j")
         backups.restore(session, "DBC", tmp_path / "backup")
         assert session.rows("SELECT * FROM t ORDER BY 1") == rows
+
+
+def test_numbers_with_an_aggregate_index_and_statistics(copy):
+    """Format 1 held a NUMBER with 18 places. The index has g, SUM(n) and SUM(f)."""
+    large, small = Decimal("12345678901234567890.123456789012345678"), Decimal("1E-18")
+    half, totals = Decimal("0.5"), "SELECT g, SUM(n), SUM(f) FROM t GROUP BY g ORDER BY g"
+    with migrated(copy("numbers")) as session:
+        assert session.file.notes == []
+        assert session.rows("SELECT n, g, f FROM t ORDER BY n") == [
+            (None, None, None),
+            (Decimal("-7.25"), half, Decimal("-0.01")),
+            (small, half, Decimal("999.99")),
+            (large, 2, 1),
+        ]
+        assert session.column(f"SELECT f FROM t WHERE n = {large}") == [1]
+        assert session.column("SELECT COUNT(*) FROM t WHERE g = 0.50") == [2]
+        shown = {
+            c: session.column("HELP STATISTICS t", c) for c in ("Column Names", "Unique Values")
+        }
+        assert dict(zip(*shown.values(), strict=True)) == {"*": 4, "n": 4, "g": 3, "g,f": 4}
+        assert "-7.25" in session.text("SHOW STATISTICS VALUES COLUMN n ON t")
+        session.run("INSERT t (7.25, 0.5, 0.02, NULL)")
+        assert "DBC.totals" in session.text(f"EXPLAIN {totals}")
+        assert session.rows(totals) == [(None, None, None), (half, small, 1000), (2, large, 1)]
+        check_subtables(session)
 
 
 def test_rows_outlast_a_definition_that_cannot_be_read(copy, monkeypatch):
