@@ -126,6 +126,7 @@ class Connection:
         text: str | Sequence[str] = (),
         encoding: str = "UTF-8",
         guard: bool = True,
+        blanks: str | None = None,
     ) -> int:
         """Add an Arrow table's or a file's rows to `table`, and say how many went in.
 
@@ -146,7 +147,9 @@ class Connection:
                 f"load() takes an Arrow table or a path, not {type(source).__name__}."
             )
         null, text = ([given] if isinstance(given, str) else given for given in (null, text))
-        options = Options(delimiter, skip, header, dates, decimal, null, text, encoding, guard)
+        options = Options(
+            delimiter, skip, header, dates, decimal, null, text, encoding, guard, blanks
+        )
         return load(session, table, source, options).result.count
 
     def close(self) -> None:

@@ -19,8 +19,8 @@ from tdsim.engine.result import Result, ResultColumn
 from tdsim.files import replacing
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
-# Cells that a load would otherwise cut in two, trim, or take for NULL
-_QUOTED = r'[",;|\t\r\n]|\A[\s\pZ\p{Cf}]|[\s\pZ\p{Cf}]\z|\A\\N\z'
+# Cells that a load would otherwise cut in two, trim, refuse or take for NULL
+_QUOTED = r'[",;|\t\r\n\x00]|\A[\s\pZ\p{Cf}]|[\s\pZ\p{Cf}]\z|\A\\N\z'
 _TEXTS = {".json": exports.json_lines, ".md": exports.markdown_lines}
 
 

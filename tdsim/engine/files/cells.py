@@ -10,6 +10,7 @@ from tdsim import errors
 from tdsim.datatypes import arrays, types
 from tdsim.datatypes.casts import convert
 from tdsim.datatypes.foreign import from_foreign
+from tdsim.datatypes.formats import formatted
 from tdsim.datatypes.types import DataType, Kind
 from tdsim.datatypes.values import fit_bytes
 from tdsim.engine.bad_rows import in_bulk
@@ -113,10 +114,7 @@ def typed(cells: Cells, kind: DataType, options: Options, delimiter: str | None 
     if kind.is_numeric:
         return _numbers(cells, kind, options, delimiter)
     if kind.is_datetime:
-        if kind.format and not options.dates:  # the column's FORMAT says how to read it
-            with suppress(errors.DataError):
-                return convert(cells.text, _ANY_TEXT, kind)
-        return _moments(cells, kind, options)
+        return (_by_format if kind.format and not options.dates else _moments)(cells, kind, options)
     if kind.kind is Kind.INTERVAL:
         cut = matches(cells.text, rf"\.\d{{{kind.fraction}}}\d*[1-9]")
         cells.require(pc.invert(cut), f"has more digits of a second than {kind}", _ROUND_IT)
@@ -155,6 +153,28 @@ def _numbers(cells: Cells, kind: DataType, options: Options, delimiter: str | No
     values = _converted(cells, numbers, kind, f"does not fit in {kind}")
     if kind.kind is Kind.FLOAT:
         cells.require(fit_in_floats(numbers), "would be rounded in a FLOAT", _ROUND_IT)
+    return values
+
+
+def _by_format(cells: Cells, kind: DataType, options: Options) -> pa.Array:
+    """The column's FORMAT says how to read it, unless ISO 8601, which .save writes, disagrees."""
+    try:
+        values = convert(cells.text, _ANY_TEXT, kind)
+    except errors.DataError:
+        return _moments(cells, kind, options)
+    if not pc.all(matches(cells.text, _ISO_MOMENT)).as_py():
+        return values
+    try:
+        as_iso = _moments(cells, kind, options)
+    except errors.DataError:
+        return values
+    # CAST takes an ISO date whatever the FORMAT. One such as 2024-01-31 settles the whole column.
+    days = (pc.utf8_slice_codeunits(text, 0, 10) for text in (formatted(values, kind), cells.text))
+    if not pc.all(pc.equal(*days)).as_py():
+        return as_iso
+    hint = "Use the option dates=ymd for ISO 8601, as .save writes it, or else dates=ydm."
+    problem = f"is one value by FORMAT '{kind.format}', and another in ISO 8601"
+    cells.require(pc.equal(values, as_iso), problem, hint)
     return values
 
 

@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import compress, islice
+from itertools import compress, filterfalse, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -65,8 +65,8 @@ def read_sheet(name: str, text: str, options: Options) -> Sheet:
         names = [f"Column{at + 1}" for at in range(max(_width(r.cells) for r in sample))]
 
     def is_row(record: Record) -> bool:
-        has_empty_text = not quotes_all and "" in record.cells and len(record.cells) >= len(names)
-        return any(record.cells) or has_empty_text
+        is_meant = options.blanks == "null" or (not quotes_all and "" in record.cells)
+        return any(record.cells) or (is_meant and len(record.cells) >= len(names))
 
     def row_records() -> Iterator[Record]:
         return filter(is_row, _records(name, text, delimiter, line))
@@ -74,9 +74,13 @@ def read_sheet(name: str, text: str, options: Options) -> Sheet:
     def place(row: int) -> str:
         return f"{name}, line {next(islice(row_records(), row, None)).line}"
 
-    columns, blank = _tidy_columns(text, delimiter, len(names), quotes_all) or _columns(
+    tidy = options.blanks != "null" and _tidy_columns(text, delimiter, len(names), quotes_all)
+    columns, blank = tidy or _columns(
         name, _records(name, text, delimiter, line), len(names), is_row
     )
+    doubles_line_ends = "\r\r\n" in text  # as Python's csv module often does on Windows
+    if blank and len(names) == 1 and not (options.blanks or doubles_line_ends):
+        _require_no_gap(name, _records(name, text, delimiter, line), is_row)
     if has_header:
         _require_one_header(name, columns, first, row_records())
     notes = [f"Blank rows passed over: {blank:,}."] if blank else []
@@ -240,6 +244,15 @@ def _columns(
         is_null = not record.quoted and cells.count(NULL_MARK) == width
         rows.append([None] * width if is_null else cells)
     return [pa.array([row[at] for row in rows], TEXT) for at in range(width)], blank
+
+
+def _require_no_gap(name: str, records: Iterator[Record], is_row: Callable[[Record], bool]) -> None:
+    """Many programs write a lone NULL as a blank line, and people leave one between items."""
+    gap = next(filterfalse(is_row, records), None)
+    if gap and any(map(is_row, records)):
+        hint = "Use the option blanks=null if it is, or blanks=skip to pass over blank lines."
+        problem = "it is blank, which in a file of one column may be a NULL"
+        raise errors.BAD_DATA(f"{name}, line {gap.line}", problem, hint=hint)
 
 
 def _require_one_header(

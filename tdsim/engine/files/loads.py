@@ -28,6 +28,8 @@ from tdsim.engine.session import Session
 from tdsim.syntax.keywords import quoted
 
 _OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".md", ".jsonl", ".xml", ".zip", ".gz", ".sql")
+# UTF-16 has NULs all over. Within quotes one is data, and so .save writes it.
+_UP_TO_A_BARE_NUL = re.compile(r'(?:[^"\0]++|"[^"]*+"|")*+\0')
 _NULL_WORDS = pa.array(["NULL", "null", "N/A", "#N/A", "\\N", "NaN"], TEXT)
 
 
@@ -77,9 +79,10 @@ def _load(session: Session, name: str, source: Path | pa.Table, options: Options
 
 
 def _require_no_layout(options: Options) -> None:
-    if options.delimiter or options.skip or options.header is not None or options.text:
+    given = options.delimiter, options.skip, options.text, options.blanks
+    if any(given) or options.header is not None:
         raise errors.MISUSE(
-            "The options delimiter, skip, header and text are for CSV and TSV only."
+            "The options delimiter, skip, header, blanks and text are for CSV and TSV only."
         )
 
 
@@ -100,8 +103,8 @@ def _read(path: Path, options: Options, row_number: Place) -> Sheet | pa.Table:
     except (OSError, ValueError, pa.ArrowException) as error:
         reason = getattr(error, "strerror", None) or str(error).rstrip(".")
         raise errors.FILE_PROBLEM("read", path, reason) from None
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
+    if "\0" in text and (at := _UP_TO_A_BARE_NUL.match(text)):
+        line = at[0].count("\n") + 1
         reason = f"line {line} has a NUL character, so it may not be {options.encoding} text"
         raise errors.FILE_PROBLEM("read", path, reason, hint=hint)
     read = read_json if path.suffix.lower() == ".json" else read_sheet

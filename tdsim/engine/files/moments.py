@@ -41,7 +41,7 @@ def read_times(cells: Cells) -> pa.Array:
 
 def read_timestamps(cells: Cells, order: str | None) -> pa.Array:
     """A date alone is its midnight."""
-    if pc.all(matches(cells.text, _ISO), min_count=0).as_py():
+    if order != "ydm" and pc.all(matches(cells.text, _ISO), min_count=0).as_py():
         with suppress(pa.ArrowInvalid):  # the slow way finds the cell
             return cells.text.cast(pa.timestamp("us"))
     zoned = matches(cells.text, r":\d\d(\.\d+)? ?(Z|UTC|[-+]\d\d(:?\d\d)?)$")
@@ -89,7 +89,7 @@ def _evident_order(cells: Cells, dates: dict[str, list[str]]) -> str:
 
 def _day(fields: list[str], order: str) -> date:
     if len(fields[0]) == 4 and fields[0].isdigit():
-        order = "ymd"
+        order = "ydm" if order == "ydm" else "ymd"
     elif not fields[0].isdigit():
         order = "mdy"
     elif not fields[1].isdigit() and (order == "mdy" or len(fields[2]) == 4):

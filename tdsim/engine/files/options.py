@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tdsim import errors
 
-DATE_ORDERS = ("dmy", "mdy", "ymd")
+DATE_ORDERS = ("dmy", "mdy", "ymd", "ydm")
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class Options:
     text: Sequence[str] = ()  # columns of a new table that are text, whatever they look like
     encoding: str = "UTF-8"
     guard: bool = True  # whether an apostrophe before a formula is the guard that .save puts there
+    blanks: str | None = None  # "skip" passes over a blank row, and "null" makes it a row of NULLs
 
     def __post_init__(self) -> None:
         mark = self.delimiter
@@ -30,7 +31,8 @@ class Options:
             "skip is a number of lines": type(self.skip) is int and self.skip >= 0,
             "header is yes or no (True or False)": self.header in (None, True, False),
             "guard is on or off (True or False)": self.guard in (True, False),
-            "dates is dmy, mdy or ymd": self.dates in (None, *DATE_ORDERS),
+            "dates is dmy, mdy, ymd or ydm": self.dates in (None, *DATE_ORDERS),
+            "blanks is skip or null": self.blanks in (None, "skip", "null"),
             "decimal is a point or a comma": self.decimal in (None, ".", ","),
             "null is a list of texts": _are_texts(self.null),
             "text is a list of column names": _are_texts(self.text),

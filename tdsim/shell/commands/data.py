@@ -29,6 +29,7 @@ _LOAD_OPTIONS = (
     "text",
     "encoding",
     "guard",
+    "blanks",
 )
 _SAVE = "SELECT * FROM Department_Table;\n.save departments.csv"
 _BACKUP = ".backup Demo demo.tdsim"
@@ -48,7 +49,7 @@ def _load(context: Context, argument: str) -> Parts:
     Columns match by the header. The table is named after the file unless you name it, and is
     created if there is none. A load is all or nothing. Where
     the file leaves doubt, say: delimiter=';' or '\t', skip=n lines, header=no, dates=dmy or mdy,
-    decimal=',', null='N/A', text=column, encoding=cp1252, guard=off.
+    decimal=',', null='N/A', text=column, encoding=cp1252, guard=off, blanks=null or skip.
     """
     from tdsim.engine.files.loads import load
     from tdsim.engine.files.options import Options

@@ -112,6 +112,10 @@ def test_a_file_as_people_save_it(load, form, table):
         ("who,city\nNg,Al,Oslo\nBo,Rome\n", None, "line 2: it has 3 cells"),
         ("Sales, all\na,b,c\n1,2,3\n", None, "line 1.*title.*skip=1"),
         ("Sales\nregion,2023,2024\nx,1,2\n", None, "line 1.*title.*skip=1"),
+        ("a\n1\n\n2\n", None, "line 3.*blanks=null"),
+        ('"a"\n"x"\n""\n"y"\n', "a CHAR(1)", "line 3.*blanks=null"),
+        ("d\n2024-01-01\n2024-01-02\n", "d DATE FORMAT 'YYYY-DD-MM'", "line 3.*dates=ymd"),
+        ('a\n"x\0"\ny\0\n', None, "line 3 has a NUL"),
         ("a,b\n1,2\n3\n", None, "line 3: it has 1 cell"),
         ('n,s\n1,"x\ny"\n\n2,z\n3x,z\n', None, "line 6, column n: '3x'.*text='n'"),
         ("n\n1\nN/A\n", None, "line 3.*null='N/A'"),
@@ -246,3 +250,32 @@ def test_a_save_that_cannot_be_done_leaves_nothing(run):
 def test_a_number_that_is_taken_for_a_code_is_pointed_out(run):
     Path("f.csv").write_text("id,code\n1,17\n2,12E3\n")
     assert "'12E3' is taken for a code" in run("-c", ".load f.csv t").out
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "values"),
+    [
+        ("a\n1\n\n2\n", {"blanks": "null"}, [None, 1, 2]),
+        ("a\n1\n\n2\n", {"blanks": "skip"}, [1, 2]),
+        ("\na\n1\n2\n\n \n", {}, [1, 2]),
+        ("a\r\r\n1\r\r\n2\r\r\n", {}, [1, 2]),
+        ("a,b\n1,1\n,\n\n", {"blanks": "null"}, [None, 1]),
+        ('a\n"007"\n12\n', {}, ["007", "12"]),
+    ],
+)
+def test_what_a_blank_line_or_a_leading_zero_means(load, text, options, values):
+    assert [row[0] for row in load(text, **options)] == values
+
+
+@pytest.mark.parametrize(
+    ("text", "order", "days"),
+    [
+        ("2024-01-02", "ymd", [date(2024, 1, 2)]),
+        ("2024-01-02", "ydm", [date(2024, 2, 1)]),
+        ("2024-01-02\n2024-01-31", None, [date(2024, 1, 2), date(2024, 1, 31)]),
+        ("2024-01-02\n2024-31-03", None, [date(2024, 2, 1), date(2024, 3, 31)]),
+    ],
+)
+def test_a_format_that_looks_like_iso_8601(load, text, order, days):
+    rows = load(f"d\n{text}\n", "d DATE FORMAT 'YYYY-DD-MM'", dates=order)
+    assert [day for (day,) in rows] == days

@@ -442,6 +442,12 @@ def test_saved_rows_make_a_new_table(run):
     assert '\n"",,,,\n' in Path("f.csv").read_text()
 
 
+def test_text_with_a_nul_loads_as_it_was(run):
+    rows = [["a\0b"], ["\0"], ['"\0']]
+    original, *copies = saved_and_loaded(run, ["VARCHAR(3)"], rows, FORMATS)
+    assert len(original) == 3 and copies == [original] * len(FORMATS)
+
+
 def test_a_number_is_saved_to_parquet_as_a_decimal_if_one_scale_suits(run):
     run("-c", "SELECT CAST(1.25 AS NUMBER) AS n;\n.save f.parquet")
     assert pq.read_table("f.parquet")["n"].to_pylist() == [Decimal("1.25")]
