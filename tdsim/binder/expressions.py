@@ -16,7 +16,7 @@ from tdsim.binder.subqueries import Subqueries
 from tdsim.datatypes.types import BOOLEAN, INTEGER, DataType
 from tdsim.expressions import build
 from tdsim.expressions.build import call, cast, literal, negate
-from tdsim.expressions.nodes import Aggregate, Column, Expr, columns_of, conjuncts
+from tdsim.expressions.nodes import Aggregate, Column, Expr, columns_of, conjuncts, is_random
 from tdsim.plan.logical import Columns, Query
 from tdsim.syntax import nodes as ast
 
@@ -332,6 +332,9 @@ class ExpressionBinder:
     def _quantified(self, node: ast.Quantified, negated: bool) -> Expr:
         """IN, ANY and ALL. `x > ALL (...)` is `NOT (x <= ANY (...))`."""
         operands = [self.value(operand) for operand in node.operands]
+        if not node.one_row and any(map(is_random, operands)):  # SELECT draws it beforehand
+            hint = "Select the random number in a derived table, and compare its column."
+            raise errors.NOT_SIMULATED("comparing RANDOM with a subquery here", hint=hint)
         query = (self._subquery if node.one_row else self._predicate_subquery)(
             node.query, len(operands)
         )

@@ -32,6 +32,12 @@ def cursor():
             "SELECT COUNT(*) FROM t WHERE TRIM(RANDOM(0, 1)) LIKE ANY (SEL TRIM(b) FROM t)",
             {ROWS},
         ),
+        ("SELECT CASE WHEN RANDOM(0, 1) IN (SELECT b FROM t) THEN 1 END FROM t", {1}),
+        (
+            "SELECT COUNT(*) FROM t WHERE RANDOM(1, 2) <> ANY (SEL a FROM t WHERE a IN (1, 2))",
+            {ROWS},
+        ),
+        ("SELECT 1 FROM t GROUP BY a HAVING RANDOM(0, 1) NOT IN (SELECT b FROM t)", set()),
         ("SELECT NULLIF(RANDOM(0, 1), 0) FROM t", {None, 1}),
         ("SELECT NULLIFZERO(RANDOM(0, 1)) FROM t", {None, 1}),
         ("SELECT DECODE(RANDOM(1, 2), 1, 'a', 2, 'b') FROM t", {"a", "b"}),
@@ -63,3 +69,8 @@ def test_a_number_is_drawn_once(cursor, sql, values):
 def test_explain_shows_the_call_as_it_was_written(cursor, test):
     lines = cursor.execute(f"EXPLAIN SELECT a FROM t WHERE {test}").fetchall()
     assert test in " ".join(" ".join(line for (line,) in lines).split())
+
+
+def test_a_change_refuses_what_it_would_draw_for_each_row_of_a_subquery(cursor):
+    with pytest.raises(tdsim.NotSupportedError, match="derived table"):
+        cursor.execute("DELETE t WHERE RANDOM(0, 1) NOT IN (SELECT b FROM t)")

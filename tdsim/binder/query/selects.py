@@ -76,7 +76,7 @@ class SelectBinder:
             if isinstance(item, ast.SelectItem) and (alias := alias_of(item)):
                 self.binder.aliases.setdefault(alias.text.lower(), item.expression)
         if "RANDOM" in self.text[slice(*node.span)].upper():  # few queries need the search
-            self.binder.draws = dict.fromkeys(_named_draws(node))
+            self.binder.draws = dict.fromkeys((*_named_draws(node), *_compared_draws(node)))
         self.items = [bound for item in node.items for bound in self._items(item)]
         self._where = self.binder.row_condition(node.where)
         self._stratum: Column | None = None
@@ -352,11 +352,7 @@ def _named_draws(node: ast.Select) -> Iterator[errors.Span]:
     for item in node.items:
         if not (isinstance(item, ast.SelectItem) and (alias := alias_of(item))):
             continue
-        calls = [
-            part.span
-            for part in nodes_in(item)
-            if isinstance(part, ast.Operation) and part.name == "RANDOM"
-        ]
+        calls = _random_calls(item)
         if calls and any(
             isinstance(part, ast.ColumnName)
             and not part.table
@@ -364,6 +360,17 @@ def _named_draws(node: ast.Select) -> Iterator[errors.Span]:
             for part in nodes_in(node)
         ):
             yield from calls
+
+
+def _compared_draws(node: ast.Select) -> Iterator[errors.Span]:
+    """The calls of RANDOM whose one value is compared with each row of a subquery."""
+    for part in nodes_in(node):
+        if isinstance(part, ast.Quantified):
+            yield from _random_calls(part.operands)
+
+
+def _random_calls(tree: object) -> list[errors.Span]:
+    return [n.span for n in nodes_in(tree) if isinstance(n, ast.Operation) and n.name == "RANDOM"]
 
 
 def _drawn(block: Block, draws: Items) -> Block:
