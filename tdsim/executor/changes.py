@@ -176,7 +176,7 @@ def merge(context: ExecutionContext, step: Merge) -> int:
         values = numbered(
             context, step.table, [context.evaluate(v, unmatched) for v in step.values]
         )
-        added.append(_add(context, step, unmatched.amps, values, not step.is_upsert))
+        added.append(_add(context, step, unmatched.amps, values, step.skip_duplicates))
         inserted = len(added[-1])
     capture(context, step.added, *added)
     context.merged = MergeCounts(inserted, updated, deleted)

@@ -386,6 +386,7 @@ class Merge(Write):
     assignments: tuple[tuple[int, Expr], ...]
     deletes: bool
     values: tuple[Expr, ...] | None  # of the row to insert when nothing matches
+    skip_duplicates: bool = False  # as in InsertRows
 
 
 @dataclass(frozen=True)

@@ -386,6 +386,7 @@ class Merge(Writing):
     removed: Capture | None = None
     added: Capture | None = None
     is_upsert: bool = False
+    skip_duplicates: bool = False
 
     def sources(self) -> Iterator[Source]:
         yield from (self.source, self.search.right)

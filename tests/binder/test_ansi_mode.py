@@ -67,6 +67,8 @@ BOTH_MODES = """
     CREATE TABLE n AS bird WITH DATA; INS n (1, 'Wren') => error 2802 / error 2802
     INS bird SEL * FROM bird => error 2802 / 0 changed
     INS bird SEL 7, 'x' FROM t => error 2802 / 1 changed
+    MERGE bird USING t ON bird.id = t.id AND t.id > 5 WHEN NOT MATCHED THEN INS (t.id, t.s)
+        => error 2802 / 0 changed
     INS t SEL * FROM t => 2 changed / 2 changed
     INS t (3, 'birch') => error 3996 / 1 changed
     INS t (3, 'elm     '); SEL s || '.' FROM t WHERE id = 3 => elm . / elm .

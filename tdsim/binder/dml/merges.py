@@ -38,8 +38,17 @@ def bind_merge(nesting: Nesting, node: ast.Merge) -> Merge:
     _require_key_unchanged(target, node.assignments, errors.MERGE_NEEDS_KEY)
     source = Block(tables.rows.inputs, outputs=unchanged(own.columns))
     on += _view_conditions(target)
+    skips = not nesting.context.ansi_mode
     return Merge(
-        target.source, source, key, on, assignments, node.deletes, values, within=target.within
+        target.source,
+        source,
+        key,
+        on,
+        assignments,
+        node.deletes,
+        values,
+        skips,
+        within=target.within,
     )
 
 

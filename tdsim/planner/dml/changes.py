@@ -217,6 +217,7 @@ def _merge(planner: Planner, change: bound.Merge) -> Plan:
         follow_up.removed(rows) if change.assignments or change.deletes else None,
         follow_up.added(rows) if change.assignments or change.values else None,
         is_upsert=change.source is None,
+        skip_duplicates=change.skip_duplicates,
         within=change.within,
     )
     step = costed(step, replace(found.rows, estimator=access.estimator))
