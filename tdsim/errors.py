@@ -164,7 +164,12 @@ DUPLICATE_COLUMN = Failure(
     ProgrammingError,
     "Duplication of column {} in a table, derived table, view, macro or trigger.",
 )
-NO_ACCESS = Failure(3523, ProgrammingError, "The user does not have {} access to {}.")
+NO_ACCESS = Failure(3523, ProgrammingError, "{} does not have {} access to {}.")
+NO_DATABASE_ACCESS = Failure(3524, ProgrammingError, "{} does not have {} access to database {}.")
+NO_COLUMN_ACCESS = Failure(5315, ProgrammingError, "{} does not have {} access to {}.{}.")
+BAD_GRANT = Failure(9970, ProgrammingError, "Invalid GRANT or REVOKE: {}")
+NO_SUCH_ROLE = Failure(9971, ProgrammingError, "Role '{}' does not exist.")
+ROLE_NOT_GRANTED = Failure(9972, ProgrammingError, "{} has not been granted the role {}.")
 DATABASE_NOT_EMPTY = Failure(
     3552, ProgrammingError, "Cannot DROP databases with tables, journal tables, views or macros."
 )

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from tdsim.binder.rights import require
+from tdsim.catalog.rights import Privilege
 from tdsim import errors
 from tdsim.binder.columns import bind_declarations, constant
 from tdsim.binder.expressions import located
@@ -41,6 +43,7 @@ def _assigned(context: Context, value: Expr, kind: DataType) -> Expr:
 def invoke(context: Context, node: ast.Execute) -> Invocation:
     macro = context.find_kind(node.name, ast.ObjectKind.MACRO)
     assert isinstance(macro, Macro)
+    require(context, Privilege.EXECUTE, macro, node.name.span)
     definition = parsed(macro.text)
     assert isinstance(definition, ast.CreateMacro)
     inside = replace(context.inside(macro, node), variables=_arguments(context, macro, node))

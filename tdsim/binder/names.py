@@ -56,9 +56,14 @@ class OpenView:
     locks: tuple[ast.LockRequest, ...]
 
     @property
-    def stored_as(self) -> tuple[str, str]:
+    def stored(self) -> View:
         view = self.context.within[-1]
-        return view.database, view.name
+        assert isinstance(view, View)
+        return view
+
+    @property
+    def stored_as(self) -> tuple[str, str]:
+        return self.stored.database, self.stored.name
 
 
 @lru_cache(maxsize=256)
@@ -79,6 +84,8 @@ class Context:
     in_design: bool = False  # in a join index, a partitioning or a statistic
     amp_count: int = 1  # for HASHAMP() in an amount of space
     user: str = USER  # who is logged on
+    role: str | None = None  # the session's current role
+    owner: str | None = None  # in a view, macro or trigger: its database, whose rights then count
     variables: Mapping[str, Expr] = field(default_factory=dict)  # by lower-case name
     within: tuple[StoredText, ...] = ()  # the views and macros that led here
     session_database: str | None = None  # inside those, where `database` is their own
@@ -172,11 +179,15 @@ class Context:
         """Whether a new table or index is protected. If it does not say, its database does."""
         return self.catalog.databases[database.lower()].fallback if written is None else written
 
+    @staticmethod
+    def is_volatile(found: Object) -> bool:
+        return isinstance(found, Table) and found.lifetime is Lifetime.VOLATILE
+
     def look_up(self, name: ast.ObjectName) -> Object | None:
         """A name without a database may also be that of a volatile table."""
         text = name.name.text
-        own = None if name.database else self.catalog.find(USER, text)
-        if not (isinstance(own, Table) and own.lifetime is Lifetime.VOLATILE):
+        own = None if name.database else self.catalog.find(self.user, text)
+        if own is None or not self.is_volatile(own):
             return self.catalog.find(self.database_of(name), text)
         if (other := self.catalog.find(self.database, text)) and other is not own:
             if self.within:  # a view or macro means what it meant when it was created
@@ -261,6 +272,7 @@ class Context:
             variables={},
             transition_tables={},
             within=(*self.within, stored),
+            owner=stored.database,
         )
 
     def place_new(self, name: ast.ObjectName, right: str = "CREATE TABLE") -> str:
@@ -273,7 +285,7 @@ class Context:
             hint = f"{other.full_name} is built in." if built_in else None
             raise failure(name.name.text, span=name.span, hint=hint)
         if self.catalog.databases[database.lower()].built_in and database != open_database:
-            raise errors.NO_ACCESS(right, database, span=name.span)
+            raise errors.NO_ACCESS("The user", right, database, span=name.span)
         return database
 
 
@@ -298,7 +310,7 @@ def unknown_type(name: ast.ObjectName, defined: Iterable[str]) -> errors.Error:
 
 def writable(table: Table, right: str, name: ast.Node) -> Table:
     if table.read_only:
-        raise errors.NO_ACCESS(right, table.full_name, span=name.span)
+        raise errors.NO_ACCESS("The user", right, table.full_name, span=name.span)
     return table
 
 

@@ -1,9 +1,11 @@
 """The tables of a FROM clause, and the columns that names in a query stand for."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from tdsim.binder.rights import ColumnRights
+from tdsim.catalog.rights import Privilege
 from tdsim import errors
 from tdsim.catalog.partitions import Partitioning
 from tdsim.expressions.build import call, literal
@@ -24,6 +26,11 @@ class Relation:
     aliased: bool = True
     rowid: Column | None = None
     partitioning: Partitioning | None = None
+    rights: ColumnRights | None = None  # None if there is nothing to check
+
+    def require_select(self, columns: Collection[Column], node: ast.Node) -> None:
+        if self.rights and columns:
+            self.rights.require(Privilege.SELECT, columns, node.span)
 
     def answers_to(self, name: ast.ObjectName) -> bool:
         if name.name.text.lower() != self.name.lower():
@@ -85,7 +92,10 @@ class Scope:
         if len(found) > 1:
             choices = " or ".join(f"{relation.name}.{column.name}" for relation, column in found)
             raise errors.AMBIGUOUS_COLUMN(name.name.text, span=name.span, hint=f"Write {choices}.")
-        return found[0][1] if found else None
+        for relation, column in found:
+            relation.require_select([column], name)
+            return column
+        return None
 
     def partition(self, name: ast.ColumnName) -> Expr | None:
         """PARTITION or PARTITION#Ln, which a table has unless a column takes the name."""
@@ -100,6 +110,7 @@ class Scope:
         ((table, rowid),) = tables
         levels, columns = table.partitioning or Partitioning((), ()), list(table.columns.values())
         number = levels.numbered(int(found[1]), columns) if found[1] else levels.combined(columns)
+        table.require_select([column for column in columns if column in number.columns], name)
         if rowid.nullable:  # a row that an outer join made up is in no partition
             return call("CASE", [call("IS NOT NULL", [rowid]), number, literal(None)])
         return number

@@ -7,10 +7,11 @@ from datetime import datetime
 from functools import cached_property
 from typing import TypeAlias
 
+from tdsim.catalog.rights import Grant, Membership, Role, Securable
 from tdsim.catalog.objects import DistinctType, Macro, Trigger, View
 from tdsim.catalog.tables import ForeignKey, Table
 
-USER = "DBC"  # whom every session is logged on as
+USER = "DBC"  # the first user, who owns all the others and may do anything
 CAPACITY = 10**15  # the bytes of disk in the system, all of which start as that user's
 
 Object: TypeAlias = Table | View | Macro | Trigger | DistinctType
@@ -29,6 +30,7 @@ class Database:
     spool: int | None = None  # None: as much as its owner has
     temporary: int | None = None  # likewise
     fallback: bool = False  # for its tables that do not say
+    default_role: str | None = None  # a user's current role at logon
 
 
 def _key(database: str, name: str) -> tuple[str, str]:
@@ -44,6 +46,11 @@ class Catalog:
     others: Mapping[tuple[str, str], View | Macro | Trigger | DistinctType] = field(
         default_factory=dict
     )
+    # These are keyed by names in lower case.
+    grants: Mapping[tuple[str, str, str], Grant] = field(default_factory=dict)
+    roles: Mapping[str, Role] = field(default_factory=dict)
+    memberships: Mapping[tuple[str, str], Membership] = field(default_factory=dict)
+    creators: Mapping[tuple[str, str], str] = field(default_factory=dict)  # other than DBC
 
     @cached_property
     def _by_name(self) -> dict[tuple[str, str], Object]:
@@ -83,6 +90,22 @@ class Catalog:
     def join_indexes_on(self, table: Table) -> list[Table]:
         return [index for index in self.join_indexes if index.query and index.query.reads(table.id)]
 
+    def base_tables(self, index: Table) -> list[Table]:
+        """Those of a join or hash index. Any other table has none."""
+        sources = index.query.occurrences if index.query else ()
+        return [self.tables[source.table_id] for source in sources]
+
+    def creator(self, of: Securable) -> str:
+        return self.creators.get(of.key, USER)
+
+    def grants_on(self, on: Securable) -> list[Grant]:
+        wanted = on.key
+        return [grant for key, grant in self.grants.items() if key[1:] == wanted]
+
+    def roles_of(self, grantee: str) -> list[str]:
+        """Those granted to it directly."""
+        return [m.role for m in self.memberships.values() if m.grantee == grantee]
+
     def references_to(self, table: Table) -> list[tuple[Table, ForeignKey]]:
         """The foreign keys whose parent it is, each with its child table."""
         return [
@@ -104,16 +127,16 @@ class Catalog:
         return given
 
     def spool_limit(self, database: Database) -> int:
-        return next((d.spool for d in self._and_owners(database) if d.spool is not None), CAPACITY)
+        return next((d.spool for d in self.with_owners(database) if d.spool is not None), CAPACITY)
 
     def temporary_limit(self, database: Database) -> int:
-        limits = (d.temporary for d in self._and_owners(database))
+        limits = (d.temporary for d in self.with_owners(database))
         return next((limit for limit in limits if limit is not None), CAPACITY)
 
-    def _and_owners(self, database: Database) -> Iterator[Database]:
+    def with_owners(self, database: Database) -> Iterator[Database]:
         yield database
         if database.name != USER:
-            yield from self._and_owners(self.databases[database.owner.lower()])
+            yield from self.with_owners(self.databases[database.owner.lower()])
 
     def with_table(self, table: Table) -> "Catalog":
         tables = {**self.tables, table.id: table}

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from tdsim.binder.rights import require
+from tdsim.catalog.rights import Privilege
 from tdsim import errors
 from tdsim.amps.pool import BATCH_ROWS, threads
 from tdsim.amps.rows import Rows
@@ -53,6 +55,8 @@ def bind_load(context: Context, table: Table, data: TypedRows | pa.Table) -> Loa
         data = TypedRows([(name, *held) for name, held in pairs])
     names = [Name(name, span=errors.Span(0, len(name))) for name, _, _ in data.columns]
     positions = find_columns(names, table.columns, table.full_name)
+    for name in table.names(positions):
+        require(context, Privilege.INSERT, table, None, name)
     given, values = {}, {}
     for at, (_, array, kind) in zip(positions, data.columns, strict=True):
         given[at] = Column(table.columns[at].name, kind)

@@ -52,6 +52,11 @@ class Activity(StrEnum):
     DROP_TRIGGER = "DROP TRIGGER"
     CREATE_TYPE = "CREATE TYPE"
     DROP_TYPE = "DROP TYPE"
+    GRANT = "GRANT"
+    REVOKE = "REVOKE"
+    CREATE_ROLE = "CREATE ROLE"
+    DROP_ROLE = "DROP ROLE"
+    SET_ROLE = "SET ROLE"
     RENAME = "RENAME"
     COMMENT = "COMMENT"
     SET_SESSION = "SET SESSION"
@@ -92,6 +97,9 @@ _ACTIVITIES: dict[type[ast.Node], Activity] = {
     ast.CreateTrigger: Activity.CREATE_TRIGGER,
     ast.AlterTrigger: Activity.ALTER_TRIGGER,
     ast.CreateType: Activity.CREATE_TYPE,
+    ast.CreateRole: Activity.CREATE_ROLE,
+    ast.DropRole: Activity.DROP_ROLE,
+    ast.SetRole: Activity.SET_ROLE,
     ast.Rename: Activity.RENAME,
     ast.Comment: Activity.COMMENT,
     ast.SetHelpStatistics: Activity.SET_SESSION,
@@ -108,6 +116,8 @@ def activity_of(statement: ast.Statement) -> Activity:
             return activity_of(locked)
         case ast.Drop(kind):
             return Activity(f"DROP {kind.split()[-1]}")
+        case ast.Grant(revokes=revokes) | ast.GrantRoles(revokes=revokes):
+            return Activity.REVOKE if revokes else Activity.GRANT
         case ast.CreateView(replace=True):
             return Activity.REPLACE_VIEW
         case ast.CreateMacro(replace=True):

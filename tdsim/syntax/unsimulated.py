@@ -18,7 +18,8 @@ _STATEMENTS = (
     ("CREATE TYPE .*(?:@ (?:INSTANCE|CONSTRUCTOR|METHOD))", "methods of user-defined types"),
     (r"CREATE TYPE [^(]*AS @type \(", "structured types"),
     ("CREATE TYPE .*@ V?ARRAY", "array types"),
-    (f"{_DEFINE}(?:ROLE|PROFILE)|SET @ ROLE", "roles and profiles"),
+    (f"{_DEFINE}PROFILE", "profiles"),
+    (f"{_DEFINE}EXTERNAL ROLE|SET ROLE @ EXTERNAL", "external roles"),
     (f"{_DEFINE}ERROR TABLE|@ LOGGING (?:ALL )?ERRORS", "error tables"),
     (f"{_DEFINE}(AUTHORIZATION|MAP|ZONE|FOREIGN TABLE|FOREIGN SERVER)", r"the object type \1"),
     ("MODIFY @ PROFILE", "MODIFY PROFILE"),
@@ -60,7 +61,7 @@ _DEFINITIONS = (
     (r"CREATE (?:UNIQUE )?INDEX .*@ , (?:UNIQUE )?INDEX", "several indexes in one CREATE INDEX"),
     (
         "(?:(?:CREATE|MODIFY) (?:DATABASE|USER)|CD) .*@ "
-        "(STARTUP|COLLATION|DATEFORM|PROFILE|ROLE|SKEW|TIME ZONE)",
+        "(STARTUP|COLLATION|DATEFORM|PROFILE|SKEW|TIME ZONE)",
         r"\1 as an option of a database or user",
     ),
     ("CREATE USER .*DEFAULT @ CHAR SET", "a user's default character set"),

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from tdsim.binder.ddl.grants import bind_default_role, require_free_name
 from tdsim import errors
 from tdsim.binder.columns import constant
 from tdsim.binder.expressions import located
@@ -18,9 +19,8 @@ def bind_database(context: Context, node: ast.CreateDatabase | ast.ModifyDatabas
     if isinstance(node, ast.ModifyDatabase):
         database = context.find_database(node.name)
     else:
-        owner = context.find_database(node.parent).name if node.parent else USER
-        if node.name.text.lower() in catalog.databases:
-            raise errors.DATABASE_EXISTS(span=node.name.span)
+        owner = context.find_database(node.parent).name if node.parent else context.user
+        require_free_name(catalog, node.name)
         database = Database(node.name.text, owner=owner, is_user=node.is_user)
     if options.perm is not None:
         more = _bytes(context, options.perm) - catalog.own_perm(database)
@@ -34,6 +34,8 @@ def bind_database(context: Context, node: ast.CreateDatabase | ast.ModifyDatabas
         temporary=_bytes(context, options.temporary) if options.temporary else database.temporary,
         fallback=database.fallback if options.fallback is None else options.fallback,
     )
+    if options.default_role:
+        return bind_default_role(context, options.default_role, database)
     return catalog.with_database(database)
 
 

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias, assert_never
 
+from tdsim.binder.ddl.grants import bind_grant, bind_role
+from tdsim.binder.ddl.automatic_rights import with_automatic_rights
+from tdsim.binder.ddl.required_rights import require_base_tables, require_rights
 from tdsim import errors
 from tdsim.binder.columns import bind_type
 from tdsim.binder.ddl.alter_table import Altered, bind_alteration
@@ -60,6 +63,7 @@ class Redefined:
     """A change that touches no stored row."""
 
     catalog: Catalog
+    warning: str | None = None
 
 
 Definition: TypeAlias = (
@@ -68,7 +72,16 @@ Definition: TypeAlias = (
 
 
 def bind_definition(context: Context, node: ast.Definition) -> Definition:
+    require_rights(context, node)
+    bound = _bound(context, node)
+    if isinstance(bound, Collection):
+        return bound
+    return replace(bound, catalog=with_automatic_rights(context, node, bound.catalog))
+
+
+def _bound(context: Context, node: ast.Definition) -> Definition:
     catalog = context.catalog
+    as_system = replace(context, owner=USER)  # to index or move rows needs no right to read them
     match node:
         case ast.CreateDatabase() | ast.ModifyDatabase():
             return Redefined(bind_database(context, node))
@@ -84,14 +97,16 @@ def bind_definition(context: Context, node: ast.Definition) -> Definition:
             rows = insert_query(context, table, query) if node.with_data else None
             return NewTable(catalog.with_table(table), table, rows)
         case ast.AlterPlacement():
-            return bind_reorganization(context, node)
+            return bind_reorganization(as_system, node)
         case ast.AlterTable():
             return bind_alteration(context, node)
         case ast.CreateJoinIndex():
-            return _new(catalog, bind_join_index(context, node))
+            join_index = bind_join_index(as_system, node)
+            require_base_tables(context, join_index, node.query.span)
+            return _new(catalog, join_index)
         case ast.CreateHashIndex(table=name):
             require_no_triggers(catalog, context.find_table(name), "given a hash index", name)
-            return _new(catalog, bind_hash_index(context, node))
+            return _new(catalog, bind_hash_index(as_system, node))
         case ast.CreateView():
             return Redefined(catalog.with_object(bind_view(context, node)))
         case ast.CreateMacro():
@@ -121,6 +136,10 @@ def bind_definition(context: Context, node: ast.Definition) -> Definition:
             return bound if isinstance(bound, Collection) else Redefined(bound)
         case ast.DropStatistics():
             return Redefined(bind_drop_statistics(context, node))
+        case ast.Grant() | ast.GrantRoles():
+            return Redefined(*bind_grant(context, node))
+        case ast.CreateRole() | ast.DropRole():
+            return Redefined(bind_role(context, node))
         case _:
             assert_never(node)
 
@@ -128,7 +147,9 @@ def bind_definition(context: Context, node: ast.Definition) -> Definition:
 def _droppable(context: Context, name: ast.Name) -> Database:
     database = context.find_database(name)
     if database.built_in:
-        raise errors.NO_ACCESS("DROP DATABASE", database.name, span=name.span)
+        raise errors.NO_ACCESS("The user", "DROP DATABASE", database.name, span=name.span)
+    if database.name == context.user:
+        raise errors.IN_USE(database.name, "dropped", "this session", span=name.span)
     if context.catalog.objects_in(database.name):
         hint = f"DELETE DATABASE {database.name}; drops all that is in it."
         raise errors.DATABASE_NOT_EMPTY(span=name.span, hint=hint)
@@ -140,10 +161,9 @@ def _droppable(context: Context, name: ast.Name) -> Database:
 
 
 def _outlasts_delete(found: Object) -> bool:
-    """DELETE DATABASE DBC leaves the dictionary, and volatile tables, which are the session's."""
-    if not isinstance(found, Table) or found.database != USER:
-        return False
-    return found.read_only or found.lifetime is Lifetime.VOLATILE
+    """DELETE DATABASE leaves DBC's dictionary, and volatile tables, which are the session's."""
+    is_dictionary = isinstance(found, Table) and found.read_only and found.database == USER
+    return is_dictionary or Context.is_volatile(found)
 
 
 def _type(context: Context, node: ast.CreateType) -> DistinctType:

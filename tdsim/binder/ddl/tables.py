@@ -30,9 +30,9 @@ def blank_table(
     """The table, as yet without indexes or constraints."""
     name, lifetime = node.name, Lifetime(node.lifetime)
     if lifetime is Lifetime.VOLATILE:
-        name = replace(name, database=name.database or ast.Name(USER, span=name.span))
-        if context.database_of(name) != USER:
-            message = f"A volatile table is in the logon user's database, {USER}."
+        name = replace(name, database=name.database or ast.Name(context.user, span=name.span))
+        if context.database_of(name) != context.user:
+            message = f"A volatile table is in the logon user's database, {context.user}."
             raise errors.BAD_DEFINITION(message, span=name.span, hint="Leave the database out.")
     database = context.place_new(name)
     return Table(

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import TypeVar
 
+from tdsim.binder.rights import REFUSALS, require
+from tdsim.catalog.rights import Privilege
 from tdsim import errors
 from tdsim.binder.columns import bind_declarations, result_columns
 from tdsim.binder.dml.changes import bind_abort, bind_change
@@ -76,7 +78,7 @@ def bind_macro(context: Context, node: ast.CreateMacro) -> Macro:
         try:
             _check(inside, statement)
         except errors.Error as error:
-            if error.code in _CREATION_ERRORS:
+            if error.code in _CREATION_ERRORS | REFUSALS:
                 raise
     return macro
 
@@ -90,6 +92,8 @@ def _check(context: Context, node: ast.Statement) -> None:
         bind_change(context, node)
     elif isinstance(node, ast.Rollback):
         bind_abort(context, node)
+    elif isinstance(node, ast.Execute) and (macro := context.look_up(node.name)):
+        require(context, Privilege.EXECUTE, macro, node.name.span)
 
 
 def renamed(stored: StoredText, name: str) -> StoredText:

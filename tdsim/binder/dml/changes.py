@@ -3,10 +3,11 @@
 from dataclasses import replace
 from typing import assert_never
 
+from tdsim.catalog.rights import Privilege
 from tdsim import errors
 from tdsim.binder.dml.merges import bind_merge, bind_upsert
 from tdsim.binder.dml.targets import Target, bind_target
-from tdsim.binder.dml.values import assigned, inserted, listed, whole_row
+from tdsim.binder.dml.values import assigned, inserted, listed, require_update, whole_row
 from tdsim.binder.expressions import ExpressionBinder, located
 from tdsim.binder.names import Context
 from tdsim.binder.nesting import Nesting
@@ -36,12 +37,14 @@ def bind_change(context: Context, node: ast.Change) -> Change:
             return replace(insert, within=target.within)
         case ast.Update():
             target, tables, binder = _tables_of(nesting, node, "UPDATE")
+            require_update(target, node.assignments)
             terms = binder.row_condition(node.where)
             assignments = assigned(binder, target, node.assignments)
             rows = binder.subqueries.joined(tables.rows, terms, (value for _, value in assignments))
             return Update(target.source, rows, assignments, within=target.within)
         case ast.Delete():
             target, tables, binder = _tables_of(nesting, node, "DELETE")
+            target.require(Privilege.DELETE, (), node.target)
             terms = binder.row_condition(node.where)
             return Delete(target.source, binder.subqueries.joined(tables.rows, terms))
         case ast.Upsert():

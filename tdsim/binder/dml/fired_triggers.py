@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeAlias, assert_never
 
+from tdsim.binder.rights import REFUSALS
 from tdsim import errors
 from tdsim.binder.dml.changes import bind_abort, bind_change
 from tdsim.binder.dml.targets import Target
@@ -77,7 +78,8 @@ class FiredTriggers:
                 self._actions[trigger] = bind_action(inside, trigger, definition_of(trigger))
             except errors.Error as error:
                 error.span = self._request.span
-                error.hint = f"The fault is in the text of the trigger {trigger.full_name}."
+                if error.code not in REFUSALS:
+                    error.hint = f"The fault is in the text of the trigger {trigger.full_name}."
                 raise
         return self._actions[trigger]
 

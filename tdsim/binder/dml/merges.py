@@ -5,9 +5,10 @@ Both must give the target's whole primary index, so that one AMP can do all that
 
 from collections.abc import Sequence
 
+from tdsim.catalog.rights import Privilege
 from tdsim import errors
 from tdsim.binder.dml.targets import Target, bind_target
-from tdsim.binder.dml.values import assigned, inserted, stored
+from tdsim.binder.dml.values import assigned, inserted, require_update, stored
 from tdsim.binder.expressions import ExpressionBinder
 from tdsim.binder.nesting import Nesting
 from tdsim.binder.query.from_clause import FromBinder
@@ -21,6 +22,9 @@ from tdsim.syntax import nodes as ast
 def bind_merge(nesting: Nesting, node: ast.Merge) -> Merge:
     target, tables = bind_target(nesting, node.target, "UPDATE"), FromBinder(nesting)
     _require_primary_index(target, errors.MERGE_NEEDS_KEY, node.target)
+    require_update(target, node.assignments)
+    if node.deletes:
+        target.require(Privilege.DELETE, (), node.target)
     tables.bind([node.source])
     own = Scope(list(tables.relations), unjoined=[target.relation])
     tables.add(target.relation, node.target)
@@ -56,6 +60,7 @@ def bind_upsert(nesting: Nesting, node: ast.Upsert) -> Merge:
     context, update = nesting.context, node.update
     target = bind_target(nesting, update.target, "UPDATE")
     _require_primary_index(target, errors.UPSERT_NEEDS_KEY, update.target)
+    require_update(target, update.assignments)
     other = bind_target(nesting, ast.TableName(node.insert.table, None, span=node.span), "INSERT")
     if update.tables or other.table is not target.table:
         hint = "UPDATE and INSERT must name the same one table."

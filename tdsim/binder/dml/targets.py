@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from tdsim.binder.rights import column_rights
+from tdsim.catalog.rights import Privilege
 from tdsim import errors
 from tdsim.binder.expressions import ExpressionBinder
 from tdsim.binder.names import OpenView, find_columns, writable
@@ -27,6 +29,11 @@ class Target:
     def table(self) -> Table:
         return self.source.table
 
+    def require(self, privilege: Privilege, positions: Positions, node: ast.Node) -> None:
+        """The right on these columns of the table, at each view that leads to it."""
+        if rights := self.relation.rights:
+            rights.require(privilege, (self.source.columns[at] for at in positions), node.span)
+
     def positions(self, names: Sequence[ast.Name]) -> Positions:
         """Where the table has some columns; with none named, every one that is shown."""
         shown = [self.source.positions[column] for column in self.relation.columns.values()]
@@ -42,7 +49,8 @@ def bind_target(nesting: Nesting, item: ast.TableName, right: str) -> Target:
     view = context.find_view(item.name)
     if view is None:
         source = TableInput.of(writable(context.find_table(item.name), right, item.name), alias)
-        return Target(source, table_relation(source), Block((source,)))
+        rights = column_rights(context, source.table, source.columns)
+        return Target(source, table_relation(source, rights), Block((source,)))
     select = view.query
     if not (isinstance(select, ast.Select) and _shows_single_rows(select)):
         raise _read_only(view, item)
@@ -51,7 +59,9 @@ def bind_target(nesting: Nesting, item: ast.TableName, right: str) -> Target:
     inside = nesting.inside(view.context)
     with within_view(item.name):
         target = bind_target(inside, base, right)
-        binder = ExpressionBinder(view.context, Scope([target.relation]), inside)
+        # The view's owner needs rights only on the columns that the statement goes on to use.
+        unchecked = replace(target.relation, rights=None)
+        binder = ExpressionBinder(view.context, Scope([unchecked]), inside)
         terms = binder.row_condition(select.where)
         values = [
             value
@@ -76,7 +86,9 @@ def bind_target(nesting: Nesting, item: ast.TableName, right: str) -> Target:
             holds = call("=", [call("CASE", [term, literal(1), literal(0)]), literal(1)])
             within += (Check(view.name, target.source.columns, holds, "", None),)
     names = dict(zip((name.lower() for name in view.columns), columns, strict=True))
-    relation = Relation(alias or item.name.name.text, names, {}, view.stored_as, bool(alias))
+    rights = column_rights(context, view.stored, columns, target.relation.rights)
+    name = alias or item.name.name.text
+    relation = Relation(name, names, {}, view.stored_as, bool(alias), rights=rights)
     return Target(target.source, relation, rows, within)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from tdsim.catalog.rights import Privilege
 from tdsim import errors
 from tdsim.binder.dml.targets import Target
 from tdsim.binder.expressions import ExpressionBinder, located
@@ -24,6 +25,7 @@ def _given(binder: ExpressionBinder, node: ast.Expression, column: ColumnDefinit
 
 def listed(target: Target, node: ast.InsertValues | ast.InsertSelect, count: int) -> Positions:
     positions = target.positions(node.columns)
+    target.require(Privilege.INSERT, positions, node.table)
     if count != len(positions):
         failure = errors.TOO_FEW_VALUES if count < len(positions) else errors.TOO_MANY_VALUES
         hint = f"{count} given for {len(positions)}: {', '.join(target.table.names(positions))}."
@@ -33,6 +35,11 @@ def listed(target: Target, node: ast.InsertValues | ast.InsertSelect, count: int
 
 def _is_default(node: ast.Expression) -> bool:
     return isinstance(node, ast.Operation) and node.name == "DEFAULT"
+
+
+def require_update(target: Target, nodes: Sequence[ast.Assignment]) -> None:
+    for node in nodes if target.relation.rights else ():
+        target.require(Privilege.UPDATE, target.positions([node.column]), node.column)
 
 
 def assigned(
@@ -56,6 +63,8 @@ def assigned(
 def inserted(binder: ExpressionBinder, target: Target, node: ast.InsertValues) -> tuple[Expr, ...]:
     table, given = target.table, {}
     positions = listed(target, node, len(node.values)) if node.values else ()  # DEFAULT VALUES
+    if not positions:
+        target.require(Privilege.INSERT, (), node.table)
     for at, value in zip(positions, node.values, strict=True):
         if value is not None and not _is_default(value):
             column = table.columns[at]

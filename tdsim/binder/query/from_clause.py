@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
+from tdsim.binder.rights import REFUSALS, ColumnRights, column_rights, require
+from tdsim.catalog.rights import Privilege
 from tdsim import errors
 from tdsim.binder.expressions import ExpressionBinder, unordered
 from tdsim.binder.locks import bind_locks
@@ -41,16 +43,17 @@ def within_view(name: ast.ObjectName) -> Iterator[None]:
         yield
     except errors.Error as error:
         error.span = name.span
-        error.hint = f"The fault is in the text of the view {name.name.text}."
+        if error.code not in REFUSALS:
+            error.hint = f"The fault is in the text of the view {name.name.text}."
         raise
 
 
-def table_relation(source: TableInput) -> Relation:
+def table_relation(source: TableInput, rights: ColumnRights | None = None) -> Relation:
     table, columns = source.table, source.by_name
     titles = {c: d.title for c, d in zip(source.columns, table.columns, strict=True) if d.title}
     name, stored_as = source.alias or table.name, (table.database, table.name)
     aliased = bool(source.alias)
-    return Relation(name, columns, titles, stored_as, aliased, source.rowid, table.partitioning)
+    return Relation(name, columns, titles, stored_as, aliased, source.rowid, table.partitioning, rights)
 
 
 class FromBinder:
@@ -89,7 +92,7 @@ class FromBinder:
     def _item(self, item: ast.FromItem, padded: bool) -> Block:
         if isinstance(item, ast.Join):
             return self._join(item, padded)
-        nesting, stored_as = replace(self.nesting, padded=padded), None
+        nesting, view = replace(self.nesting, padded=padded), None
         if isinstance(item, ast.DerivedTable):
             name = item.alias
             query = with_names(unordered(nesting, item.query), name, item.columns)
@@ -97,7 +100,8 @@ class FromBinder:
             name = item.alias or item.name.name
             query = nesting.named[item.name.name.text.lower()](nesting)
         elif view := self.context.find_view(item.name):
-            name, stored_as = item.alias or item.name.name, view.stored_as
+            name = item.alias or item.name.name
+            require(self.context, Privilege.SELECT, view.stored, item.name.span, column=None)
             with within_view(item.name):
                 nesting.locks.extend(bind_locks(view.context, view.locks))
                 names = [ast.Name(column, span=name.span) for column in view.columns]
@@ -107,7 +111,9 @@ class FromBinder:
             source = TableInput.of(self.context.find_table(item.name), alias, padded)
             if views := [outer for outer in self.context.within if outer.kind == "view"]:
                 source = replace(source, view=views[0].full_name)
-            self.add(table_relation(source), item)
+            require(self.context, Privilege.SELECT, source.table, item.name.span, column=None)
+            rights = column_rights(self.context, source.table, source.columns)
+            self.add(table_relation(source, rights), item)
             return Block((source,))
 
         renamed = {
@@ -115,7 +121,9 @@ class FromBinder:
         }
         columns = {column.name.lower(): column for column in renamed.values()}
         titles = {column: output.title for output, column in renamed.items()}
-        self.add(Relation(name.text, columns, titles, stored_as, bool(item.alias)), name)
+        stored_as, aliased = view.stored_as if view else None, bool(item.alias)
+        rights = column_rights(self.context, view.stored, columns.values()) if view else None
+        self.add(Relation(name.text, columns, titles, stored_as, aliased, rights=rights), name)
         outputs = tuple((column, output.column) for output, column in renamed.items())
         return Block((Block((query.block,), outputs=outputs) if padded else query.block,))
 

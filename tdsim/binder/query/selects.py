@@ -120,6 +120,8 @@ class SelectBinder:
             relations = [self.scope.relation(item.table)] if item.table else self._listed
             if not relations:
                 raise errors.SYNTAX("SELECT * must have a FROM clause.", span=item.span)
+            for relation in relations:
+                relation.require_select(relation.columns.values(), item)
             columns = [column for relation in relations for column in relation.columns.values()]
             return [Item(c, c.name, self.scope.title(c), True, item) for c in columns]
         expr, inner = self.binder.value(item.expression), item.expression

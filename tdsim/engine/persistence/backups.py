@@ -62,7 +62,7 @@ def _require_no_transaction(session: Session) -> None:
 
 def _require_own(database: Database | None) -> None:
     if database and database.built_in and database.name != USER:
-        raise errors.NO_ACCESS("DUMP or RESTORE", database.name)
+        raise errors.NO_ACCESS("The user", "DUMP or RESTORE", database.name)
 
 
 # Backing up

@@ -11,6 +11,7 @@ from tdsim.syntax.builders import (  # noqa: F401
     literals,
     partitions,
     queries,
+    rights,
     statements,
     statistics,
     tables,

@@ -35,13 +35,15 @@ def space_limit(_span: Span, kind: str, size: nodes.Amount) -> tuple[str, nodes.
 
 @rule
 def database_options(
-    span: Span, *options: tuple[str, nodes.Amount] | Name | str | None
+    span: Span, *options: tuple[str, nodes.Amount] | Name | nodes.RoleChoice | str | None
 ) -> nodes.DatabaseOptions:
     given: dict[str, Any] = {}
     for option in filter(None, options):
         value: object
         if isinstance(option, str):
             field, value = "fallback", not option.startswith("NO")
+        elif isinstance(option, nodes.RoleChoice):
+            field, value = "default_role", option
         else:
             field, value = ("default_database", option) if isinstance(option, Name) else option
         if field in given:
@@ -70,6 +72,8 @@ def modify_database(
 def _is_user(span: Span, words: str, options: nodes.DatabaseOptions) -> bool:
     if options.default_database and not words.endswith("USER"):
         raise errors.SYNTAX("Only a user has a DEFAULT DATABASE.", span=span)
+    if options.default_role and not words.endswith("USER"):
+        raise errors.SYNTAX("Only a user has a DEFAULT ROLE.", span=span)
     return words.endswith("USER")
 
 

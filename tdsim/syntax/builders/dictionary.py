@@ -1,4 +1,4 @@
-"""HELP, SHOW, COMMENT and access rights."""
+"""HELP, SHOW, COMMENT and query logging."""
 
 from typing import Any
 
@@ -100,13 +100,3 @@ def end_logging(span: Span, *parts: Any) -> nodes.SetQueryLogging:
 @rule
 def flush_logging(span: Span, _what: str) -> nodes.NoEffect:
     return nodes.NoEffect("FLUSH QUERY LOGGING", span=span)
-
-
-@rule
-def grant(span: Span, *_parts: object) -> nodes.NoEffect:
-    return nodes.NoEffect("GRANT", span=span)
-
-
-@rule
-def revoke(span: Span, *_parts: object) -> nodes.NoEffect:
-    return nodes.NoEffect("REVOKE", span=span)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeAlias
 
+from tdsim.syntax.nodes.rights import RoleChoice
 from tdsim.syntax.nodes.names import Name, Node, ObjectName
 from tdsim.syntax.nodes.partitions import PartitionBy
 from tdsim.syntax.nodes.queries import Attributes, Expression, Query
@@ -32,6 +33,7 @@ class DatabaseOptions:
     temporary: Amount | None = None
     fallback: bool | None = None
     default_database: Name | None = None
+    default_role: RoleChoice | None = None
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeAlias
 
+from tdsim.syntax.nodes.rights import CreateRole, DropRole, Grant, GrantRoles, SetRole
 from tdsim.syntax.nodes.changes import Change
 from tdsim.syntax.nodes.definitions import (
     Comment,
@@ -58,7 +59,7 @@ class SetHelpStatistics(Node):
 class NoEffect(Node):
     """A statement that is accepted and changes nothing."""
 
-    what: str  # such as GRANT
+    what: str  # such as SET QUERY_BAND
 
 
 @dataclass(frozen=True)
@@ -192,6 +193,10 @@ Definition: TypeAlias = (
     | CreateType
     | Rename
     | Comment
+    | Grant
+    | GrantRoles
+    | CreateRole
+    | DropRole
 )
 Statement: TypeAlias = (
     Query
@@ -199,6 +204,7 @@ Statement: TypeAlias = (
     | Definition
     | SetDatabase
     | SetDateForm
+    | SetRole
     | SetQueryLogging
     | SetHelpStatistics
     | NoEffect

@@ -1,0 +1,97 @@
+"""Rights and roles."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from tdsim.errors import Span
+from tdsim.syntax import nodes
+from tdsim.syntax.builders.rules import rule
+from tdsim.syntax.nodes import Grantee, Name, ObjectName, PrivilegeName
+
+
+class _Item(NamedTuple):
+    privilege: PrivilegeName
+    role: Name | None  # if it could as well be a role's name
+
+
+class _On(NamedTuple):
+    kind: str | None
+    name: ObjectName
+
+
+@rule
+def privilege(
+    span: Span, parts: tuple[Name | str, ...], all_but: str | None, columns: tuple[Name, ...] | None
+) -> _Item:
+    words = " ".join(part if isinstance(part, str) else part.text.upper() for part in parts)
+    role = parts[0] if isinstance(parts[0], Name) and not (parts[1:] or columns) else None
+    return _Item(PrivilegeName(words, columns or (), bool(all_but), span=span), role)
+
+
+@rule
+def granted_on(_span: Span, kind: str | None, name: ObjectName) -> _On:
+    return _On(kind, name)
+
+
+@rule
+def grantee(span: Span, with_all: str | None, name: Name) -> Grantee:
+    return Grantee(name, bool(with_all), span=span)
+
+
+@rule
+def public(span: Span) -> Grantee:
+    return Grantee(None, span=span)
+
+
+@rule
+def grant(
+    span: Span,
+    items: tuple[_Item, ...],
+    on: _On | None,
+    grantees: tuple[Grantee, ...],
+    option: str | None,
+) -> nodes.Grant | nodes.GrantRoles | nodes.NoEffect:
+    has_option, roles = "OPTION" in (option or ""), tuple(i.role for i in items if i.role)
+    if on is None and len(roles) == len(items):
+        return nodes.GrantRoles(roles, grantees, False, has_option, span=span)
+    if on and on.kind not in (None, "TYPE"):
+        return nodes.NoEffect(f"A right on a {on.kind.lower()}", span=span)
+    first, *others = (item.privilege for item in items)
+    if all_but := first.words.split()[0] == "ALL":
+        excepted = first.words.removeprefix("ALL").removeprefix(" PRIVILEGES").removeprefix(" BUT")
+        first = replace(first, words=excepted.strip())
+    listed = (first, *others) if first.words else tuple(others)
+    name, on_type = (on.name, bool(on.kind)) if on else (None, False)
+    return nodes.Grant(listed, all_but, name, on_type, grantees, False, has_option, span=span)
+
+
+@rule
+def revoke(
+    span: Span,
+    option: str | None,
+    items: tuple[_Item, ...],
+    on: _On | None,
+    grantees: tuple[Grantee, ...],
+) -> nodes.Grant | nodes.GrantRoles | nodes.NoEffect:
+    node = grant(span, items, on, grantees, option)
+    return node if isinstance(node, nodes.NoEffect) else replace(node, revokes=True)
+
+
+@rule
+def create_role(span: Span, name: Name) -> nodes.CreateRole:
+    return nodes.CreateRole(name, span=span)
+
+
+@rule
+def drop_role(span: Span, name: Name) -> nodes.DropRole:
+    return nodes.DropRole(name, span=span)
+
+
+@rule
+def role_choice(span: Span, choice: Name | str) -> nodes.RoleChoice:
+    return nodes.RoleChoice(choice if isinstance(choice, Name) else None, choice == "ALL", span=span)
+
+
+@rule
+def set_role(span: Span, choice: nodes.RoleChoice) -> nodes.SetRole:
+    return nodes.SetRole(choice, span=span)
