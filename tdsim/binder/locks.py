@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from tdsim.binder.names import Context
+from tdsim.binder.rights import require_to_lock
 from tdsim.catalog.tables import Table
 from tdsim.plan.logical import LockRequest, Severity
 from tdsim.syntax import nodes as ast
@@ -13,8 +14,9 @@ def bind_locks(context: Context, requests: Iterable[ast.LockRequest]) -> tuple[L
     for request in requests:
         table = None
         if request.table and request.whole_database:
-            context.find_database(request.table.name)
-        elif request.table and isinstance(found := context.find_any(request.table), Table):
-            table = found
+            require_to_lock(context, context.find_database(request.table.name), request)
+        elif request.table:
+            require_to_lock(context, found := context.find_any(request.table), request)
+            table = found if isinstance(found, Table) else None
         locks.append(LockRequest(table, Severity[request.severity]))
     return tuple(locks)

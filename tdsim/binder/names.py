@@ -11,7 +11,7 @@ from tdsim.binder.star_expansion import without_stars
 from tdsim.catalog.dictionary import USER, Catalog, Database, Object
 from tdsim.catalog.objects import TYPE_LIBRARY, DistinctType, StoredText, View
 from tdsim.catalog.tables import ColumnDefinition, Lifetime, Positions, Table
-from tdsim.datatypes.types import INTEGER, Kind
+from tdsim.datatypes.types import INTEGER, Kind, varchar
 from tdsim.datatypes.values import Value
 from tdsim.expressions.build import cast, clock, literal
 from tdsim.expressions.nodes import Expr, Literal
@@ -24,7 +24,7 @@ __all__ = ["USER", "Context", "OpenView", "find_columns", "require_distinct", "w
 
 SESSION_NUMBER = 1001
 CLOCKS = ("TIME", "CURRENT_TIME", "CURRENT_TIMESTAMP")
-SESSION_VALUES = ("USER", "DATABASE", "SESSION", "CURRENT_DATE", *CLOCKS)
+SESSION_VALUES = ("USER", "DATABASE", "SESSION", "CURRENT_DATE", "ROLE", *CLOCKS)
 
 # One stored row cannot give these a value, so no CHECK, partitioning or statistic may use them.
 NOT_OF_ONE_ROW = (
@@ -86,6 +86,7 @@ class Context:
     user: str = USER  # who is logged on
     role: str | None = None  # the session's current role
     owner: str | None = None  # in a view, macro or trigger: its database, whose rights then count
+    trusted: bool = False  # no right is checked: the work is the system's own
     variables: Mapping[str, Expr] = field(default_factory=dict)  # by lower-case name
     within: tuple[StoredText, ...] = ()  # the views and macros that led here
     session_database: str | None = None  # inside those, where `database` is their own
@@ -123,6 +124,8 @@ class Context:
             case "USER" | "DATABASE":
                 database = self.session_database or self.database
                 return self.in_default_case(literal(self.user if name == "USER" else database))
+            case "ROLE":
+                return literal(self.role) if self.role else Literal(None, varchar(128))
             case "SESSION":
                 return Literal(SESSION_NUMBER, INTEGER)
             case "CURRENT_DATE":
@@ -263,6 +266,7 @@ class Context:
         """The context for the text of a view or macro."""
         if any(outer.full_name.lower() == stored.full_name.lower() for outer in self.within):
             raise errors.CIRCULAR(stored.kind, stored.name, span=place.span)
+        is_own = self.owner is None and stored.database == self.user
         return replace(
             self,
             database=stored.default_database,
@@ -272,7 +276,7 @@ class Context:
             variables={},
             transition_tables={},
             within=(*self.within, stored),
-            owner=stored.database,
+            owner=None if is_own else stored.database,
         )
 
     def place_new(self, name: ast.ObjectName, right: str = "CREATE TABLE") -> str:

@@ -19,12 +19,13 @@ from tdsim.catalog.rights import ALL_ROLES, ON_COLUMNS, ON_SYSTEM, PUBLIC, Privi
 from tdsim.catalog.tables import Lifetime, Table
 from tdsim.expressions.nodes import Column
 from tdsim.syntax.keywords import quoted
+from tdsim.syntax.nodes import LockRequest
 
 REFUSALS = {e.code for e in (errors.NO_ACCESS, errors.NO_DATABASE_ACCESS, errors.NO_COLUMN_ACCESS)}
 
 
 def is_exempt(context: Context) -> bool:
-    return USER in (context.user, context.owner)
+    return context.trusted or USER in (context.user, context.owner)
 
 
 def enabled_roles(context: Context) -> list[str]:
@@ -113,6 +114,16 @@ def require_one_of(
         require(context, *first, span)
 
 
+def require_to_lock(context: Context, found: Object | Database, lock: LockRequest) -> None:
+    """A lock needs a right to do something that would take it."""
+    changes = Privilege.UPDATE, Privilege.INSERT, Privilege.DELETE, Privilege.DROP_TABLE
+    first, *others = (
+        (Privilege.SELECT, *changes) if lock.severity in ("ACCESS", "READ") else changes
+    )
+    if not any(holds(context, privilege, found, column=None) for privilege in others):
+        require(context, first, found, lock.span, column=None)
+
+
 def _cure(
     context: Context,
     privilege: Privilege | None,
@@ -159,7 +170,7 @@ def column_rights(
     columns: Iterable[Column],
     beneath: ColumnRights | None = None,
 ) -> ColumnRights | None:
-    if context.user == USER:
+    if context.trusted or context.user == USER:
         return None
     names = dict(zip(columns, (column.name for column in found.columns), strict=True))
     return ColumnRights(context, found, names, beneath)

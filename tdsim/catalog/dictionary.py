@@ -7,8 +7,8 @@ from datetime import datetime
 from functools import cached_property
 from typing import TypeAlias
 
-from tdsim.catalog.rights import Grant, Membership, Role, Securable
 from tdsim.catalog.objects import DistinctType, Macro, Trigger, View
+from tdsim.catalog.rights import Grant, Membership, Role, Securable
 from tdsim.catalog.tables import ForeignKey, Table
 
 USER = "DBC"  # the first user, who owns all the others and may do anything

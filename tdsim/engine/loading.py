@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from tdsim.binder.rights import require
-from tdsim.catalog.rights import Privilege
 from tdsim import errors
 from tdsim.amps.pool import BATCH_ROWS, threads
 from tdsim.amps.rows import Rows
 from tdsim.binder.dml.changes import whole_row
 from tdsim.binder.names import Context, find_columns
+from tdsim.binder.rights import require
+from tdsim.catalog.rights import Privilege
 from tdsim.catalog.tables import Table, row_bytes
 from tdsim.datatypes.foreign import from_foreign
 from tdsim.datatypes.types import DataType

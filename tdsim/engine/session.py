@@ -219,6 +219,9 @@ class Session:
         self.current = self._committed = state
         self._after_ddl = False
 
+    def context(self) -> Context:
+        return self._context("")
+
     def _context(self, sql: str) -> Context:
         state = self.current
         context = Context(
@@ -228,6 +231,7 @@ class Session:
             ansi_dates=state.ansi_dates,
             ansi_mode=self.ansi_mode,
             amp_count=self.amp_count,
+            user=self._monitor.ledger.user,
         )
         if self.today:
             context = replace(context, now=datetime.combine(self.today, context.now.time()))

@@ -183,8 +183,8 @@ def _run_step(context: ExecutionContext, dispatcher: Dispatcher, step: Step) -> 
             context.storage = context.storage.drop(table, index)
         case steps.SaveStatistics():
             return save_statistics(context, step)
-        case steps.UpdateDictionary(catalog):
-            context.catalog = catalog
+        case steps.UpdateDictionary(catalog, warning):
+            context.catalog, context.warning = catalog, warning or context.warning
         case steps.Fire() | steps.When() | steps.SetValues() | steps.EndFiring():
             return dispatcher.run_step(step)
         case steps.Lock() | steps.EndTransaction():

@@ -27,8 +27,8 @@ def _object_name(text: str) -> ast.ObjectName:
     return ast.ObjectName(database[0] if database else None, name, span=errors.Span(0, len(text)))
 
 
-def find_any(state: Snapshot, text: str) -> Object:
-    return Context(state.catalog, state.database).find_any(_object_name(text))
+def find_any(context: Context, text: str) -> Object:
+    return context.find_any(_object_name(text))
 
 
 def is_dictionary_view(found: Object) -> bool:
@@ -39,9 +39,9 @@ def kind_of(found: Object) -> str:
     return "view" if is_dictionary_view(found) else found.kind
 
 
-def find_stored(state: Snapshot, text: str) -> Table:
+def find_stored(context: Context, text: str) -> Table:
     """A table, join index or hash index."""
-    found = find_any(state, text)
+    found = find_any(context, text)
     if not isinstance(found, Table) or is_dictionary_view(found):
         hint = f"It is a {kind_of(found)}, and has no rows of its own."
         raise errors.WRONG_KIND_OF_OBJECT(
@@ -50,11 +50,11 @@ def find_stored(state: Snapshot, text: str) -> Table:
     return found
 
 
-def only_database(state: Snapshot, text: str) -> str | None:
+def only_database(context: Context, text: str) -> str | None:
     """The database of this name, unless an object has the name too."""
     name = _object_name(text)
-    found = None if name.database else state.catalog.databases.get(name.name.text.lower())
-    if found is None or Context(state.catalog, state.database).look_up(name):
+    found = None if name.database else context.catalog.databases.get(name.name.text.lower())
+    if found is None or context.look_up(name):
         return None
     return found.name
 

@@ -463,6 +463,7 @@ class SaveStatistics(Reading):
 @dataclass(frozen=True, eq=False)
 class UpdateDictionary(_Step):
     catalog: Catalog
+    warning: str | None = None
 
 
 class TableLock(NamedTuple):

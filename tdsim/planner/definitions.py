@@ -54,6 +54,8 @@ def plan_definition(planner: Planner, definition: bound.Definition) -> Plan:
         case bound.Dropped(_, tables, index, keeps_definitions):
             steps += [DropSubtable(table, index) for table in tables]
             steps += [CreateSubtable(table) for table in tables if keeps_definitions]
+        case bound.Redefined(catalog, warning):
+            return Plan((UpdateDictionary(catalog, warning),))
         case Collection():
             return plan_collection(planner, definition)
     counted = next((step for step in steps if isinstance(step, Insert | BuildIndex)), None)

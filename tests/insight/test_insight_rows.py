@@ -104,7 +104,7 @@ def test_space_adds_up_to_the_dictionary():
     session.execute("CREATE TABLE f, FALLBACK AS Order_Table WITH DATA")
     session.execute("CREATE INDEX (Order_Status) ON f")
     session.execute("CREATE JOIN INDEX j AS SELECT Customer_Number, Order_Total FROM f")
-    parts = space.family_sizes(session.current, find_stored(session.current, "f"))
+    parts = space.family_sizes(session.current, find_stored(session.context(), "f"))
     expected = ask(
         session,
         "SELECT Vproc, SUM(CurrentPerm) FROM DBC.TableSizeV WHERE TableName IN ('f', 'j') "

@@ -110,7 +110,7 @@ def test_the_tour_tells_the_truth(session):
     results = (session.execute(p.text)[0] for p in split(script) if p.kind is PieceKind.REQUEST)
 
     def spread(name):
-        return skew(session.current, find_stored(session.current, name)).rows
+        return skew(session.current, find_stored(session.context(), name)).rows
 
     even = spread("Order_Table")
     assert max(even) < 1.1 * min(even)

@@ -65,7 +65,6 @@ def statement(sql):
         ("SHOW MACRO m", "Show(kind=MACRO name=m)"),
         ("SET SESSION DATEFORM = ANSIDATE", "SetDateForm(ansi)"),
         ("SET QUERY_BAND = 'a=b;' UPDATE FOR SESSION", "NoEffect(what=SET QUERY_BAND)"),
-        ("GRANT CREATE TABLE, UPDATE (a) ON d.t TO u WITH GRANT OPTION", "NoEffect(what=GRANT)"),
         ("REVOKE ALL PRIVILEGES ON d FROM PUBLIC", "NoEffect(what=REVOKE)"),
     ],
 )

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from tdsim.binder.ddl.grants import bind_default_role, require_free_name
 from tdsim import errors
 from tdsim.binder.columns import constant
+from tdsim.binder.ddl.grants import bind_default_role, require_free_name
 from tdsim.binder.expressions import located
 from tdsim.binder.names import Context
 from tdsim.catalog.dictionary import USER, Catalog, Database

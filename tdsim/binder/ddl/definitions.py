@@ -4,21 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias, assert_never
 
-from tdsim.binder.ddl.grants import bind_grant, bind_role
-from tdsim.binder.ddl.automatic_rights import with_automatic_rights
-from tdsim.binder.ddl.required_rights import require_base_tables, require_rights
 from tdsim import errors
 from tdsim.binder.columns import bind_type
 from tdsim.binder.ddl.alter_table import Altered, bind_alteration
+from tdsim.binder.ddl.automatic_rights import with_automatic_rights
 from tdsim.binder.ddl.constraints import require_parent_keys
 from tdsim.binder.ddl.create_table_as import bind_copy
 from tdsim.binder.ddl.databases import bind_database
 from tdsim.binder.ddl.dependencies import types_needed
+from tdsim.binder.ddl.grants import bind_grant, bind_role
 from tdsim.binder.ddl.hash_indexes import bind_hash_index
 from tdsim.binder.ddl.indexes import find_index, with_secondary_index
 from tdsim.binder.ddl.join_indexes import bind_join_index
 from tdsim.binder.ddl.modify_primary_index import Reorganized, bind_reorganization
 from tdsim.binder.ddl.rename_and_comment import bind_comment, bind_rename
+from tdsim.binder.ddl.required_rights import require_base_tables, require_rights
 from tdsim.binder.ddl.statistics import Collection, bind_collection, bind_drop_statistics
 from tdsim.binder.ddl.tables import bind_table
 from tdsim.binder.ddl.triggers import bind_trigger, bind_trigger_alteration, require_no_triggers
@@ -27,7 +27,7 @@ from tdsim.binder.dml.changes import insert_query
 from tdsim.binder.names import USER, Context, redefinable, writable
 from tdsim.catalog.dictionary import Catalog, Database, Object
 from tdsim.catalog.objects import TYPE_LIBRARY, DistinctType
-from tdsim.catalog.tables import Lifetime, SecondaryIndex, Table
+from tdsim.catalog.tables import SecondaryIndex, Table
 from tdsim.plan.logical import InsertRows
 from tdsim.syntax import nodes as ast
 
@@ -81,7 +81,7 @@ def bind_definition(context: Context, node: ast.Definition) -> Definition:
 
 def _bound(context: Context, node: ast.Definition) -> Definition:
     catalog = context.catalog
-    as_system = replace(context, owner=USER)  # to index or move rows needs no right to read them
+    as_system = replace(context, trusted=True)  # indexing or moving rows needs no SELECT
     match node:
         case ast.CreateDatabase() | ast.ModifyDatabase():
             return Redefined(bind_database(context, node))

@@ -1,11 +1,11 @@
-"""The rights that each definition needs. Those for the queries in it are checked as they are bound."""
+"""The rights that each definition needs. A query within it is checked as it is bound."""
 
 from typing import assert_never
 
 from tdsim.binder.ddl.rename_and_comment import find_commented
 from tdsim.binder.ddl.triggers import find_triggers
 from tdsim.binder.names import Context, find_columns
-from tdsim.binder.rights import REFUSALS, is_exempt, require, require_one_of
+from tdsim.binder.rights import REFUSALS, holds, is_exempt, require, require_one_of
 from tdsim.binder.trees import nodes_in
 from tdsim.catalog.dictionary import Database, Object
 from tdsim.catalog.objects import TYPE_LIBRARY, DistinctType, Macro, Trigger, View
@@ -86,7 +86,9 @@ def require_rights(context: Context, node: ast.Definition) -> None:
             _to_drop(context, find_commented(context, node).owner, name.span)
         case ast.CollectStatistics(holder) | ast.DropStatistics(holder):
             if not holder.temporary:
-                require(context, Privilege.STATISTICS, context.find_object(holder.name), holder.span)
+                require(
+                    context, Privilege.STATISTICS, context.find_object(holder.name), holder.span
+                )
             match node:
                 case ast.CollectStatistics(source=ast.CopiedStatistics(source)):
                     require_to_read(context, context.find_object(source.name), source.span)
@@ -96,16 +98,44 @@ def require_rights(context: Context, node: ast.Definition) -> None:
             assert_never(node)
 
 
+def require_to_describe(context: Context, node: ast.Statement) -> None:
+    """HELP and SHOW need any right at all on the object. Statistics' values need SELECT."""
+    match node:
+        case ast.Help(ast.HelpTopic.DATABASE | ast.HelpTopic.USER, ast.ObjectName() as name):
+            require(context, None, context.find_database(name.name), name.span)
+        case ast.Help(name=ast.ObjectName() as name) | ast.Show(name=name):
+            if found := context.look_up(name):
+                require_any(context, found, name.span)
+        case ast.ShowStatistics(holder, values=True):
+            require_to_read(context, context.find_object(holder.name), holder.span)
+        case ast.ShowStatistics(holder) | ast.HelpStatistics(holder):
+            require_any(context, context.find_object(holder.name), holder.span)
+
+
+def require_any(context: Context, found: Object, span: Span | None) -> None:
+    subject = context.catalog.tables[found.table_id] if isinstance(found, Trigger) else found
+    require(context, None, subject, span, column=None)
+
+
 def require_base_tables(context: Context, index: Table, span: Span) -> None:
     for table in context.catalog.base_tables(index):
         _to_index(context, table, span)
 
 
 def require_to_read(context: Context, table: Table, span: Span | None) -> None:
-    """For what shows stored values without a query. An index holds those of its base tables."""
-    for base in context.catalog.base_tables(table) or [table]:
-        for column in base.columns:
-            require(context, Privilege.SELECT, base, span, column.name)
+    """For what shows stored values without a query."""
+    for base, column in _shown_by(context, table):
+        require(context, Privilege.SELECT, base, span, column)
+
+
+def may_read(context: Context, table: Table) -> bool:
+    return all(holds(context, Privilege.SELECT, *shown) for shown in _shown_by(context, table))
+
+
+def _shown_by(context: Context, table: Table) -> list[tuple[Table, str]]:
+    """An index holds the values of its base tables."""
+    bases = context.catalog.base_tables(table) or [table]
+    return [(base, column.name) for base in bases for column in base.columns]
 
 
 def _to_create(

@@ -9,7 +9,7 @@ from tdsim.binder.ddl.constraints import new_constraint_name, with_checks, with_
 from tdsim.binder.ddl.indexes import index_columns, with_primary_index, with_secondary_index
 from tdsim.binder.ddl.partitions import check_partitioning, with_partitioning
 from tdsim.binder.expressions import located
-from tdsim.binder.names import USER, Context, require_distinct
+from tdsim.binder.names import Context, require_distinct
 from tdsim.catalog.dictionary import Catalog
 from tdsim.catalog.tables import ColumnDefinition, Key, Lifetime, Table
 from tdsim.datatypes.types import Kind

@@ -3,16 +3,16 @@
 from dataclasses import replace
 from typing import TypeVar
 
-from tdsim.binder.rights import REFUSALS, require
-from tdsim.catalog.rights import Privilege
 from tdsim import errors
 from tdsim.binder.columns import bind_declarations, result_columns
 from tdsim.binder.dml.changes import bind_abort, bind_change
 from tdsim.binder.names import Context, parsed
 from tdsim.binder.query.queries import bind_query
+from tdsim.binder.rights import REFUSALS, require
 from tdsim.binder.star_expansion import without_stars
 from tdsim.binder.trees import nodes_in
 from tdsim.catalog.objects import Macro, StoredText, View
+from tdsim.catalog.rights import Privilege
 from tdsim.catalog.tables import Table
 from tdsim.expressions.nodes import Literal
 from tdsim.syntax import nodes as ast

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import assert_never
 
-from tdsim.catalog.rights import Privilege
 from tdsim import errors
 from tdsim.binder.dml.merges import bind_merge, bind_upsert
 from tdsim.binder.dml.targets import Target, bind_target
@@ -15,6 +14,7 @@ from tdsim.binder.query.from_clause import FromBinder
 from tdsim.binder.query.queries import outermost
 from tdsim.binder.scope import Scope
 from tdsim.binder.trees import nodes_in
+from tdsim.catalog.rights import Privilege
 from tdsim.catalog.tables import Positions, Table
 from tdsim.expressions.nodes import Column
 from tdsim.plan.blocks import product

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeAlias, assert_never
 
-from tdsim.binder.rights import REFUSALS
 from tdsim import errors
 from tdsim.binder.dml.changes import bind_abort, bind_change
 from tdsim.binder.dml.targets import Target
@@ -15,6 +14,7 @@ from tdsim.binder.macros import blamed_on, invoke
 from tdsim.binder.names import Context, find_columns, parsed
 from tdsim.binder.query.from_clause import table_relation
 from tdsim.binder.query.queries import outermost
+from tdsim.binder.rights import REFUSALS
 from tdsim.binder.scope import Scope
 from tdsim.binder.trees import rewritten
 from tdsim.catalog.objects import Event, Trigger

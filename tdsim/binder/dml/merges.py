@@ -5,7 +5,6 @@ Both must give the target's whole primary index, so that one AMP can do all that
 
 from collections.abc import Sequence
 
-from tdsim.catalog.rights import Privilege
 from tdsim import errors
 from tdsim.binder.dml.targets import Target, bind_target
 from tdsim.binder.dml.values import assigned, inserted, require_update, stored
@@ -13,6 +12,7 @@ from tdsim.binder.expressions import ExpressionBinder
 from tdsim.binder.nesting import Nesting
 from tdsim.binder.query.from_clause import FromBinder
 from tdsim.binder.scope import Scope
+from tdsim.catalog.rights import Privilege
 from tdsim.datatypes.values import comparable
 from tdsim.expressions.nodes import Call, Column, Expr, Literal, unchanged
 from tdsim.plan.logical import Block, Merge

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from tdsim.binder.rights import column_rights
-from tdsim.catalog.rights import Privilege
 from tdsim import errors
 from tdsim.binder.expressions import ExpressionBinder
 from tdsim.binder.names import OpenView, find_columns, writable
 from tdsim.binder.nesting import Nesting
 from tdsim.binder.query.from_clause import table_relation, within_view
+from tdsim.binder.rights import column_rights
 from tdsim.binder.scope import Relation, Scope
+from tdsim.catalog.rights import Privilege
 from tdsim.catalog.tables import Check, Positions, Table
 from tdsim.expressions.build import call, literal
 from tdsim.expressions.nodes import Column

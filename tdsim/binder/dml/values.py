@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from tdsim.catalog.rights import Privilege
 from tdsim import errors
 from tdsim.binder.dml.targets import Target
 from tdsim.binder.expressions import ExpressionBinder, located
 from tdsim.binder.names import Context
+from tdsim.catalog.rights import Privilege
 from tdsim.catalog.tables import ColumnDefinition, Positions, Table
 from tdsim.expressions.build import call, cast, is_nullable
 from tdsim.expressions.nodes import Column, Expr, Items, Literal

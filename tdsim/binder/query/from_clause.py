@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from tdsim.binder.rights import REFUSALS, ColumnRights, column_rights, require
-from tdsim.catalog.rights import Privilege
 from tdsim import errors
 from tdsim.binder.expressions import ExpressionBinder, unordered
 from tdsim.binder.locks import bind_locks
 from tdsim.binder.names import require_distinct
 from tdsim.binder.nesting import Nesting
+from tdsim.binder.rights import REFUSALS, ColumnRights, column_rights, require
 from tdsim.binder.scope import Relation, Scope
+from tdsim.catalog.rights import Privilege
 from tdsim.expressions.nodes import Column, Expr, unchanged
 from tdsim.plan.blocks import as_input, product
 from tdsim.plan.logical import Block, FullJoin, JoinKind, OuterOrSemiJoin, Output, Query, TableInput
@@ -53,7 +53,9 @@ def table_relation(source: TableInput, rights: ColumnRights | None = None) -> Re
     titles = {c: d.title for c, d in zip(source.columns, table.columns, strict=True) if d.title}
     name, stored_as = source.alias or table.name, (table.database, table.name)
     aliased = bool(source.alias)
-    return Relation(name, columns, titles, stored_as, aliased, source.rowid, table.partitioning, rights)
+    return Relation(
+        name, columns, titles, stored_as, aliased, source.rowid, table.partitioning, rights
+    )
 
 
 class FromBinder:

@@ -7,11 +7,12 @@ from tdsim.amps.segment import Segment, storage_keys, stored_order
 from tdsim.amps.storage import Storage, hash_of
 from tdsim.amps.subtable import Subtable
 from tdsim.catalog.dictionary import USER, Catalog, Object
+from tdsim.catalog.granting import securable
 from tdsim.catalog.tables import BASE_ROWS, ColumnDefinition, Lifetime, Table
 from tdsim.datatypes.hashing import amp_of
 from tdsim.datatypes.types import DATE, FLOAT, INTEGER, SMALLINT, DataType, Kind, timestamp, varchar
 from tdsim.datatypes.values import to_arrow
-from tdsim.engine.dictionary import facts
+from tdsim.engine.dictionary import facts, rights
 from tdsim.engine.dictionary.facts import Facts
 from tdsim.engine.dictionary.statistics import statistics_facts
 
@@ -35,6 +36,7 @@ NAME, _COMMENT, _FLAG, _CODE, _WHEN = (
 )
 _OLD_NAME = _char(30)  # the views without a V date from when names were this short
 _OWNED = {"DatabaseName": NAME, "TableName": NAME}
+_RIGHT = {**_OWNED, "ColumnName": NAME, "AccessRight": _CODE}
 
 
 @dataclass(frozen=True)
@@ -52,14 +54,25 @@ def _listed(catalog: Catalog) -> Iterator[Object]:
             yield found
 
 
+def _with_creator(catalog: Catalog, found: Object, rows: Iterable[Facts]) -> Iterator[Facts]:
+    creator = catalog.creator(securable(found))
+    return (row | {"CreatorName": creator} for row in rows)
+
+
+def _partitioning(catalog: Catalog) -> Iterator[Facts]:
+    for found in _listed(catalog):
+        yield from _with_creator(catalog, found, facts.partitioning_facts(found))
+
+
 def _columns(catalog: Catalog) -> Iterator[Facts]:
-    return (row for found in _listed(catalog) for row in facts.column_facts(found))
+    for found in _listed(catalog):
+        yield from _with_creator(catalog, found, facts.column_facts(found))
 
 
 def _indices(catalog: Catalog) -> Iterator[Facts]:
     for found in _listed(catalog):
         if isinstance(found, Table) and not found.read_only:
-            yield from facts.index_facts(found)
+            yield from _with_creator(catalog, found, facts.index_facts(found))
             yield from facts.join_index_facts(catalog, found)
 
 
@@ -187,10 +200,48 @@ _VIEWS = (
             "ColumnPartitioningLevel": SMALLINT,
             "ResolvedCurrent_Date": DATE,
         },
-        lambda catalog: (row for t in _listed(catalog) for row in facts.partitioning_facts(t)),
+        _partitioning,
     ),
     _View(
         "DBCInfo", {"InfoKey": varchar(30), "InfoData": text_type(16384)}, _information, key=(0,)
+    ),
+    _View(
+        "AllRights",
+        {
+            "UserName": NAME,
+            **_RIGHT,
+            "GrantAuthority": _FLAG,
+            "GrantorName": NAME,
+            "AllnessFlag": _FLAG,
+            "CreatorName": NAME,
+        },
+        rights.user_rights,
+    ),
+    _View("AllRoleRights", {"RoleName": NAME, **_RIGHT, "GrantorName": NAME}, rights.role_rights),
+    _View(
+        "RoleInfo",
+        {
+            "RoleName": NAME,
+            "CreatorName": NAME,
+            "CommentString": _COMMENT,
+            "CreateTimeStamp": _WHEN,
+            "ExtRole": _FLAG,
+        },
+        rights.roles,
+        key=(0,),
+    ),
+    _View(
+        "RoleMembers",
+        {
+            "RoleName": NAME,
+            "Grantee": NAME,
+            "GranteeKind": varchar(4),
+            "Grantor": NAME,
+            "WhenGranted": _WHEN,
+            "DefaultRole": _FLAG,
+            "WithAdmin": _FLAG,
+        },
+        rights.role_members,
     ),
 )
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TypeAlias
 
 from tdsim.catalog.dictionary import USER, Catalog, Database, Object
+from tdsim.catalog.granting import securable
 from tdsim.catalog.objects import DistinctType, Macro, Trigger, View
 from tdsim.catalog.tables import ColumnDefinition, Positions, SecondaryIndex, Table
 from tdsim.datatypes.formats import format_of
@@ -37,7 +38,7 @@ def flag(truth: object) -> str:
 def database_facts(catalog: Catalog, database: Database) -> Facts:
     return {
         "DatabaseName": database.name,
-        "CreatorName": USER,
+        "CreatorName": catalog.creator(securable(database)),
         "OwnerName": database.owner,
         "AccountName": USER,
         "ProtectionType": "F" if database.fallback else "N",
@@ -81,7 +82,7 @@ def object_facts(catalog: Catalog, found: Object) -> Facts:
         "TableKind": kind_code(found),
         "ProtectionType": "F",
         "JournalFlag": "NN",
-        "CreatorName": USER,
+        "CreatorName": catalog.creator(securable(found)),
         "CommentString": found.comment,
         "ParentCount": 0,
         "ChildCount": 0,
@@ -121,7 +122,6 @@ def column_facts(owner: Object, typed: bool = False) -> Iterator[Facts]:
             "ColumnName": column.name,
             "CommentString": column.comment,
             "ColumnId": _FIRST_COLUMN_ID + at,
-            "CreatorName": USER,
             "CreateTimeStamp": owner.created.replace(microsecond=0),
             "Table/View?": {View: "V", Macro: "M"}.get(type(owner), "T"),
         }
@@ -186,7 +186,6 @@ def one_index_facts(table: Table, index: SecondaryIndex | None, columns: Positio
         "IndexType": "K" if any(keys) else "U" if keys else code,
         "UniqueFlag": flag(unique),
         "IndexName": index.name if index else table.primary_index_name,
-        "CreatorName": USER,
     }
 
 
@@ -226,6 +225,7 @@ def join_index_facts(catalog: Catalog, table: Table) -> Iterator[Facts]:
                 "IndexType": "J" if index.kind == "join index" else "N",
                 "UniqueFlag": "N",
                 "IndexName": index.name,
+                "CreatorName": catalog.creator(securable(index)),
                 "ColumnName": name,
                 "ColumnPosition": position,
             }

@@ -188,7 +188,7 @@ def _contents(context: Context, name: ast.Name) -> Iterator[Facts]:
 
 def _session(context: Context, logon: datetime) -> Facts:
     return {
-        "User Name": USER,
+        "User Name": context.user,
         "Account Name": USER,
         "Logon Date": f"{logon:%y/%m/%d}",
         "Logon Time": f"{logon:%H:%M:%S}",
@@ -198,6 +198,7 @@ def _session(context: Context, logon: datetime) -> Facts:
         "Transaction Semantics": "ANSI" if context.ansi_mode else "Teradata",
         "Current DateForm": "ANSIDate" if context.ansi_dates else "IntegerDate",
         "Default Character Type": "LATIN",
+        "Current Role": context.role,
     }
 
 

@@ -7,6 +7,7 @@ from datetime import datetime
 from tdsim import errors
 from tdsim.amps.storage import Storage
 from tdsim.binder.ddl.rename_and_comment import find_commented
+from tdsim.binder.ddl.required_rights import require_to_describe
 from tdsim.binder.names import Context
 from tdsim.catalog.dictionary import Catalog, Object
 from tdsim.catalog.tables import Table
@@ -62,6 +63,7 @@ def report(
     node: ast.Show | ast.Help | ast.HelpStatistics | ast.ShowStatistics | ast.Comment,
     logon: datetime,
 ) -> Result:
+    require_to_describe(context, node)
     match node:
         case ast.Show():
             return text_result(

@@ -9,8 +9,11 @@ from tdsim import errors, files
 from tdsim.binder.ddl.definitions import Dropped, bind_definition
 from tdsim.binder.ddl.dependencies import types_named, types_needed
 from tdsim.binder.names import USER, Context, find_columns, parsed
+from tdsim.binder.rights import require
+from tdsim.catalog import granting
 from tdsim.catalog.dictionary import Catalog, Database, Object
-from tdsim.catalog.objects import TYPE_LIBRARY, DistinctType, StoredText, Trigger
+from tdsim.catalog.objects import TYPE_LIBRARY, DistinctType, StoredText, Trigger, View
+from tdsim.catalog.rights import Privilege
 from tdsim.catalog.tables import ForeignKey, Table
 from tdsim.engine.dictionary.calendar import CALENDAR
 from tdsim.engine.dictionary.show import foreign_key_text
@@ -26,6 +29,7 @@ from tdsim.engine.persistence.entries import (
 from tdsim.engine.persistence.file import is_backup, worded_reading
 from tdsim.engine.persistence.rebuilding import rebuilt
 from tdsim.engine.persistence.records import Record, read_records
+from tdsim.engine.persistence.rights import ACCESS_KINDS
 from tdsim.engine.persistence.statistics import without_deleted_values
 from tdsim.engine.session import Session
 from tdsim.engine.snapshot import Snapshot
@@ -51,7 +55,7 @@ def _copied(state: Snapshot, database: str, notes: Sequence[str]) -> Copied:
 
 
 def _objects_in(catalog: Catalog, database: str) -> list[Object]:
-    objects = (found for found in kept_objects(catalog) if not isinstance(found, Database))
+    objects = (found for found in kept_objects(catalog) if isinstance(found, Object))
     return [found for found in objects if found.database.lower() == database.lower()]
 
 
@@ -72,8 +76,10 @@ def backup(session: Session, name: str, path: Path) -> Copied:
     """A new file, which may take the place of an earlier backup of the same database only."""
     _require_no_transaction(session)
     state = session.current
-    database = Context(state.catalog, USER).find_database(ast.Name(name, span=_NOWHERE))
+    context = session.context()
+    database = context.find_database(ast.Name(name, span=_NOWHERE))
     _require_own(database)
+    require(context, Privilege.DUMP, database, None)
     _require_earlier_backup(database.name, path)
     with (
         files.replacing(path, earlier_backup=True) as unfinished,
@@ -108,7 +114,9 @@ def _write(container: Container, state: Snapshot, database: Database) -> Iterato
     """Write the database with the types that it uses, and give the notes for the user."""
     catalog, objects = state.catalog, _objects_in(state.catalog, database.name)
     types = [kind for name in _types_used(objects) if (kind := catalog.find(TYPE_LIBRARY, name))]
-    records.write_entry(container, None, entry_of(catalog, replace(database, owner=USER)))
+    records.write_entry(
+        container, None, entry_of(catalog, replace(database, owner=USER, default_role=None))
+    )
     for found in (*types, *objects):
         number = records.write_entry(container, None, entry_of(catalog, found))
         for other in dict.fromkeys(named_tables(catalog, found)):
@@ -154,10 +162,12 @@ def restore(session: Session, name: str, path: Path) -> Copied:
     """The file's database takes the place of the one with its name, if there is one."""
     _require_no_transaction(session)
     live = session.current
-    _require_own(live.catalog.databases.get(name.lower()))
+    _require_own(here := live.catalog.databases.get(name.lower()))
+    privilege = Privilege.RESTORE if here else Privilege.CREATE_DATABASE
+    require(session.context(), privilege, here or live.catalog.databases[USER.lower()], None)
     with closing(Container(path, read_only=True)) as container:
         with worded_reading(container):
-            held = list(read_records(container))
+            held = [r for r in read_records(container) if r.entry.kind not in ACCESS_KINDS]
         database = _database_in(held, name, path)
         state = _emptied(live, database)
         wanted = list(_wanted(state.catalog, held, database))
@@ -175,6 +185,8 @@ def restore(session: Session, name: str, path: Path) -> Copied:
             raise errors.FILE_PROBLEM("restore", path, reason, hint=hint)
     if is_partial:
         state = state.having(_with_live_rules(state.catalog, live.catalog, database), state.storage)
+    catalog = _with_live_rights(state.catalog, live.catalog, database, session.context().user)
+    state = state.having(catalog, state.storage)
     _require_parents(session, state, database)
     session.commit_state(state)
     return _copied(state, database, list(map(str, shortfalls)))
@@ -197,7 +209,10 @@ def _wanted(catalog: Catalog, held: Sequence[Record], database: str) -> Iterator
         if entry.kind == "database":
             if not here:  # otherwise it keeps its place among the others, and its space
                 yield replace(
-                    record, entry=replace(entry, details={**entry.details, "owner": USER})
+                    record,
+                    entry=replace(
+                        entry, details={**entry.details, "owner": USER, "default_role": None}
+                    ),
                 )
         elif catalog.find(database, entry.name):  # such as a volatile table
             raise errors.TABLE_EXISTS(entry.name, hint="Drop it first.")
@@ -268,6 +283,25 @@ def _with_live_rules(catalog: Catalog, live: Catalog, database: str) -> Catalog:
     return catalog
 
 
+def _with_live_rights(catalog: Catalog, live: Catalog, database: str, user: str) -> Catalog:
+    """A backup holds no rights. What was here keeps its own, and what is new is the restorer's."""
+    catalog = replace(catalog, grants=live.grants, creators=live.creators)
+    before = {(old.kind, old.name.lower()): old for old in _objects_in(live, database)}
+    after = {(new.kind, new.name.lower()): new for new in _objects_in(catalog, database)}
+    catalog = granting.after_drop(catalog, (before[key] for key in before.keys() - after.keys()))
+    if database.lower() not in live.databases:
+        if database.lower() in live.roles:
+            raise errors.DATABASE_EXISTS(hint=f"First: DROP ROLE {quoted(database)};")
+        catalog = granting.after_create(catalog, catalog.databases[database.lower()], user)
+    for key, found in after.items():
+        if key not in before:
+            catalog = granting.after_create(catalog, found, user)
+        elif isinstance(found, Table | View):
+            names = {column.name.lower(): column.name for column in found.columns}
+            catalog = granting.after_column_changes(catalog, found, names)
+    return catalog
+
+
 def _require_parents(session: Session, state: Snapshot, database: str) -> None:
     """A parent in another database may have changed. Adding the key afresh tests the rows."""
     catalog = state.catalog
@@ -279,6 +313,7 @@ def _require_parents(session: Session, state: Snapshot, database: str) -> None:
                 text = foreign_key_text(catalog, table, key)
                 try:
                     trial = session.scratch(state.having(without, state.storage))
+                    trial.charge_to(USER)  # the key is the system's to test
                     trial.execute(f"ALTER TABLE {name} ADD {text}")
                 except errors.Error as error:
                     error.span = None  # it is a place in a statement that the user did not type

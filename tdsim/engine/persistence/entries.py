@@ -9,21 +9,33 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any, TypeAlias
 
-from tdsim.catalog.dictionary import Catalog, Database, Object
+from tdsim.catalog.dictionary import USER, Catalog, Database, Object
+from tdsim.catalog.granting import securable
 from tdsim.catalog.objects import DistinctType, StoredText, Trigger, View
 from tdsim.catalog.tables import Lifetime, Table
 from tdsim.datatypes.types import DataType, Kind
 from tdsim.engine.dictionary.show import compressed_text, show
+from tdsim.engine.persistence.rights import ACCESS_KINDS, Access, described
 
 Details: TypeAlias = dict[str, Any]
-Kept: TypeAlias = Object | Database
+Kept: TypeAlias = Object | Database | Access
 
-KINDS = ("database", "type", "table", "join index", "hash index", "view", "macro", "trigger")
+KINDS = (
+    "database",
+    "type",
+    "table",
+    "join index",
+    "hash index",
+    "view",
+    "macro",
+    "trigger",
+    *ACCESS_KINDS,
+)
 
 # Details that are just an object's field of the same name.
 COPIED: Mapping[type, tuple[str, ...]] = {
     Database: (
-        *("comment", "created", "owner", "is_user", "default_database"),
+        *("comment", "created", "owner", "is_user", "default_database", "default_role"),
         *("perm", "spool", "temporary", "fallback"),
     ),
     DistinctType: ("comment", "created"),
@@ -46,8 +58,8 @@ class Entry:
     details: Details
 
     @property
-    def key(self) -> tuple[str, str, str]:
-        return self.kind, self.database, self.name
+    def key(self) -> tuple[str, str, str, str]:
+        return self.kind, self.database, self.name, self.details.get("grantee", "")
 
     @property
     def label(self) -> str:
@@ -65,7 +77,8 @@ def kept_objects(catalog: Catalog) -> Iterator[Kept]:
     """All but the built-in tables, and what ends with the session."""
     yield from catalog.databases.values()
     yield from filter(is_kept, catalog.tables.values())
-    yield from catalog.others.values()
+    for others in (catalog.others, catalog.roles, catalog.memberships, catalog.grants):
+        yield from others.values()
 
 
 def is_kept(table: Table) -> bool:
@@ -87,10 +100,15 @@ def named_tables(catalog: Catalog, found: Kept) -> list[Table]:
 
 
 def entry_of(catalog: Catalog, found: Kept) -> Entry:
+    if isinstance(found, Access):
+        kind, database, name, facts = described(found)
+        return Entry(kind, database, name, "", facts)
     names = next(names for kind, names in COPIED.items() if isinstance(found, kind))
     details = {name: value for name in names if (value := getattr(found, name)) is not None}
     for name in details.keys() & _MOMENTS:
         details[name] = details[name].isoformat()
+    if (creator := catalog.creator(securable(found))) != USER:
+        details["creator"] = creator
     if isinstance(found, Database):
         return Entry("database", found.name, found.name, "", details)
     if isinstance(found, DistinctType):

@@ -11,6 +11,8 @@ from tdsim import errors
 from tdsim.amps.pool import DEFAULT_AMPS
 from tdsim.amps.subtable import Subtable
 from tdsim.catalog.dictionary import USER, Catalog, Database
+from tdsim.catalog.granting import with_unchecked_access
+from tdsim.catalog.rights import Grant, Membership, Role
 from tdsim.catalog.tables import Table
 from tdsim.engine.persistence import blocks, records
 from tdsim.engine.persistence.container import FORMAT, Container, Header
@@ -105,6 +107,8 @@ class DatabaseFile:
         container = self._container
         held = {record.entry.key: record for record in records.read_records(container)}
         state, shortfalls = rebuilt(Snapshot.empty(amp_count), list(held.values()))
+        if container.format == 1:
+            state = state.having(with_unchecked_access(state.catalog), state.storage)
         self.snapshot, self.notes = state, list(map(str, shortfalls))
         # Such a file is left as it is until something changes, and is then written afresh.
         self._is_outdated = bool(
@@ -253,6 +257,10 @@ def _key(found: Kept) -> Hashable:
     """A table stays the same one through a RENAME. A restore may give its number to another."""
     if isinstance(found, Table):
         return found.id, has_own_rows(found)
+    if isinstance(found, Grant | Membership):
+        return type(found), found.key
+    if isinstance(found, Role):
+        return Role, found.name
     return found.name if isinstance(found, Database) else (found.database, found.name)
 
 

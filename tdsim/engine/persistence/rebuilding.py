@@ -14,6 +14,7 @@ from tdsim.amps.reconfiguration import with_new_table
 from tdsim.binder.ddl.definitions import NewTable
 from tdsim.catalog.dictionary import Database
 from tdsim.catalog.objects import DistinctType
+from tdsim.catalog.rights import Securable
 from tdsim.catalog.tables import IndexQuery, Table
 from tdsim.datatypes.foreign import from_foreign
 from tdsim.datatypes.types import DataType, Kind
@@ -28,6 +29,7 @@ from tdsim.engine.persistence.definitions import (
 )
 from tdsim.engine.persistence.entries import Entry, type_from
 from tdsim.engine.persistence.records import Record
+from tdsim.engine.persistence.rights import ACCESS_KINDS, with_access
 from tdsim.engine.snapshot import Snapshot
 from tdsim.engine.soft_references import with_keys_tested
 from tdsim.executor.steps import run_plan
@@ -53,6 +55,7 @@ def rebuilt(state: Snapshot, records: Sequence[Record]) -> tuple[Snapshot, list[
             if record.entry.kind in kinds:
                 add(record)
     system.add_foreign_keys()
+    system.add_rights([record.entry for record in records])
     catalog = replace(system.catalog, tables=dict(sorted(system.catalog.tables.items(), key=_age)))
     return state.having(catalog, with_keys_tested(catalog, system.storage)), system.shortfalls
 
@@ -158,6 +161,18 @@ class _Rebuilder:
             self.catalog = self.catalog.with_object(stored_text(self.catalog, record.entry))
         except errors.Error as error:
             self._fall_short(record.entry, "is left out", error, record.entry.kind == "trigger")
+
+    def add_rights(self, entries: Sequence[Entry]) -> None:
+        catalog, creators = self.catalog, dict(self.catalog.creators)
+        for entry in entries:
+            if entry.kind not in ACCESS_KINDS and "creator" in entry.details:
+                name = "" if entry.kind == "database" else entry.name
+                if not name or catalog.find(entry.database, name):
+                    creators[Securable(entry.database, name).key] = entry.details["creator"]
+        access = (
+            (e.kind, e.database, e.name, e.details) for e in entries if e.kind in ACCESS_KINDS
+        )
+        self.catalog = with_access(replace(catalog, creators=creators), access)
 
     def add_foreign_keys(self) -> None:
         for number, nodes in self._foreign_keys.items():

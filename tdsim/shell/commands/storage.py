@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from tdsim import errors
 from tdsim.amps.fallback import keeper
+from tdsim.binder.ddl.required_rights import may_read, require_any, require_to_read
 from tdsim.catalog.tables import Table
 from tdsim.display.figures import Blank, Figure, Heading, sentences
 from tdsim.display.parts import Note, picture
 from tdsim.display.pictures import objects, rows
+from tdsim.display.status import counted
 from tdsim.display.text import quiet
 from tdsim.engine.snapshot import Snapshot
 from tdsim.insight import names, placement, space
@@ -25,7 +27,13 @@ def _is_down(state: Snapshot, amp: int) -> str:
 
 def _table(context: Context, name: str) -> Table:
     with placed(context, name):
-        return names.find_stored(context.session.current, name)
+        return names.find_stored(context.session.context(), name)
+
+
+def _readable(context: Context, name: str) -> Table:
+    table = _table(context, name)
+    require_to_read(context.session.context(), table, None)
+    return table
 
 
 @command(
@@ -43,7 +51,7 @@ def _skew(context: Context, argument: str) -> Parts:
     """
     pattern = rf"(?P<table>{names.OBJECT})(?:\s*\(\s*(?P<columns>{names.COLUMNS})\s*\))?"
     given, state = read(context, pattern, argument), context.session.current
-    table = _table(context, given["table"])
+    table = _readable(context, given["table"])
     with placed(context, given["columns"] or ""):
         key = names.find_positions(table, given["columns"] or "")
     yield picture(rows.distribution(names.shown_name(state, table), skew(state, table, key)))
@@ -62,7 +70,7 @@ def _locate(context: Context, argument: str) -> Parts:
     Write the values as in SQL, one for each column of the primary index.
     """
     given = read(context, rf"(?P<table>{names.OBJECT})\s+(?P<values>.+)", argument)
-    state, table = context.session.current, _table(context, given["table"])
+    state, table = context.session.current, _readable(context, given["table"])
     with placed(context, given["values"], len("SELECT ")):
         answer, *others = context.session.scratch().execute(f"SELECT {given['values']}")
     if others or answer.count != 1:
@@ -93,13 +101,16 @@ def _amp(context: Context, argument: str) -> Parts:
         hint = f"They run from 0 to {state.storage.amp_count - 1}."
         raise errors.MISUSE(f"There is no AMP {amp}.", hint=hint)
     if given["table"]:
-        tables = space.family(state, _table(context, given["table"]))
+        tables = space.family(state, _readable(context, given["table"]))
     elif not (tables := names.user_tables(state)):
         yield Note(NO_TABLES)
         return
+    readable = [table for table in tables if may_read(context.session.context(), table)]
     if limit is None:
         limit = _ROWS_OF_ONE if given["table"] else _ROWS_OF_EACH
-    yield picture(_amp_figures(state, amp, tables, limit))
+    yield picture(_amp_figures(state, amp, readable, limit))
+    if hidden := len(tables) - len(readable):
+        yield Note(f"Not shown, for want of the SELECT right: {counted(hidden, 'table')}.")
 
 
 def _amp_figures(
@@ -128,7 +139,7 @@ def _space(context: Context, argument: str) -> Parts:
     state = context.session.current
     if argument:
         name = read(context, names.OBJECT, argument)[0]
-        if (database := names.only_database(state, name)) is None:
+        if (database := names.only_database(context.session.context(), name)) is None:
             tables = [_table(context, name)]
         elif not (tables := space.tables_in(state, database)):
             yield Note(f"{database} has no tables that take room.")
@@ -150,5 +161,6 @@ def _describe(context: Context, argument: str) -> Parts:
     """Show an object's columns, indexes, statistics and dependants."""
     state, name = context.session.current, read(context, names.OBJECT, argument)[0]
     with placed(context, name):
-        found = names.find_any(state, name)
+        found = names.find_any(context.session.context(), name)
+    require_any(context.session.context(), found, None)
     yield picture(objects.description(state, found))

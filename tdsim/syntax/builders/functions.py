@@ -27,7 +27,7 @@ from tdsim.syntax.nodes import (
 SortArguments = tuple[tuple[Expression, str | None], ...]  # each with its ASC or DESC
 
 _TRIMS = {"LEADING": "LTRIM", "TRAILING": "RTRIM"}
-_BUILT_IN_SYNONYMS = {"DATE": "CURRENT_DATE", "CURRENT_USER": "USER"}
+_BUILT_IN_SYNONYMS = {"DATE": "CURRENT_DATE", "CURRENT_USER": "USER", "CURRENT_ROLE": "ROLE"}
 _AGGREGATES = STATISTICAL_AGGREGATES | {"GROUPING", "MEDIAN"}
 _PERCENTILES = frozenset({"PERCENTILE_CONT", "PERCENTILE_DISC"})
 _RANKINGS = frozenset({"ROW_NUMBER", "DENSE_RANK", "PERCENT_RANK", "CUME_DIST"})

@@ -89,7 +89,9 @@ def drop_role(span: Span, name: Name) -> nodes.DropRole:
 
 @rule
 def role_choice(span: Span, choice: Name | str) -> nodes.RoleChoice:
-    return nodes.RoleChoice(choice if isinstance(choice, Name) else None, choice == "ALL", span=span)
+    return nodes.RoleChoice(
+        choice if isinstance(choice, Name) else None, choice == "ALL", span=span
+    )
 
 
 @rule

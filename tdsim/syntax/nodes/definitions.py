@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeAlias
 
-from tdsim.syntax.nodes.rights import RoleChoice
 from tdsim.syntax.nodes.names import Name, Node, ObjectName
 from tdsim.syntax.nodes.partitions import PartitionBy
 from tdsim.syntax.nodes.queries import Attributes, Expression, Query
+from tdsim.syntax.nodes.rights import RoleChoice
 from tdsim.syntax.nodes.tables import IndexDefinition, Ordering
 
 

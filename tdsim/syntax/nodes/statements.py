@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeAlias
 
-from tdsim.syntax.nodes.rights import CreateRole, DropRole, Grant, GrantRoles, SetRole
 from tdsim.syntax.nodes.changes import Change
 from tdsim.syntax.nodes.definitions import (
     Comment,
@@ -24,6 +23,7 @@ from tdsim.syntax.nodes.definitions import (
 from tdsim.syntax.nodes.names import Name, Node, ObjectName
 from tdsim.syntax.nodes.partitions import AlterPlacement
 from tdsim.syntax.nodes.queries import Attributes, Expression, FromItem, Query
+from tdsim.syntax.nodes.rights import CreateRole, DropRole, Grant, GrantRoles, SetRole
 from tdsim.syntax.nodes.statistics import (
     CollectStatistics,
     DropStatistics,

@@ -98,3 +98,12 @@ CREATE JOIN INDEX ann.coming AS SELECT id, seen FROM visit WHERE seen > CURRENT_
 DATABASE DBC;
 CREATE TABLE at_home (a INTEGER);
 INSERT at_home (1);
+CREATE ROLE clerk;
+CREATE ROLE reader;
+GRANT reader TO clerk;
+GRANT SELECT ON shop.audited TO reader;
+CREATE USER bob AS PERM = 100000, PASSWORD = secret, DEFAULT ROLE = clerk;
+GRANT SELECT (name), UPDATE (name) ON shop.emp TO bob WITH GRANT OPTION;
+GRANT INSERT ON shop.visit TO ALL shop;
+GRANT SHOW ON shop TO PUBLIC;
+GRANT CREATE ROLE TO bob;

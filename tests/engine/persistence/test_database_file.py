@@ -48,7 +48,11 @@ BY_SQL = {
     "Trigger": "event before for_each_row order enabled",
 }
 BY_OTHER_MEANS = {
-    "Catalog": "databases tables next_id others",
+    "Catalog": "databases tables next_id others grants roles memberships creators",
+    "Grant": "grantee on rights",
+    "Membership": "grantee role grantor with_admin created",
+    "Right": "privilege grantor grantable column inheritable",
+    "Role": "name creator created",
     "ColumnDefinition": "comment",
     "DataType": "kind element " + " ".join(entries.TYPE_FIELDS),
     "Database": "name built_in",
