@@ -12,11 +12,13 @@ from sql import Sql
 from stored import bag, stored
 
 from tdsim.catalog.dictionary import Database
+from tdsim.catalog.granting import securable
 from tdsim.catalog.tables import Table
 from tdsim.datatypes.types import Kind
 from tdsim.engine.dictionary.show import show
 from tdsim.engine.persistence import entries
 from tdsim.engine.persistence.container import FORMAT
+from tdsim.engine.persistence.rights import Access
 from tdsim.expressions.sql_text import sql_text
 from tdsim.shell.splitter import PieceKind, split
 
@@ -36,7 +38,11 @@ def described(session):
     """Every definition, field by field, and every row."""
     catalog, whole = session.current.catalog, {}
     for found in entries.kept_objects(catalog):
+        if isinstance(found, Access):
+            whole[found] = {}
+            continue
         facts = {f.name: getattr(found, f.name) for f in dataclasses.fields(found)}
+        facts["creator"] = catalog.creator(securable(found))
         if not isinstance(found, Database):
             facts["show"] = show(catalog, found)
         if isinstance(found, Table):

@@ -258,10 +258,8 @@ def _key(found: Kept) -> Hashable:
     if isinstance(found, Table):
         return found.id, has_own_rows(found)
     if isinstance(found, Grant | Membership):
-        return type(found), found.key
-    if isinstance(found, Role):
-        return Role, found.name
-    return found.name if isinstance(found, Database) else (found.database, found.name)
+        return type(found).__name__, found.key
+    return found.name if isinstance(found, Database | Role) else (found.database, found.name)
 
 
 def _rows(state: Snapshot, found: Kept) -> Subtable | None:
