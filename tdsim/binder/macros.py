@@ -10,8 +10,8 @@ from tdsim.binder.expressions import located
 from tdsim.binder.names import Context, find_columns, parsed
 from tdsim.binder.rights import require
 from tdsim.catalog.objects import Macro
-from tdsim.datatypes.types import DataType
 from tdsim.catalog.rights import Privilege
+from tdsim.datatypes.types import DataType
 from tdsim.expressions.build import cast
 from tdsim.expressions.nodes import Expr, Literal
 from tdsim.syntax import nodes as ast

@@ -187,14 +187,14 @@ def test_a_view_shows_each_user_their_own_rows(db):
         ("INSERT front.pay (3, 'c', 3)", "INSERT"),
         ("DELETE front.pay", "DELETE"),
         ("EXEC front.wipe", "DELETE"),
-        ("INSERT front.log (1)", "DELETE"),
+        ("INSERT front.seen (1)", "DELETE"),
     ],
 )
 def test_stored_text_runs_with_its_databases_rights(db, request_, right):
     db.run(
         "CREATE MACRO front.wipe AS (DELETE hr.pay;)",
-        "CREATE TABLE front.log (a INTEGER)",
-        "CREATE TRIGGER front.g AFTER INSERT ON front.log FOR EACH ROW (DELETE hr.pay;)",
+        "CREATE TABLE front.seen (a INTEGER)",
+        "CREATE TRIGGER front.g AFTER INSERT ON front.seen FOR EACH ROW (DELETE hr.pay;)",
         "GRANT ALL ON front TO ann",
         "GRANT ALL ON hr TO ann, front",  # neither counts
     )

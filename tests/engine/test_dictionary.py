@@ -152,5 +152,5 @@ def test_every_view_can_be_read_but_not_changed(db, name):
 
 
 def test_other_dbc_views_are_named_as_not_simulated(db):
-    assert db.failure("SELECT * FROM DBC.AllRightsV") == 9990
+    assert db.failure("SELECT * FROM DBC.LogOnOffV") == 9990
     assert db.failure("SELECT * FROM DBC.nothing") == 3807

@@ -39,7 +39,7 @@ def described(session):
     catalog, whole = session.current.catalog, {}
     for found in entries.kept_objects(catalog):
         if isinstance(found, Access):
-            whole[found] = {}
+            whole[type(found), "", getattr(found, "key", None) or found.name] = vars(found)
             continue
         facts = {f.name: getattr(found, f.name) for f in dataclasses.fields(found)}
         facts["creator"] = catalog.creator(securable(found))

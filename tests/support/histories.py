@@ -87,7 +87,7 @@ class History:
         actions = (
             *[self.create_table, self.insert, self.alter, self.index] * 3,
             *[self.change, self.stored_text, self.statistics, self.setting] * 2,
-            *(self.drop_or_rename, self.copy, self.amps, self.transaction),
+            *(self.drop_or_rename, self.copy, self.amps, self.transaction, self.rights),
         )
         for _ in range(steps):
             self.tables = [
@@ -101,6 +101,14 @@ class History:
             self.done.append("-- in ANSI mode" if is_ansi else "-- in Teradata mode")
             for request in action(session):
                 self.run(session.in_mode(ansi=is_ansi), request)
+
+    def rights(self, session):
+        table, grantee = self.pick(*self.tables), self.pick("u1", "ALL d1", "r1", "PUBLIC")
+        column = f"UPDATE ({self.pick(*table.columns).name})"
+        on = self.pick(f"{column} ON {table.full_name}", f"ALL ON {table.full_name}", "ALL ON d1")
+        yield self.pick("CREATE ROLE r1", "CREATE ROLE r1", "DROP ROLE r1", "GRANT r1 TO u1")
+        yield f"GRANT {on} TO {grantee} {self.maybe('WITH GRANT OPTION')}"
+        yield f"REVOKE {self.maybe('GRANT OPTION FOR')} UPDATE ON {table.full_name} FROM u1"
 
     def run(self, session, request):
         try:

@@ -65,7 +65,10 @@ def statement(sql):
         ("SHOW MACRO m", "Show(kind=MACRO name=m)"),
         ("SET SESSION DATEFORM = ANSIDATE", "SetDateForm(ansi)"),
         ("SET QUERY_BAND = 'a=b;' UPDATE FOR SESSION", "NoEffect(what=SET QUERY_BAND)"),
-        ("REVOKE ALL PRIVILEGES ON d FROM PUBLIC", "NoEffect(what=REVOKE)"),
+        (
+            "REVOKE ALL PRIVILEGES ON d FROM PUBLIC",
+            "Grant(all_but on=d grantees=[Grantee()] revokes)",
+        ),
     ],
 )
 def test_statements(sql, expected):

@@ -1,7 +1,7 @@
 """Rights and roles."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tdsim.errors import Span
 from tdsim.syntax import nodes
@@ -20,12 +20,11 @@ class _On(NamedTuple):
 
 
 @rule
-def privilege(
-    span: Span, parts: tuple[Name | str, ...], all_but: str | None, columns: tuple[Name, ...] | None
-) -> _Item:
+def privilege(span: Span, parts: tuple[Name | str, ...], listed: tuple[Any, ...] | None) -> _Item:
+    all_but, *columns = listed or (None,)
     words = " ".join(part if isinstance(part, str) else part.text.upper() for part in parts)
     role = parts[0] if isinstance(parts[0], Name) and not (parts[1:] or columns) else None
-    return _Item(PrivilegeName(words, columns or (), bool(all_but), span=span), role)
+    return _Item(PrivilegeName(words, tuple(columns), bool(all_but), span=span), role)
 
 
 @rule

@@ -113,9 +113,9 @@ def full(everything, tmp_path):
 @pytest.mark.parametrize("amps", [1, 4, 37])
 def test_every_kind_of_object_comes_back(everything, full, amps):
     with opened(full, amps) as session:
-        assert {
-            getattr(o, "kind", "database") for o in entries.kept_objects(session.current.catalog)
-        } == set(entries.KINDS)
+        catalog = session.current.catalog
+        kinds = {entries.entry_of(catalog, found).kind for found in entries.kept_objects(catalog)}
+        assert kinds == set(entries.KINDS)
         after = described(session)
         assert after.keys() == everything[1].keys()
         for key, facts in after.items():
