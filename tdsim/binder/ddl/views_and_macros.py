@@ -73,7 +73,7 @@ def bind_macro(context: Context, node: ast.CreateMacro) -> Macro:
     unknown = {p.name.lower(): Literal(None, p.type) for p in macro.columns}
     inside = replace(context, variables=unknown)
     for statement in work:
-        if isinstance(statement, ast.Definition) and len(work) > 1:
+        if ast.must_come_last(statement) and len(work) > 1:
             raise errors.DDL_NOT_ALONE(span=statement.span)
         try:
             _check(inside, statement)

@@ -221,6 +221,11 @@ Statement: TypeAlias = (
 )
 
 
+def must_come_last(node: Statement) -> bool:
+    """Only the end of a transaction may follow DDL. tdsim lets anything follow GRANT and REVOKE."""
+    return isinstance(node, Definition) and not isinstance(node, Grant | GrantRoles)
+
+
 @dataclass(frozen=True)
 class Request:
     """Statements that are sent together, and succeed or fail together."""
