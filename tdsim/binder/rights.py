@@ -158,8 +158,9 @@ class ColumnRights:
     def require(self, privilege: Privilege, columns: Iterable[Column], span: errors.Span) -> None:
         """With no columns, the right must be on the whole object."""
         columns = tuple(columns)
-        for name in [self.names[column] for column in columns] or [""]:
-            require(self.context, privilege, self.found, span, name)
+        if not holds(self.context, privilege, self.found):
+            for name in [self.names[column] for column in columns] or [""]:
+                require(self.context, privilege, self.found, span, name)
         if self.beneath:
             self.beneath.require(privilege, columns, span)
 

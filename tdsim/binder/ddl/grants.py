@@ -1,7 +1,7 @@
 """Binds GRANT, REVOKE and the statements about roles."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 
 from tdsim import errors
@@ -99,7 +99,8 @@ class _GrantBinder:
         context, possible = self.context, _possible(found) if node.on else ON_SYSTEM
         listed: set[Right] = set()
         for item in node.privileges:
-            with self.skipping():
+            # To skip a misspelt exception of ALL BUT would be to grant it.
+            with nullcontext() if node.all_but else self.skipping():
                 for privilege in _named(item):
                     if privilege not in possible:
                         where = f"on {granting.securable(found)}" if node.on else "without ON"

@@ -1,5 +1,6 @@
 """Rights and roles."""
 
+import re
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -7,6 +8,8 @@ from tdsim.errors import Span
 from tdsim.syntax import nodes
 from tdsim.syntax.builders.rules import rule
 from tdsim.syntax.nodes import Grantee, Name, ObjectName, PrivilegeName
+
+_ALL = re.compile("ALL(?: PRIVILEGES)?(?: BUT (.+))?")
 
 
 class _Item(NamedTuple):
@@ -56,12 +59,11 @@ def grant(
     if on and on.kind not in (None, "TYPE"):
         return nodes.NoEffect(f"A right on a {on.kind.lower()}", span=span)
     first, *others = (item.privilege for item in items)
-    if all_but := first.words.split()[0] == "ALL":
-        excepted = first.words.removeprefix("ALL").removeprefix(" PRIVILEGES").removeprefix(" BUT")
-        first = replace(first, words=excepted.strip())
-    listed = (first, *others) if first.words else tuple(others)
+    listed, all_but = (first, *others), None if first.columns else _ALL.fullmatch(first.words)
+    if all_but:
+        listed = (replace(first, words=all_but[1]), *others) if all_but[1] else ()
     name, on_type = (on.name, bool(on.kind)) if on else (None, False)
-    return nodes.Grant(listed, all_but, name, on_type, grantees, False, has_option, span=span)
+    return nodes.Grant(listed, bool(all_but), name, on_type, grantees, False, has_option, span=span)
 
 
 @rule
