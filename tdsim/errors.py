@@ -282,6 +282,20 @@ BAD_REFERENCING = Failure(
 
 # Transactions
 CANCELLED = Failure(3110, OperationalError, "The transaction was aborted by the user.")
+SESSION_ABORTED = Failure(
+    3134, OperationalError, "The request was aborted by an ABORT SESSION command."
+)
+DEADLOCK = Failure(2631, OperationalError, "Transaction ABORTed due to Deadlock.")
+ALREADY_LOCKED = Failure(
+    7423, OperationalError, "Object already locked and NOWAIT. Transaction Aborted."
+)
+# These say nothing of the request itself, and undo its whole transaction in either mode.
+INTERRUPTIONS = {failure.code for failure in (CANCELLED, SESSION_ABORTED, DEADLOCK, ALREADY_LOCKED)}
+NOT_IN_ANSI_MODE = Failure(9975, ProgrammingError, "BT and ET are not allowed in an ANSI session.")
+ROW_LOCK_ALONE = Failure(3778, ProgrammingError, "SELECT statement must follow LOCK ROW modifier.")
+NEEDS_COMMIT = Failure(
+    3722, ProgrammingError, "Only a COMMIT WORK or null statement is legal after a DDL Statement."
+)
 STRAY_END_TRANSACTION = Failure(3510, ProgrammingError, "Too many END TRANSACTION statements.")
 USER_ABORT = Failure(3514, OperationalError, "User-generated transaction ABORT.")
 ABORT_WITH_MESSAGE = Failure(3513, OperationalError, "{}")

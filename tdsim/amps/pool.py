@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from functools import cache
 
 from tdsim.amps.rows import Ints, Rows, concatenate
@@ -43,4 +44,10 @@ def in_batches(kernel: Callable[..., Rows], amp_count: int, *inputs: Rows) -> Ro
         first, stop = batch * amp_count // batches, (batch + 1) * amp_count // batches
         return kernel(*(rows.on_amps(first, stop) for rows in inputs))
 
-    return concatenate(list(threads().map(run, range(batches))))
+    # A copy of this thread's context gives each batch the request's cancel token.
+    started = [threads().submit(copy_context().run, run, batch) for batch in range(batches)]
+    try:
+        return concatenate([batch.result() for batch in started])
+    finally:
+        for batch in started:
+            batch.cancel()

@@ -40,7 +40,7 @@ def reconfigured(old: Storage, tables: Iterable[Table], new: Storage) -> tuple[S
         for index in table.secondary_indexes:
             entries = _entries(table, index, rows, new.amp_count)
             new = new.put(table, index, old.stored(table, index).holding(entries))
-    return replace(new, key_faults=old.key_faults), Moves(moved, count)
+    return replace(new, key_faults=old.key_faults, identities=old.identities), Moves(moved, count)
 
 
 def with_new_table(storage: Storage, table: Table, values: Sequence[pa.Array]) -> Storage:

@@ -13,7 +13,7 @@ from tdsim.amps.fallback import copied, copy_keys, with_two_copies
 from tdsim.amps.rows import Amps, Ints
 from tdsim.amps.segment import LAST_KEY, PARTITION_SHIFT, Segment, storage_keys
 from tdsim.amps.subtable import Gap, Subtable, bucket_hashes
-from tdsim.catalog.tables import BASE_ROWS, ForeignKey, SecondaryIndex, Table, row_bytes
+from tdsim.catalog.tables import BASE_ROWS, ForeignKey, Lifetime, SecondaryIndex, Table, row_bytes
 from tdsim.datatypes.hashing import amp_of, own_hashes, row_hash
 from tdsim.datatypes.types import BIGINT
 from tdsim.datatypes.values import integers
@@ -99,7 +99,8 @@ class Sample:
         return table.row_bytes - once * (1 - sharing)
 
 
-_Key: TypeAlias = tuple[int, int]  # a table's id, and a subtable's number
+# A table's id and a subtable's number; for a global temporary table, a session's number too.
+SubtableKey: TypeAlias = tuple[int, ...]
 _Held = TypeVar("_Held")
 
 
@@ -114,19 +115,61 @@ class Disk(NamedTuple):
 class Storage:
     amp_count: int
     # A built-in table is made when it is first read.
-    subtables: Mapping[_Key, Subtable | Callable[[], Subtable]] = field(default_factory=dict)
-    copies: Mapping[_Key, Subtable] = field(default_factory=dict)  # of those with FALLBACK
+    subtables: Mapping[SubtableKey, Subtable | Callable[[], Subtable]] = field(default_factory=dict)
+    copies: Mapping[SubtableKey, Subtable] = field(default_factory=dict)  # of those with FALLBACK
     down: tuple[int, ...] = ()
-    offline: Mapping[_Key, Mapping[int, Disk]] = field(default_factory=dict)  # by AMP
+    offline: Mapping[SubtableKey, Mapping[int, Disk]] = field(default_factory=dict)  # by AMP
     # For each soft foreign key, how many tests it has failed since all of its rows last passed.
     key_faults: Mapping[tuple[int, ForeignKey], int] = field(default_factory=dict)
 
+    identities: Mapping[int, int] = field(default_factory=dict)  # numbers issued, by table id
+    session: int = 0  # whose rows of global temporary tables are meant
+
+    def _key(self, table: Table, index: SecondaryIndex | None) -> SubtableKey:
+        key = table.id, index.number if index else BASE_ROWS
+        return (*key, self.session) if table.lifetime is Lifetime.GLOBAL_TEMPORARY else key
+
+    def _keys(self, table: Table) -> list[SubtableKey]:
+        session = self._key(table, None)[2:]
+        return [key for key in self.subtables if key[0] == table.id and key[2:] == session]
+
+    def has(self, table: Table, index: SecondaryIndex | None = None) -> bool:
+        return self._key(table, index) in self.subtables
+
+    def create(self, table: Table, index: SecondaryIndex | None = None) -> "Storage":
+        types = [
+            table.columns[at].type for at in (index.columns if index else range(len(table.columns)))
+        ]
+        layout = (
+            () if index else (table.fixed_columns, table.partition_count, not table.primary_index)
+        )
+        return self.put(table, index, Subtable.empty(types, *layout))
+
+    def with_table_of(self, other: "Storage", table: Table) -> "Storage":
+        """With all of a table's subtables as they are in another storage."""
+        left, keys = self.drop(table, None), replace(other, session=self.session)._keys(table)
+        return replace(
+            left,
+            subtables={**left.subtables, **_only(other.subtables, keys)},
+            copies={**left.copies, **_only(other.copies, keys)},
+            offline={**left.offline, **_only(other.offline, keys)},
+        )
+
+    def with_identities(self, table: Table, issued: int) -> "Storage":
+        return replace(self, identities={**self.identities, table.id: issued})
+
     def holds(self, child: Table, key: ForeignKey) -> bool:
         """Whether every child row is known to have its parent."""
-        return key.enforced or self.key_faults.get((child.id, key)) == 0
+        return key.enforced or not self.faults(child, key)
 
-    def with_key_faults(self, child: Table, key: ForeignKey, count: int) -> "Storage":
-        return replace(self, key_faults={**self.key_faults, (child.id, key): count})
+    def faults(self, child: Table, key: ForeignKey) -> int:
+        """A key that has never been tested counts as having failed."""
+        return self.key_faults.get((child.id, key), 1)
+
+    def with_more_faults(self, child: Table, key: ForeignKey, count: int) -> "Storage":
+        return replace(
+            self, key_faults={**self.key_faults, (child.id, key): self.faults(child, key) + count}
+        )
 
     def get(self, table: Table, index: SecondaryIndex | None = None) -> Subtable:
         """A subtable as a request finds it. The built-in tables outlast any AMP."""
@@ -136,15 +179,15 @@ class Storage:
         return found
 
     def stored(self, table: Table, index: SecondaryIndex | None = None) -> Subtable:
-        found = self.subtables[_key(table, index)]
+        found = self.subtables[self._key(table, index)]
         return found if isinstance(found, Subtable) else found()
 
     def copy_of(self, table: Table, index: SecondaryIndex | None = None) -> Subtable | None:
-        return self.copies.get(_key(table, index))
+        return self.copies.get(self._key(table, index))
 
     def put(self, table: Table, index: SecondaryIndex | None, subtable: Subtable) -> "Storage":
         """Start a subtable afresh, with second copies of its rows if the table has FALLBACK."""
-        key = _key(table, index)
+        key = self._key(table, index)
         copies = _without(self.copies, [key])
         if table.fallback:
             copies[key] = subtable.holding(copied(subtable.packed(), self.amp_count, self.down))
@@ -156,7 +199,7 @@ class Storage:
     def insert(self, table: Table, index: SecondaryIndex | None, rows: Segment) -> "Storage":
         if (copy := self.copy_of(table, index)) is not None:
             copy = copy.insert(copied(rows, self.amp_count, self.down))
-        return self._changed(_key(table, index), self.stored(table, index).insert(rows), copy)
+        return self._changed(self._key(table, index), self.stored(table, index).insert(rows), copy)
 
     def delete(self, table: Table, index: SecondaryIndex | None, positions: Ints) -> "Storage":
         subtable = self.stored(table, index)
@@ -166,16 +209,16 @@ class Storage:
             if ((found := copy.locate(keys, subtable.rowids(twice))) < 0).any():
                 raise errors.BUG(f"a row of {table.full_name} has no fallback copy")
             copy = copy.delete(found)
-        return self._changed(_key(table, index), subtable.delete(positions), copy)
+        return self._changed(self._key(table, index), subtable.delete(positions), copy)
 
-    def _changed(self, key: _Key, subtable: Subtable, copy: Subtable | None) -> "Storage":
+    def _changed(self, key: SubtableKey, subtable: Subtable, copy: Subtable | None) -> "Storage":
         copies = self.copies if copy is None else {**self.copies, key: copy}
         subtables = {**self.subtables, key: subtable}
         return replace(self, subtables=subtables, copies=copies)
 
     def drop(self, table: Table, index: SecondaryIndex | None) -> "Storage":
         """Drop one index, or a table with all of its indexes."""
-        keys = [_key(table, index)] if index else [k for k in self.subtables if k[0] == table.id]
+        keys = [self._key(table, index)] if index else self._keys(table)
         return replace(
             self,
             subtables=_without(self.subtables, keys),
@@ -185,17 +228,21 @@ class Storage:
 
     def sample(self, table: Table, index: SecondaryIndex | None) -> Sample:
         """All that the planner may learn of stored rows. The table's id picks the AMP."""
-        if _key(table, index) not in self.subtables:  # the plan itself will create it
+        if not self.has(table, index):  # the plan itself will create it
             return Sample(0, 0, 0)
         amp = _sampled_amp(table.id, self.amp_count)
         return Sample(*(count * self.amp_count for count in self.stored(table, index).sample(amp)))
 
 
-def _key(table: Table, index: SecondaryIndex | None) -> _Key:
-    return table.id, index.number if index else BASE_ROWS
+def _only(
+    held: Mapping[SubtableKey, _Held], keys: Sequence[SubtableKey]
+) -> dict[SubtableKey, _Held]:
+    return {key: held[key] for key in keys if key in held}
 
 
-def _without(held: Mapping[_Key, _Held], keys: Sequence[_Key]) -> dict[_Key, _Held]:
+def _without(
+    held: Mapping[SubtableKey, _Held], keys: Sequence[SubtableKey]
+) -> dict[SubtableKey, _Held]:
     kept = dict(held)
     for key in keys:
         kept.pop(key, None)

@@ -74,29 +74,64 @@ class ColumnDescription(NamedTuple):
     null_ok: bool
 
 
-def connect(database: str | os.PathLike[str] | None = None, amps: int | None = None) -> Connection:
+def connect(
+    database: str | os.PathLike[str] | None = None, amps: int | None = None, mode: str = "teradata"
+) -> Connection:
     """Start a system of `amps` AMPs, in memory or on a database file, and connect to it.
 
-    Without `amps`, a file has the number that it last had, and a new system has 8.
+    Without `amps`, a file has those that it last had, and a new system has 8.
     """
     from tdsim.engine.session import Session
+    from tdsim.engine.system import System
 
-    session = Session(amps)
-    if isinstance(database, str | os.PathLike):
-        if database != ":memory:":  # sqlite3's spelling of None
-            session.open_file(Path(database))
-            for note in session.file.notes if session.file else ():
-                warnings.warn(note, stacklevel=2)
-    elif database is not None:
+    if not isinstance(database, str | os.PathLike | None):
         raise errors.MISUSE(f"The database is a path or None, not {type(database).__name__}.")
-    return Connection(session)
+    ansi_mode = _is_ansi(mode)
+    in_memory = database is None or database == ":memory:"  # sqlite3's spelling of None
+    system = System.start(amps, None if in_memory else Path(database or ""))
+    for note in system.file.notes if system.file else ():
+        warnings.warn(note, stacklevel=2)
+    return Connection(Session(system, ansi_mode=ansi_mode))
+
+
+def _is_ansi(mode: object) -> bool:
+    if not isinstance(mode, str) or mode.lower() not in ("teradata", "ansi"):
+        raise errors.MISUSE(f"The mode is 'teradata' or 'ansi', not {mode!r}.")
+    return mode.lower() == "ansi"
 
 
 class Connection:
-    """A session in Teradata mode: each request commits, unless it is inside BT ... ET."""
+    """One session. Threads that share it take turns, so give each a `session()` of its own."""
 
     def __init__(self, session: Session) -> None:
         self._session: Session | None = session
+
+    def session(self, mode: str | None = None) -> Connection:
+        """Another connection to the same system, in this one's mode unless another is given."""
+        from tdsim.engine.session import Session
+
+        own = self._open_session()
+        return Connection(
+            Session(own.system, ansi_mode=own.ansi_mode if mode is None else _is_ansi(mode))
+        )
+
+    @property
+    def autocommit(self) -> bool:
+        """Whether each request outside BT ... ET commits. To turn it on commits what is open."""
+        return self._open_session().autocommit
+
+    @autocommit.setter
+    def autocommit(self, on: bool) -> None:
+        session = self._open_session()
+        if not isinstance(on, bool):
+            raise errors.MISUSE(f"autocommit is True or False, not {on!r}.")
+        if on and not session.autocommit:
+            session.commit()
+        session.autocommit = on
+
+    def cancel(self) -> None:
+        """From any thread, stop the request that is running or waiting, with error 3110."""
+        self._open_session().cancel()
 
     def cursor(self) -> Cursor:
         self._open_session()
@@ -104,9 +139,7 @@ class Connection:
 
     def commit(self) -> None:
         """End the open transaction, if there is one, however deeply BT was nested."""
-        session = self._open_session()
-        while session.in_transaction:
-            session.execute("END TRANSACTION")
+        self._open_session().commit()
 
     def rollback(self) -> None:
         """Abandon the open transaction, if there is one."""

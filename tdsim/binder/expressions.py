@@ -143,7 +143,7 @@ class ExpressionBinder:
                 case ast.Variable(variable):
                     return self.context.variable(variable)
                 case ast.Parameter(position):
-                    return self.context.in_default_case(literal(self.context.parameters[position]))
+                    return self.context.in_default_case(self.context.parameter(position))
                 case ast.Operation("AND" | "OR" | "NOT" as name, args):
                     return call(name, [self._bind(a, negated != (name == "NOT")) for a in args])
                 case ast.Operation("CASE", args):

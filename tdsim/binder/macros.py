@@ -13,7 +13,7 @@ from tdsim.catalog.objects import Macro
 from tdsim.catalog.rights import Privilege
 from tdsim.datatypes.types import DataType
 from tdsim.expressions.build import cast
-from tdsim.expressions.nodes import Expr, Literal
+from tdsim.expressions.nodes import Expr, Literal, Parameter
 from tdsim.syntax import nodes as ast
 
 
@@ -24,11 +24,15 @@ class Invocation:
 
 
 def with_using(
-    context: Context, fields: Sequence[ast.Declaration], values: Sequence[Expr]
+    context: Context, fields: Sequence[ast.Declaration], values: Sequence[Expr] | None
 ) -> Context:
-    variables = {}
-    for node, field, value in zip(fields, bind_declarations(context, fields), values, strict=True):
+    """With no values, as in EXPLAIN USING without data, each field is a parameter of its type."""
+    variables: dict[str, Expr] = {}
+    for at, (node, field) in enumerate(
+        zip(fields, bind_declarations(context, fields), strict=True)
+    ):
         with located(node):
+            value = values[at] if values else Parameter(f":{field.name}", field.type, at)
             # The text is in the client's character set, so only a column can refuse it.
             unicode = field.type.unicode or (field.type.is_text and value.type.unicode)
             kind = replace(field.type, unicode=unicode)

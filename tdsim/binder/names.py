@@ -14,7 +14,8 @@ from tdsim.catalog.tables import ColumnDefinition, Lifetime, Positions, Table
 from tdsim.datatypes.types import INTEGER, Kind, varchar
 from tdsim.datatypes.values import Value
 from tdsim.expressions.build import cast, clock, literal
-from tdsim.expressions.nodes import Expr, Literal
+from tdsim.expressions.nodes import Expr, Literal, Parameter
+from tdsim.plan.locks import LockingModifier
 from tdsim.plan.logical import Query
 from tdsim.syntax import nodes as ast
 from tdsim.syntax.parser import parse
@@ -22,7 +23,8 @@ from tdsim.syntax.syntax_errors import type_hint
 
 __all__ = ["USER", "Context", "OpenView", "find_columns", "require_distinct", "writable"]
 
-SESSION_NUMBER = 1001
+FIRST_SESSION = 1001
+_ANY_NAME = replace(varchar(128), unicode=True)
 CLOCKS = ("TIME", "CURRENT_TIME", "CURRENT_TIMESTAMP")
 SESSION_VALUES = ("USER", "DATABASE", "SESSION", "CURRENT_DATE", "ROLE", *CLOCKS)
 
@@ -78,6 +80,11 @@ class Context:
     database: str
     text: str = ""
     parameters: Sequence[Value] = ()
+    # A specific plan peeks at the values of parameters, and of CURRENT_DATE and the like, and so
+    # serves those values alone. A generic plan keeps Parameter nodes, and serves any.
+    peeks: bool = True
+    session_number: int = FIRST_SESSION
+    view_locks: list[LockingModifier] = field(default_factory=list)  # gathered as views are opened
     now: datetime = field(default_factory=datetime.now)
     ansi_dates: bool = False
     ansi_mode: bool = False  # text minds case and is never cut, and tables are MULTISET
@@ -111,6 +118,19 @@ class Context:
         kind = replace(expr.type, case_specific=True)
         return replace(expr, type=kind) if isinstance(expr, Literal) else cast(expr, kind)
 
+    def parameter(self, position: int, name: str = "?") -> Expr:
+        """A ? mark, or a field of USING."""
+        value = literal(self.parameters[position])
+        return value if self.peeks else Parameter(name, value.type, position)
+
+    def value_of(self, parameter: Parameter) -> Expr:
+        """What a generic plan is given when it runs in this context."""
+        value = self._current(parameter.name, parameter.number)
+        if value is None:
+            assert parameter.number is not None
+            value = literal(self.parameters[parameter.number])
+        return cast(value, parameter.type)
+
     def session_value(self, node: ast.Operation) -> Expr | None:
         match node.args:
             case ():
@@ -120,6 +140,12 @@ class Context:
         return None
 
     def _session_value(self, name: str, precision: int | None) -> Expr | None:
+        value = self._current(name, precision)
+        if value is None or self.peeks:
+            return value
+        return Parameter(name, _ANY_NAME if value.type.is_text else value.type, precision)
+
+    def _current(self, name: str, precision: int | None) -> Expr | None:
         match name:
             case "USER" | "DATABASE":
                 database = self.session_database or self.database
@@ -127,7 +153,7 @@ class Context:
             case "ROLE":
                 return literal(self.role) if self.role else Literal(None, varchar(128))
             case "SESSION":
-                return Literal(SESSION_NUMBER, INTEGER)
+                return Literal(self.session_number, INTEGER)
             case "CURRENT_DATE":
                 return literal(self.today)
             case _ if name in CLOCKS:

@@ -8,7 +8,7 @@ from typing import Protocol
 from tdsim import errors
 from tdsim.binder.names import Context
 from tdsim.expressions.nodes import Column, Expr
-from tdsim.plan.logical import LockRequest, Query
+from tdsim.plan.logical import Query
 from tdsim.syntax import nodes as ast
 
 MAX_NESTING = 128
@@ -37,7 +37,6 @@ class Nesting:
     # The queries of a WITH clause, by lower-case name. Each use of one gets columns of its own.
     named: Mapping[str, Callable[["Nesting"], Query]] = field(default_factory=dict)
     padded: bool = False  # an outer join may fill this query's columns with NULLs
-    locks: list[LockRequest] = field(default_factory=list)  # gathered from views
     depth: int = 0
     query_count: Iterator[int] = field(
         default_factory=count

@@ -1,4 +1,4 @@
-"""One version of every definition. A change makes a new Catalog; rollback keeps the old one."""
+"""One version of every definition. Reading and changing rows never alter it."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -64,10 +64,6 @@ class Catalog:
     @cached_property
     def temporary_tables(self) -> tuple[Table, ...]:
         return tuple(table for table in self.tables.values() if table.is_temporary)
-
-    @cached_property
-    def checked_by_session(self) -> tuple[Table, ...]:
-        return tuple(t for t in self.tables.values() if any(c.reads_session for c in t.checks))
 
     @cached_property
     def triggers(self) -> tuple[Trigger, ...]:
@@ -138,6 +134,10 @@ class Catalog:
         if database.name != USER:
             yield from self.with_owners(self.databases[database.owner.lower()])
 
+    def numbering_from(self, next_id: int) -> "Catalog":
+        """No new table gets a lower id."""
+        return self if self.next_id >= next_id else replace(self, next_id=next_id)
+
     def with_table(self, table: Table) -> "Catalog":
         tables = {**self.tables, table.id: table}
         return replace(self, tables=tables, next_id=max(self.next_id, table.id + 1))
@@ -148,8 +148,10 @@ class Catalog:
         return replace(self, others={**self.others, _key(new.database, new.name): new})
 
     def without(self, dropped: Iterable[Object]) -> "Catalog":
-        keys = {_key(old.database, old.name) for old in dropped}
-        tables = {t.id: t for t in self.tables.values() if _key(t.database, t.name) not in keys}
+        gone = list(dropped)
+        ids = {old.id for old in gone if isinstance(old, Table)}
+        keys = {_key(old.database, old.name) for old in gone if not isinstance(old, Table)}
+        tables = {table.id: table for table in self.tables.values() if table.id not in ids}
         others = {key: other for key, other in self.others.items() if key not in keys}
         return replace(self, tables=tables, others=others)
 

@@ -77,7 +77,6 @@ class Check:
     condition: Expr
     text: str
     column: str | None  # if it is part of a column's definition
-    reads_session: bool = False  # it uses CURRENT_DATE, USER or the like
     ansi_dates: bool = False  # the DATEFORM that `text` was written under, and is always read in
     ansi_mode: bool = False  # likewise, the session's mode
 
@@ -188,7 +187,6 @@ class Table:
     keys: tuple[Key, ...] = ()
     checks: tuple[Check, ...] = ()
     foreign_keys: tuple[ForeignKey, ...] = ()
-    identities_issued: int = 0
     lifetime: Lifetime = Lifetime.PERMANENT
     preserve_rows: bool = False  # ON COMMIT PRESERVE ROWS
     options: Mapping[str, str] = field(default_factory=dict)  # only printed back; by subject

@@ -115,14 +115,14 @@ class Attempt:
     def _as_posed(self, system: Session) -> Session:
         """A copy with the date, default database and down AMPs that the exercise had."""
         copy, start = system.scratch(), self.start.current
-        copy.today = self.start.today
+        copy.system.today = self.start.system.today
         if start.database.lower() in copy.current.catalog.databases:
             copy = copy.scratch(replace(copy.current, database=start.database))
         if copy.amp_count == self.start.amp_count:
             for amp in set(copy.current.storage.down) - set(start.storage.down):
-                copy.bring_up(amp)
+                copy.system.bring_up(amp)
             for amp in set(start.storage.down) - set(copy.current.storage.down):
-                copy.take_down(amp)
+                copy.system.take_down(amp)
         return copy
 
     def _flaw(self, problem: str, line: int | None = None) -> errors.Error:

@@ -52,7 +52,7 @@ def table_differs(design: Session, model: Session, table: Table, names: list[str
 def _all_up(system: Session) -> Session:
     copy = system.scratch()
     for amp in copy.current.storage.down:
-        copy.bring_up(amp)
+        copy.system.bring_up(amp)
     return copy
 
 

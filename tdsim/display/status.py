@@ -23,6 +23,8 @@ _MESSAGES = {
     Activity.COLLECT_STATISTICS: "Statistics have been collected.",
     Activity.DROP_STATISTICS: "Statistics have been dropped.",
     Activity.CREATE_USER: "User has been created.",
+    Activity.COMMIT: "COMMIT done.",
+    Activity.LOCKING: "Null statement accepted.",
     Activity.DROP_USER: "User has been dropped.",
     Activity.MODIFY_DATABASE: "Database/User has been modified.",
     Activity.QUERY_LOGGING: "Query logging statement accepted.",

@@ -24,7 +24,7 @@ def in_bulk(attempt: Callable[[slice], object], stop: int, start: int = 0) -> No
         attempt(slice(start, stop))
         return
     except errors.Error as error:
-        if error.code == errors.CANCELLED.code or error.row is not None or start == stop:
+        if error.code in errors.INTERRUPTIONS or error.row is not None or start == stop:
             raise
         if stop - start == 1:
             error.row = start

@@ -87,7 +87,7 @@ def run_batch(
             try:
                 add(run_row(rows[at]))
             except errors.Error as error:
-                error.row = None if error.code == errors.CANCELLED.code else at
+                error.row = None if error.code in errors.INTERRUPTIONS else at
                 raise
 
     in_bulk(attempt, len(rows))

@@ -18,7 +18,8 @@ from tdsim.datatypes.foreign import from_foreign
 from tdsim.datatypes.types import DataType
 from tdsim.expressions.nodes import Column
 from tdsim.plan.logical import Block, InsertRows, SpoolInput
-from tdsim.plan.steps import AmpScope, Confidence, Estimate, Plan, Spool
+from tdsim.plan.requests import Plan
+from tdsim.plan.steps import AmpScope, Confidence, Estimate, Spool
 from tdsim.planner.candidates import from_spool
 from tdsim.planner.distribution import Distribution
 from tdsim.planner.dml.changes import plan_change

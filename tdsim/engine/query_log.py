@@ -11,7 +11,8 @@ import numpy.typing as npt
 from tdsim import errors
 from tdsim.executor.spool_guard import SpoolGuard, StepRun
 from tdsim.explain.outline import in_parallel
-from tdsim.plan.steps import Plan, Step
+from tdsim.plan.requests import Plan
+from tdsim.plan.steps import Step
 from tdsim.syntax.passwords import masked
 
 MAX_REQUESTS = 5_000
@@ -59,6 +60,7 @@ class LoggedRequest:
     start: datetime
     text: str
     database: str
+    user: str
     kind: str | None = None  # of its last statement; None if that could not be read
     statements: int = 0
     steps: int = 0
@@ -77,38 +79,46 @@ class LoggedRequest:
 class QueryLog:
     def __init__(self) -> None:
         self.is_on = True
-        self.session_id = 1
         self.requests: deque[LoggedRequest] = deque(maxlen=MAX_REQUESTS)
         self.steps: deque[LoggedStep] = deque(maxlen=MAX_STEPS)
         self._count = 0
 
-    def open(self, text: str, database: str, amp_count: int) -> None:
+    def open(self, text: str, session: int, user: str, database: str, amp_count: int) -> "LogEntry":
         self._count += 1
-        self.current = LoggedRequest(
-            self._count, self.session_id, datetime.now(), masked(text[:MAX_TEXT]), database
+        request = LoggedRequest(
+            self._count, session, datetime.now(), masked(text[:MAX_TEXT]), database, user
         )
+        return LogEntry(self, request, amp_count)
+
+
+class LogEntry:
+    """A request that is under way. It joins the log when it ends."""
+
+    def __init__(self, log: QueryLog, request: LoggedRequest, amp_count: int) -> None:
+        self.request = request
+        self._log = log
         self._steps: deque[LoggedStep] = deque(maxlen=MAX_STEPS)
         self._cpu, self._blocks, self._spool = np.zeros((3, amp_count))
 
-    def add(self, plan: Plan, meter: SpoolGuard) -> None:
+    def add(self, plan: Plan, spool_guard: SpoolGuard) -> None:
         """The steps of a statement that ran, if only in part."""
-        if not self.is_on:
+        if not self._log.is_on:
             return
-        request = self.current
+        request = self.request
         request.statements += 1
         request.steps += len(plan.steps)
-        self._spool = np.maximum(self._spool, meter.peak)
-        for number, group in enumerate(in_parallel(plan.steps), 1):
+        self._spool = np.maximum(self._spool, spool_guard.peak)
+        for number, group in enumerate(in_parallel(plan.steps), plan.steps_before + 1):
             for place, step in enumerate(group, int(len(group) > 1)):
                 request.estimated_seconds += step.seconds
                 if step.estimate:
                     request.estimated_rows = step.estimate.rows
-                if ran := meter.steps.get(step):
+                if ran := spool_guard.steps.get(step):
                     ran.work.hand_over()  # a step that failed has not done so
                     self._add_step(number, place, step, ran)
 
     def _add_step(self, number: int, place: int, step: Step, ran: StepRun) -> None:
-        request, work = self.current, ran.work
+        request, work = self.request, ran.work
         cpu = blocks = Spread()
         if amps := int(np.count_nonzero(work.busy)):
             whole_blocks = np.ceil(work.blocks)
@@ -137,15 +147,16 @@ class QueryLog:
         )
         request.seconds += seconds
 
-    def close(self, error: errors.Error | None) -> None:
-        if not self.is_on:
+    def close(self, error: errors.Error | None, rollback_seconds: float = 0) -> None:
+        if not self._log.is_on:
             return
-        request = self.current
+        request = self.request
+        request.seconds += rollback_seconds
         if error:
             request.error_code, request.error_text, request.rows = error.code, error.message, 0
         if self._steps:
             request.amps = int(np.count_nonzero(self._cpu))
             request.cpu, request.blocks = Spread.of(self._cpu), Spread.of(self._blocks)
             request.spool = Spread.of(self._spool)
-        self.requests.append(request)
-        self.steps.extend(self._steps)
+        self._log.requests.append(request)
+        self._log.steps.extend(self._steps)

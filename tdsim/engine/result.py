@@ -10,7 +10,7 @@ from tdsim.datatypes.types import DataType
 from tdsim.datatypes.values import Value, to_python
 from tdsim.executor.profile import MergeCounts, Profile
 from tdsim.explain.layout import Paragraph
-from tdsim.plan.steps import Plan
+from tdsim.plan.requests import Plan
 from tdsim.syntax import nodes as ast
 
 
@@ -64,6 +64,8 @@ class Activity(StrEnum):
     DATABASE = "DATABASE"
     BEGIN_TRANSACTION = "BT"
     END_TRANSACTION = "ET"
+    COMMIT = "COMMIT"
+    LOCKING = "LOCKING"  # with no statement
 
 
 _ACTIVITIES: dict[type[ast.Node], Activity] = {
@@ -107,6 +109,8 @@ _ACTIVITIES: dict[type[ast.Node], Activity] = {
     ast.SetDatabase: Activity.DATABASE,
     ast.BeginTransaction: Activity.BEGIN_TRANSACTION,
     ast.EndTransaction: Activity.END_TRANSACTION,
+    ast.Commit: Activity.COMMIT,
+    ast.NullStatement: Activity.LOCKING,
 }
 
 

@@ -1,193 +1,119 @@
-"""One user's session: it takes each request through the stages, and keeps the transaction."""
+"""A session: one user's mode, settings and temporary tables, and the transaction that is open."""
 
-import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import date, datetime
+from datetime import datetime
 from functools import partial
-from pathlib import Path
+from itertools import count
+from typing import TypeVar
 
 import pyarrow as pa
 
 from tdsim import errors
-from tdsim.amps.outages import CatchUp, brought_up, taken_down
-from tdsim.amps.pool import DEFAULT_AMPS, MAX_AMPS
-from tdsim.amps.reconfiguration import Moves
-from tdsim.amps.rows import Rows
-from tdsim.binder.ddl.constraints import with_current_checks
-from tdsim.binder.ddl.definitions import bind_definition
-from tdsim.binder.ddl.triggers import require_disabled
-from tdsim.binder.dml.changes import bind_abort, bind_change
-from tdsim.binder.dml.fired_triggers import FiredTriggers
-from tdsim.binder.locks import bind_locks
-from tdsim.binder.macros import blamed_on, invoke, with_using
-from tdsim.binder.names import USER, Context, writable
-from tdsim.binder.query.queries import bind_query
+from tdsim.amps.journal import TableRebuilt
+from tdsim.binder.names import Context, writable
+from tdsim.cancellation import CancelToken, cancellable, check_cancelled
+from tdsim.catalog.changes import CatalogChange
+from tdsim.catalog.dictionary import USER
 from tdsim.catalog.tables import Table
 from tdsim.datatypes.values import Value
 from tdsim.engine.batches import run_batch
-from tdsim.engine.dictionary.reports import ObjectSummary, explain_result, report, summaries
-from tdsim.engine.loading import Load, TypedRows, bind_load, plan_load
-from tdsim.engine.monitor import Monitor
-from tdsim.engine.persistence.file import DatabaseFile
-from tdsim.engine.result import Activity, Result, ResultColumn, activity_of
+from tdsim.engine.dictionary.monitor_views import SessionStatus
+from tdsim.engine.dictionary.reports import ObjectSummary, summaries
+from tdsim.engine.loading import TypedRows, bind_load
+from tdsim.engine.query_log import LogEntry
+from tdsim.engine.requests import Diagnostics, Request
+from tdsim.engine.result import Result
+from tdsim.engine.session_view import NO_CHANGE, SessionView
 from tdsim.engine.snapshot import Snapshot
-from tdsim.engine.what_if import Scale, scaled
-from tdsim.executor.profile import Profile
-from tdsim.executor.steps import Outcome
-from tdsim.explain.advice import recommended_statistics, what_if_notice
-from tdsim.explain.wording import explain
-from tdsim.expressions.build import literal
-from tdsim.plan.logical import LockRequest, Output
-from tdsim.plan.steps import Plan, Spool
-from tdsim.planner.definitions import plan_definition
-from tdsim.planner.dml.changes import plan_change
-from tdsim.planner.dml.triggers import plan_with_triggers
-from tdsim.planner.locks import add_locks
-from tdsim.planner.queries import Planner
-from tdsim.planner.trace import OptimizerTrace
+from tdsim.engine.system import System
+from tdsim.engine.transaction import Rollback, Savepoint, Settings, StalePlanError, Transaction
 from tdsim.syntax import nodes as ast
 from tdsim.syntax.parser import parse
 
-__all__ = ["ObjectSummary", "Session"]
-
-_PLANNED = ast.Query | ast.Change | ast.Definition | ast.Rollback
-
-MAX_MACRO_STATEMENTS = 4_096
-_STACK_FRAMES = 10_000  # enough to walk the deepest expression within the deepest query
+_T = TypeVar("_T")
 
 
 class Session:
-    def __init__(self, amps: int | None = None) -> None:
-        self._chosen_amps = amps  # if there are none, a database file has those that it last had
-        amps = DEFAULT_AMPS if amps is None else amps
-        _require_amp_count(amps)
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), _STACK_FRAMES))
-        self.current = self._committed = Snapshot.empty(amps)
-        self._logon = datetime.now()
-        self._depth = 0  # of BT statements not yet ended
-        self._after_ddl = False
-        self.ansi_mode = False
-        self.today: date | None = None  # the simulated date, if it is not the real one
-        self.file: DatabaseFile | None = None
-        self.scale: Scale | None = None  # EXPLAIN plans as if the system were so much larger
-        self.records: OptimizerTrace | None = None  # where EXPLAIN leaves what the planner weighed
-        self._helps_statistics = False
-        self._monitor = Monitor(amps)
+    """Threads that share a session take turns, a request each."""
+
+    def __init__(
+        self,
+        system: System | int | None = None,
+        *,
+        name: str | None = None,
+        ansi_mode: bool = False,
+    ) -> None:
+        """It joins a system, or starts one of so many AMPs."""
+        self.system = system if isinstance(system, System) else System.start(system)
+        self.diagnostics = Diagnostics()
+        self.time_limit: float | None = None  # of each request, in seconds
+        self.last_rollback = Rollback(0, 0)  # the work of undoing the last request, if it failed
+        self.transaction: Transaction | None = None
+        self._busy = threading.RLock()
+        self._token: CancelToken | None = None
+        self._text: str | None = None
+        self._was_aborted = False
+        self._view = SessionView(self.system)
+        self._begin(USER, ansi_mode)
+        self.name = name or f"session {self.number}"
+        self.system.sessions.append(self)
+
+    def _begin(self, user: str, ansi_mode: bool) -> None:
+        self.number, self.logon = next(self.system.session_numbers), datetime.now()
+        self.user, self.ansi_mode, self.autocommit = user, ansi_mode, not ansi_mode
+        self._settings = Settings(user)
+        self.diagnostics.helps_statistics = False
+
+    # What it sees
+
+    @property
+    def current(self) -> Snapshot:
+        if transaction := self.transaction:
+            return self._view.state(transaction.definitions, transaction.settings, self.number)
+        return self._view.state(NO_CHANGE, self._settings, self.number)
+
+    def context(self, sql: str = "") -> Context:
+        state, now = self.current, datetime.now()
+        return Context(
+            state.catalog,
+            state.database,
+            sql,
+            now=datetime.combine(self.system.today or now.date(), now.time()),
+            ansi_dates=state.ansi_dates,
+            ansi_mode=self.ansi_mode,
+            amp_count=self.amp_count,
+            user=self.user,
+            session_number=self.number,
+        )
 
     @property
     def amp_count(self) -> int:
-        return self.current.storage.amp_count
+        return self.system.live.amp_count
 
     @property
     def database(self) -> str:
-        return self.current.database
+        return (self.transaction.settings if self.transaction else self._settings).database
 
     @property
     def in_transaction(self) -> bool:
-        return self._depth > 0
+        return self.transaction is not None
 
-    def execute(self, sql: str, parameters: Sequence[Value] = ()) -> list[Result]:
-        """Run one request, and give a result for each of its statements.
+    def status(self) -> SessionStatus:
+        return SessionStatus(
+            self.name,
+            self.number,
+            self.user,
+            self.database,
+            self.ansi_mode,
+            self.logon,
+            self.in_transaction,
+            self._text,
+        )
 
-        The parameters are the values of its ? marks, or of its USING fields.
-        """
-        with self._request(sql):
-            return self._results(sql, parse(sql), parameters)
-
-    def execute_many(self, sql: str, rows: Sequence[Sequence[Value]]) -> list[Result]:
-        """Run a request for each row of parameters, all in one transaction.
-
-        Each statement's last result comes back, with the total of its activity counts.
-        """
-        with self._request(sql):
-            request = parse(sql)
-            run_row = partial(self._results, sql, request)
-            return run_batch(partial(self._context, sql), request, rows, run_row, self._load)
-
-    def load(self, table: str, data: TypedRows | pa.Table, definition: str = "") -> Result:
-        """Insert rows in bulk, matching columns by name. `definition` creates the table first."""
-        with self._request(f"/* A bulk load */ INSERT INTO {table}"):
-            if definition:
-                self._results(definition, parse(definition), ())
-                self._after_ddl = False
-            context, name = self._context(""), _table_name(table)
-            target = writable(context.find_table(name), "INSERT", name)
-            result = self._load(bind_load(context, target, data))
-            self._after_ddl = bool(definition)
-            return result
-
-    def load_target(self, table: str) -> Table | None:
-        """The table that a load would fill, or None if its name is free."""
-        context, name = self._context(""), _table_name(table)
-        return context.find_table(name) if context.look_up(name) else None
-
-    def open_file(self, path: Path) -> None:
-        """Take up what a database file holds, and write each commit to it from now on."""
-        self.file = DatabaseFile(path, self._chosen_amps)
-        self.current = self._committed = self.file.snapshot
-
-    def close(self) -> None:
-        self.rollback()
-        if self.file:
-            self.file.close()
-
-    def commit_state(self, state: Snapshot) -> None:
-        with self._request("/* A restore */"):
-            self._monitor.storage(self.current)
-            self._monitor.ledger.follow(self.current.catalog, self.current.storage)
-            self._monitor.ledger.follow(state.catalog, state.storage, within_limits=True)
-            self.current = state
-
-    def rollback(self) -> None:
-        self.current, self._depth, self._after_ddl = self._committed, 0, False
-
-    def log_off(self) -> None:
-        """End the session and begin a new one on the same system."""
-        self.rollback()
-        self.current = self._committed = self.current.logged_off()
-        self._logon = datetime.now()
-        self._monitor.log.session_id += 1
-        self._helps_statistics = False
-        self.charge_to(USER)
-
-    def charge_to(self, user: str) -> None:
-        """Take spool and temporary space from this user's limits."""
-        self._monitor.ledger.user = user
-
-    def take_down(self, amp: int) -> None:
-        storage = taken_down(self._at_rest().storage, amp)
-        self.current = self._committed = replace(self.current, storage=storage)
-
-    def bring_up(self, amp: int) -> CatchUp:
-        storage, catch_up = brought_up(self._at_rest().storage, amp)
-        self.current = self._committed = replace(self.current, storage=storage)
-        return catch_up
-
-    def reconfigure(self, amps: int) -> Moves:
-        _require_amp_count(amps)
-        state, moves = self._at_rest().with_amps(amps)
-        if self.file:
-            self.file.save(state)
-        self.current = self._committed = state
-        return moves
-
-    def _at_rest(self) -> Snapshot:
-        if self.in_transaction:
-            hint = "End it with ET or ROLLBACK."
-            raise errors.MISUSE("The AMPs cannot change while a transaction is open.", hint=hint)
-        return self.current
-
-    def scratch(self, state: Snapshot | None = None) -> "Session":
-        """A session of its own on the same data, or on `state`. Nothing done there is kept."""
-        state = state or self.current
-        other = Session(self.amp_count)
-        other.current = other._committed = state
-        other._depth = self._depth
-        other.today, other.ansi_mode = self.today, self.ansi_mode
-        other.charge_to(self._monitor.ledger.user)
-        return other
+    def own_tables(self) -> Sequence[Table]:
+        return self.current.catalog.temporary_tables
 
     def databases(self) -> list[str]:
         return [database.name for database in self.current.catalog.databases.values()]
@@ -195,202 +121,238 @@ class Session:
     def objects(self) -> list[ObjectSummary]:
         return summaries(self.current.catalog, self.current.storage)
 
-    @contextmanager
-    def _request(self, text: str) -> Iterator[None]:
-        """In Teradata mode a request commits unless BT is open, and any failure undoes it all."""
-        self._monitor.start_request(text, self.current)
-        try:
-            yield
-            if not self.in_transaction:
-                self._commit()
-        except (Exception, KeyboardInterrupt) as failure:
-            self.rollback()
-            error = failure if isinstance(failure, errors.Error) else _numbered(failure)
-            self._monitor.log.close(error)
-            if error is failure:
-                raise
-            raise error from failure
-        self._monitor.log.close(None)
+    def load_target(self, table: str) -> Table | None:
+        """The table that a load would fill, or None if its name is free."""
+        context, name = self.context(), _table_name(table)
+        return context.find_table(name) if context.look_up(name) else None
 
-    def _commit(self) -> None:
-        state = self.current.committed()
-        if self.file:
-            self.file.save(state)
-        self.current = self._committed = state
-        self._after_ddl = False
+    def scratch(self, state: Snapshot | None = None) -> "Session":
+        """A session on a private copy of what is committed or its own, or of `state`."""
+        if state is None:
+            storage = self.system.with_changes_of(self.transaction, self.number)
+            state = replace(self.current, storage=storage)
+        system = System(Snapshot(state.catalog, state.storage))
+        system.today, system.session_numbers = self.system.today, count(self.number)
+        other = Session(system, name=self.name, ansi_mode=self.ansi_mode)
+        other.user, other.autocommit = self.user, True
+        other._settings = Settings(state.database, state.ansi_dates)
+        if self.transaction and not self.ansi_mode:  # a commit would empty its temporary tables
+            other._open_transaction().depth = max(self.transaction.depth, 1)
+        return other
 
-    def context(self) -> Context:
-        return self._context("")
+    # Requests
 
-    def _context(self, sql: str) -> Context:
-        state = self.current
-        context = Context(
-            state.catalog,
-            state.database,
-            sql,
-            ansi_dates=state.ansi_dates,
-            ansi_mode=self.ansi_mode,
-            amp_count=self.amp_count,
-            user=self._monitor.ledger.user,
-        )
-        if self.today:
-            context = replace(context, now=datetime.combine(self.today, context.now.time()))
-        if state.catalog.checked_by_session:
-            self.current = replace(state, catalog=with_current_checks(context))
-        return replace(context, catalog=self.current.catalog)
+    def execute(self, sql: str, parameters: Sequence[Value] = ()) -> list[Result]:
+        """Run one request, and give a result for each of its statements.
 
-    def _results(self, sql: str, request: ast.Request, parameters: Sequence[Value]) -> list[Result]:
-        _require_parameters(request, parameters)
-        first = replace(self._context(sql), parameters=parameters)
-        if request.using:
-            first = with_using(first, request.using, [literal(value) for value in parameters])
-        results: list[Result] = []
-        for node in request.statements:
-            context = replace(first, database=self.database, ansi_dates=self.current.ansi_dates)
-            given = self._expanded(context, node, len(results) + 1)
-            if isinstance(node, ast.Explain) and len(given) != 1:  # that of a macro
-                words = [paragraph for result in given for paragraph in result.explanation]
-                given = [explain_result(words, [p for result in given for p in result.explained])]
-            results += given
-            self._note(given)
-        return results
+        The parameters are the values of its ? marks, or of its USING fields.
+        """
+        return self.request(sql, lambda request: request.execute(sql, parse(sql), parameters))
 
-    def _note(self, results: Sequence[Result]) -> None:
-        logged = self._monitor.log.current
-        for result in results:
-            logged.kind = result.activity
-            logged.rows += result.count
+    def execute_many(self, sql: str, rows: Sequence[Sequence[Value]]) -> list[Result]:
+        """Run a request for each row of parameters, all in one transaction.
 
-    def _expanded(self, context: Context, node: ast.Statement, number: int) -> list[Result]:
-        """The results of a statement, or of each statement in the macro that it runs."""
-        if not isinstance(node, ast.EndTransaction | ast.Rollback):
-            self._require_no_ddl(node.span)
-        context = replace(context, catalog=self.current.catalog)
-        if isinstance(node, ast.Locking) and not isinstance(node.statement, _PLANNED):
-            bind_locks(context, node.locks)  # with one session, a lock matters only to a plan
-            node = node.statement
-        call = node.statement if isinstance(node, ast.Explain) else node
-        if not isinstance(call, ast.Execute):
-            return [self._statement(context, node, number)]
-        if number > MAX_MACRO_STATEMENTS:
-            raise errors.TOO_COMPLEX(f"its macros run over {MAX_MACRO_STATEMENTS:,} statements.")
-        invocation, results = invoke(context, call), list[Result]()
-        with blamed_on(call, invocation.macro):
-            for inside, statement in invocation.statements:
-                if call is not node:
-                    if isinstance(statement, ast.BeginTransaction | ast.EndTransaction):
-                        continue
-                    statement = ast.Explain(statement, span=statement.span)
-                results += self._expanded(inside, statement, number + len(results))
-        return results
+        Each statement's last result comes back, with the total of its activity counts.
+        """
 
-    def _load(self, load: Load) -> Result:
-        self._require_no_ddl(None)
-        require_disabled(self.current.catalog, load.insert.table, "A bulk load")
-        plan, spools = plan_load(self._planner(), load)
-        outcome = self._run(add_locks(plan, self.in_transaction), spools)
-        result = Result(Activity.INSERT, outcome.count, (), outcome.profile)
-        self._note([result])
+        def run(request: Request) -> list[Result]:
+            run_row = partial(request.execute, sql, parsed := parse(sql))
+            return run_batch(partial(self.context, sql), parsed, rows, run_row, request.load)
+
+        return self.request(sql, run)
+
+    def load(self, table: str, data: TypedRows | pa.Table, definition: str = "") -> Result:
+        """Insert rows in bulk, matching columns by name. `definition` creates the table first."""
+
+        def run(request: Request) -> Result:
+            assert self.transaction is not None
+            if definition:
+                request.execute(definition, parse(definition))
+                self.transaction.after_ddl = False
+            context, name = self.context(), _table_name(table)
+            result = request.load(
+                bind_load(context, writable(context.find_table(name), "INSERT", name), data)
+            )
+            self.transaction.after_ddl = bool(definition)
+            return result
+
+        return self.request(f"/* A bulk load */ INSERT INTO {table}", run)
+
+    def request(self, text: str, work: Callable[[Request], _T]) -> _T:
+        """A failure undoes the whole transaction or, in ANSI mode, only its request."""
+        token = CancelToken(self.time_limit)
+        with self._busy, cancellable(token), self.system.scheduler.turn():
+            if self not in self.system.sessions:
+                raise errors.MISUSE("The connection is closed.")
+            if self._was_aborted:  # or it would go on, unaware, outside its transaction
+                self._was_aborted = False
+                raise errors.SESSION_ABORTED(hint="Its transaction was rolled back.")
+            transaction = self.transaction or self._open_transaction()
+            transaction.token = self._token = token
+            self._text, self.last_rollback = text, Rollback(0, 0)
+            logged = self.system.log.open(
+                text, self.number, self.user, self.database, self.amp_count
+            )
+            savepoint = transaction.savepoint()
+            try:
+                result = self._completed(work, transaction, savepoint, logged)
+            except BaseException as failure:
+                error = (
+                    failure if isinstance(failure, errors.Error) else _numbered(failure, self.user)
+                )
+                if self.ansi_mode and not self.autocommit and error.code not in _UNDO_ALL:
+                    self.last_rollback = transaction.roll_back_to(savepoint)
+                else:
+                    self._roll_back()
+                logged.close(error, self.last_rollback.seconds)
+                if error is failure or not isinstance(failure, Exception | KeyboardInterrupt):
+                    raise
+                raise error from failure
+            finally:
+                self._token = self._text = None
+            logged.close(None)
         return result
 
-    def _require_no_ddl(self, span: errors.Span | None) -> None:
-        if self._after_ddl:
-            hint = "Send CREATE, DROP and COLLECT as requests of their own, or just before ET."
-            raise errors.STATEMENT_AFTER_DDL(span=span, hint=hint)
+    def _completed(
+        self,
+        work: Callable[[Request], _T],
+        transaction: Transaction,
+        savepoint: Savepoint,
+        logged: LogEntry,
+    ) -> _T:
+        while True:
+            try:
+                result = work(request := Request(self, transaction, logged))
+            except StalePlanError:
+                transaction.roll_back_to(savepoint)  # it keeps its locks, and is planned again
+                continue
+            check_cancelled()  # past this point a commit stands
+            if request.ends_transaction:
+                self._commit(transaction)
+            return result
 
-    def _statement(self, context: Context, node: ast.Statement, number: int) -> Result:
-        match node:
-            case ast.BeginTransaction():
-                self._depth += 1
-            case ast.EndTransaction():
-                if not self.in_transaction:
-                    hint = "No transaction is open. A failure ends one."
-                    raise errors.STRAY_END_TRANSACTION(span=node.span, hint=hint)
-                self._depth -= 1
-            case ast.SetDatabase(name):
-                self.current = replace(self.current, database=context.find_database(name).name)
-            case ast.SetDateForm(ansi):
-                self.current = replace(self.current, ansi_dates=ansi)
-            case ast.SetQueryLogging(on, users):
-                if not users or USER in [context.find_database(user).name for user in users]:
-                    self._monitor.log.is_on = on
-            case ast.SetHelpStatistics(on):
-                self._helps_statistics = on
-            case ast.NoEffect(what):
-                note = f"{what} has no effect in tdsim."
-                return Result(Activity.NO_EFFECT, 0, (), Profile(), note=note)
-            case (
-                ast.Show()
-                | ast.Help()
-                | ast.HelpStatistics()
-                | ast.ShowStatistics()
-                | ast.Comment(text=None)
-            ):
-                return report(context, self.current.storage, node, self._logon)
-            case ast.Explain(statement):
-                return self._explanation(context, statement, number)
-            case _:
-                self._monitor.log.current.kind = activity_of(node)
-                plan, outputs = self.plan(context, node)
-                outcome = self._run(plan)
-                done = node.statement if isinstance(node, ast.Locking) else node
-                self._after_ddl |= isinstance(done, ast.Definition)
-                activity, columns = activity_of(node), _columns(outputs, outcome)
-                if isinstance(done, ast.Upsert) and outcome.counts and outcome.counts.inserted:
-                    activity = Activity.INSERT
-                result = Result(activity, outcome.count, columns, outcome.profile, plan=plan)
-                return replace(result, counts=outcome.counts, note=outcome.warning)
-        return Result(activity_of(node), 0, (), Profile())
+    def cancel(self, reason: errors.Error | None = None) -> None:
+        """Stop the request that is running or waiting. Any thread may call this."""
+        if token := self._token:
+            token.cancel(reason)
 
-    def _explanation(self, context: Context, node: ast.Statement, number: int) -> Result:
-        records = self.records or (OptimizerTrace() if self._helps_statistics else None)
-        planner = self._planner(self.scale, records)
-        plan, _ = self.plan(replace(context, catalog=planner.catalog), node, planner)
-        words = [*([what_if_notice(str(self.scale))] if self.scale else ()), *explain(plan, number)]
-        if records:
-            records.plans.append(plan)
-            words += recommended_statistics(records)
-        return explain_result(words, [plan])
+    # Transactions
 
-    def plan(
-        self, context: Context, node: ast.Statement, planner: Planner | None = None
-    ) -> tuple[Plan, tuple[Output, ...]]:
-        """EXPLAIN and execution both come here, and so get the same steps."""
-        planner = planner or self._planner()
-        outputs: tuple[Output, ...] = ()
-        locks: tuple[LockRequest, ...] = ()
-        if isinstance(node, ast.Locking):
-            locks, node = bind_locks(context, node.locks), node.statement
-        if isinstance(node, ast.Rollback):
-            plan = plan_change(planner, bind_abort(context, node))
-        elif isinstance(node, ast.Query):
-            query = bind_query(context, node)
-            plan, outputs = planner.query(query), query.outputs
-        elif isinstance(node, ast.Change):
-            change, firings = bind_change(context, node), FiredTriggers(context, node)
-            plan = plan_with_triggers(planner, change, firings)
-        elif isinstance(node, ast.Definition):
-            plan = plan_definition(planner, bind_definition(context, node))
-        else:
-            raise errors.NOT_SIMULATED("EXPLAIN of this statement", span=node.span)
-        return add_locks(plan, self.in_transaction, locks), outputs
+    def _open_transaction(self) -> Transaction:
+        self.transaction = Transaction(self.system, self.name, self.number, self._settings)
+        return self.transaction
 
-    def _planner(
-        self, scale: Scale | None = None, records: OptimizerTrace | None = None
-    ) -> Planner:
-        catalog, storage = self.current.catalog, self._monitor.storage(self.current)
-        if scale:
-            planner = Planner(*scaled(catalog, storage, scale), scale.amps, records)
-        else:
-            planner = Planner(catalog, storage.sample, self.amp_count, records)
-            planner.down = storage.down
-        planner.trusts = storage.holds
-        return planner
+    def commit(self) -> None:
+        """End the open transaction, if there is one, however deeply BT was nested."""
 
-    def _run(self, plan: Plan, spools: Mapping[Spool, Rows] | None = None) -> Outcome:
-        outcome = self._monitor.run(plan, self.current, spools)
-        self.current = self.current.having(outcome.catalog, outcome.storage)
-        return outcome
+        def end(request: Request) -> None:
+            request.commits = True
+
+        if self.transaction or self._was_aborted:
+            self.request("COMMIT" if self.ansi_mode else "END TRANSACTION", end)
+
+    def _commit(self, transaction: Transaction) -> None:
+        system, state = self.system, self.current
+        for table in state.catalog.temporary_tables:
+            if not table.preserve_rows and len(state.storage.stored(table)):
+                self._empty(transaction, table)
+        shared, volatile = self._view.divided(transaction.definitions)
+        catalog = shared.applied_to(system.committed.catalog)
+        storage = system.committed.storage
+        if transaction.journal:
+            storage = system.with_changes_of(transaction, self.number)
+        system.commit(
+            catalog.numbering_from(system.next_table_id) if shared.new else catalog, storage
+        )
+        self._view.volatile, self._settings = volatile, transaction.settings
+        transaction.end()
+        self.transaction = None
+
+    def _empty(self, transaction: Transaction, table: Table) -> None:
+        """A temporary table is materialized again, without rows, when it is next wanted."""
+        storage = self.current.storage
+        transaction.journal.append(TableRebuilt(table, storage))
+        transaction.publish(storage.drop(table, None))
+
+    def rollback(self) -> None:
+        with self._busy, self.system.scheduler.turn():
+            self._was_aborted = False
+            self._roll_back()
+
+    def _roll_back(self) -> None:
+        if transaction := self.transaction:
+            self.last_rollback = transaction.roll_back_to(transaction.start)
+            transaction.end()
+            self.transaction = None
+
+    def abort(self) -> None:
+        """Stop its request and undo its transaction, from another session or thread."""
+        self.cancel(reason := errors.SESSION_ABORTED())
+        with self.system.scheduler.turn():
+            if self.transaction and self._token:  # its own thread rolls it back
+                self.cancel(reason)
+                if waiter := self.transaction.waiter:
+                    waiter.wake()
+                self.system.scheduler.give_way()
+            elif self.transaction:
+                self._roll_back()
+                self._was_aborted = True
+
+    def commit_state(self, state: Snapshot) -> None:
+        """Take up other definitions and rows altogether, as a restore does."""
+        with self._busy, self.system.scheduler.turn():
+            self.system.require_at_rest("Nothing can be restored")
+            current = self.current
+            ledger = self.system.ledger(state, self.user)
+            if state.storage.amp_count == self.amp_count:
+                ledger.follow(current.catalog, current.storage)
+            ledger.follow(state.catalog, state.storage, within_limits=True)
+            shared, volatile = self._view.divided(
+                CatalogChange.between(current.catalog, state.catalog)
+            )
+            catalog = shared.applied_to(self.system.committed.catalog)
+            self.system.replace_state(catalog.numbering_from(state.catalog.next_id), state.storage)
+            self._view.volatile, self._settings = (
+                volatile,
+                Settings(state.database, state.ansi_dates),
+            )
+
+    # Logging on and off
+
+    def log_on(self, user: str = USER, *, ansi_mode: bool | None = None) -> None:
+        """End the session, and begin a new one on the same system."""
+        with self._busy, self.system.scheduler.turn():
+            self._log_off()
+            self._begin(user, self.ansi_mode if ansi_mode is None else ansi_mode)
+            self.use_database(self.current.catalog.databases[user.lower()].default_database or user)
+
+    def use_database(self, name: str) -> None:
+        """Set the default database, if there is such a one, without opening a transaction."""
+        if found := self.current.catalog.databases.get(name.lower()):
+            self._settings = replace(self._settings, database=found.name)
+
+    def _log_off(self) -> None:
+        """Its transaction is undone, and its temporary tables go."""
+        self.rollback()
+        if tables := self.current.catalog.temporary_tables:
+            transaction = self._open_transaction()
+            self._view.volatile = NO_CHANGE
+            for table in tables:
+                self._empty(transaction, table)
+            self._commit(transaction)
+
+    def close(self) -> None:
+        """The last session to leave closes the database file."""
+        self.abort()
+        with self._busy, self.system.scheduler.turn():
+            if self in self.system.sessions:
+                self._log_off()
+                self.system.sessions.remove(self)
+                if self.system.file and not self.system.sessions:
+                    self.system.file.close()
+
+
+_UNDO_ALL = {*errors.INTERRUPTIONS, errors.USER_ABORT.code, errors.ABORT_WITH_MESSAGE.code}
 
 
 def _table_name(text: str) -> ast.ObjectName:
@@ -400,39 +362,12 @@ def _table_name(text: str) -> ast.ObjectName:
     raise errors.NO_SUCH_OBJECT(text)
 
 
-def _require_amp_count(amps: int) -> None:
-    if type(amps) is not int or not 1 <= amps <= MAX_AMPS:
-        raise errors.MISUSE(f"The number of AMPs must be from 1 to {MAX_AMPS:,}.")
-
-
-def _require_parameters(request: ast.Request, parameters: Sequence[Value]) -> None:
-    if request.using and request.parameter_count:
-        raise errors.SYNTAX("A request has either USING or ? marks.", span=request.using[0].span)
-    if len(parameters) != (wanted := len(request.using) or request.parameter_count):
-        raise errors.PARAMETER_COUNT(hint=f"It takes {wanted}, and was given {len(parameters)}.")
-
-
-def _columns(outputs: Sequence[Output], outcome: Outcome) -> tuple[ResultColumn, ...]:
-    if outcome.answer is None:
-        return ()
-    return tuple(
-        ResultColumn(
-            o.column.name,
-            o.title,
-            o.column.type,
-            o.column.nullable,
-            outcome.answer.columns[o.column],
-        )
-        for o in outputs
-    )
-
-
-def _numbered(failure: BaseException) -> errors.Error:
+def _numbered(failure: BaseException, user: str) -> errors.Error:
     match failure:
         case KeyboardInterrupt():
             return errors.CANCELLED()
         case RecursionError():
             return errors.TOO_COMPLEX("it is nested too deeply.")
         case MemoryError():
-            return errors.NO_MORE_SPOOL(USER)
+            return errors.NO_MORE_SPOOL(user)
     return errors.BUG(f"{type(failure).__name__}: {failure}")

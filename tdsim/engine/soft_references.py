@@ -2,8 +2,9 @@
 
 from tdsim.amps.storage import Storage
 from tdsim.catalog.dictionary import Catalog
-from tdsim.executor.steps import run_plan
-from tdsim.plan.steps import Plan
+from tdsim.executor.context import ExecutionContext
+from tdsim.executor.plans import run_plan
+from tdsim.plan.requests import Plan
 from tdsim.planner.dml.constraints import validation_steps
 from tdsim.planner.queries import Planner
 
@@ -14,5 +15,6 @@ def with_keys_tested(catalog: Catalog, storage: Storage) -> Storage:
             planner = Planner(catalog, storage.sample, storage.amp_count)
             planner.down = storage.down
             plan = Plan(tuple(validation_steps(planner, table, (), keys)))
-            storage = run_plan(plan, catalog, storage).storage
+            run_plan(plan, context := ExecutionContext(catalog, storage))
+            storage = context.storage
     return storage

@@ -89,10 +89,12 @@ class Ledger:
 
     def _differing(self, catalog: Catalog, storage: Storage) -> set[int]:
         ids = {key[0] for key in _differences(self._storage.subtables, storage.subtables)}
+        if storage.session != self._storage.session:
+            ids.update(table.id for table in catalog.temporary_tables)
         return ids.union(_differences(self._catalog.tables, catalog.tables))
 
     def _charges(self, storage: Storage, table: Table | None) -> Charges:
-        if table is None or table.read_only:
+        if table is None or table.read_only or not storage.has(table):
             return {}
         size = table_bytes(storage, table)
         match table.lifetime:

@@ -18,6 +18,6 @@ def rewrite_rows(context: ExecutionContext, step: RewriteRows) -> int:
     old = storing.rows_at(subtable, subtable.every_position)
     rows = Rows(old.amps, dict(zip(step.columns, old.columns, strict=True)))
     values = [context.evaluate(value, rows) for value in step.values]
-    storing.create(context, table)
+    context.rebuild(table, context.storage.create(table))
     rowids = None if step.new_rowids else old.rowids
     return len(storing.add_rows(context, table, old.amps, values, rowids=rowids))

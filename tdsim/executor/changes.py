@@ -140,11 +140,10 @@ def delete(context: ExecutionContext, step: Delete) -> int:
 
 
 def _delete(context: ExecutionContext, step: Delete | Merge, positions: Ints) -> int:
-    if step.removed or step.table.secondary_indexes:
-        old = storing.rows_at(context.storage.get(step.table), positions)
-        storing.remove_entries(context, step.table, step.table.secondary_indexes, old)
-        capture(context, step.removed, old)
-    storing.remove_rows(context, step.table, positions)
+    old = storing.rows_at(context.storage.get(step.table), positions)
+    storing.remove_rows(context, step.table, positions, old)
+    storing.remove_entries(context, step.table, step.table.secondary_indexes, old)
+    capture(context, step.removed, old)
     return len(positions)
 
 
@@ -187,7 +186,7 @@ def build_index(context: ExecutionContext, step: BuildIndex) -> int:
     subtable = context.storage.get(step.table)
     context.counters.scan(subtable, step.table.row_bytes)
     context.counters.sort(Rows(subtable.amps(subtable.every_position), {}))
-    storing.create(context, step.table, step.index)
+    context.rebuild(step.table, context.storage.create(step.table, step.index))
     storing.add_entries(
         context, step.table, [step.index], storing.rows_at(subtable, subtable.every_position)
     )

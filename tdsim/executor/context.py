@@ -5,31 +5,85 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pyarrow as pa
 
+from tdsim.amps.journal import Entry, KeyTested, RowsChanged, TableRebuilt, undone
 from tdsim.amps.pool import in_batches
 from tdsim.amps.rows import Ints, Rows
+from tdsim.amps.segment import Segment
 from tdsim.amps.storage import Storage
 from tdsim.catalog.dictionary import Catalog
+from tdsim.catalog.tables import ForeignKey, SecondaryIndex, Table
 from tdsim.datatypes.hashing import row_hash
 from tdsim.executor.counters import StepCounters
+from tdsim.executor.locking import Locker, RowLocks
 from tdsim.executor.profile import MergeCounts
 from tdsim.executor.spool_guard import SpoolGuard
 from tdsim.expressions.evaluate import evaluate, select
-from tdsim.expressions.nodes import Column, Expr, Items, transform
+from tdsim.expressions.nodes import Column, Expr, Items, Parameter, has_parameters, transform
+from tdsim.plan.locks import LockRequest
 from tdsim.plan.steps import Spool
 
 
 class ExecutionContext:
-    def __init__(self, catalog: Catalog, storage: Storage, spool_guard: SpoolGuard) -> None:
-        self.spool_guard = spool_guard
+    def __init__(
+        self,
+        catalog: Catalog,
+        storage: Storage,
+        spool_guard: SpoolGuard | None = None,
+        journal: list[Entry] | None = None,
+        locker: Locker | None = None,
+        parameters: Callable[[Parameter], Expr] | None = None,
+    ) -> None:
         self.catalog = catalog
         self.storage = storage
-        self.before = storage
+        self.spool_guard = spool_guard or SpoolGuard(storage.amp_count, storage.down)
+        self.journal = [] if journal is None else journal
+        self.locker = locker
+        self.locks_rows = True
+        self.row_locks = RowLocks(None, {})
+        self.is_waiting = False  # then its storage is out of date, for others have gone on
+        self.parameters = parameters
         self.amp_count = storage.amp_count
         self.spools: dict[Spool, Rows] = {}
         self.worked = np.zeros(self.amp_count, bool)  # the AMPs that any earlier step used
         self.merged: MergeCounts | None = None
         self.warning: str | None = None
         self.transition_row: dict[Expr, Expr] = {}  # for which a row trigger is firing
+        self.begin_change()
+
+    def begin_change(self) -> None:
+        """Index upkeep may read tables as they are now, before the change that it follows."""
+        self.before, self._unchanged = self.storage, len(self.journal)
+
+    def wait_for(self, request: LockRequest) -> None:
+        assert self.locker is not None
+        self.is_waiting = True
+        self.storage, wait = self.locker.wait(request, self.storage)
+        self.is_waiting = False
+        self.before = undone(self.storage, self.journal[self._unchanged :])
+        self.counters.waits.append(wait)
+
+    # Every change to storage is journaled.
+
+    def insert(self, table: Table, index: SecondaryIndex | None, rows: Segment) -> None:
+        self.storage = self.storage.insert(table, index, rows)
+        self.journal.append(RowsChanged(table, index, rows, added=True))
+
+    def delete(
+        self, table: Table, index: SecondaryIndex | None, positions: Ints, rows: Segment
+    ) -> None:
+        self.storage = self.storage.delete(table, index, positions)
+        self.journal.append(RowsChanged(table, index, rows, added=False))
+
+    def rebuild(self, table: Table, storage: Storage) -> None:
+        """Go on to a storage in which some of a table's subtables are new or gone."""
+        self.journal.append(TableRebuilt(table, self.storage))
+        self.storage = storage
+
+    def note_test(self, table: Table, key: ForeignKey, failed: bool, every_row: bool) -> None:
+        faults = failed - self.storage.faults(table, key) * every_row
+        if faults:
+            self.storage = self.storage.with_more_faults(table, key, faults)
+            self.journal.append(KeyTested(table, key, faults))
 
     def start_step(self, counters: StepCounters) -> None:
         self.counters = counters
@@ -65,7 +119,12 @@ class ExecutionContext:
         return select([*map(self._filled, conditions)], rows.columns, len(rows), self.amp_count)
 
     def _filled(self, expr: Expr) -> Expr:
-        return transform(expr, self.transition_row.get) if self.transition_row else expr
+        return transform(expr, self._value) if has_parameters(expr) else expr
+
+    def _value(self, part: Expr) -> Expr | None:
+        if not isinstance(part, Parameter):
+            return None
+        return self.transition_row.get(part) or (self.parameters and self.parameters(part))
 
     def project(self, items: Items, rows: Rows) -> Rows:
         return Rows(rows.amps, {column: self.evaluate(expr, rows) for column, expr in items})

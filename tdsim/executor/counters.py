@@ -12,6 +12,7 @@ from tdsim.amps.rows import Amps, Ints, Rows
 from tdsim.amps.subtable import Subtable
 from tdsim.catalog.tables import row_bytes
 from tdsim.plan import costs
+from tdsim.plan.locks import LockWait
 from tdsim.plan.steps import AmpScope, JoinMethod
 
 
@@ -32,6 +33,7 @@ class StepCounters:
         self.blocks = np.zeros(amp_count)  # read or written, in tables and spools
         self.busy_seconds: npt.NDArray[np.float64] = np.zeros(amp_count)
         self.seconds = 0.0  # from the start of the step to its end
+        self.waits: list[LockWait] = []
 
     def _charge(self, seconds: npt.NDArray[Any]) -> None:
         """An operator ends when its busiest AMP does."""

@@ -21,7 +21,9 @@ def set_fallback(context: ExecutionContext, step: SetFallback) -> int | None:
             amps = keepers(own, context.amp_count)
             context.counters.send(own, amps, row_bytes)
             context.counters.write(subtable.emptied(), amps, np.unique(amps), row_bytes)
-        context.storage = context.storage.put(table, index, context.storage.stored(table, index))
+        context.rebuild(
+            table, context.storage.put(table, index, context.storage.stored(table, index))
+        )
     return len(context.storage.stored(table)) if table.fallback else None
 
 

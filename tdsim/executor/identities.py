@@ -1,7 +1,6 @@
 """Generates the values of an identity column."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -22,15 +21,14 @@ def numbered(context: ExecutionContext, table: Table, values: Sequence[pa.Array]
     at = next((at for at, column in enumerate(table.columns) if column.identity), None)
     if at is None or not row[at].null_count:
         return row
-    column, table = table.columns[at], context.catalog.tables[table.id]
+    column, issued = table.columns[at], context.storage.identities.get(table.id, 0)
     identity, lacking, count = column.identity, row[at].is_null(), row[at].null_count
     assert identity is not None
     # Otherwise numbers go out in the order of the rows' values, so that no design changes them.
     keys = row[len(table.columns) :] or row
     batch = pa.record_batch(keys, [str(place) for place in range(len(keys))]).filter(lacking)
     order = pc.sort_indices(batch, [(name, "ascending") for name in batch.schema.names])
-    turns = np.argsort(order.to_numpy()).astype(object) + table.identities_issued
-
+    turns = np.argsort(order.to_numpy()).astype(object) + issued
     first, last = identity.minimum, identity.maximum
     if identity.increment < 0:
         first, last = last, first
@@ -40,6 +38,5 @@ def numbered(context: ExecutionContext, table: Table, values: Sequence[pa.Array]
     later = first + (turns - room) % ((last - first) // identity.increment + 1) * identity.increment
     numbers = np.where(turns < room, identity.start + turns * identity.increment, later)
     row[at] = pc.replace_with_mask(row[at], lacking, from_integers(numbers, None, column.type))
-    issued = table.identities_issued + count
-    context.catalog = context.catalog.with_table(replace(table, identities_issued=issued))
+    context.storage = context.storage.with_identities(table, issued + count)
     return row

@@ -18,6 +18,7 @@ from tdsim.executor.changes import capture, computed
 from tdsim.executor.context import ExecutionContext
 from tdsim.executor.reading import distinct
 from tdsim.expressions.nodes import Aggregate
+from tdsim.plan.locks import Severity
 from tdsim.plan.steps import DeleteCopies, MergeTotals
 
 
@@ -35,6 +36,7 @@ class _Meeting:
         subtable = context.storage.get(index)
         self.keys = row_keys(index, amps, values, context.amp_count)
         wanted = distinct(self.keys)
+        context.row_locks.rows(index, None, wanted, Severity.WRITE)
         near = subtable.between(wanted, wanted)
         context.counters.search(subtable, amps_of(wanted), near, index.row_bytes)
         columns = [pa.array(np.concatenate([self.keys, subtable.keys(near)]))]
@@ -52,7 +54,7 @@ class _Meeting:
 def _remove(context: ExecutionContext, index: Table, positions: Ints) -> Segment:
     old = storing.rows_at(context.storage.get(index), positions)
     storing.remove_entries(context, index, index.secondary_indexes, old)
-    storing.remove_rows(context, index, positions)
+    storing.remove_rows(context, index, positions, old)
     return old
 
 

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from tdsim.amps.codes import narrow_span
 from tdsim.amps.rows import Ints, Rows, expand
+from tdsim.cancellation import check_cancelled
 from tdsim.datatypes.arrays import to_numpy
 from tdsim.datatypes.values import comparison_keys
 from tdsim.executor.context import ExecutionContext
@@ -142,6 +143,7 @@ def _matches(
 ) -> Iterator[tuple[Ints, Ints]]:
     tested = columns_of(joining.on)
     for lefts, rights in pairs:
+        check_cancelled()
         if joining.on:
             columns = _take(left.only(tested), lefts) | _take(right.only(tested), rights)
             passing = context.passing(joining.on, Rows(left.amps[lefts], columns))

@@ -25,6 +25,11 @@ class StepProfile:
         repr=False, compare=False
     )  # AMP by AMP; not part of the public surface
 
+    @property
+    def waited_for(self) -> tuple[str, ...]:
+        """Each lock that the step had to wait for, and who was in its way."""
+        return tuple(f"{lock}, behind {', '.join(names)}" for lock, names in self.work.waits)
+
 
 @dataclass(frozen=True)
 class Profile:

@@ -21,6 +21,7 @@ from tdsim.plan import costs, steps
 from tdsim.plan.steps import OneRow, Source, SpoolSource, Stored, TableSource
 
 _NO_POSITIONS = np.empty(0, np.int64)
+_WITHOUT_A_HASH = steps.AllRows | steps.RowCounts | steps.ValueRange | steps.PartitionMatch
 _ONE_ROW = Rows(np.zeros(1, np.int16), {})
 
 
@@ -127,6 +128,10 @@ class TableReader:
         return fetch(table, columns, self._by_rowid(table, amps, rowids))
 
     def _search(self, driver: Rows | None) -> Ints | None:
+        if isinstance(self.source.lookup, _WITHOUT_A_HASH) or (
+            self.source.index and not self.source.index.unique
+        ):
+            self.context.row_locks.table(self.source.table, self.source.only_partition)
         match self.source.lookup:
             case steps.AllRows() if self.is_partitioned and self.source.partitions:
                 return self._whole(self._partitions())
@@ -164,6 +169,7 @@ class TableReader:
                 if levels:
                     numbers = combined(*zip(*self._numbers(levels, driver), strict=True))
                     order = (numbers << PARTITION_SHIFT) | hashes
+                    self.context.row_locks.rows(self.source.table, None, order)
                     return self._between(distinct(storage_keys(driver.amps, order)))
                 return self._with_hashes(driver.amps, hashes)
             case steps.PartitionMatch(levels):
@@ -189,7 +195,10 @@ class TableReader:
 
     def _with_hashes(self, amps: Amps, hashes: Ints) -> Ints:
         if self.source.index is None and self.source.table.order_by_values is not None:
+            self.context.row_locks.table(self.source.table)
             return self._between(storage_keys(np.unique(amps), 0), LAST_KEY)  # not in hash order
+        locked = hashes | (self.source.only_partition or 0) << PARTITION_SHIFT
+        self.context.row_locks.rows(self.source.table, self.source.index, locked)
         keys = distinct(storage_keys(amps, hashes))
         if not self.is_partitioned:
             return self._between(keys)
@@ -205,6 +214,7 @@ class TableReader:
         )
 
     def _by_rowid(self, table: Subtable, amps: Amps, rowids: Ints) -> Ints:
+        self.context.row_locks.rows(self.source.table, None, rowids >> ROWID_SHIFT)
         found = table.find(amps, rowids)
         found = distinct(found[found >= 0])
         self.context.counters.search(table, amps, found, self.table_bytes, self.column_partitions)

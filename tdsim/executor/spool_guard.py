@@ -51,6 +51,7 @@ class SpoolGuard:
     def start(self, step: Step, counters: StepCounters) -> None:
         self._step = step
         self._run = self.steps.get(step) or self.steps.setdefault(step, StepRun(counters))
+        self._run.work = counters
         self._coming: list[tuple[float, float]] = []
         self._pairs: list[int] = []
 

@@ -24,14 +24,7 @@ from tdsim.datatypes.types import DataType
 from tdsim.executor.context import ExecutionContext
 from tdsim.executor.grouping import equality_codes
 from tdsim.executor.reading import distinct
-
-
-def create(context: ExecutionContext, table: Table, index: SecondaryIndex | None = None) -> None:
-    positions = index.columns if index else range(len(table.columns))
-    types = [table.columns[at].type for at in positions]
-    layout = () if index else (table.fixed_columns, table.partition_count, not table.primary_index)
-    empty = Subtable.empty(types, *layout)
-    context.storage = context.storage.put(table, index, empty)
+from tdsim.plan.locks import Severity
 
 
 def add_rows(
@@ -44,11 +37,11 @@ def add_rows(
 ) -> Segment:
     """Store rows in the table's own subtable, with new ids if they have none."""
     rows = _placed(context, table, amps, values, rowids)
-    _count_writes(context, table, None, rows.keys)
+    _write(context, table, None, rows.keys)
     rows = _without_duplicates(context, table, rows, skip_duplicates)
     if rowids is None:
         rows = replace(rows, rowids=context.storage.get(table).new_rowids(rows.keys))
-    context.storage = context.storage.insert(table, None, rows)
+    context.insert(table, None, rows)
     return rows
 
 
@@ -61,10 +54,10 @@ def update_rows(
 ) -> Segment:
     """Give stored rows new values. They keep their primary index value, and so their places."""
     rows = _placed(context, table, old.amps, values, old.rowids)
-    remove_rows(context, table, positions)
+    remove_rows(context, table, positions, old)
     if not table.unique_keys:
         _without_duplicates(context, table, rows, skip=False)
-    context.storage = context.storage.insert(table, None, rows)
+    context.insert(table, None, rows)
     return rows
 
 
@@ -102,16 +95,16 @@ def _without_duplicates(
     return rows
 
 
-def remove_rows(context: ExecutionContext, table: Table, positions: Ints) -> None:
-    subtable = context.storage.get(table)
-    _count_writes(context, table, None, subtable.keys(positions))
-    context.storage = context.storage.delete(table, None, positions)
+def remove_rows(context: ExecutionContext, table: Table, positions: Ints, old: Segment) -> None:
+    _write(context, table, None, old.keys)
+    context.delete(table, None, positions, old)
 
 
-def _count_writes(
+def _write(
     context: ExecutionContext, table: Table, index: SecondaryIndex | None, keys: Ints
 ) -> None:
-    """With FALLBACK, each change is also sent to the AMP that keeps the second copy."""
+    """Lock rows and count their writes. With FALLBACK, each is also sent to a second AMP."""
+    context.row_locks.rows(table, index, keys, Severity.WRITE)
     amps = places = amps_of(keys)
     if len(keys) > 1:  # rows with one hash lie together
         places = amps_of(keys.compress(np.append(True, keys[1:] != keys[:-1])))
@@ -192,7 +185,7 @@ def _entries(
         amps = amp_of(order, context.amp_count)
         context.counters.send(rows.amps, amps, table.entry_bytes(index))
     keys = storage_keys(amps, order)
-    _count_writes(context, table, index, np.sort(keys))
+    _write(context, table, index, np.sort(keys))
     return Segment(keys, rows.rowids, list(values.values()))
 
 
@@ -210,7 +203,7 @@ def add_entries(
             if len(_repeats(subtable, neighbours, entries, types, range(len(types)))):
                 hint = f"A value of ({', '.join(table.names(index.columns))}) would occur twice."
                 raise errors.DUPLICATE_SECONDARY_KEY(table.full_name, hint=hint)
-        context.storage = context.storage.insert(table, index, entries)
+        context.insert(table, index, entries)
 
 
 def remove_entries(
@@ -221,4 +214,4 @@ def remove_entries(
         positions = subtable.locate(entries.keys, entries.rowids)
         if (positions < 0).any():
             raise errors.BUG(f"index # {index.number} of {table.full_name} lacks an entry")
-        context.storage = context.storage.delete(table, index, positions)
+        context.delete(table, index, positions, entries)

@@ -65,7 +65,7 @@ class Dispatcher:
             hint = f"The last was {last.full_name}. WHEN can end a cycle."
             raise errors.CASCADE_TOO_DEEP(MAX_CASCADE, hint=hint)
         if not (isinstance(step, Insert) and step.moved):
-            self.context.before = self.context.storage
+            self.context.begin_change()
 
     def run_step(self, step: TriggerStep) -> int | None:
         if isinstance(step, Fire):

@@ -1,11 +1,9 @@
 """What EXPLAIN adds to a plan when the session has asked for it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from tdsim.catalog.tables import Positions, Table
 from tdsim.explain.layout import Paragraph
-from tdsim.planner.trace import OptimizerTrace
-from tdsim.planner.usage import missing_statistics
 from tdsim.syntax.keywords import quoted
 
 
@@ -22,9 +20,9 @@ def collect_text(table: Table, *targets: Positions) -> str:
     return f"COLLECT STATISTICS {listed} ON {full_name(table)}"
 
 
-def recommended_statistics(records: OptimizerTrace) -> Iterator[Paragraph]:
+def recommended_statistics(missing: Mapping[tuple[Table, Positions], bool]) -> Iterator[Paragraph]:
     """For DIAGNOSTIC HELPSTATS."""
-    if missing := missing_statistics(records):
+    if missing:
         yield Paragraph("", "BEGIN RECOMMENDED STATS FOR FINAL PLAN ->")
         for (table, columns), sure in missing.items():
             yield Paragraph("", f'-- "{collect_text(table, columns)}"', wraps=False)

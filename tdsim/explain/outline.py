@@ -1,8 +1,10 @@
 """Numbers a plan's steps. Neighbours that do not depend on each other share a number."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tdsim.plan import steps
+from tdsim.plan.requests import Plan
 from tdsim.plan.steps import Step, TableSource
 
 _MAY_OVERLAP = (steps.Retrieve, steps.Join, steps.Sum, steps.Insert, steps.Update, steps.Delete)
@@ -20,11 +22,24 @@ def in_parallel(plan: Sequence[Step]) -> list[list[Step]]:
     return groups
 
 
-def step_numbers(plan: Sequence[Step]) -> dict[Step, str]:
+def numbered_on(parts: Sequence[Plan]) -> list[Plan]:
+    """A request's statements, each numbering its steps and spools on from the one before."""
+    found = list(parts[:1])
+    for plan in parts[1:]:
+        last = found[-1]
+        spools = {spool for step in last.steps for spool in _spools(step)}
+        steps_before = last.steps_before + len(in_parallel(last.steps))
+        found.append(
+            replace(plan, steps_before=steps_before, spools_before=last.spools_before + len(spools))
+        )
+    return found
+
+
+def step_numbers(plan: Plan) -> dict[Step, str]:
     """As in "3", or "4.2" for the second of the steps that run in parallel as step 4."""
     return {
         step: f"{number}.{place}" if group[1:] else str(number)
-        for number, group in enumerate(in_parallel(plan), 1)
+        for number, group in enumerate(in_parallel(plan.steps), plan.steps_before + 1)
         for place, step in enumerate(group, 1)
     }
 

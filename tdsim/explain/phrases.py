@@ -9,6 +9,7 @@ from tdsim.explain.outline import in_parallel
 from tdsim.expressions.nodes import Call, Column, Expr
 from tdsim.expressions.sql_text import sql_text
 from tdsim.plan import steps
+from tdsim.plan.requests import Plan
 from tdsim.plan.steps import (
     AmpScope,
     Estimate,
@@ -62,19 +63,21 @@ def confidence(estimate: Estimate) -> str:
 class Spools:
     """Numbers a plan's spools: the answer is Spool 1, and the rest follow as they appear."""
 
-    def __init__(self, plan: steps.Plan) -> None:
+    def __init__(self, plan: Plan) -> None:
         self.answer = plan.answer.spool if plan.answer else None
         self.last_uses = plan.last_uses()
-        self.steps = {s: n for n, group in enumerate(in_parallel(plan.steps), 1) for s in group}
+        groups = enumerate(in_parallel(plan.steps), plan.steps_before + 1)
+        self.steps = {step: number for number, group in groups for step in group}
+        self._first = plan.spools_before + 1
         self.targets = {
             step.target.spool: step.target
             for step in plan.steps
             if isinstance(step, steps.Retrieve | steps.Join)
         }
-        self._numbers = {self.answer: 1} if self.answer else {}
+        self._numbers = {self.answer: self._first} if self.answer else {}
 
     def name(self, spool: Spool) -> str:
-        return f"Spool {self._numbers.setdefault(spool, len(self._numbers) + 1)}"
+        return f"Spool {self._numbers.setdefault(spool, len(self._numbers) + self._first)}"
 
 
 class Phrases:

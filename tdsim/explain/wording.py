@@ -1,6 +1,6 @@
 """One paragraph for each step."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import assert_never
 
@@ -12,8 +12,10 @@ from tdsim.explain.triggers import trigger_paragraphs, trigger_sentences
 from tdsim.expressions.build import is_nullable
 from tdsim.expressions.nodes import Call, Expr
 from tdsim.plan import steps
-from tdsim.plan.logical import JoinKind, Severity
-from tdsim.plan.steps import JoinMethod, OneRow, Plan, SpoolSource, TableSource, TriggerStep
+from tdsim.plan.locks import LockRequest, Severity
+from tdsim.plan.logical import JoinKind
+from tdsim.plan.requests import Plan
+from tdsim.plan.steps import JoinMethod, OneRow, SpoolSource, TableSource, TriggerStep
 
 _METHODS = {
     JoinMethod.MERGE: "merge join",
@@ -29,19 +31,25 @@ _SEVERITIES = {s: s.name.lower() for s in Severity} | {Severity.EXCLUSIVE: "excl
 _UNTIMED = steps.TakeTop | steps.StatFunction | steps.Sampling | steps.EndFiring
 
 
-def explain(plan: Plan, statement: int = 1) -> list[Paragraph]:
-    return _worded(plan, statement, Spools(plan))
+def explain(parts: Sequence[Plan], statements: Sequence[int]) -> list[Paragraph]:
+    """A request's steps, and then how each of its numbered statements ends."""
+    spools = [Spools(plan) for plan in parts]
+    found = [each for pair in zip(parts, spools, strict=True) for each in _worded(*pair)]
+    endings = list(map(_ending, parts, spools, statements))
+    if seconds := sum(step.seconds for plan in parts for step in plan.steps):
+        endings[-1] += f"  The total estimated time is {duration(seconds)}."
+    return [*found, *(Paragraph("" if at else "->", text) for at, text in enumerate(endings))]
 
 
 def spool_names(plan: Plan) -> Spools:
     """As EXPLAIN numbers them, which is in the order that it mentions them."""
-    _worded(plan, 1, spools := Spools(plan))
+    _worded(plan, spools := Spools(plan))
     return spools
 
 
-def _worded(plan: Plan, statement: int, spools: Spools) -> list[Paragraph]:
+def _worded(plan: Plan, spools: Spools) -> list[Paragraph]:
     found: list[Paragraph] = []
-    for number, group in enumerate(in_parallel(plan.steps), 1):
+    for number, group in enumerate(in_parallel(plan.steps), plan.steps_before + 1):
         opening = {1: "First, we", 2: "Next, we"}.get(number, "We")
         if isinstance(group[0], steps.EndTransaction):
             opening = "Finally, we"
@@ -51,16 +59,17 @@ def _worded(plan: Plan, statement: int, spools: Spools) -> list[Paragraph]:
         found.append(Paragraph(f"{number})", f"{opening} execute the following steps in parallel."))
         for place, step in enumerate(group, 1):
             found += _paragraph(Phrases(step, spools), place, "We", depth=2)
+    return found
+
+
+def _ending(plan: Plan, spools: Spools, statement: int) -> str:
     if plan.answer is None:
-        closing = "No rows are returned to the user"
+        what = "No rows are returned"
     elif any(isinstance(step, steps.Retrieve) and step.direct for step in plan.steps):
-        closing = "The row is sent directly back to the user"
+        what = "The row is sent directly back"
     else:
-        closing = "The contents of Spool 1 are sent back to the user"
-    closing += f" as the result of statement {statement}."
-    if seconds := sum(step.seconds for step in plan.steps):
-        closing += f"  The total estimated time is {duration(seconds)}."
-    return [*found, Paragraph("->", closing)]
+        what = f"The contents of {spools.name(plan.answer.spool)} are sent back"
+    return f"{what} to the user as the result of statement {statement}."
 
 
 def _paragraph(say: Phrases, number: int, opening: str, depth: int = 1) -> Iterator[Paragraph]:
@@ -164,15 +173,19 @@ def _sentences(say: Phrases) -> Iterator[str]:
 
 
 def _lock(step: steps.Lock) -> str:
-    locks = [f"lock {t.full_name} in TD_MAP1 for {_SEVERITIES[s]}" for t, s, _ in step.locks]
+    def locking(lock: LockRequest) -> str:
+        database, name = lock.target[:2]
+        subject = f"{database}.{name} in TD_MAP1" if name else f"data base {database}"
+        return f"lock {subject} for {_SEVERITIES[lock.severity]}"
+
     if step.reserved_row_hash:
-        table, _, partition = step.locks[0]
-        where = " in a single partition" if partition else " in all partitions"
-        where = where if table.partition_count else ""
-        return f"{locks[0]} on a reserved RowHash{where} to prevent global deadlock."
+        (lock,) = step.locks
+        where = " in a single partition" if lock.target.partition else " in all partitions"
+        where *= step.partitioned
+        return f"{locking(lock)} on a reserved RowHash{where} to prevent global deadlock."
     *others, last = (
-        text + (" on a single partition" if lock.partition else "")
-        for text, lock in zip(locks, step.locks, strict=True)
+        locking(lock) + " on a single partition" * bool(lock.target.partition)
+        for lock in step.locks
     )
     return f"{', we '.join(others)}, and we {last}." if others else f"{last}."
 

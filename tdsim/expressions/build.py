@@ -24,7 +24,7 @@ from tdsim.expressions.constant_folding import (
     try_cast,
 )
 from tdsim.expressions.function import Function, Nulls, WrongArguments
-from tdsim.expressions.nodes import Call, Column, Expr, Literal, is_random
+from tdsim.expressions.nodes import Call, Column, Expr, Literal, Parameter, is_random
 from tdsim.expressions.registry import lookup
 from tdsim.expressions.signatures import as_number, common_type
 from tdsim.expressions.time_literals import clock
@@ -215,6 +215,8 @@ def is_nullable(expr: Expr) -> bool:
         return expr.nullable
     if isinstance(expr, Literal):
         return expr.value is None
+    if isinstance(expr, Parameter):
+        return True
     nulls = lookup(expr.name).nulls
     if nulls in (Nulls.NEVER, Nulls.SOMETIMES, Nulls.UNRELATED):
         return nulls is not Nulls.NEVER

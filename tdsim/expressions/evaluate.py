@@ -7,10 +7,11 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 
+from tdsim.cancellation import check_cancelled
 from tdsim.datatypes.arrays import Vector, spread, take, truths
 from tdsim.datatypes.values import to_arrow
 from tdsim.errors import BUG, DataError
-from tdsim.expressions.nodes import Column, Expr, Literal, conjuncts
+from tdsim.expressions.nodes import Column, Expr, Literal, Parameter, conjuncts
 from tdsim.expressions.registry import lookup
 
 
@@ -81,6 +82,9 @@ class _Rows:
             if expr not in self.taken:
                 self.taken[expr] = take(self.batch[expr], self.positions)
             return self.taken[expr]
+        if isinstance(expr, Parameter):  # the planner may be trying a condition on a histogram
+            raise DataError(BUG.code, f"{expr.name} has no value yet.")
+        check_cancelled()
         kernel = lookup(expr.name).kernel
         if kernel is None:
             raise BUG(f"{expr.name} should have been rewritten")

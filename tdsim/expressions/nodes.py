@@ -1,4 +1,4 @@
-"""The three kinds of expression, and the one walk over them."""
+"""The four kinds of expression, and the one walk over them."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -58,6 +58,25 @@ class Literal:
 
 
 @dataclass(frozen=True)
+class Parameter:
+    """A value that is known only when the plan runs, and is the same for all rows of a step.
+
+    It is a ? or a field of USING, CURRENT_DATE or USER, or a column of a row trigger's row. So a
+    plan can be kept, and run again with other values.
+    """
+
+    name: str  # as EXPLAIN shows it
+    type: DataType
+    number: int | None = None  # a mark's position, a clock's precision, or a trigger column's id
+    depth: ClassVar[int] = 0
+    operations: ClassVar[int] = 0
+
+    @property
+    def columns(self) -> frozenset[Column]:
+        return frozenset()
+
+
+@dataclass(frozen=True)
 class Call:
     """An operator or function, by its name in the registry, with arguments already converted."""
 
@@ -87,6 +106,10 @@ class Call:
         return columns_of(self.args)
 
     @cached_property
+    def has_parameters(self) -> bool:
+        return any(map(has_parameters, self.args))
+
+    @cached_property
     def _hash(self) -> int:
         return hash((self.name, self.args))
 
@@ -94,7 +117,7 @@ class Call:
         return self._hash
 
 
-Expr: TypeAlias = Column | Literal | Call
+Expr: TypeAlias = Column | Literal | Parameter | Call
 
 TRUE = Literal(True, BOOLEAN)
 FALSE = Literal(False, BOOLEAN)
@@ -136,6 +159,10 @@ Items: TypeAlias = tuple[tuple[Column, Expr], ...]
 
 def columns_of(exprs: Iterable[Expr | Aggregate]) -> frozenset[Column]:
     return frozenset().union(*(expr.columns for expr in exprs))
+
+
+def has_parameters(expr: Expr) -> bool:
+    return expr.has_parameters if isinstance(expr, Call) else isinstance(expr, Parameter)
 
 
 def in_order(columns: Iterable[Column]) -> tuple[Column, ...]:

@@ -252,7 +252,6 @@ _INTERNAL = (
              written=("{1}",), precedence=Precedence.SIGN),
     Function("NULL ON ERROR", _ONE, typed.last_argument, logic.null_on_error,
              nulls=Nulls.SOMETIMES, written=("{}",)),
-    Function("TRANSITION VALUE", _TWO, None, None, nulls=Nulls.SOMETIMES, foldable=False),
 )
 
 _NOT_SIMULATED = frozenset((

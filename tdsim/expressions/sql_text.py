@@ -14,9 +14,8 @@ from tdsim.datatypes.values import Value, iso_text, to_arrow
 from tdsim.errors import Error
 from tdsim.expressions.build import call, literal
 from tdsim.expressions.function import Precedence
-from tdsim.expressions.nodes import Call, Column, Expr, Literal
+from tdsim.expressions.nodes import Call, Column, Expr, Literal, Parameter
 from tdsim.expressions.registry import lookup
-from tdsim.expressions.transitions import TRANSITION_VALUE
 
 _IMPLICIT = ("CONVERT", "RELABEL", "COMPARED AS FLOAT")
 _TRUTHS: dict[Value, str] = {True: "1=1", False: "1=0", None: "1 = NULL"}
@@ -99,8 +98,8 @@ class _Writer:
             return _Written(self.name_of(expr))
         if isinstance(expr, Literal):
             return _constant(expr)
-        if expr.name == TRANSITION_VALUE and isinstance(label := expr.args[0], Literal):
-            return _Written(str(label.value))
+        if isinstance(expr, Parameter):
+            return _Written(expr.name)
         if expr.name == "WITH SUBJECT" and isinstance(function := expr.args[0], Literal):
             return self.write(Call(str(function.value), expr.args[2:], expr.type))
         if expr.name.startswith("STRICT "):  # the session's mode says so, and SQL cannot

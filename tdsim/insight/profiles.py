@@ -11,7 +11,8 @@ from tdsim.explain.outline import step_numbers
 from tdsim.explain.wording import spool_names
 from tdsim.insight.step_summaries import Summarizer, expressions
 from tdsim.plan import steps
-from tdsim.plan.steps import AmpScope, Confidence, Geography, Plan, Spool, Step
+from tdsim.plan.requests import Plan
+from tdsim.plan.steps import AmpScope, Confidence, Geography, Spool, Step
 
 BAD_ESTIMATE = 10  # times too many or too few
 FEW_ROWS = 100  # below which no estimate, skew or product does harm
@@ -99,7 +100,7 @@ class PlanReport:
 
 
 def report(plan: Plan, profile: Profile) -> PlanReport:
-    names, numbers = spool_names(plan), step_numbers(plan.steps)
+    names, numbers = spool_names(plan), step_numbers(plan)
     summarizer, reports, roots = Summarizer(names.name), list[StepReport](), list[StepReport]()
     for step, did in zip(plan.steps, profile.steps, strict=True):
         wanted = set(step.spools_read())

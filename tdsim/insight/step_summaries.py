@@ -1,6 +1,7 @@
 """Steps in plain words: a line each, where EXPLAIN takes a paragraph."""
 
 from collections.abc import Callable, Iterable
+from typing import assert_never
 
 from tdsim.catalog.tables import SecondaryIndex, Table
 from tdsim.explain.layout import counted
@@ -71,8 +72,12 @@ class Summarizer:
     def _words(self, step: Step) -> str:
         match step:
             case steps.Lock(locks, reserved):
-                names = ", ".join(dict.fromkeys(lock.table.name for lock in locks))
+                names = ", ".join(
+                    dict.fromkeys(lock.target.name or lock.target.database for lock in locks)
+                )
                 return f"queue for the lock on {names}" if reserved else f"lock {names}"
+            case steps.ReferenceTest(source, table):
+                return f"test a soft foreign key of {table.name} on {self._source(source)}"
             case steps.EndTransaction():
                 return "end the transaction"
             case steps.Retrieve(TableSource(table=table, lookup=steps.Probe(()))):
@@ -113,7 +118,14 @@ class Summarizer:
                 return "set values in the new row"
             case steps.EndFiring(routine):
                 return f"end the trigger {routine.trigger.name}"
-            case steps.Writing():
+            case (
+                steps.Insert()
+                | steps.Update()
+                | steps.Delete()
+                | steps.Merge()
+                | steps.DeleteCopies()
+                | steps.MergeTotals()
+            ):
                 return self._change(step)
             case steps.CreateSubtable(table):
                 return f"create {table_name(table)}"
@@ -125,7 +137,14 @@ class Summarizer:
                 return f"drop {index_name(table, index) if index else table_name(table)}"
             case steps.SaveStatistics():
                 return f"save statistics on {step.table.name}"
-        return "update the dictionary"
+            case steps.SetFallback(table):
+                return (
+                    f"{'build' if table.fallback else 'drop'} the fallback copies of {table.name}"
+                )
+            case steps.UpdateDictionary():
+                return "update the dictionary"
+            case _:
+                assert_never(step)
 
     def _source(self, source: Source) -> str:
         if isinstance(source, SpoolSource):

@@ -59,8 +59,8 @@ class Reasons:
 def trace_planning(session: Session, explain_request: str) -> OptimizerTrace:
     """Plan a request, on a copy so that even a failure leaves a transaction open."""
     scratch = session.scratch()
-    scratch.scale = session.scale
-    scratch.records = records = OptimizerTrace()
+    scratch.diagnostics.scale = session.diagnostics.scale
+    scratch.diagnostics.trace = records = OptimizerTrace()
     scratch.execute(explain_request)
     return records
 

@@ -8,7 +8,7 @@ outer references: those that it takes from the query around it.
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from enum import IntEnum, StrEnum, auto
+from enum import StrEnum
 from functools import cached_property
 from typing import ClassVar, TypeAlias
 
@@ -309,19 +309,6 @@ def _union(sets: Iterable[Columns]) -> Columns:
     return frozenset[Column]().union(*sets)
 
 
-class Severity(IntEnum):
-    ACCESS = auto()
-    READ = auto()
-    WRITE = auto()
-    EXCLUSIVE = auto()
-
-
-@dataclass(frozen=True)
-class LockRequest:
-    table: Table | None  # None is whatever the statement reads
-    severity: Severity
-
-
 @dataclass(frozen=True)
 class Output:
     """A column of a query's answer."""
@@ -340,7 +327,6 @@ class Query:
     block: Block  # its outputs are the answer's columns, then any that only the order needs
     outputs: tuple[Output, ...]
     order: tuple[SortKey, ...] = ()
-    locks: tuple[LockRequest, ...] = ()  # that its views ask for
 
 
 @dataclass(frozen=True, kw_only=True)

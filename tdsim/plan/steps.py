@@ -12,7 +12,8 @@ from tdsim.catalog.objects import Trigger
 from tdsim.catalog.statistics import Options, Statistic
 from tdsim.catalog.tables import Check, ForeignKey, SecondaryIndex, Table
 from tdsim.expressions.nodes import Column, Expr, Items, Literal
-from tdsim.plan.logical import Grouping, JoinKind, LockRequest, Severity, SortKey, WindowFunction
+from tdsim.plan.locks import LockRequest
+from tdsim.plan.logical import Grouping, JoinKind, SortKey, WindowFunction
 
 
 class AmpScope(IntEnum):
@@ -129,6 +130,11 @@ class TableSource:
     partitions: SurvivingPartitions | None = None
     view: str | None = None  # through which the query named it
     bit_map: SpooledRowIds | None = None  # a NUSI's row ids count only if they are here too
+
+    @property
+    def only_partition(self) -> int | None:
+        numbers = self.partitions.numbers if self.partitions else ()
+        return numbers[0] if len(numbers) == 1 else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -466,18 +472,11 @@ class UpdateDictionary(_Step):
     warning: str | None = None
 
 
-class TableLock(NamedTuple):
-    table: Table
-    severity: Severity
-    partition: int | None = None  # if the request touches only this one
-
-
 @dataclass(frozen=True, eq=False)
 class Lock(_Step):
-    """With one session nothing waits for a lock, but plans show what Teradata would take."""
-
-    locks: tuple[TableLock, ...]
-    reserved_row_hash: bool
+    locks: tuple[LockRequest, ...]
+    reserved_row_hash: bool  # it takes only the proxy lock that comes before one of them
+    partitioned: bool = False  # that one's table
 
 
 @dataclass(frozen=True, eq=False)
@@ -557,38 +556,3 @@ Step: TypeAlias = (
     | UpdateDictionary
     | EndTransaction
 )
-
-
-@dataclass(frozen=True)
-class IndexRejection:
-    """Why a join or hash index did not qualify."""
-
-    index: str
-    reason: str
-
-
-@dataclass(frozen=True)
-class Plan:
-    steps: tuple[Step, ...]
-    answer: Target | None = None
-    counted: Step | None = None  # the step whose rows are the activity count
-    rejections: tuple[IndexRejection, ...] = ()
-    locks: tuple[LockRequest, ...] = ()  # that views ask for
-    merged: tuple[Step | None, ...] = ()  # the insert, update and delete of a MERGE that is split
-
-    def __post_init__(self) -> None:
-        # Parts of a plan may share steps. Those run once, when they are first needed.
-        object.__setattr__(self, "steps", tuple(dict.fromkeys(self.steps)))
-
-    def last_uses(self) -> dict[Spool, Step]:
-        """The step after which each spool can be released."""
-        last: dict[Spool, Step] = {}
-        for at, step in enumerate(self.steps):
-            last |= dict.fromkeys(step.spools_read(), step)
-            if isinstance(step, Repeat):
-                loop = self.steps[self.steps.index(step.back_to) : at + 1]
-                refilled = {spool for inner in loop for spool in inner.spools_filled()}
-                last |= {
-                    s: step for inner in loop for s in inner.spools_read() if s not in refilled
-                }
-        return last

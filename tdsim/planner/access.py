@@ -7,8 +7,16 @@ from itertools import pairwise, product
 from math import prod
 
 from tdsim.catalog.tables import Positions, SecondaryIndex
-from tdsim.expressions.nodes import Call, Column, Expr, Literal, columns_of, in_order
-from tdsim.expressions.transitions import is_fixed_by_firing
+from tdsim.expressions.nodes import (
+    Call,
+    Column,
+    Expr,
+    Literal,
+    columns_of,
+    has_parameters,
+    in_order,
+    is_random,
+)
 from tdsim.plan import costs
 from tdsim.plan.logical import TableInput
 from tdsim.plan.steps import (
@@ -228,7 +236,7 @@ class TableAccess:
         return self._search_cost(searches, rows)
 
     def _probe(self, positions: Positions) -> tuple[Probe, tuple[Expr, ...]] | None:
-        if found := self._transition_probe(positions):
+        if found := self._parameter_probe(positions):
             return found
         subjects = [own_subject(column) for column in self.occurrence.at(positions)]
         domains = [self.restrictions.domains.get(subject) for subject in subjects]
@@ -241,14 +249,15 @@ class TableAccess:
         terms = tuple(term for subject in subjects for term in self.restrictions.terms[subject])
         return Probe(tuple(product(*lists))), terms
 
-    def _transition_probe(self, positions: Positions) -> tuple[Probe, tuple[Expr, ...]] | None:
-        """In a row trigger, a key may come from the row for which it fires."""
+    def _parameter_probe(self, positions: Positions) -> tuple[Probe, tuple[Expr, ...]] | None:
+        """A key need not be known until the step runs: it is hashed then."""
         given = {
             hash_source(own): (value, term)
             for term in self.conditions
             if isinstance(term, Call) and term.name == "="
             for own, value in (term.args, term.args[::-1])
-            if isinstance(value, Literal) or is_fixed_by_firing(value)
+            if isinstance(value, Literal)
+            or (has_parameters(value) and not (value.columns or is_random(value)))
         }
         pairs = [given[column] for column in self.occurrence.at(positions) if column in given]
         if len(pairs) < len(positions) or all(isinstance(value, Literal) for value, _ in pairs):

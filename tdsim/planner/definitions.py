@@ -11,13 +11,13 @@ from tdsim.catalog.tables import SecondaryIndex, Table
 from tdsim.expressions.nodes import Expr
 from tdsim.plan import costs
 from tdsim.plan.logical import TableInput
+from tdsim.plan.requests import Plan
 from tdsim.plan.steps import (
     AmpScope,
     BuildIndex,
     CreateSubtable,
     DropSubtable,
     Insert,
-    Plan,
     RewriteRows,
     SetFallback,
     Step,
@@ -86,11 +86,12 @@ def _alter(planner: Planner, change: Altered) -> Iterator[Step]:
     tester = Planner(change.catalog.with_table(table), estimator.tables.sample, estimator.amp_count)
     tester.down = planner.down
     # What was known of a soft key may not hold of its columns as they now are.
-    soft = [key for key in table.foreign_keys if not key.enforced]
+    retests = table.columns != old.columns
+    soft = [key for key in table.foreign_keys if retests and not key.enforced]
     keys = dict.fromkeys((*change.foreign_keys, *soft))
     yield from validation_steps(tester, table, change.checks, keys)
     for child, key in tester.catalog.references_to(table):
-        if not key.enforced and child is not table:
+        if retests and not key.enforced and child is not table:
             yield from validation_steps(tester, child, (), [key])
 
 

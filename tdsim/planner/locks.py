@@ -1,10 +1,22 @@
-"""Frames a plan with its lock steps and END TRANSACTION."""
+"""Makes one plan of a request's statements: its table locks first, and one END TRANSACTION last.
 
-from collections.abc import Iterator, Sequence
+    UPDATE stock SET units = 0 WHERE shelf = 3      lock stock for write, in a step of its own
+    UPDATE stock SET units = 0 WHERE id = 7         no lock step: the UPDATE locks one row hash
+
+A step on all AMPs needs its tables locked beforehand. A step on a few AMPs locks each row hash as
+it reaches it (executor/locking.py), which no plan shows.
+"""
+
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
+from tdsim.catalog.changes import CatalogChange, means_the_same
+from tdsim.catalog.dictionary import Catalog, Database
+from tdsim.catalog.objects import Trigger
 from tdsim.catalog.tables import Table
-from tdsim.plan.logical import LockRequest, Severity
+from tdsim.plan.locks import LockingModifier, LockRequest, LockTarget, Severity
+from tdsim.plan.requests import Plan, RequestPlan
 from tdsim.plan.steps import (
     AmpScope,
     BuildIndex,
@@ -13,11 +25,10 @@ from tdsim.plan.steps import (
     DropSubtable,
     EndTransaction,
     Lock,
-    Plan,
+    Merge,
     RewriteRows,
     SetFallback,
     Step,
-    TableLock,
     TableSource,
     Update,
     UpdateDictionary,
@@ -25,60 +36,153 @@ from tdsim.plan.steps import (
 )
 
 
-def _table_locks(step: Step) -> Iterator[TableLock]:
-    """A step on a few AMPs locks row hashes as it goes, which no plan shows."""
-    if isinstance(step, CreateSubtable | BuildIndex | DropSubtable | RewriteRows | SetFallback):
-        yield TableLock(step.table, Severity.EXCLUSIVE)
-    elif step.amp_scope is AmpScope.ALL:
-        read = [source for source in step.sources() if isinstance(source, TableSource)]
-        if isinstance(step, WritingStep):
-            in_place = isinstance(step, Update | Delete) and read and read[0].table is step.table
-            yield TableLock(step.table, Severity.WRITE, _partition(read[0]) if in_place else None)
-        yield from (TableLock(source.table, Severity.READ, _partition(source)) for source in read)
+class _Need(NamedTuple):
+    table: Table
+    severity: Severity
+    partition: int | None = None  # if only this one is touched
+    nowait: bool = False
+
+    def __or__(self, other: "_Need") -> "_Need":
+        partition = self.partition if self.partition == other.partition else None
+        return _Need(
+            self.table, max(self.severity, other.severity), partition, self.nowait or other.nowait
+        )
 
 
-def _partition(source: TableSource) -> int | None:
-    numbers = source.partitions.numbers if source.partitions else ()
-    return numbers[0] if len(numbers) == 1 else None
-
-
-def _covered(request: LockRequest, locked: list[Table]) -> list[Table]:
-    """A lock that is asked for on a table also goes for the indexes that are read in its place."""
-    if request.table is None:
-        return locked
-    indexes = (table for table in locked if table.query and table.query.reads(request.table.id))
-    return [request.table, *indexes]
-
-
-def add_locks(plan: Plan, in_transaction: bool, requested: Sequence[LockRequest] = ()) -> Plan:
-    held: dict[int, TableLock] = {}
-    for step in plan.steps:
-        for lock in _table_locks(step):
-            other = held.get(lock.table.id, lock)
-            partition = lock.partition if lock.partition == other.partition else None
-            held[lock.table.id] = TableLock(
-                lock.table, max(lock.severity, other.severity), partition
-            )
-    for step in plan.steps:
-        if isinstance(step, WritingStep) and (lock_held := held.get(step.table.id)):
-            severity = max(lock_held.severity, Severity.WRITE)
-            held[step.table.id] = lock_held._replace(severity=severity)
-    for request in (*plan.locks, *requested):
-        for table in _covered(request, [lock.table for lock in held.values()]):
-            needed = held[table.id].severity if table.id in held else Severity.READ
-            # LOCKING may raise any lock, but lower only a READ lock.
-            if needed <= Severity.READ or request.severity > needed:
-                held[table.id] = TableLock(table, request.severity)
-    locks = tuple(sorted(held.values(), key=lambda lock: -lock.severity))
-    # An ACCESS lock cannot deadlock, so it needs no turn on a reserved row hash.
-    opening = [Lock((lock,), True) for lock in locks if lock.severity is not Severity.ACCESS]
-    if locks:
-        opening.append(Lock(locks, reserved_row_hash=False))
-    first, *others = plan.steps
-    alone = (
-        not (others or locks)
-        and first.amp_scope <= AmpScope.TWO
-        and not isinstance(first, UpdateDictionary)
+def add_locks(
+    catalog: Catalog, statements: Sequence[tuple[Plan, Sequence[LockingModifier]]], ends: bool
+) -> RequestPlan:
+    """Each statement comes with its modifiers, of which a later one overrides an earlier."""
+    needs: dict[int, _Need] = {}
+    databases: list[LockRequest] = []
+    plans = []
+    for plan, modifiers in statements:
+        locks = _StatementLocks(catalog, plan)
+        for modifier in modifiers:
+            locks.modify(modifier)
+        for number, need in locks.tables.items():
+            needs[number] = needs.get(number, need) | need
+        databases += locks.databases
+        plans.append(replace(plan, row_locks=locks.rows) if locks.rows else plan)
+    opening = _lock_steps(databases, [needs[number] for number in sorted(needs)])
+    steps = [step for plan in plans for step in plan.steps]
+    alone = len(steps) == 1 and not opening and steps[0].amp_scope <= AmpScope.TWO
+    return RequestPlan(
+        opening, tuple(plans), EndTransaction() if ends and plans and not alone else None
     )
-    closing = () if alone or in_transaction else (EndTransaction(),)
-    return replace(plan, steps=(*opening, *plan.steps, *closing))
+
+
+def _lock_steps(databases: Sequence[LockRequest], needs: Sequence[_Need]) -> tuple[Lock, ...]:
+    """All requests queue for tables in the order of their ids, and so cannot cross."""
+    locks = [(lock, False) for lock in dict.fromkeys(databases)]
+    for table, severity, partition, nowait in needs:
+        if not table.is_temporary:  # its rows are the session's own
+            lock = LockRequest(LockTarget.of(table, partition), severity, nowait)
+            locks.append((lock, bool(table.partition_count)))
+    if not locks:
+        return ()
+    # ACCESS waits for EXCLUSIVE alone, and so needs no place in a table's queue.
+    queued = (pair for pair in locks if pair[0].target.name and pair[0].severity > Severity.ACCESS)
+    in_order = tuple(sorted((lock for lock, _ in locks), key=lambda lock: -lock.severity))
+    return *(Lock((lock,), True, partitioned) for lock, partitioned in queued), Lock(
+        in_order, False
+    )
+
+
+class _StatementLocks:
+    def __init__(self, catalog: Catalog, plan: Plan) -> None:
+        self.tables: dict[int, _Need] = {}
+        self.rows: dict[int, LockRequest] = {}
+        self.databases: list[LockRequest] = []
+        self._used: dict[int, Table] = {}
+        # A lock cannot be lowered on a table that is written, or that is read to keep an index or
+        # a constraint true: a dirty read there would outlast the statement.
+        self._least: dict[int, Severity] = {}
+        is_writing = False
+        for step in plan.steps:
+            for source in step.sources():
+                if isinstance(source, TableSource):
+                    self._read(step, source, is_writing)
+            if isinstance(step, WritingStep):
+                self._write(step, plan)
+            elif isinstance(
+                step, CreateSubtable | BuildIndex | DropSubtable | RewriteRows | SetFallback
+            ):
+                self._require(step.table, Severity.EXCLUSIVE)
+            elif isinstance(step, UpdateDictionary):
+                self._define(catalog, step.catalog)
+            is_writing |= isinstance(step, WritingStep)
+        for number, need in self.tables.items():
+            self.tables[number] = need._replace(
+                severity=max(need.severity, self._least.get(number, need.severity))
+            )
+
+    def _need(self, need: _Need) -> None:
+        self.tables[need.table.id] = self.tables.get(need.table.id, need) | need
+
+    def _at_least(self, table: Table, severity: Severity) -> None:
+        self._used[table.id] = table
+        self._least[table.id] = max(self._least.get(table.id, severity), severity)
+
+    def _require(self, table: Table, severity: Severity) -> None:
+        self._at_least(table, severity)
+        self._need(_Need(table, severity))
+
+    def _read(self, step: Step, source: TableSource, is_upkeep: bool) -> None:
+        self._at_least(source.table, Severity.READ if is_upkeep else Severity.ACCESS)
+        if step.amp_scope is AmpScope.ALL:
+            self._need(_Need(source.table, Severity.READ, source.only_partition))
+
+    def _write(self, step: WritingStep, plan: Plan) -> None:
+        table, partition = step.table, None
+        self._at_least(table, Severity.WRITE)
+        if isinstance(step, Update | Delete | Merge):
+            # Two readers of a row that both go on to change it would deadlock.
+            self.rows[table.id] = LockRequest(LockTarget.of(table), Severity.WRITE)
+        if isinstance(step, Update | Delete):  # it changes only rows that the plan has read
+            sources = (source for each in plan.steps for source in each.sources())
+            read = {
+                s.only_partition for s in sources if isinstance(s, TableSource) and s.table is table
+            }
+            partition = read.pop() if len(read) == 1 else None
+        if step.amp_scope is AmpScope.ALL:
+            self._need(_Need(table, Severity.WRITE, partition))
+
+    def _define(self, old: Catalog, new: Catalog) -> None:
+        """No request may run on a definition that is changing. Statistics only change its plan."""
+        for _, before, after in CatalogChange.between(old, new).pairs(old):
+            if isinstance(before, Database) and after is None:
+                self.databases.append(LockRequest(LockTarget(before.name), Severity.EXCLUSIVE))
+            if (
+                isinstance(before, Table)
+                and isinstance(after, Table)
+                and means_the_same(before, after)
+            ):
+                continue
+            for found, catalog in (before, old), (after, new):
+                if isinstance(found, Trigger):
+                    self._require(catalog.tables[found.table_id], Severity.EXCLUSIVE)
+                if not isinstance(found, Table):
+                    continue
+                self._require(found, Severity.EXCLUSIVE)
+                for source in found.query.occurrences if found.query else ():
+                    severity = Severity.READ if after else Severity.EXCLUSIVE
+                    self._require(catalog.tables[source.table_id], severity)
+                for key in found.foreign_keys if after else ():
+                    self._require(catalog.tables[key.parent_id], Severity.READ)
+
+    def modify(self, modifier: LockingModifier) -> None:
+        subject, nowait = modifier.subject, modifier.nowait
+        tables = list(self._used.values())
+        if isinstance(subject, str):
+            self.databases.append(LockRequest(LockTarget(subject), modifier.severity, nowait))
+            tables = [table for table in tables if table.database == subject]
+        elif subject:  # and the indexes that are read in its place
+            tables = [subject, *(t for t in tables if t.query and t.query.reads(subject.id))]
+        for table in tables:
+            severity = max(modifier.severity, self._least.get(table.id, Severity.ACCESS))
+            self.rows[table.id] = LockRequest(LockTarget.of(table), severity, nowait)
+            if table is subject and not modifier.rows_only:
+                self.tables[table.id] = _Need(table, severity, None, nowait)
+            elif need := self.tables.get(table.id):
+                self.tables[table.id] = need._replace(severity=severity, nowait=nowait)

@@ -6,6 +6,7 @@ from functools import partial
 from typing import assert_never
 
 from tdsim import errors
+from tdsim.cancellation import check_cancelled
 from tdsim.catalog.dictionary import Catalog
 from tdsim.expressions.nodes import Aggregate, Column, Expr, columns_of, in_order, unchanged
 from tdsim.plan.logical import (
@@ -25,17 +26,8 @@ from tdsim.plan.logical import (
     Union,
     Windowed,
 )
-from tdsim.plan.steps import (
-    AmpScope,
-    Confidence,
-    Estimate,
-    IndexRejection,
-    Join,
-    OneRow,
-    Plan,
-    Retrieve,
-    SpoolSource,
-)
+from tdsim.plan.requests import IndexRejection, Plan
+from tdsim.plan.steps import AmpScope, Confidence, Estimate, Join, OneRow, Retrieve, SpoolSource
 from tdsim.planner.access import TableAccess
 from tdsim.planner.aggregation import deduplicated, grouped, sampled, topped, windowed
 from tdsim.planner.candidates import Candidate, cheapest, prune_dominated, spooled
@@ -104,10 +96,11 @@ class Planner:
         ):
             last = replace(last, direct=True)
         target = replace(last.target, items=tuple((c, answer.resolve(c)) for c in columns))
-        return Plan((*steps, last), target, None, tuple(self.rejections), query.locks)
+        return Plan((*steps, last), target, None, tuple(self.rejections))
 
     def block(self, block: Block, outer_joined: bool = False) -> list[Candidate]:
         """Plan a block as written, then with indexes in place of its tables, cheapest first."""
+        check_cancelled()
         written = rewrite(block)
         rewritten = [written]
         self._blocks += 1

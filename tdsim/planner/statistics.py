@@ -11,7 +11,8 @@ from tdsim.datatypes.types import BIGINT
 from tdsim.expressions.nodes import Aggregate, Column, columns_of, unchanged
 from tdsim.plan import costs
 from tdsim.plan.logical import Block, Grouping, Input, Sampled, TableInput
-from tdsim.plan.steps import Plan, SaveStatistics, StatisticToCollect, Step
+from tdsim.plan.requests import Plan
+from tdsim.plan.steps import SaveStatistics, StatisticToCollect, Step
 from tdsim.planner.candidates import cheapest, readable
 from tdsim.planner.dml.constraints import validation_steps
 from tdsim.planner.queries import Planner

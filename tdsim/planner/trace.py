@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tdsim.catalog.tables import Positions, SecondaryIndex
 from tdsim.expressions.nodes import Column, Expr
 from tdsim.plan.logical import Block, TableInput
-from tdsim.plan.steps import IndexRejection, Plan
+from tdsim.plan.requests import IndexRejection, Plan
 from tdsim.planner.candidates import Candidate
 
 

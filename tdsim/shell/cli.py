@@ -258,24 +258,30 @@ def _start(options: argparse.Namespace, guard: Guard) -> tuple["Shell", "Console
     from tdsim import sample
     from tdsim.display.parts import Warning
     from tdsim.engine.session import Session
+    from tdsim.engine.system import System, require_amp_count
     from tdsim.shell.console.frontend import Console
     from tdsim.shell.context import Context
     from tdsim.shell.loop import Shell
 
     try:
-        session = Session(options.amps)
+        if options.amps is not None:
+            require_amp_count(options.amps)
     except errors.InterfaceError as error:
         raise _WrongCall(f"--amps {options.amps}: {error.message}") from error
     try:
-        if options.db is not None:
-            session.open_file(files.path(options.db))
+        session = Session(
+            System.start(options.amps, None if options.db is None else files.path(options.db))
+        )
+    except errors.Error as error:
+        raise _wrong_call(error) from error
+    try:
         if options.demo:
             sample.load(session)
     except errors.Error as error:
         session.close()
         raise _wrong_call(error) from error
     console = Console(options.format)
-    for note in session.file.notes if session.file else ():
+    for note in session.system.file.notes if session.system.file else ():
         console.show(Warning(note, stands_apart=True))
     settings = options.format, options.encoding, options.stop_on_error
     return Shell(Context(session, console, *settings, session.database, guard)), console

@@ -20,7 +20,6 @@ from tdsim.shell.bteq.job import Job
 from tdsim.shell.bteq.report import Report
 from tdsim.shell.failures import failure_of
 from tdsim.shell.lesson_state import LessonState
-from tdsim.syntax.keywords import quoted
 
 NO_TABLES = "There are no tables yet. .demo loads the sample database."
 PROMPT_ROW_CAP = 100
@@ -93,8 +92,8 @@ class Context:
     quitting: bool = False
 
     def __post_init__(self) -> None:
-        if self.session.file:
-            self.guard.database = self.session.file.path
+        if self.session.system.file:
+            self.guard.database = self.session.system.file.path
 
     def show(self, *parts: Part) -> None:
         """Send parts out. A command need not call this: it yields them."""
@@ -201,6 +200,6 @@ class Context:
     def log_off(self) -> None:
         if self.session.in_transaction:
             self.show(Note("The open transaction was rolled back: it had no ET."))
-        self.session.log_off()
-        if self.home and self.home.lower() in self.session.current.catalog.databases:
-            self.session.execute(f"DATABASE {quoted(self.home)}")
+        self.session.log_on()
+        if self.home:
+            self.session.use_database(self.home)

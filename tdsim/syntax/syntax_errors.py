@@ -53,10 +53,6 @@ _HINTS = (
         r"INSERT .*\) @ , \(",
         "Teradata's VALUES takes one row. Write an INSERT for each row, or INSERT ... SELECT.",
     ),
-    (
-        "@statement COMMIT",
-        "In Teradata session mode, a transaction starts with BT and ends with ET.",
-    ),
     ("BEGIN @ (?:;|WORK)|@statement START", "Start a transaction with BT, and end it with ET."),
     ("@statement TRUNCATE", "Teradata has no TRUNCATE. Write DELETE FROM table ALL."),
     ("@statement USE", "To choose the default database, write DATABASE name."),

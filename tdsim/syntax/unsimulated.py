@@ -70,7 +70,7 @@ _DEFINITIONS = (
 _QUERIES = (
     (r"@ WITH (?:SUM|COUNT|MIN|MAX|AVG) \(", "WITH ... BY subtotals"),
     (r"@value MLINREG \(", "MLINREG"),
-    ("(?:LOCKING|LOCK) .*@ (CHECKSUM|LOAD COMMITTED|OVERRIDE)", r"LOCKING with \1"),
+    ("(?:INSERT|DUMP) @ EXPLAIN|@statement DUMP EXPLAIN", "the query capture facility"),
     ("TOP @ [?:]", "a parameter in TOP"),
     (r"IN \( (?:- )?0 @ TO", "IN with a range of values"),
     ("IN [0'] @ ,", "IN with a list that has no brackets"),

@@ -10,6 +10,7 @@ from sql import Sql
 from stored import check_subtables, table_named
 
 from tdsim import Error
+from tdsim.engine import system
 
 AMP = "HASHAMP(HASHBUCKET(HASHROW({})))"
 NUMBERS = "(SELECT day_of_calendar AS n FROM Sys_Calendar.Calendar WHERE n <= {}) AS g"
@@ -90,11 +91,11 @@ def test_each_amp_goes_down_in_turn_and_no_row_is_lost(amps, design):
     twins = Twins(amps, design)
     for amp in range(amps):
         twins.change()
-        twins.db.take_down(amp)
+        twins.db.system.take_down(amp)
         twins.check()
         twins.change()
         twins.check()
-        assert sum(twins.db.bring_up(amp)) > 0
+        assert sum(twins.db.system.bring_up(amp)) > 0
     twins.check()
 
 
@@ -110,10 +111,10 @@ def test_one_amp_of_every_cluster_may_be_down():
 def test_the_number_of_amps_changes_no_answer(design):
     twins = Twins(4, design)
     for amps in (7, 1, 6):
-        twins.db.reconfigure(amps)
+        twins.db.system.reconfigure(amps)
         twins.check()
         twins.change()
-    twins.db.take_down(2)
+    twins.db.system.take_down(2)
     twins.check()
 
 
@@ -121,15 +122,15 @@ def test_a_down_amps_rows_come_only_from_the_copies():
     db = filled()
     own, storage = len(keys_on(db, 2)), db.current.storage
     copies = {key: copy.emptied() for key, copy in storage.copies.items()}
-    db.current = replace(db.current, storage=replace(storage, copies=copies))
-    db.take_down(2)
+    db.commit_state(replace(db.current, storage=replace(storage, copies=copies)))
+    db.system.take_down(2)
     assert own and db.column("SELECT COUNT(*) FROM t") == [400 - own]
 
 
 def test_the_keeper_does_a_down_amps_work():
     db = filled()
     own, keepers = len(keys_on(db, 2)), len(keys_on(db, 6))
-    db.take_down(2)
+    db.system.take_down(2)
     profile = db.run("SELECT * FROM t").profile
     read = sum(step.work.read for step in profile.steps)
     assert (profile.amps, read[2], read[6]) == (7, 0, own + keepers)
@@ -146,21 +147,21 @@ def test_fallback_writes_each_row_twice():
 def test_an_amp_catches_up_on_just_what_it_missed():
     db = filled()
     own, kept, other = keys_on(db, 1), keys_on(db, 5), keys_on(db, 0)
-    db.take_down(1)
+    db.system.take_down(1)
     db.run(
         f"UPDATE t SET v = 99 WHERE k IN ({own[0]}, {own[1]}, {kept[0]}, {other[0]})",
         f"DELETE FROM t WHERE k = {own[2]}",
     )
-    assert db.bring_up(1) == (3, 1)
-    db.take_down(1)
-    assert db.bring_up(1) == (0, 0)
+    assert db.system.bring_up(1) == (3, 1)
+    db.system.take_down(1)
+    assert db.system.bring_up(1) == (0, 0)
 
 
 def test_an_unprotected_table_fails_only_where_it_needs_the_amp():
     db = filled(protection="NO FALLBACK")
     lost, safe = keys_on(db, 3)[0], sorted(set(keys_on(db, 4)) - set(keys_on(db, 3, "u")))[0]
     entry_lost = sorted(set(keys_on(db, 3, "u")) - set(keys_on(db, 3)))[0]
-    db.take_down(3)
+    db.system.take_down(3)
     assert db.column(f"SELECT u FROM t WHERE k = {safe}") == [-safe]
     assert db.column(f"SELECT k FROM t WHERE u = {-safe}") == [safe]
     assert db.run(f"DELETE FROM t WHERE k = {safe}").count == 1
@@ -177,7 +178,7 @@ def test_an_unprotected_table_fails_only_where_it_needs_the_amp():
     ):
         assert db.failure(request) == 9980, request
     assert db.column("SELECT COUNT(*) FROM DBC.TableSizeV") == [8]
-    db.bring_up(3)
+    db.system.bring_up(3)
     assert db.column("SELECT COUNT(*) FROM t") == [399]
 
 
@@ -192,7 +193,7 @@ def test_an_unprotected_index_is_left_out_and_blocks_changes(definition):
     db, query = filled(rows=5000), "SELECT k FROM t WHERE v = 1"
     db.run("CREATE " + definition.format(""))
     assert "DBC.i " in db.text(f"EXPLAIN {query}").replace("\n", " ")
-    db.take_down(0)
+    db.system.take_down(0)
     result = db.run(query)
     assert result.count == 715 and "no fallback" in result.plan.rejections[0].reason
     assert db.failure("UPDATE t SET u = 0 WHERE k = 1") == 9980
@@ -207,7 +208,7 @@ def test_a_triggers_statements_leave_an_unprotected_index_out_too():
     db.run("CT a, FALLBACK (x INTEGER)", "CT b, FALLBACK (v INTEGER, n INTEGER)")
     db.run("CREATE TRIGGER g AFTER INSERT ON a (INS b SEL v, COUNT(*) FROM t GROUP BY 1;)")
     assert "DBC.i " in db.text("EXPLAIN INS a (1)").replace("\n", " ")
-    db.take_down(0)
+    db.system.take_down(0)
     db.run("INS a (1)")
     assert db.column("SELECT SUM(n) FROM b") == [5000]
 
@@ -218,10 +219,10 @@ def test_alter_table_builds_and_drops_the_copies():
     assert "create the fallback subtables" in db.text("EXPLAIN ALTER TABLE t, FALLBACK")
     db.run("ALTER TABLE t, FALLBACK, ADD w INTEGER DEFAULT 5", "ALTER TABLE i, FALLBACK")
     check_subtables(db)
-    db.take_down(0)
+    db.system.take_down(0)
     db.run("ALTER TABLE t DROP w", "CREATE INDEX (u, v) ON t", "DELETE FROM t WHERE k > 300")
     assert db.failure("ALTER TABLE t, NO FALLBACK") == 9981
-    db.bring_up(0)
+    db.system.bring_up(0)
     check_subtables(db)
     db.run("ALTER TABLE t, NO FALLBACK", "DROP JOIN INDEX i")
     assert not db.current.storage.copies
@@ -251,10 +252,10 @@ def test_a_database_gives_its_tables_their_default():
 def test_what_is_refused(amps, before, action, number, reason):
     db = Sql(amps)
     for amp in before:
-        db.take_down(amp)
+        db.system.take_down(amp)
     state = db.current
     with pytest.raises(Error, match=reason):
-        getattr(db, action)(number)
+        getattr(db.system, action)(number)
     assert db.current is state
 
 
@@ -262,14 +263,14 @@ def test_the_amps_do_not_change_inside_a_transaction():
     db = filled()
     db.run("BT", "DELETE FROM t")
     with pytest.raises(Error, match="transaction"):
-        db.take_down(1)
+        db.system.take_down(1)
     db.rollback()
     assert db.column("SELECT COUNT(*) FROM t") == [400]
 
 
 def test_only_the_rows_whose_amp_changes_are_counted_as_moved():
     db, places = filled(), f"SELECT {AMP.format('k')} FROM t ORDER BY k"
-    before, moves = db.column(places), db.reconfigure(10)
+    before, moves = db.column(places), db.system.reconfigure(10)
     moved = sum(old != new for old, new in zip(before, db.column(places), strict=True))
     assert moves == (moved, 400) and 50 < moved < 110  # a fifth of the buckets change hands
 
@@ -293,28 +294,26 @@ def test_the_commands(run):
 
 
 def test_a_database_file_keeps_limits_and_loses_nothing_to_a_down_amp(tmp_path):
-    db = Sql(4)
-    db.open_file(tmp_path / "a.db")
+    db = Sql(system.System.start(4, tmp_path / "a.db"))
     db.run("CREATE DATABASE d AS PERM = 1e6, FALLBACK", "CREATE USER u FROM d AS PERM = 4e5")
     db.run("MODIFY USER DBC AS SPOOL = 1e9", "MODIFY USER u AS TEMPORARY = 7", "DATABASE d")
     for name, protection in (("t", ""), ("bare", ", NO FALLBACK")):
         db.run(f"CT {name}{protection} (k INTEGER)")
         db.run(f"INSERT INTO {name} SELECT n FROM {NUMBERS.format(100)}")
     db.run("CREATE HASH INDEX h, NO FALLBACK (k) ON bare")
-    db.reconfigure(6)
-    db.take_down(1)
+    db.system.reconfigure(6)
+    db.system.take_down(1)
     db.run("DELETE FROM t WHERE k > 90")
     limits = "SELECT * FROM DBC.DatabasesV ORDER BY 1"
     before = db.rows(limits)
     db.close()
 
-    db = Sql(3)
-    db.open_file(tmp_path / "a.db")
+    db = Sql(system.System.start(3, tmp_path / "a.db"))
     assert db.rows(limits) == before
     assert db.column("SELECT COUNT(*) FROM d.bare") == [100]
-    db.take_down(0)
+    db.system.take_down(0)
     assert db.column("SELECT COUNT(*) FROM d.t") == [90]
-    db.bring_up(0)
+    db.system.bring_up(0)
     check_subtables(db)
     assert db.column("SELECT ProtectionType FROM DBC.TablesV WHERE TableName = 'h'") == ["N"]
     db.close()

@@ -64,7 +64,7 @@ def test_a_nopi_table_has_more_uniqueness_values():
     for low in (0, 3000):
         session.load("t", pa.table({"v": range(low, low + 3000), "p": [5] * 3000}))
     session.run("ALTER TABLE t ADD w INT DEFAULT 1", "UPDATE t SET w = 2 WHERE v = 5000")
-    session.reconfigure(3)
+    session.system.reconfigure(3)
     check_subtables(session)
     assert session.rows("SELECT p, w FROM t WHERE v = 5000") == [(5, 2)]
     assert session.rows("SELECT COUNT(*), SUM(w) FROM t WHERE p = 5") == [(6000, 6001)]

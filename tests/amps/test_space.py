@@ -237,7 +237,7 @@ def test_volatile_tables_take_spool_and_global_ones_temporary_space(db):
         db.run("INSERT INTO g SELECT u FROM t")
     db.run("MODIFY USER DBC AS SPOOL = 120000")
     assert db.failure("SELECT k FROM t") == 2646
-    db.log_off()
+    db.log_on()
     assert db.rows(query) == [(0, 0)] and db.run("SELECT k FROM t").count == 4000
 
 

@@ -34,7 +34,7 @@ def made():
 @pytest.fixture
 def db(made):
     db = Sql()
-    db.current = db._committed = made.current
+    db.commit_state(made.current)
     return db
 
 

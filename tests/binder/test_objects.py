@@ -12,7 +12,7 @@ PARTS = "SELECT * FROM part ORDER BY 1"
 
 @pytest.fixture
 def db():
-    db = Sql(amps=4)
+    db = Sql(4)
     db.run(
         "CREATE TABLE maker (note CHAR(2), id INTEGER NOT NULL PRIMARY KEY, town VARCHAR(9))",
         """CREATE TABLE part (spare INTEGER, id INTEGER NOT NULL, maker_id INTEGER REFERENCES maker,

@@ -32,7 +32,7 @@ CREATE TYPE euro AS DECIMAL(9,2) FINAL
 
 class Users(Sql):
     def by(self, user):
-        self.charge_to(user)
+        self.user = user
         return self
 
     def refusal(self, request):
@@ -342,11 +342,11 @@ def test_backup_needs_dump_and_restore_keeps_the_rights_that_are_here(db, tmp_pa
 def test_the_users_of_a_file_without_rights_keep_their_access_until_it_is_revoked(tmp_path):
     path = shutil.copy(DATABASE_FILES / "format-1.tdsim", tmp_path / "old.tdsim")
     with opened(path) as session:
-        session.charge_to("ann")
+        session.user = "ann"
         assert session.run("SELECT * FROM shop.emp").count
-        session.charge_to("DBC")
+        session.user = "DBC"
         session.run("REVOKE SELECT ON shop FROM ann")
     with opened(path) as session:
-        session.charge_to("ann")
+        session.user = "ann"
         assert session.failure("SELECT * FROM shop.emp") == 3523
         session.run("DELETE shop.audit")

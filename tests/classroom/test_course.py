@@ -85,7 +85,7 @@ def test_deleting_the_data_solves_nothing(replay):
     for attempt in attempts:
         system = solved(attempt).scratch()
         for amp in system.current.storage.down:
-            system.bring_up(amp)
+            system.system.bring_up(amp)
         tables = [table for table in own_tables(system) if not table.query]
         run_confined(system, "".join(f"DELETE FROM {sql_name(table)};\n" for table in tables))
         assert unmet(attempt, system)

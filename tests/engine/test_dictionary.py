@@ -8,7 +8,7 @@ from tdsim.engine.dictionary.dbc import DBC_VIEWS
 
 @pytest.fixture
 def db():
-    db = Sql(amps=4)
+    db = Sql(4)
     db.run(
         "CREATE TYPE euro AS DECIMAL(8,2) FINAL",
         "CREATE DATABASE zoo AS PERM = 500000",

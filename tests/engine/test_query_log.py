@@ -50,7 +50,7 @@ def test_steps_have_their_estimated_and_actual_rows(db):
 
 def test_steps_are_numbered_as_explain_numbers_them(db):
     sql = "SELECT 1 FROM t a, t b WHERE a.k + 1 = b.k - 1"
-    numbers = step_numbers(db.run(sql).plan.steps).values()
+    numbers = step_numbers(db.run(sql).plan).values()
     rows = db.rows(
         "SELECT StepLev1Num, StepLev2Num FROM DBC.QryLogStepsV WHERE QueryID = 3 ORDER BY 1, 2"
     )

@@ -14,7 +14,7 @@ IDS = "SELECT id FROM t ORDER BY 1"
 
 @pytest.fixture
 def db():
-    db = Sql(amps=4)
+    db = Sql(4)
     db.run("CREATE TABLE t (id INTEGER NOT NULL, n INTEGER) UNIQUE PRIMARY INDEX (id)")
     return db
 
@@ -72,7 +72,7 @@ def test_logging_off_ends_temporary_rows_and_volatile_tables(db):
         "INS v (1); INS g (1); INS t (1, 1)",
         "BT; INS t (2, 2)",
     )
-    db.log_off()
+    db.log_on()
     assert (db.failure("SEL * FROM v"), db.rows("SEL * FROM g"), db.column(IDS)) == (3807, [], [1])
     assert db.run("INS g (1)", "DROP TEMPORARY TABLE g", "SEL * FROM g").count == 0
     assert db.failure("DROP TEMPORARY TABLE t") == 3853

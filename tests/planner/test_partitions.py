@@ -432,10 +432,10 @@ def test_a_primary_index_becomes_unique_only_if_it_is(db):
 
 
 def test_to_current_moves_a_table_s_ranges(db):
-    db.today = date(2030, 1, 10)
+    db.system.today = date(2030, 1, 10)
     create(db, "RANGE_N(d BETWEEN CURRENT_DATE - 9 AND CURRENT_DATE + 30 EACH 10)")
     db.run(f"INSERT INTO t (k, d) SELECT c, DATE '2029-12-31' + c FROM {NUMBERS}")
-    db.today = date(2030, 1, 25)
+    db.system.today = date(2030, 1, 25)
     assert db.column("SELECT PARTITION FROM t WHERE k = 20") == [2]
     assert db.failure("ALTER TABLE t TO CURRENT") == 5728
     assert "TO CURRENT" in refusal(db, MODIFY + "DROP RANGE WHERE PARTITION = 1")
@@ -454,14 +454,14 @@ def test_to_current_moves_a_table_s_ranges(db):
     ],
 )
 def test_to_current_refills_a_join_index(db, definition):
-    db.today = date(2030, 1, 31)
+    db.system.today = date(2030, 1, 31)
     db.run(f"CREATE TABLE t {COLUMNS}", "CT one (z INT)", "INS one (0)")
     db.run(f"INSERT INTO t (k, d, b) SELECT c, DATE '2029-12-31' + c, 0 FROM {NUMBERS}")
     db.run(f"CREATE JOIN INDEX recent AS {definition}", "COLLECT STATISTICS COLUMN (d) ON recent")
     db.run("ALTER TABLE t ADD z INT", "CREATE DATABASE other AS PERM = 1e6", "DATABASE other")
     shown = db.text("SHOW JOIN INDEX DBC.recent")
     for day, rows in ((21, 20), (31, 10)):
-        db.today = date(2030, 1, day)
+        db.system.today = date(2030, 1, day)
         assert db.column("SELECT COUNT(k) FROM DBC.t WHERE d >= CURRENT_DATE") == [rows]
         db.run("ALTER TABLE DBC.recent TO CURRENT")
         assert [found.rows for found in db.objects() if found.name == "recent"] == [rows]

@@ -15,6 +15,7 @@ from tdsim.catalog.dictionary import Database
 from tdsim.catalog.granting import securable
 from tdsim.catalog.tables import Table
 from tdsim.datatypes.types import Kind
+from tdsim.engine import system
 from tdsim.engine.dictionary.show import show
 from tdsim.engine.persistence import entries
 from tdsim.engine.persistence.container import FORMAT
@@ -24,8 +25,7 @@ from tdsim.shell.splitter import PieceKind, split
 
 
 def opened(path, amps=4):
-    session = Sql(amps)
-    session.open_file(path)
+    session = Sql(system.System.start(amps, path))
     return closing(session)
 
 
@@ -65,7 +65,7 @@ def _table_facts(session, table):
                 check.text,
                 check.ansi_dates,
                 check.ansi_mode,
-                check.reads_session or bound(check.condition),
+                bound(check.condition),
             )
             for check in table.checks
         ),

@@ -79,7 +79,7 @@ class History:
         return text if self.dice.random() < chance else ""
 
     def live(self, session, steps):
-        session.today = date(2024, 3, 1)
+        session.system.today = date(2024, 3, 1)
         if not self.done:
             self.run(session, "CREATE DATABASE d1 AS PERM = 1e8, FALLBACK")
             self.run(session, "CREATE USER u1 FROM d1 AS PERM = 1e7, PASSWORD = x")
@@ -280,7 +280,7 @@ class History:
         )
 
     def setting(self, session):
-        session.today += timedelta(days=self.pick(0, 0, 1, 400))
+        session.system.today += timedelta(days=self.pick(0, 0, 1, 400))
         yield self.pick(
             *["SET SESSION DATEFORM = ANSIDATE"] * 3,
             "SET SESSION DATEFORM = INTEGERDATE",
@@ -292,6 +292,8 @@ class History:
     def amps(self, session):
         down, count = session.current.storage.down, self.pick(1, 2, 3, 5, 8)
         if down:
-            yield lambda: session.bring_up(down[0])
+            yield lambda: session.system.bring_up(down[0])
         else:
-            yield self.pick(lambda: session.reconfigure(count), lambda: session.take_down(0))
+            yield self.pick(
+                lambda: session.system.reconfigure(count), lambda: session.system.take_down(0)
+            )

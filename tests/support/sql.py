@@ -28,10 +28,10 @@ class Sql(Session):
 
     def failure(self, request):
         """The error's number. The request must leave what was committed as it was."""
-        before = self._committed
+        before = self.system.committed
         with pytest.raises(Error) as raised:
             self.execute(request)
-        assert self.current is before
+        assert self.system.committed is before and self.transaction is None
         span = raised.value.span
         assert span is None or 0 <= span.start <= span.end <= len(request)
         return raised.value.code

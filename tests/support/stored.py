@@ -4,7 +4,8 @@ from collections import Counter
 
 from tdsim.amps.storage import hash_of
 from tdsim.datatypes.hashing import ROWID_SHIFT, amp_of, fallback_map, own_hashes
-from tdsim.executor.steps import run_plan
+from tdsim.executor.context import ExecutionContext
+from tdsim.executor.plans import run_plan
 from tdsim.executor.storing import rows_at
 from tdsim.plan.logical import Query
 from tdsim.planner.join_indexes.maintenance import index_block
@@ -31,7 +32,7 @@ def definition_afresh(session, index):
     planner.stop_using_indexes()
     inputs = {source: as_input(catalog, source) for source in index.query.occurrences}
     block = index_block(index, index.query, inputs)
-    answer = run_plan(planner.query(Query(block, ())), catalog, storage).answer
+    answer = run_plan(planner.query(Query(block, ())), ExecutionContext(catalog, storage)).answer
     return bag(answer.columns[column] for column, _ in block.outputs)
 
 

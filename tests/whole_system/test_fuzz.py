@@ -3,7 +3,7 @@
 import pytest
 from fuzz import EVERY_OBJECT, Fuzzer, statements
 
-from tdsim.engine import session
+from tdsim.engine import preparation
 
 
 @pytest.fixture
@@ -35,6 +35,6 @@ def test_mutated_statements_give_no_internal_error(fuzzer):
 
 @pytest.mark.parametrize("kind", ["expressions", "formats"])
 def test_the_fuzzer_notices_a_bug(fuzzer, monkeypatch, kind):
-    monkeypatch.setattr(session, "bind_query", None)
+    monkeypatch.setattr(preparation, "bind_query", None)
     getattr(fuzzer, kind)(10)
     assert "TypeError" in str(fuzzer.faults)

@@ -8,7 +8,7 @@ from sql import Sql
 
 from tdsim import Error
 from tdsim.binder import nesting
-from tdsim.engine import session
+from tdsim.engine import preparation
 from tdsim.executor import recursion
 from tdsim.expressions.library import regular_expressions
 from tdsim.syntax.parser import parse
@@ -127,7 +127,7 @@ def test_views_that_double_are_refused(db, monkeypatch):
 
 
 def test_macros_that_double_are_refused(db, monkeypatch):
-    monkeypatch.setattr(session, "MAX_MACRO_STATEMENTS", 100)
+    monkeypatch.setattr(preparation, "MAX_MACRO_STATEMENTS", 100)
     db.run("CREATE MACRO m0 AS (BT; ET;)")
     db.run(*(f"CREATE MACRO m{n + 1} AS (EXEC m{n}; EXEC m{n};)" for n in range(40)))
     assert db.failure("EXEC m40") == 3710

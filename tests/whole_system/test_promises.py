@@ -7,7 +7,8 @@ import pytest
 from plans import System, shop
 from stored import check_subtables, stored, table_named
 
-from tdsim.executor.steps import run_plan
+from tdsim.executor.context import ExecutionContext
+from tdsim.executor.plans import run_plan
 from tdsim.plan import steps
 from tdsim.plan.steps import Geography
 
@@ -20,7 +21,8 @@ def rows_without(system, query, change):
     changed = tuple(map(change, plan.steps))
     assert changed != plan.steps
     return run_plan(
-        replace(plan, steps=changed), system.current.catalog, system.current.storage
+        replace(plan, steps=changed),
+        ExecutionContext(system.current.catalog, system.current.storage),
     ).count
 
 
@@ -59,9 +61,9 @@ def test_an_index_that_is_not_maintained_gives_old_answers():
     before = system.current
     plan = system.run("INSERT INTO sale VALUES (0, 1, 99, 'x')").plan
     cut = plan.steps[: plan.steps.index(plan.counted) + 1]
-    outcome = run_plan(replace(plan, steps=cut), before.catalog, before.storage)
+    run_plan(replace(plan, steps=cut), context := ExecutionContext(before.catalog, before.storage))
     assert system.run("SELECT cents, COUNT(*) FROM sale GROUP BY 1").count == 8
-    system.current = before.having(outcome.catalog, outcome.storage)
+    system.commit_state(before.having(context.catalog, context.storage))
     assert system.run("SELECT cents, COUNT(*) FROM sale GROUP BY 1").count == 7
 
 
@@ -112,3 +114,116 @@ def test_rows_without_a_primary_index_stay_where_they_were_made():
     system.run("DELETE FROM u", *(["INSERT INTO u VALUES (7)"] * 8))
     assert stored(system, table_named(system, "u")).amps.tolist() == [0, 0, 1, 1, 2, 2, 3, 3]
     assert system.rows("SELECT COUNT(*) FROM t JOIN u ON t.a = u.a") == [(8,)]
+
+
+# One of each kind of work. Soft keys and windows once did some of theirs off the list.
+DESIGN = [
+    "CREATE TABLE town (id INTEGER NOT NULL PRIMARY KEY, size INTEGER CHECK (size > 0))",
+    "INSERT INTO town SELECT DISTINCT town, 1 FROM customer",
+    "ALTER TABLE customer ADD FOREIGN KEY (town) REFERENCES WITH NO CHECK OPTION town",
+]
+WORK = [
+    "SELECT customer.id FROM customer JOIN town ON town = town.id",
+    "SELECT nr, RANK() OVER (PARTITION BY buyer ORDER BY cents) FROM sale",
+    "INSERT INTO customer VALUES (0, 3, 0, 'x')",
+    "DELETE FROM town WHERE id = 3",
+    "UPDATE sale SET cents = 1 WHERE nr = 5; UPDATE sale SET cents = 2 WHERE buyer = 5",
+    "CREATE UNIQUE INDEX (card) ON customer",
+    "ALTER TABLE sale ADD CHECK (cents < 9)",
+    "ALTER TABLE sale ADD FOREIGN KEY (buyer) REFERENCES customer (id)",
+    "ALTER TABLE customer, FALLBACK",
+    "COLLECT STATISTICS COLUMN (cents) ON sale",
+]
+
+
+@pytest.fixture(scope="module")
+def designed():
+    (system := shop()).run(*DESIGN)
+    return system
+
+
+@pytest.fixture
+def contexts(monkeypatch):
+    """Every run of a plan, wherever it is started from."""
+    made, start = [], ExecutionContext.__init__
+    monkeypatch.setattr(
+        ExecutionContext, "__init__", lambda own, *a: made.append(own) or start(own, *a)
+    )
+    return made
+
+
+@pytest.mark.parametrize("request_", WORK)
+def test_explain_runs_no_plan(designed, contexts, request_):
+    session = designed.scratch()
+    before = session.system.committed
+    assert session.execute(f"EXPLAIN {request_}")[0].count > 0
+    assert contexts == [] and session.system.committed is before
+
+
+@pytest.mark.parametrize("request_", WORK)
+def test_all_that_runs_is_on_the_list_and_all_that_is_listed_runs(
+    designed, contexts, monkeypatch, request_
+):
+    session, filled, fill = designed.scratch(), set(), ExecutionContext.fill
+    monkeypatch.setattr(
+        ExecutionContext, "fill", lambda own, s, rows: filled.add(s) or fill(own, s, rows)
+    )
+    text = " ".join(each.text for each in session.execute(f"EXPLAIN {request_}")[0].explanation)
+    results = session.execute(request_)
+    listed = [step for result in results for step in result.plan.steps]
+    assert [step for context in contexts for step in context.spool_guard.steps] == listed
+    assert len(set(re.findall(r"Spool (\d+)", text))) == len(filled)
+    assert text.count("END TRANSACTION") == 1
+
+
+@pytest.mark.parametrize(
+    ("statement", "read", "moved"),
+    [
+        ("CREATE UNIQUE INDEX (card) ON customer", 500, 500),
+        ("CREATE INDEX (card) ON customer", 500, 0),
+        ("ALTER TABLE customer, FALLBACK", 500, 500),
+        ("ALTER TABLE sale ADD CHECK (cents < 9)", 10_000, 0),
+        # Each of the 8 AMPs sends its 7 subtotals on, and the 7 totals then go to one AMP.
+        ("COLLECT STATISTICS COLUMN (cents) ON sale", 10_000, 8 * 7 + 7),
+    ],
+)
+def test_the_rows_of_ddl_are_counted(designed, statement, read, moved):
+    (result,) = designed.scratch().execute(statement)
+    assert (result.profile.rows_read, result.profile.rows_moved) == (read, moved)
+
+
+def test_a_soft_key_is_relied_on_only_while_it_holds():
+    (system := shop()).run(*DESIGN)
+    query = "SELECT COUNT(*) FROM customer JOIN town ON town = town.id"
+    assert "DBC.town" not in system.explain(query)
+    assert system.failure("INSERT INTO customer VALUES (0, 77, 0, 'x'); ABORT") == 3514
+    assert "DBC.town" not in system.explain(query)
+    assert system.rows(f"DELETE FROM town WHERE id = 3; {query}") == [(450,)]
+    assert system.rows(query) == [(450,)]
+    system.run("INSERT INTO town VALUES (3, 1)", "COLLECT STATISTICS COLUMN (id) ON customer")
+    assert "DBC.town" not in system.explain(query) and system.rows(query) == [(500,)]
+
+
+@pytest.mark.parametrize(
+    "design",
+    [
+        [],
+        ["COLLECT STATISTICS COLUMN (id), COLUMN (n) ON u", "COLLECT STATISTICS COLUMN (k) ON t"],
+        ["CREATE INDEX (n) ON u"],
+        ["CREATE JOIN INDEX j AS SELECT t.id, u.id AS u_id, n FROM t JOIN u ON k = u.id"],
+        ["CREATE JOIN INDEX j AS SELECT id, n FROM u PRIMARY INDEX (n)"],
+    ],
+)
+def test_no_design_makes_a_condition_fail_on_a_row_that_is_not_needed(design):
+    system = System().table("u (id INTEGER, n INTEGER, pad CHAR(900))", "n, n MOD 100, ''", 300)
+    system.table("t (id INTEGER, k INTEGER)", "n, n MOD 40 + 1", 3000).run("SELECT 1", *design)
+    # Of u's rows, 100, 200 and 300 have n = 0. No row of t refers to them.
+    for query, count in [
+        ("t JOIN u ON k = u.id WHERE 40 / n > 1", 1500),
+        ("t LEFT JOIN u ON k = u.id AND 40 / n > 1 WHERE n IS NULL", 1500),
+        ("t WHERE k IN (SELECT id FROM u WHERE 40 / n > 1) OR k IS NULL AND 1 = 0", 1500),
+        ("u a, t, u b WHERE a.id = k AND b.id = k AND 40 / a.n > 1 AND 40 / b.n > 3", 750),
+        ("u WHERE 40 / n > 1 AND id MOD 100 <> 0", 60),
+    ]:
+        assert system.rows(f"SELECT COUNT(*) FROM {query}") == [(count,)]
+    assert system.failure("SELECT COUNT(*) FROM t JOIN u ON t.id = u.id WHERE 40 / n > 1") == 2618

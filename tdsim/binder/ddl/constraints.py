@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from tdsim import errors
 from tdsim.binder.expressions import ExpressionBinder
-from tdsim.binder.names import NOT_OF_ONE_ROW, SESSION_VALUES, Context, find_columns, parsed
+from tdsim.binder.names import NOT_OF_ONE_ROW, Context, find_columns, parsed
 from tdsim.binder.scope import Relation, Scope
 from tdsim.binder.trees import nodes_in
 from tdsim.catalog.dictionary import Catalog
 from tdsim.catalog.tables import Check, ForeignKey, Positions, Table
 from tdsim.expressions.build import call
-from tdsim.expressions.nodes import FALSE, TRUE
+from tdsim.expressions.nodes import TRUE
 from tdsim.plan.logical import TableInput
 from tdsim.syntax import nodes as ast
 
@@ -56,17 +56,16 @@ def _new_check(context: Context, source: TableInput, node: ast.Check) -> Check:
 def bind_check(context: Context, source: TableInput, condition: ast.Expression, text: str) -> Check:
     table = source.table
     relation = Relation(table.name, source.by_name, {}, (table.database, table.name), aliased=False)
-    terms = ExpressionBinder(context, Scope([relation])).row_condition(condition)
+    # In CHECK (born <= CURRENT_DATE) the date is that of each change, not of CREATE TABLE.
+    generic = replace(context, peeks=False)
+    terms = ExpressionBinder(generic, Scope([relation])).row_condition(condition)
     whole = call("AND", terms) if len(terms) > 1 else next(iter(terms), TRUE)
-    operations = (part for part in nodes_in(condition) if isinstance(part, ast.Operation))
-    reads_session = any(operation.name in SESSION_VALUES for operation in operations)
     return Check(
         None,
         source.columns,
         whole,
         text,
         None,
-        reads_session,
         context.ansi_dates,
         context.ansi_mode,
     )
@@ -103,27 +102,6 @@ def check_bound_again(context: Context, source: TableInput, old: Check) -> Check
     context = replace(context, ansi_dates=old.ansi_dates, ansi_mode=old.ansi_mode)
     new = bind_check(context, source, condition_of(old), old.text)
     return replace(new, name=old.name, column=old.column)
-
-
-def with_current_checks(context: Context) -> Catalog:
-    """In CHECK (born <= CURRENT_DATE) the date is that of each change, not of CREATE TABLE."""
-    catalog = context.catalog
-    for table in catalog.checked_by_session:
-        checks = tuple(_current(context, table, check) for check in table.checks)
-        catalog = catalog.with_table(replace(table, checks=checks))
-    return catalog
-
-
-def _current(context: Context, table: Table, check: Check) -> Check:
-    """A CHECK that has no meaning today passes no row. It must not fail unrelated requests."""
-    try:
-        return (
-            check_bound_again(context, TableInput.of(table), check)
-            if check.reads_session
-            else check
-        )
-    except errors.Error:
-        return replace(check, condition=FALSE)
 
 
 def bind_foreign_key(context: Context, table: Table, node: ast.ForeignKey) -> ForeignKey:

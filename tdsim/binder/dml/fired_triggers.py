@@ -19,8 +19,7 @@ from tdsim.binder.scope import Scope
 from tdsim.binder.trees import rewritten
 from tdsim.catalog.objects import Event, Trigger
 from tdsim.catalog.tables import Positions, Table
-from tdsim.expressions.nodes import Column, Expr, unchanged
-from tdsim.expressions.transitions import transition_value
+from tdsim.expressions.nodes import Column, Expr, Parameter, unchanged
 from tdsim.plan import logical as bound
 from tdsim.plan.logical import Block, Change, Output, Query, Shared, SpoolInput
 from tdsim.syntax import nodes as ast
@@ -130,7 +129,8 @@ def bind_action(context: Context, trigger: Trigger, node: ast.CreateTrigger) -> 
         qualified = {f"{name}.{c.name}": c for name, side in sides for c in side}
         if not item.is_table:
             for label, column in qualified.items():
-                value = variables[label.lower()] = transition_value(item.name.text, column)
+                value = Parameter(f":{item.name.text}.{column.name}", column.type, column.id)
+                variables[label.lower()] = value
                 row[value] = column
             continue
         if item.old and item.new:

@@ -105,7 +105,7 @@ class FromBinder:
             name = item.alias or item.name.name
             require(self.context, Privilege.SELECT, view.stored, item.name.span, column=None)
             with within_view(item.name):
-                nesting.locks.extend(bind_locks(view.context, view.locks))
+                self.context.view_locks.extend(bind_locks(view.context, view.locks, view.query))
                 names = [ast.Name(column, span=name.span) for column in view.columns]
                 query = with_names(nesting.inside(view.context).bind(view.query), name, names)
         else:

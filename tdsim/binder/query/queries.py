@@ -1,6 +1,5 @@
 """Binds a query of any kind."""
 
-from dataclasses import replace
 from typing import assert_never
 
 from tdsim.binder.names import Context
@@ -17,9 +16,7 @@ def outermost(context: Context) -> Nesting:
 
 
 def bind_query(context: Context, node: ast.Query) -> Query:
-    nesting = outermost(context)
-    query = nesting.bind(node)
-    return replace(query, locks=tuple(nesting.locks))
+    return outermost(context).bind(node)
 
 
 def _bind(nesting: Nesting, node: ast.Query) -> Query:

@@ -21,7 +21,8 @@ from tdsim.explain.layout import counted
 from tdsim.insight.profiles import PlanReport, StepReport, report
 from tdsim.insight.step_summaries import table_name
 from tdsim.plan import steps
-from tdsim.plan.steps import Geography, Plan
+from tdsim.plan.requests import Plan
+from tdsim.plan.steps import Geography
 
 MOST_STEPS = 200
 

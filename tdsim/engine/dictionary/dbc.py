@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from tdsim.amps.segment import Segment, storage_keys, stored_order
-from tdsim.amps.storage import Storage, hash_of
+from tdsim.amps.storage import Storage, SubtableKey, hash_of
 from tdsim.amps.subtable import Subtable
 from tdsim.catalog.dictionary import USER, Catalog, Object
 from tdsim.catalog.granting import securable
@@ -266,11 +266,16 @@ DBC_VIEWS = tuple(_TABLES)
 
 def describing(catalog: Catalog, storage: Storage) -> Storage:
     """The storage in which the views show this catalog."""
-    views = {(table.id, BASE_ROWS): _Lazy(table, catalog, storage.amp_count) for table in DBC_VIEWS}
+    shown = storage.subtables.get((DBC_VIEWS[0].id, BASE_ROWS))
+    if isinstance(shown, _Lazy) and shown.catalog is catalog:
+        return storage
+    views: dict[SubtableKey, _Lazy] = {
+        (table.id, BASE_ROWS): _Lazy(table, catalog, storage.amp_count) for table in DBC_VIEWS
+    }
     return replace(storage, subtables={**storage.subtables, **views})
 
 
-@dataclass
+@dataclass(eq=False)
 class _Lazy:
     table: Table
     catalog: Catalog

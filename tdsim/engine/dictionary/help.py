@@ -13,7 +13,7 @@ from tdsim.amps.storage import Storage
 from tdsim.amps.subtable import Subtable
 from tdsim.binder.ddl.constraints import constraint_names
 from tdsim.binder.ddl.triggers import find_triggers
-from tdsim.binder.names import SESSION_NUMBER, Context, find_columns, wrong_kind
+from tdsim.binder.names import Context, find_columns, wrong_kind
 from tdsim.binder.query.queries import bind_query
 from tdsim.catalog.dictionary import USER, Object
 from tdsim.catalog.objects import View
@@ -176,7 +176,7 @@ def _volatile_tables(context: Context, name: ast.ObjectName | None) -> Iterator[
         if not _is_volatile(tables[0]):
             raise wrong_kind(tables[0], "volatile table", name)
     for table in filter(_is_volatile, tables):
-        yield facts.object_facts(context.catalog, table) | {"Session Id": SESSION_NUMBER}
+        yield facts.object_facts(context.catalog, table) | {"Session Id": context.session_number}
 
 
 def _contents(context: Context, name: ast.Name) -> Iterator[Facts]:

@@ -1,7 +1,7 @@
 """The DBC views of space and of the query log. See docs/space.md."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from datetime import timedelta
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from tdsim.amps.rows import Ints
@@ -27,10 +27,22 @@ _FIRST_ID = -1000  # below those of the other views
 _PARSER = 30719  # the ProcID of a system's first parsing engine
 
 
-class Records(NamedTuple):
+class SessionStatus(NamedTuple):
+    name: str
+    number: int
+    user: str
+    database: str
+    ansi_mode: bool
+    logon: datetime
+    in_transaction: bool
+    request: str | None  # the text of the one that is running or waiting
+
+
+class MonitorData(NamedTuple):
     catalog: Catalog
     ledger: Ledger
     log: QueryLog
+    sessions: Sequence[SessionStatus]
 
 
 # Space
@@ -47,8 +59,8 @@ def _by_amp(facts: Facts, amounts: Mapping[str, Ints]) -> Iterator[Facts]:
         yield {"Vproc": amp, "AccountName": USER, **facts, **dict(zip(amounts, sizes, strict=True))}
 
 
-def _table_sizes(records: Records) -> Iterator[Facts]:
-    catalog, ledger, _ = records
+def _table_sizes(data: MonitorData) -> Iterator[Facts]:
+    catalog, ledger = data.catalog, data.ledger
     for table in catalog.tables.values():
         if not table.read_only and table.lifetime is not Lifetime.VOLATILE:
             names = {"DatabaseName": table.database, "TableName": table.name}
@@ -56,8 +68,8 @@ def _table_sizes(records: Records) -> Iterator[Facts]:
             yield from _by_amp({**dict.fromkeys(_AMOUNTS, 0), **names}, sizes)
 
 
-def _disk_space(records: Records) -> Iterator[Facts]:
-    catalog, ledger, _ = records
+def _disk_space(data: MonitorData) -> Iterator[Facts]:
+    catalog, ledger = data.catalog, data.ledger
     for database in catalog.databases.values():
         amounts = {}
         for space, end in _SUFFIXES.items():
@@ -68,9 +80,9 @@ def _disk_space(records: Records) -> Iterator[Facts]:
         yield from _by_amp({"DatabaseName": database.name, "TableName": "All"}, amounts)
 
 
-def _all_space(records: Records) -> Iterator[Facts]:
-    yield from _disk_space(records)
-    yield from _table_sizes(records)
+def _all_space(data: MonitorData) -> Iterator[Facts]:
+    yield from _disk_space(data)
+    yield from _table_sizes(data)
 
 
 # The query log
@@ -115,8 +127,8 @@ def _elapsed(seconds: float) -> timedelta:
     return timedelta(seconds=min(seconds, _MOST_SECONDS))
 
 
-def _requests(records: Records) -> Iterator[Facts]:
-    for request in records.log.requests:
+def _requests(data: MonitorData) -> Iterator[Facts]:
+    for request in data.log.requests:
         end, text = (
             request.start + timedelta(seconds=request.seconds),
             request.text,
@@ -125,7 +137,7 @@ def _requests(records: Records) -> Iterator[Facts]:
             "ProcID": _PARSER,
             "CollectTimeStamp": request.start,
             "QueryID": request.query_id,
-            "UserName": USER,
+            "UserName": request.user,
             "DefaultDatabase": request.database,
             "SessionID": request.session_id,
             "StartTime": request.start,
@@ -159,8 +171,8 @@ def _storable(text: str | None) -> str | None:
     return text and text.encode(errors="replace").decode()
 
 
-def _texts(records: Records) -> Iterator[Facts]:
-    for request in _requests(records):
+def _texts(data: MonitorData) -> Iterator[Facts]:
+    for request in _requests(data):
         yield {**request, "SqlRowNo": 1, "SqlTextInfo": request["QueryText"]}
 
 
@@ -241,7 +253,7 @@ def _step(step: LoggedStep) -> Facts:
     }
 
 
-_Rows = Callable[[Records], Iterable[Facts]]
+_Rows = Callable[[MonitorData], Iterable[Facts]]
 _TABLE = _PLACE | {"TableName": NAME}
 _TEXT = _QUERY | {"SqlRowNo": INTEGER, "SqlTextInfo": text_type(MAX_TEXT)}
 

@@ -17,7 +17,7 @@ from tdsim.engine.dictionary.statistics import help_statistics, show_statistics
 from tdsim.engine.result import Activity, Result
 from tdsim.executor.profile import Profile
 from tdsim.explain.layout import Paragraph, filled
-from tdsim.plan.steps import Plan
+from tdsim.plan.requests import Plan
 from tdsim.syntax import nodes as ast
 
 

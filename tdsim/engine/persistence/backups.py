@@ -118,7 +118,7 @@ def _write(container: Container, state: Snapshot, database: Database) -> Iterato
         container, None, entry_of(catalog, replace(database, owner=USER, default_role=None))
     )
     for found in (*types, *objects):
-        number = records.write_entry(container, None, entry_of(catalog, found))
+        number = records.write_entry(container, None, entry_of(catalog, found, state.storage))
         for other in dict.fromkeys(named_tables(catalog, found)):
             if other.database != database.name:
                 is_key = isinstance(found, Table) and not found.query
@@ -313,7 +313,7 @@ def _require_parents(session: Session, state: Snapshot, database: str) -> None:
                 text = foreign_key_text(catalog, table, key)
                 try:
                     trial = session.scratch(state.having(without, state.storage))
-                    trial.charge_to(USER)  # the key is the system's to test
+                    trial.user = USER  # the key is the system's to test
                     trial.execute(f"ALTER TABLE {name} ADD {text}")
                 except errors.Error as error:
                     error.span = None  # it is a place in a statement that the user did not type

@@ -209,10 +209,8 @@ class TableReader:
             check = bind_check(context, TableInput.of(table), node.condition, node.text)
         except errors.Error as error:
             check = Check(None, TableInput.of(table).columns, FALSE, node.text, None)
-            # It is bound again for each request, since it may have a meaning on another day.
             check = replace(
                 check,
-                reads_session=True,
                 ansi_dates=context.ansi_dates,
                 ansi_mode=context.ansi_mode,
             )

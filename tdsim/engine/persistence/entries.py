@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any, TypeAlias
 
+from tdsim.amps.storage import Storage
 from tdsim.catalog.dictionary import USER, Catalog, Database, Object
 from tdsim.catalog.granting import securable
 from tdsim.catalog.objects import DistinctType, StoredText, Trigger, View
@@ -39,7 +40,7 @@ COPIED: Mapping[type, tuple[str, ...]] = {
         *("perm", "spool", "temporary", "fallback"),
     ),
     DistinctType: ("comment", "created"),
-    Table: ("comment", "created", "identities_issued", "resolved_on"),
+    Table: ("comment", "created", "resolved_on"),
     StoredText: ("comment", "created", "default_database"),
 }
 _MOMENTS: Mapping[str, type[date]] = {"created": datetime, "resolved_on": date}
@@ -99,7 +100,7 @@ def named_tables(catalog: Catalog, found: Kept) -> list[Table]:
     return [catalog.tables[at] for at in (*joined, *(key.parent_id for key in found.foreign_keys))]
 
 
-def entry_of(catalog: Catalog, found: Kept) -> Entry:
+def entry_of(catalog: Catalog, found: Kept, storage: Storage | None = None) -> Entry:
     if isinstance(found, Access):
         kind, database, name, facts = described(found)
         return Entry(kind, database, name, "", facts)
@@ -119,6 +120,7 @@ def entry_of(catalog: Catalog, found: Kept) -> Entry:
             for column in found.columns
         ]
     if isinstance(found, Table):
+        details["identities_issued"] = storage.identities.get(found.id, 0) if storage else 0
         details["table_number"] = found.id
         details["index_numbers"] = [index.number for index in found.secondary_indexes]
         details["ansi_dates"] = list(_under_ansidate(found))

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from tdsim import errors
 from tdsim.amps.pool import DEFAULT_AMPS
+from tdsim.amps.storage import Storage
 from tdsim.amps.subtable import Subtable
 from tdsim.catalog.dictionary import USER, Catalog, Database
 from tdsim.catalog.granting import with_unchecked_access
@@ -115,7 +116,7 @@ class DatabaseFile:
             container.format < FORMAT or container.header.backup_of or shortfalls
         )
         for found in kept_objects(state.catalog):
-            entry = entry_of(state.catalog, found)
+            entry = entry_of(state.catalog, found, state.storage)
             record = held.get(entry.key)
             self._is_outdated |= record is None  # a built-in database that is newer than the file
             sizes = container.block_sizes(record.number) if record else []
@@ -151,7 +152,8 @@ class DatabaseFile:
         for key, found in kept.items():
             own, rows = self._stored[key], _rows(state, found)
             if found is not own.found and (
-                entry_of(state.catalog, found) != own.entry or _has_new_statistics(found, own.found)
+                entry_of(state.catalog, found, state.storage) != own.entry
+                or _has_new_statistics(found, own.found)
             ):
                 return False
             if rows is own.rows or rows is None or own.rows is None:
@@ -168,7 +170,9 @@ class DatabaseFile:
             if self._is_outdated:
                 container.clear()
             if self._is_outdated or state.catalog is not old.catalog:
-                self._save_definitions(stored, state.catalog)
+                self._save_definitions(stored, state)
+            if state.storage.identities is not old.storage.identities:
+                self._save_identities(stored, state.storage)
             for key, own in stored.items():
                 rows = _rows(state, own.found)
                 if rows is not own.rows and rows is not None:
@@ -188,8 +192,18 @@ class DatabaseFile:
                 self.save(old)
             raise
 
-    def _save_definitions(self, stored: dict[Hashable, _Stored], catalog: Catalog) -> None:
-        container, earlier = self._container, self.snapshot.catalog
+    def _save_identities(self, stored: dict[Hashable, _Stored], storage: Storage) -> None:
+        for key, own in stored.items():
+            issued = storage.identities.get(own.found.id) if isinstance(own.found, Table) else None
+            if issued and issued != own.entry.details["identities_issued"]:
+                entry = replace(
+                    own.entry, details={**own.entry.details, "identities_issued": issued}
+                )
+                records.write_entry(self._container, own.number, entry)
+                stored[key] = replace(own, entry=entry)
+
+    def _save_definitions(self, stored: dict[Hashable, _Stored], state: Snapshot) -> None:
+        container, earlier, catalog = self._container, self.snapshot.catalog, state.catalog
         kept = {_key(found): found for found in kept_objects(catalog)}
         for key in stored.keys() - kept.keys():
             records.remove_record(container, stored.pop(key).number)
@@ -197,7 +211,7 @@ class DatabaseFile:
             own, named = stored.get(key), named_tables(catalog, found)
             if own and own.found is found and all(earlier.tables.get(t.id) is t for t in named):
                 continue
-            entry, before = entry_of(catalog, found), self._stored.get(key)
+            entry, before = entry_of(catalog, found, state.storage), self._stored.get(key)
             reads_as_before = before and before.entry.sql == entry.sql
             reads_as_before = reads_as_before and all(_columns_kept(earlier, t) for t in named)
             if isinstance(found, Table) and not reads_as_before:

@@ -32,7 +32,8 @@ from tdsim.engine.persistence.records import Record
 from tdsim.engine.persistence.rights import ACCESS_KINDS, with_access
 from tdsim.engine.snapshot import Snapshot
 from tdsim.engine.soft_references import with_keys_tested
-from tdsim.executor.steps import run_plan
+from tdsim.executor.context import ExecutionContext
+from tdsim.executor.plans import run_plan
 from tdsim.expressions.build import cast
 from tdsim.expressions.evaluate import evaluate
 from tdsim.expressions.nodes import Call, Column, Expr
@@ -148,13 +149,17 @@ class _Rebuilder:
         catalog, storage = self.catalog, self.storage
         planner = Planner(catalog, storage.sample, storage.amp_count)
         plan = plan_definition(planner, NewTable(catalog.with_table(index), index))
-        self.storage = run_plan(plan, catalog, storage).storage
+        run_plan(plan, context := ExecutionContext(catalog, storage))
+        self.storage = context.storage
 
     def _add(self, table: Table, record: Record) -> None:
         if record.statistics:
             collected = statistics.restored(self.catalog, table, record.statistics, self.shortfalls)
             table = replace(table, statistics=collected)
         self.catalog = self.catalog.with_table(table)
+        self.storage = self.storage.with_identities(
+            table, record.entry.details.get("identities_issued", 0)
+        )
 
     def add_stored_text(self, record: Record) -> None:
         try:

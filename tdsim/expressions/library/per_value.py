@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from tdsim.cancellation import check_cancelled
 from tdsim.datatypes import arrays
 from tdsim.datatypes.values import to_arrow, to_python
 from tdsim.expressions.function import Kernel, Rows
@@ -34,10 +35,10 @@ def per_value(function: Callable[..., Any], *, nullable: tuple[int, ...] = ()) -
             for operand, arg in zip(operands, call.args, strict=True)
         ]
         strict = [at for at in range(len(columns)) if at not in nullable]
-        results = [
-            None if any(values[at] is None for at in strict) else function(*values)
-            for values in zip(*columns, strict=True)
-        ]
+        results = []
+        for values in zip(*columns, strict=True):
+            check_cancelled()
+            results.append(None if any(values[at] is None for at in strict) else function(*values))
         if call.type.is_text:
             require_room(max(map(len, filter(None, results)), default=0), call)
         return arrays.take(to_arrow(results, call.type), combination)

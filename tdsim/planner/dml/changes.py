@@ -9,6 +9,7 @@ from tdsim.expressions.build import is_nullable
 from tdsim.expressions.nodes import Column, Expr, columns_of, is_random, substitute, unchanged
 from tdsim.plan import logical as bound
 from tdsim.plan.logical import JoinKind
+from tdsim.plan.requests import Plan
 from tdsim.plan.steps import (
     Capture,
     Delete,
@@ -17,7 +18,6 @@ from tdsim.plan.steps import (
     JoinMethod,
     Merge,
     OneRow,
-    Plan,
     SpoolSource,
     Step,
     TableSource,

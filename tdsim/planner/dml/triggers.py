@@ -25,6 +25,7 @@ from tdsim.plan import costs
 from tdsim.plan import logical as bound
 from tdsim.plan.blocks import column_for, passed_on
 from tdsim.plan.logical import Block, Grouping, JoinKind, OuterOrSemiJoin, SpoolInput
+from tdsim.plan.requests import Plan
 from tdsim.plan.steps import (
     AmpScope,
     Capture,
@@ -33,7 +34,6 @@ from tdsim.plan.steps import (
     Estimate,
     Fire,
     Insert,
-    Plan,
     Routine,
     SetValues,
     Source,

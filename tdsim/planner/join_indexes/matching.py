@@ -39,7 +39,7 @@ from tdsim.expressions.nodes import (
 )
 from tdsim.expressions.sql_text import sql_text
 from tdsim.plan.logical import Block, Grouping, JoinKind, OuterOrSemiJoin, TableInput
-from tdsim.plan.steps import IndexRejection
+from tdsim.plan.requests import IndexRejection
 from tdsim.planner.conditions import equal_columns, interchangeable, restriction
 from tdsim.planner.implication import Premises
 from tdsim.planner.join_indexes.roll_ups import ROWS, rolled_up

@@ -11,7 +11,7 @@ from heapq import heappop, heappush
 
 from tdsim.catalog.tables import Table
 from tdsim.plan.logical import Block
-from tdsim.plan.steps import IndexRejection
+from tdsim.plan.requests import IndexRejection
 from tdsim.planner.candidates import Candidate, cheapest
 from tdsim.planner.estimation.cardinality import Estimator
 from tdsim.planner.join_indexes.matching import rewrites_with

@@ -10,6 +10,7 @@ from itertools import permutations
 from math import inf
 from operator import or_
 
+from tdsim.cancellation import check_cancelled
 from tdsim.expressions.nodes import Column, Expr, columns_of
 from tdsim.plan.logical import JoinKind
 from tdsim.plan.steps import Estimate
@@ -140,6 +141,7 @@ class JoinOrder:
         found: list[Candidate] = []
         # Where the two ways round cost the same, the smaller side is the left.
         for left, right in sorted(pairs, key=lambda pair: self.estimates[pair[0]].rows):
+            check_cancelled()
             task = self._task(left, right)
             leaf = self.leaves.get(right)
             known, table = len(found), leaf.access if leaf else None

@@ -16,7 +16,7 @@ def _down(context: Context, argument: str) -> Parts:
     other table fails if it needs that AMP.
     """
     amp, session = int(read(context, NUMBER, argument)[0]), context.session
-    session.take_down(amp)
+    session.system.take_down(amp)
     tables = session.current.catalog.tables.values()
     exposed = sum(not (table.fallback or table.read_only) for table in tables)
     yield Note(
@@ -29,7 +29,7 @@ def _down(context: Context, argument: str) -> Parts:
 def _up(context: Context, argument: str) -> Parts:
     """Bring a down AMP back, and catch it up with the changes that it missed."""
     amp = int(read(context, NUMBER, argument)[0])
-    own, copies = context.session.bring_up(amp)
+    own, copies = context.session.system.bring_up(amp)
     yield Note(
         f"AMP {amp} is up. It caught up on {counted(own, 'row')} of its own "
         f"and {counted(copies, 'fallback row')}."
@@ -47,7 +47,7 @@ def _amps(context: Context, argument: str) -> Parts:
     if not argument:
         yield Note(f"The system has {describe(session)}.")
         return
-    moved, rows = session.reconfigure(int(read(context, NUMBER, argument)[0]))
+    moved, rows = session.system.reconfigure(int(read(context, NUMBER, argument)[0]))
     yield Note(
         f"The system has {describe(session)}. {moved:,} of {counted(rows, 'row')} moved"
         + (f" ({moved / rows:.0%})." if rows else ".")

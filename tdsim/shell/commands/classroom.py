@@ -90,7 +90,7 @@ def _check(context: Context, argument: str) -> Parts:
     with context.front.working("Checking"):
         verdicts = attempt.check(context.session)
     yield Verdicts(tuple(verdicts))
-    if any(verdict.is_loss for verdict in verdicts) and not context.session.file:
+    if any(verdict.is_loss for verdict in verdicts) and not context.session.system.file:
         yield Note(".restart brings the data back.")
     if context.lesson.waiting and all(verdict.met for verdict in verdicts):
         yield Note(".next goes on, and .solution shows the lesson's own design.")
@@ -123,7 +123,7 @@ def _solution(context: Context, argument: str) -> Parts:
 def _restart(context: Context, argument: str) -> Parts:
     """Undo everything since the exercise was set, and show it again."""
     attempt = _attempt(context)
-    if context.session.file:
+    if context.session.system.file:
         hint = "Take the lesson with .lesson, which gives it a scratch system."
         raise errors.MISUSE(".restart would undo work in your database file.", hint=hint)
     start_again(context, attempt)
@@ -152,7 +152,7 @@ def _record(context: Context, argument: str) -> Parts:
             raise errors.FILE_PROBLEM("record to", path, "it exists", hint="Choose another name.")
         recording.begin(context, path)
         yield Note(f"Recording to {path}. .record off stops.")
-        if context.last_request or context.session.file:
+        if context.last_request or context.session.system.file:
             yield Note("What was done before now is not in the file.", Style.HINT)
     elif not lesson.recording:
         yield Note("Nothing is being recorded.")

@@ -9,8 +9,8 @@ from tdsim import errors, sample
 from tdsim.datatypes.types import BIGINT, DataType, varchar
 from tdsim.display.parts import FormatChange, Listing, Note
 from tdsim.display.status import counted
+from tdsim.engine.dictionary.reports import ObjectSummary
 from tdsim.engine.result import Activity, Result, ResultColumn
-from tdsim.engine.session import ObjectSummary
 from tdsim.executor.profile import Profile
 from tdsim.shell import FORMATS
 from tdsim.shell.context import NO_TABLES, Context
@@ -88,10 +88,10 @@ def _date(context: Context, argument: str) -> Parts:
     if argument:
         day = read(context, "([0-9]{4}-[0-9]{2}-[0-9]{2})|today", argument)[1]
         try:
-            session.today = date.fromisoformat(day) if day else None
+            session.system.today = date.fromisoformat(day) if day else None
         except ValueError:
             raise errors.INVALID_DATE(hint=f"The calendar has no {day}.") from None
-    yield Note(f"The date is {session.today or date.today()}.")
+    yield Note(f"The date is {session.system.today or date.today()}.")
 
 
 @command("edit", example=".edit", recorded=False)

@@ -99,7 +99,9 @@ def _why(context: Context, argument: str) -> Parts:
     for statement in statements:
         with placed(context, statement.sql, len(statement.explained) - len(statement.sql)):
             records = why.trace_planning(context.session, statement.explained)
-        figures += reasons.figures(statement.sql, why.reasons(records), context.session.scale)
+        figures += reasons.figures(
+            statement.sql, why.reasons(records), context.session.diagnostics.scale
+        )
     yield picture(figures)
 
 
@@ -221,12 +223,12 @@ def _scale(context: Context, argument: str) -> Parts:
             texts = given["factor"], given["amps"] or str(session.amp_count)
             scale = what_if.Scale(*(int(Decimal(re.sub("[,_]", "", text))) for text in texts))
             what_if.check(session.current, scale)
-        session.scale = scale
-    if session.scale is None:
+        session.diagnostics.scale = scale
+    if session.diagnostics.scale is None:
         yield Note("Plans are for the tables as they are.")
         return
-    rows = what_if.largest_table(session.current) * session.scale.factor
+    rows = what_if.largest_table(session.current) * session.diagnostics.scale.factor
     yield Note(
-        f"What-if: EXPLAIN and .why plan as if {session.scale}. "
+        f"What-if: EXPLAIN and .why plan as if {session.diagnostics.scale}. "
         f"The largest table would have {counted(rows, 'row')}. .scale off ends it."
     )

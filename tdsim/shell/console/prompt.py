@@ -186,7 +186,7 @@ def _explained(sql: str) -> str:
 
 def welcome(context: Context, screen: Screen) -> None:
     amps = counted(context.session.amp_count, "AMP")
-    file = context.session.file
+    file = context.session.system.file
     kept = f"kept in {file.path.name!r}" if file else "in memory"
     screen.prose(strong(f"tdsim {__version__}: Teradata SQL on {amps}, {kept}."))
     screen.prose("End SQL with ;   .tables lists tables, .help commands, and Ctrl-D leaves.")

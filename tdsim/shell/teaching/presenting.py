@@ -123,7 +123,7 @@ def _pose(context: Context, attempt: Attempt, goes_on: bool) -> None:
         _check_quotes(context, prose)
     if keyboard and (lesson.stepping or lesson.label):
         _hold(context, keyboard, "Your turn: type SQL. .restart starts again, and .next goes on.")
-        if context.session.file:  # what was typed there is the user's to keep
+        if context.session.system.file:  # what was typed there is the user's to keep
             lesson.as_written = False
         elif goes_on and not context.quitting and start_again(context, attempt):
             said = "The lesson goes on without the exercise's changes."
@@ -134,7 +134,7 @@ def start_again(context: Context, attempt: Attempt) -> bool:
     """Put the system back as it was when the exercise was posed. False if it already is."""
     session, start = context.session, attempt.start
     session.rollback()
-    session.today = start.today
+    session.system.today = start.system.today
     if session.current == start.current:
         return False
     session.commit_state(start.current)

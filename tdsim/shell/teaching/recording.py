@@ -19,8 +19,8 @@ def begin(context: Context, path: Path) -> None:
     lines = [f"--@lesson {visible(path.stem)}", ""]
     if session.amp_count != LESSON_AMPS:
         lines.append(f".amps {session.amp_count}")
-    if session.today:
-        lines.append(f".date {session.today}")
+    if session.system.today:
+        lines.append(f".date {session.system.today}")
     if sample.DATABASE in session.databases():
         lines.append(".demo")
         if session.database != sample.DATABASE:

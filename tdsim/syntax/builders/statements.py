@@ -13,7 +13,13 @@ from tdsim.syntax.nodes import Constant, Expression, FromItem, LockRequest, Name
 Declarations = tuple[nodes.Declaration, ...]
 Statements = tuple[nodes.Statement, ...]
 
-_SEVERITIES = {"SHARE": "READ", "EXCL": "EXCLUSIVE"}
+_SEVERITIES = {
+    "SHARE": "READ",
+    "READ OVERRIDE": "READ",
+    "EXCL": "EXCLUSIVE",
+    "CHECKSUM": "ACCESS",
+    "LOAD COMMITTED": "ACCESS",  # as on a table without load isolation
+}
 
 
 @rule
@@ -54,18 +60,20 @@ def execute_by_name(
 
 
 @rule
-def table_lock(span: Span, table: ObjectName | None, severity: str) -> LockRequest:
-    return LockRequest(table, _SEVERITIES.get(severity, severity), span=span)
+def table_lock(
+    span: Span, table: ObjectName | None, severity: str, nowait: str | None
+) -> LockRequest:
+    return LockRequest(table, _SEVERITIES.get(severity, severity), nowait=bool(nowait), span=span)
 
 
 @rule
-def row_lock(span: Span, severity: str) -> LockRequest:
-    return table_lock(span, None, severity)
+def row_lock(span: Span, severity: str, nowait: str | None) -> LockRequest:
+    return table_lock(span, None, severity, nowait)
 
 
 @rule
-def database_lock(span: Span, name: Name, severity: str) -> LockRequest:
-    lock = table_lock(span, ObjectName(None, name, span=name.span), severity)
+def database_lock(span: Span, name: Name, severity: str, nowait: str | None) -> LockRequest:
+    lock = table_lock(span, ObjectName(None, name, span=name.span), severity, nowait)
     return replace(lock, whole_database=True)
 
 
@@ -80,8 +88,9 @@ def locking(span: Span, lock: LockRequest, statement: nodes.Statement) -> nodes.
 
 @rule
 def lone_lock(span: Span, lock: LockRequest) -> nodes.Locking:
-    """A lock with no statement has no effect, since no other session could wait for it."""
-    return locking(span, lock, nodes.NoEffect("LOCKING without a statement", span=span))
+    if lock.table is None:
+        raise errors.ROW_LOCK_ALONE(span=span)
+    return locking(span, lock, nodes.NullStatement(span=span))
 
 
 @rule
@@ -119,6 +128,11 @@ def begin_transaction(span: Span) -> nodes.BeginTransaction:
 @rule
 def end_transaction(span: Span) -> nodes.EndTransaction:
     return nodes.EndTransaction(span=span)
+
+
+@rule
+def commit(span: Span) -> nodes.Commit:
+    return nodes.Commit(span=span)
 
 
 @rule

@@ -104,6 +104,16 @@ class EndTransaction(Node):
 
 
 @dataclass(frozen=True)
+class Commit(Node):
+    pass
+
+
+@dataclass(frozen=True)
+class NullStatement(Node):
+    """What follows a LOCKING modifier that stands alone."""
+
+
+@dataclass(frozen=True)
 class Rollback(Node):
     """ROLLBACK or ABORT."""
 
@@ -117,6 +127,7 @@ class LockRequest(Node):
     table: ObjectName | None  # None for LOCKING ROW
     severity: str  # ACCESS, READ, WRITE or EXCLUSIVE
     whole_database: bool = False  # then `table.name` is a database
+    nowait: bool = False
 
 
 @dataclass(frozen=True)
@@ -215,6 +226,8 @@ Statement: TypeAlias = (
     | ShowStatistics
     | BeginTransaction
     | EndTransaction
+    | Commit
+    | NullStatement
     | Rollback
     | Locking
     | Explain

@@ -15,7 +15,7 @@ def test_a_random_history_reopens_equal(tmp_path, seed):
     for steps in (4, 0):
         chosen = history.pick(None, None, 1, 3)
         with opened(path, chosen) as session:
-            assert session.file.notes == [], history.done
+            assert session.system.file.notes == [], history.done
             assert session.amp_count == (chosen or amps)
             after = described(session)
             assert after.keys() == before.keys()

@@ -166,7 +166,7 @@ def test_a_restore_brings_back_what_needs_another_database(tmp_path):
         assert session.column("SELECT k FROM trail") == [2]
         assert session.failure("INSERT shop.sale (99)") == 2700
     with opened(tmp_path / "backup") as session:
-        assert len(session.file.notes) == 3
+        assert len(session.system.file.notes) == 3
         assert session.column("SELECT k FROM shop.sale") == [1]
 
 

@@ -30,7 +30,7 @@ from tdsim.engine.persistence.container import FORMAT, Container
 # SQL that SHOW gives brings it back by itself; otherwise see persistence/entries.py. Give it a
 # value in every_object.sql too, so that the round trip below compares it.
 BY_SQL = {
-    "Check": "name columns condition text column reads_session ansi_dates ansi_mode",
+    "Check": "name columns condition text column ansi_dates ansi_mode",
     "ColumnDefinition": "name type nullable default title declared session_default identity "
     "uppercase compress",
     "ForeignKey": "name columns parent_id parent_columns enforced batch",
@@ -80,7 +80,7 @@ def test_the_file_knows_every_field_of_the_catalog():
         for value in vars(importlib.import_module(module.name)).values()
         if isinstance(value, type)
         and dataclasses.is_dataclass(value)
-        and value.__module__ == module.name
+        and value.__module__ == module.name != "tdsim.catalog.changes"  # that holds no definition
     }
     unknown = []
     for kind in classes:
@@ -159,7 +159,7 @@ def test_a_file_of_each_format_opens(tmp_path, number):
     """Each was made from every_object.sql as that then was, and must never be made again."""
     path = Path(shutil.copy(DATABASE_FILES / f"format-{number}.tdsim", tmp_path))
     with opened(path, None) as session:
-        assert (session.amp_count, session.file.notes) == (8 if number == 1 else 5, [])
+        assert (session.amp_count, session.system.file.notes) == (8 if number == 1 else 5, [])
         assert session.column("COMMENT ON COLUMN shop.emp.pay") == ["a month"]
         assert "DATE FORMAT 'DD.MM.YYYY'" in session.text("SHOW TABLE shop.every_type")
         sold = session.current.catalog.find("shop", "sale").statistics
@@ -178,11 +178,11 @@ def test_a_file_of_each_format_opens(tmp_path, number):
 
 def test_the_file_follows_a_change_of_amps(full):
     with opened(full) as session:
-        session.reconfigure(7)
+        session.system.reconfigure(7)
         session.run("INSERT shop.narrow (5, 5)")
-        session.take_down(2)
+        session.system.take_down(2)
         session.run("UPDATE shop.sale SET emp = 98 WHERE id < 50")
-        session.bring_up(2)
+        session.system.bring_up(2)
         before = described(session)
     with opened(full) as session:
         assert described(session) == before
@@ -303,7 +303,7 @@ def test_a_full_disk_fails_the_request_and_nothing_else(tmp_path):
     with opened(path) as session:
         session.run("CREATE TABLE t (a FLOAT)", "INSERT t (1)")
         before = path.read_bytes()
-        session.file._container.run("PRAGMA max_page_count = 12")
+        session.system.file._container.run("PRAGMA max_page_count = 12")
         with pytest.raises(tdsim.OperationalError, match="disk is full"):
             session.load("t", pa.table({"a": [random.random() for _ in range(50_000)]}))
         assert path.read_bytes() == before

@@ -28,7 +28,7 @@ def migrated(path, amps=None):
         session.run("CREATE TABLE later (a INTEGER)")
         before = described(session)
     with opened(path, 3) as session:
-        assert (described(session), session.file.notes) == (before, [])
+        assert (described(session), session.system.file.notes) == (before, [])
 
 
 def test_a_dropped_type(copy):
@@ -47,7 +47,7 @@ def test_a_dropped_type(copy):
 def test_more_rows_in_a_nopi_partition_than_one_row_hash_holds(copy, amps):
     with migrated(copy("columnar"), amps) as session:
         counts = session.rows("SELECT PARTITION, COUNT(*) FROM t GROUP BY 1 ORDER BY 1")
-        assert (counts, session.file.notes) == ([(1, 8000), (2, 8000), (3, 8000)], [])
+        assert (counts, session.system.file.notes) == ([(1, 8000), (2, 8000), (3, 8000)], [])
 
 
 def test_an_index_condition_that_a_row_fails(copy):
@@ -65,7 +65,7 @@ def test_a_partitioning_written_under_ansidate(copy):
 
 def test_an_index_whose_text_names_a_dropped_column(copy):
     with migrated(copy("folded-column")) as session:
-        (note,) = session.file.notes
+        (note,) = session.system.file.notes
         assert "DBC.j is left out" in note and "CREATE JOIN INDEX" in note
         assert session.column("SELECT id FROM t") == [1]
 
@@ -73,7 +73,7 @@ def test_an_index_whose_text_names_a_dropped_column(copy):
 def test_values_that_would_be_refused_today(copy, tmp_path):
     """The columns s and c are LATIN. A row of k breaks its CHECK."""
     with migrated(copy("lax-values")) as session:
-        (note,) = session.file.notes  # its level casts to LATIN
+        (note,) = session.system.file.notes  # its level casts to LATIN
         assert "DBC.w is no longer partitioned" in note
         assert session.rows("SELECT * FROM w") == [(1, "日")]
         assert session.rows("SELECT * FROM k") == [(1, "A")]
@@ -125,7 +125,7 @@ def test_rows_outlast_a_definition_that_cannot_be_read(copy, monkeypatch):
 
     monkeypatch.setattr(definitions, "parse", refuse)
     with opened(copy("index-expression"), None) as session:
-        assert "only its columns and rows" in session.file.notes[0]
+        assert "only its columns and rows" in session.system.file.notes[0]
         assert session.rows("SELECT COUNT(*), SUM(k) FROM t") == [(40, 820)]
 
 

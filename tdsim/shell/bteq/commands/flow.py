@@ -25,7 +25,6 @@ from tdsim.shell.registry import (
 )
 from tdsim.shell.splitter import Piece
 from tdsim.shell.teaching.reading import entries
-from tdsim.syntax.keywords import quoted
 
 LONGEST_CHAIN = 1_000
 
@@ -87,11 +86,11 @@ def _logon(context: Context, user: str) -> Parts:
             answer = keyboard.ask(question, secret=question == "Password")
             user = answer.partition(",")[0].strip() if question == "UserId" else user
     found = context.session.current.catalog.databases.get(unquoted(user).lower())
-    if found and found.is_user and not found.built_in:
-        context.session.execute(f"DATABASE {quoted(found.default_database or found.name)}")
-        context.session.charge_to(found.name)
-    else:
-        context.session.charge_to(USER)
+    name = found.name if found and found.is_user else USER
+    if name != context.session.user:
+        context.log_off()
+    if name != USER:
+        context.session.log_on(name)
     yield Note("Logon successfully completed.")
     yield Note("tdsim connects to no server: this is its own, simulated system.")
 

@@ -1,0 +1,279 @@
+"""Runs one request in its session's transaction."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
+from typing import Protocol
+
+from tdsim import errors
+from tdsim.amps.rows import Rows
+from tdsim.binder.ddl.triggers import require_disabled
+from tdsim.binder.macros import with_using
+from tdsim.binder.names import Context
+from tdsim.datatypes.values import Value
+from tdsim.engine.dictionary.reports import explain_result, report
+from tdsim.engine.loading import Load, plan_load
+from tdsim.engine.preparation import Preparation, Statement, TransactionState, after_ddl_error
+from tdsim.engine.query_log import LogEntry
+from tdsim.engine.result import Activity, Result, ResultColumn, activity_of
+from tdsim.engine.snapshot import Snapshot, without_monitor_rows
+from tdsim.engine.space import Account, Space, limit
+from tdsim.engine.transaction import Transaction
+from tdsim.engine.what_if import Scale, scaled
+from tdsim.executor.context import ExecutionContext
+from tdsim.executor.plans import Outcome, run_plan
+from tdsim.executor.profile import Profile
+from tdsim.executor.spool_guard import SpoolGuard
+from tdsim.explain.advice import recommended_statistics, what_if_notice
+from tdsim.explain.wording import explain
+from tdsim.plan.logical import Output
+from tdsim.plan.requests import Plan
+from tdsim.plan.steps import CreateSubtable, Spool
+from tdsim.planner.locks import add_locks
+from tdsim.planner.queries import Planner
+from tdsim.planner.trace import OptimizerTrace
+from tdsim.planner.usage import missing_statistics
+from tdsim.syntax import nodes as ast
+
+
+@dataclass
+class Diagnostics:
+    """What a session has asked of EXPLAIN."""
+
+    scale: Scale | None = None  # it plans as if the system were so much larger
+    trace: OptimizerTrace | None = None  # where it leaves what the planner weighed
+    helps_statistics: bool = False
+
+
+class Requester(Protocol):
+    """What a request needs of its session."""
+
+    user: str
+    autocommit: bool
+    logon: datetime
+    diagnostics: Diagnostics
+
+    @property
+    def current(self) -> Snapshot: ...
+
+    def context(self, sql: str) -> Context: ...
+
+
+class Request:
+    def __init__(self, session: Requester, transaction: Transaction, logged: LogEntry) -> None:
+        self._session, self._transaction, self._logged = session, transaction, logged
+        self._system = transaction.system
+        self._is_watched = not self._session.autocommit or transaction.depth > 0
+        self._trace: OptimizerTrace | None = None
+        self.commits = False
+
+    @property
+    def ends_transaction(self) -> bool:
+        return self._state().ends
+
+    def _state(self) -> TransactionState:
+        transaction = self._transaction
+        return TransactionState(
+            transaction.depth, transaction.after_ddl, self._session.autocommit, self.commits
+        )
+
+    def prepare(
+        self, sql: str, request: ast.Request, parameters: Sequence[Value], peeks: bool = True
+    ) -> list[Statement]:
+        is_explain = bool(request.statements) and isinstance(request.statements[0], ast.Explain)
+        if parameters or not (is_explain and request.using):
+            _require_parameters(request, parameters)
+        context = replace(self._session.context(sql), parameters=parameters, peeks=peeks)
+        if request.using:
+            values = [
+                context.parameter(at, f":{request.using[at].name.text}")
+                for at in range(len(parameters))
+            ]
+            context = with_using(context, request.using, values)
+        diagnostics = self._session.diagnostics
+        self._trace = diagnostics.trace or (
+            OptimizerTrace() if diagnostics.helps_statistics else None
+        )
+        explainer = partial(self._planner, diagnostics.scale, self._trace)
+        preparation = Preparation(self._state(), self._planner, explainer)
+        statements = preparation.prepared(context, request.statements)
+        self._is_watched |= not preparation.state.ends
+        return statements
+
+    def run(
+        self, statements: Sequence[Statement], parameters: Sequence[Value] | None = None
+    ) -> list[Result]:
+        """A generic plan may be given other parameters, of the types that it was prepared for."""
+        results: list[Result] = []
+        for statement in statements:
+            if parameters is not None:
+                statement = replace(
+                    statement, context=replace(statement.context, parameters=parameters)
+                )
+            with statement.blamed():
+                if result := self._result(statement, len(results) + 1):
+                    results.append(self._noted(result))
+        return results
+
+    def execute(
+        self, sql: str, request: ast.Request, parameters: Sequence[Value] = ()
+    ) -> list[Result]:
+        return self.run(self.prepare(sql, request, parameters))
+
+    def load(self, load: Load) -> Result:
+        """If it fails, it has changed nothing, so that a batch can try fewer rows."""
+        context, transaction = self._session.context(""), self._transaction
+        if transaction.after_ddl:
+            raise after_ddl_error(context, None)
+        require_disabled(context.catalog, load.insert.table, "A bulk load")
+        plan, spools = plan_load(self._planner(), load)
+        (plan,) = add_locks(context.catalog, [(plan, ())], self.ends_transaction).parts()
+        savepoint = transaction.savepoint()
+        try:
+            outcome = self._run_plan(plan, context, spools)
+        except errors.Error:
+            transaction.roll_back_to(savepoint)
+            raise
+        return self._noted(Result(Activity.INSERT, outcome.count, (), outcome.profile))
+
+    def _noted(self, result: Result) -> Result:
+        self._logged.request.kind = result.activity
+        self._logged.request.rows += result.count
+        return result
+
+    def _result(self, statement: Statement, number: int) -> Result | None:
+        context, node, transaction = statement.context, statement.node, self._transaction
+        if statement.plan:
+            return self._planned_result(statement, statement.plan)
+        match node:
+            case ast.BeginTransaction():
+                transaction.depth += 1
+            case ast.EndTransaction() if transaction.depth:
+                transaction.depth -= 1
+            case ast.EndTransaction() | ast.Commit():
+                self.commits = True
+            case ast.SetDatabase(name):
+                transaction.settings = replace(
+                    transaction.settings, database=context.find_database(name).name
+                )
+            case ast.SetDateForm(ansi):
+                transaction.settings = replace(transaction.settings, ansi_dates=ansi)
+            case ast.SetQueryLogging(on, users):
+                if not users or context.user in [
+                    context.find_database(user).name for user in users
+                ]:
+                    self._system.log.is_on = on
+            case ast.SetHelpStatistics(on):
+                self._session.diagnostics.helps_statistics = on
+            case ast.NoEffect(what):
+                return Result(
+                    Activity.NO_EFFECT, 0, (), Profile(), note=f"{what} has no effect in tdsim."
+                )
+            case (
+                ast.Show()
+                | ast.Help()
+                | ast.HelpStatistics()
+                | ast.ShowStatistics()
+                | ast.Comment(text=None)
+            ):
+                return report(context, self._session.current.storage, node, self._session.logon)
+            case ast.Explain():
+                return self._explanation(statement.explained, number)
+            case _:
+                raise errors.BUG(f"{type(node).__name__} has no plan")
+        return Result(activity_of(node), 0, (), Profile())
+
+    def _planned_result(self, statement: Statement, plan: Plan) -> Result | None:
+        node = statement.node
+        if isinstance(node, ast.Locking):  # the statement that it stood before follows
+            self._run_plan(plan, statement.context)
+            return None
+        activity = self._logged.request.kind = activity_of(node)
+        outcome = self._run_plan(plan, statement.context)
+        self._transaction.after_ddl |= isinstance(node, ast.Definition)
+        if isinstance(node, ast.Upsert) and outcome.counts and outcome.counts.inserted:
+            activity = Activity.INSERT
+        columns = _columns(statement.outputs, outcome)
+        return Result(
+            activity, outcome.count, columns, outcome.profile, outcome.warning, outcome.counts, plan
+        )
+
+    def _explanation(self, statements: Sequence[Statement], first: int) -> Result:
+        plans = [statement.plan for statement in statements if statement.plan]
+        numbers = [number for number, statement in enumerate(statements, first) if statement.plan]
+        scale = self._session.diagnostics.scale
+        words = [*([what_if_notice(str(scale))] if scale else ()), *explain(plans, numbers)]
+        if self._trace:
+            self._trace.plans.extend(plans)
+            words += recommended_statistics(missing_statistics(self._trace))
+        return explain_result(words, plans)
+
+    def _planner(self, scale: Scale | None = None, trace: OptimizerTrace | None = None) -> Planner:
+        state, committed = self._session.current, self._system.committed.storage
+        catalog, storage = state.catalog, self._system.monitored(state, self._session.user)
+        if scale:
+            planner = Planner(*scaled(catalog, storage, scale), scale.amps, trace)
+        else:
+            planner = Planner(catalog, storage.sample, storage.amp_count, trace)
+            planner.down = storage.down
+        # Another transaction's test of a soft key may yet be rolled back.
+        planner.trusts = lambda child, key: (
+            storage.holds(child, key) and committed.holds(child, key)
+        )
+        return planner
+
+    def _run_plan(
+        self, plan: Plan, context: Context, spools: Mapping[Spool, Rows] | None = None
+    ) -> Outcome:
+        """Within the limits on spool and on permanent space."""
+        system, transaction, user = self._system, self._transaction, self._session.user
+        state = self._session.current
+        for step in plan.steps:
+            if isinstance(step, CreateSubtable):  # no other session may take the same id
+                system.next_table_id = max(system.next_table_id, step.table.id + 1)
+        ledger, spool = system.ledger(state, user), Account(Space.SPOOL, user)
+        guard = SpoolGuard(
+            state.storage.amp_count, state.storage.down, user, limit(state.catalog, spool)
+        )
+        if state.catalog.temporary_tables:
+            ledger.follow(state.catalog, state.storage)
+            guard.volatile = ledger.use(*spool)
+        storage, journal = system.monitored(state, user), transaction.journal
+        run = ExecutionContext(
+            state.catalog, storage, guard, journal, transaction, context.value_of
+        )
+        # No one can meet the row locks of a transaction that is alone and ends in this turn.
+        run.locks_rows = self._is_watched or len(system.transactions) > 1
+        run.spools.update(spools or {})
+        journaled = len(journal)
+        try:
+            outcome = run_plan(plan, run)
+        finally:
+            if len(journal) > journaled and not run.is_waiting:
+                transaction.publish(without_monitor_rows(run.storage))
+            self._logged.add(plan, guard)
+            ledger.note_peak(spool, guard.peak + guard.volatile)
+        if len(journal) > journaled or run.catalog is not state.catalog:
+            ledger = system.ledger(state, user)
+            ledger.follow(state.catalog, state.storage)
+            ledger.follow(run.catalog, system.live, within_limits=True)
+        return outcome
+
+
+def _require_parameters(request: ast.Request, parameters: Sequence[Value]) -> None:
+    if request.using and request.parameter_count:
+        raise errors.SYNTAX("A request has either USING or ? marks.", span=request.using[0].span)
+    if len(parameters) != (wanted := len(request.using) or request.parameter_count):
+        raise errors.PARAMETER_COUNT(hint=f"It takes {wanted}, and was given {len(parameters)}.")
+
+
+def _columns(outputs: Sequence[Output], outcome: Outcome) -> tuple[ResultColumn, ...]:
+    if (answer := outcome.answer) is None:
+        return ()
+    return tuple(
+        ResultColumn(
+            o.column.name, o.title, o.column.type, o.column.nullable, answer.columns[o.column]
+        )
+        for o in outputs
+    )

@@ -1,0 +1,177 @@
+"""A system: what all of its sessions share."""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import date
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import Protocol
+
+from tdsim import errors
+from tdsim.amps.journal import Entry, redone
+from tdsim.amps.outages import CatchUp, brought_up, taken_down
+from tdsim.amps.pool import DEFAULT_AMPS, MAX_AMPS
+from tdsim.amps.reconfiguration import Moves, reconfigured
+from tdsim.amps.storage import Storage, SubtableKey
+from tdsim.amps.subtable import Subtable
+from tdsim.binder.names import FIRST_SESSION
+from tdsim.catalog.dictionary import Catalog
+from tdsim.catalog.tables import BASE_ROWS, Table
+from tdsim.engine.dictionary.dbc import view_rows
+from tdsim.engine.dictionary.monitor_views import MONITOR_VIEWS, MonitorData, SessionStatus
+from tdsim.engine.lock_manager import LockManager, LockOwner
+from tdsim.engine.persistence.file import DatabaseFile
+from tdsim.engine.query_log import QueryLog
+from tdsim.engine.scheduler import Scheduler
+from tdsim.engine.snapshot import Snapshot
+from tdsim.engine.space import Ledger
+
+_STACK_FRAMES = 10_000  # enough to walk the deepest expression within the deepest query
+
+
+class OpenTransaction(Protocol):
+    journal: list[Entry]
+    owner: LockOwner
+
+
+class LoggedOn(Protocol):
+    """A session, as the system knows it."""
+
+    def status(self) -> SessionStatus: ...
+
+    def own_tables(self) -> Sequence[Table]: ...
+
+    def abort(self) -> None: ...
+
+
+class System:
+    """`committed` is what the database file holds. `live` also has the rows of open transactions.
+
+    Both are immutable, and share all that they have in common. So a private copy of the system,
+    for a trial, costs nothing.
+    """
+
+    def __init__(self, state: Snapshot, file: DatabaseFile | None = None) -> None:
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), _STACK_FRAMES))
+        self.committed = state
+        self.live = state.storage
+        self.file = file
+        self.next_table_id = state.catalog.next_id
+        self.today: date | None = None  # the simulated date, if it is not the real one
+        self.log = QueryLog()
+        self.locks = LockManager()
+        self.scheduler = Scheduler()
+        self.sessions: list[LoggedOn] = []
+        self.transactions: list[OpenTransaction] = []
+        self.session_numbers = count(FIRST_SESSION)
+        self.transaction_numbers = count(1)
+        self._ledger = Ledger(state.storage.amp_count)
+
+    @staticmethod
+    def start(amps: int | None = None, path: Path | None = None) -> "System":
+        """Without a number of AMPs, a database file has those that it last had."""
+        if amps is not None:
+            require_amp_count(amps)
+        if path is None:
+            return System(Snapshot.empty(amps or DEFAULT_AMPS))
+        file = DatabaseFile(path, amps)
+        return System(file.snapshot, file)
+
+    def with_changes_of(self, transaction: OpenTransaction | None, session: int) -> Storage:
+        """The committed rows, and those of one transaction."""
+        if not any(other.journal for other in self.transactions if other is not transaction):
+            return self.live
+        journal = transaction.journal if transaction else []
+        return (
+            redone(self.committed.storage, replace(self.live, session=session), journal)
+            if journal
+            else self.committed.storage
+        )
+
+    def commit(self, catalog: Catalog, storage: Storage) -> None:
+        """When this returns the state is on the disk. If it fails, nothing has changed."""
+        if catalog is self.committed.catalog and storage is self.committed.storage:
+            return
+        state = Snapshot(catalog, storage)
+        if self.file:
+            self.file.save(state)
+        self.committed = state
+
+    def replace_state(self, catalog: Catalog, storage: Storage) -> None:
+        """For a change that no journal could undo, while no transaction is open."""
+        self.commit(catalog, storage)
+        self.live, self.next_table_id = storage, max(self.next_table_id, catalog.next_id)
+
+    def require_at_rest(self, what: str) -> None:
+        for transaction in self.transactions:
+            hint = "End it with ET, COMMIT or ROLLBACK."
+            if self.sessions[1:]:
+                hint = f"It is that of the session {transaction.owner.session}. {hint}"
+            raise errors.MISUSE(f"{what} while a transaction is open.", hint=hint)
+
+    # The AMPs
+
+    def take_down(self, amp: int) -> None:
+        with self.scheduler.turn():
+            self.require_at_rest("The AMPs cannot change")
+            self.replace_state(self.committed.catalog, taken_down(self.live, amp))
+
+    def bring_up(self, amp: int) -> CatchUp:
+        with self.scheduler.turn():
+            self.require_at_rest("The AMPs cannot change")
+            storage, catch_up = brought_up(self.live, amp)
+            self.replace_state(self.committed.catalog, storage)
+            return catch_up
+
+    def reconfigure(self, amps: int) -> Moves:
+        require_amp_count(amps)
+        with self.scheduler.turn():
+            self.require_at_rest("The AMPs cannot change")
+            old, catalog = self.live, self.committed.catalog
+            if old.down:
+                hint = f"First: .up {old.down[0]}"
+                raise errors.MISUSE(
+                    "The number of AMPs cannot change while one is down.", hint=hint
+                )
+            shared = [t for t in catalog.tables.values() if not (t.read_only or t.is_temporary)]
+            new, (moved, rows) = reconfigured(old, shared, Snapshot.empty(amps).storage)
+            for session in self.sessions:
+                own, new = (replace(each, session=session.status().number) for each in (old, new))
+                new, moves = reconfigured(own, filter(own.has, session.own_tables()), new)
+                moved, rows = moved + moves.moved, rows + moves.rows
+            self.replace_state(catalog, new)
+            return Moves(moved, rows)
+
+    # Space, and the views that show the system at work
+
+    def ledger(self, state: Snapshot, user: str) -> Ledger:
+        """The use of space in a state. `user` is charged for its temporary tables."""
+        if len(self._ledger.nothing) != state.storage.amp_count:
+            self._ledger = Ledger(state.storage.amp_count)
+        self._ledger.user = user
+        return self._ledger
+
+    def monitored(self, state: Snapshot, user: str) -> Storage:
+        """A state's storage, with rows in the views of space, of the log and of the sessions."""
+
+        made: dict[Table, Subtable] = {}
+
+        def rows(view: Table) -> Subtable:
+            if view not in made:
+                (ledger := self.ledger(state, user)).follow(state.catalog, state.storage)
+                sessions = [session.status() for session in self.sessions]
+                facts = MONITOR_VIEWS[view](MonitorData(state.catalog, ledger, self.log, sessions))
+                made[view] = view_rows(view, facts, state.storage.amp_count)
+            return made[view]
+
+        views: dict[SubtableKey, Callable[[], Subtable]] = {
+            (view.id, BASE_ROWS): partial(rows, view) for view in MONITOR_VIEWS
+        }
+        return replace(state.storage, subtables={**state.storage.subtables, **views})
+
+
+def require_amp_count(amps: int) -> None:
+    if type(amps) is not int or not 1 <= amps <= MAX_AMPS:
+        raise errors.MISUSE(f"The number of AMPs must be from 1 to {MAX_AMPS:,}.")

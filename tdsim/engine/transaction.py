@@ -1,0 +1,199 @@
+"""A transaction: its locks, its transient journal, and its changes to the catalog."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from tdsim import errors
+from tdsim.amps.journal import Entry, RowsChanged, undone
+from tdsim.amps.storage import Storage
+from tdsim.amps.subtable import Subtable
+from tdsim.cancellation import CancelToken, check_cancelled
+from tdsim.catalog.changes import CatalogChange, CatalogKey, means_the_same
+from tdsim.catalog.dictionary import USER, Catalog, Database, Object
+from tdsim.catalog.tables import Lifetime, Table
+from tdsim.engine.lock_manager import LockOwner, Waiter
+from tdsim.engine.snapshot import without_monitor_rows
+from tdsim.engine.system import System
+from tdsim.executor.counters import StepCounters
+from tdsim.executor.locking import LockConflictError
+from tdsim.plan.locks import DICTIONARY, LockRequest, LockTarget, LockWait, Severity
+
+
+class StalePlanError(Exception):
+    """While a request waited, something that its plan relied on was changed."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What SQL can set for a session. A rollback takes them back."""
+
+    database: str
+    ansi_dates: bool = False
+
+
+@dataclass(frozen=True)
+class Savepoint:
+    journaled: int
+    definitions: CatalogChange
+    settings: Settings
+    depth: int
+    after_ddl: bool
+    storage: Storage
+    interleavings: int
+
+
+class Rollback(NamedTuple):
+    """The work of undoing: rows of tables and their indexes, and simulated seconds."""
+
+    rows: int
+    seconds: float
+
+
+class Transaction:
+    def __init__(
+        self, system: System, session_name: str, session_number: int, settings: Settings
+    ) -> None:
+        self.system = system
+        self.owner = LockOwner(session_name, next(system.transaction_numbers))
+        self.session_number = session_number
+        self.journal: list[Entry] = []
+        self.definitions = CatalogChange()  # which no other session sees until the commit
+        self.settings = settings
+        self.depth = 0  # of BT statements not yet ended
+        self.after_ddl = False
+        self.token = CancelToken()  # of the request that is running
+        self.waiter: Waiter | None = None
+        self._last_seen = system.live
+        self._interleavings = 0  # how often another transaction has written since this one began
+        self.start = self.savepoint()
+        system.transactions.append(self)
+
+    # The rows
+
+    def publish(self, storage: Storage) -> None:
+        """Make this transaction's writes the system's, where ACCESS locks can read them."""
+        self._note_others()
+        self.system.live = self._last_seen = storage
+
+    def _note_others(self) -> None:
+        self._interleavings += self.system.live is not self._last_seen
+        self._last_seen = self.system.live
+
+    def savepoint(self) -> Savepoint:
+        self._note_others()
+        return Savepoint(
+            len(self.journal),
+            self.definitions,
+            self.settings,
+            self.depth,
+            self.after_ddl,
+            self.system.live,
+            self._interleavings,
+        )
+
+    def roll_back_to(self, savepoint: Savepoint) -> Rollback:
+        self._note_others()
+        entries, live = (
+            self.journal[savepoint.journaled :],
+            replace(self.system.live, session=self.session_number),
+        )
+        work = _rollback_work(live, entries) if entries else Rollback(0, 0)
+        if self._interleavings == savepoint.interleavings:
+            self.publish(
+                savepoint.storage
+            )  # no one else has written, so the replay would give this
+        elif entries:
+            self.publish(undone(live, entries))
+        del self.journal[savepoint.journaled :]
+        self.definitions, self.settings = savepoint.definitions, savepoint.settings
+        self.depth, self.after_ddl = savepoint.depth, savepoint.after_ddl
+        return work
+
+    def end(self) -> None:
+        self.system.transactions.remove(self)
+        self.system.locks.release(self.owner)
+
+    # What a running plan needs: see executor/locking.py
+
+    def holds(self, request: LockRequest) -> bool:
+        return self.system.locks.holds(self.owner, request)
+
+    def lock(self, request: LockRequest) -> None:
+        if self.system.locks.try_lock(self.owner, request):
+            return
+        if not request.nowait:
+            raise LockConflictError(request)
+        names = " and ".join(
+            other.session for other in self.system.locks.in_the_way(self.owner, request)
+        )
+        raise errors.ALREADY_LOCKED(hint=f"For {request} it would wait behind {names}.")
+
+    def define(self, old: Catalog, new: Catalog) -> None:
+        change = CatalogChange.between(old, new)
+        for key, *versions in change.pairs(old):
+            for target in filter(None, (_definition_target(key, found) for found in versions)):
+                self.lock(LockRequest(target, Severity.WRITE))
+        for _, before, after in change.pairs(old):
+            if isinstance(before, Table) and before.lifetime is Lifetime.GLOBAL_TEMPORARY:
+                self._require_no_other_rows(before, after)
+        self.definitions = self.definitions.then(change)
+
+    def _require_no_other_rows(self, table: Table, after: object) -> None:
+        """Each session has its own rows of a global temporary table, laid out by one definition."""
+        if isinstance(after, Table) and means_the_same(table, after):
+            return
+        for other in (session.status() for session in self.system.sessions):
+            theirs = replace(self.system.live, session=other.number)
+            in_use = theirs.has(table) and (len(theirs.stored(table)) or other.in_transaction)
+            if other.number != self.session_number and in_use:
+                raise errors.IN_USE(table.name, "changed", f"the session {other.name}")
+
+    def wait(self, request: LockRequest, storage: Storage) -> tuple[Storage, LockWait]:
+        system, thread = self.system, threading.current_thread()
+        self.publish(without_monitor_rows(storage))
+        relied_on = system.committed.catalog, storage.key_faults
+        waiter = self.waiter = system.locks.enqueue(
+            self.owner, request, lambda: system.scheduler.wake(thread)
+        )
+        blockers = tuple(other.session for other in system.locks.blockers(waiter))
+        try:
+            system.locks.break_deadlocks(waiter)
+            if not (waiter.granted or waiter.failure):
+                system.scheduler.sleep(self.token)
+        finally:
+            self.waiter = None
+            system.locks.withdraw(waiter)
+        if waiter.failure:
+            raise waiter.failure
+        check_cancelled()
+        if system.committed.catalog is not relied_on[0] or system.live.key_faults != relied_on[1]:
+            raise StalePlanError
+        # The dictionary's views stay as the request first saw them.
+        own = {
+            key: rows for key, rows in storage.subtables.items() if not isinstance(rows, Subtable)
+        }
+        now = replace(
+            system.live, subtables={**system.live.subtables, **own}, session=storage.session
+        )
+        return now, LockWait(request, blockers)
+
+
+def _definition_target(key: CatalogKey, found: object) -> LockTarget | None:
+    """Teradata locks a row hash in a dictionary table. The lock is implicit on the database too."""
+    if found is None or (isinstance(found, Table) and found.lifetime is Lifetime.VOLATILE):
+        return None
+    if isinstance(found, Object):
+        return LockTarget(found.database, "definitions", DICTIONARY, None, found.full_name.lower())
+    owner = found.owner if isinstance(found, Database) else USER
+    return LockTarget(owner, "definitions", DICTIONARY, None, str(key.key))
+
+
+def _rollback_work(storage: Storage, entries: Sequence[Entry]) -> Rollback:
+    counters = StepCounters(storage.amp_count, storage.down)
+    for entry in entries:
+        if isinstance(entry, RowsChanged) and storage.has(entry.table, entry.index):
+            amps, width = entry.rows.amps, entry.table.entry_bytes(entry.index)
+            counters.write(storage.stored(entry.table, entry.index), amps, amps, width)
+    return Rollback(int(counters.written.sum()), counters.seconds)

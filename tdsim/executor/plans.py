@@ -1,0 +1,141 @@
+"""Runs a plan, one step after another."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from tdsim import errors
+from tdsim.amps.rows import Rows
+from tdsim.cancellation import check_cancelled
+from tdsim.executor.context import ExecutionContext
+from tdsim.executor.counters import StepCounters
+from tdsim.executor.locking import LockConflictError, RowLocks
+from tdsim.executor.postponement import postponed
+from tdsim.executor.profile import MergeCounts, Profile, StepProfile
+from tdsim.executor.recursion import RecursionRounds
+from tdsim.executor.sorting import sort
+from tdsim.executor.steps import run_step
+from tdsim.executor.triggers import Dispatcher
+from tdsim.plan import steps
+from tdsim.plan.requests import Plan
+from tdsim.plan.steps import Step, Target
+
+
+@dataclass(frozen=True)
+class Outcome:
+    answer: Rows | None
+    count: int
+    profile: Profile
+    counts: MergeCounts | None
+    warning: str | None
+
+
+def run_plan(plan: Plan, context: ExecutionContext) -> Outcome:
+    """The context is left with the new storage and catalog."""
+    return _PlanRun(plan, context).run()
+
+
+class _PlanRun:
+    def __init__(self, plan: Plan, context: ExecutionContext) -> None:
+        self.plan, self.context = plan, context
+        context.row_locks = RowLocks(context.locker if context.locks_rows else None, plan.row_locks)
+        self.dispatcher = Dispatcher(context, plan.steps)
+        self.counters = {step: self._new_counters() for step in plan.steps}
+        self.made: dict[Step, int] = {}
+        self.replaced: dict[Step, Step] = {}  # by steps that test a failing condition later
+
+    def _new_counters(self) -> StepCounters:
+        return StepCounters(self.context.amp_count, self.context.storage.down)
+
+    def run(self) -> Outcome:
+        context, every, last_uses = self.context, self.plan.steps, self.plan.last_uses()
+        rounds: dict[Step, RecursionRounds] = defaultdict(RecursionRounds)
+        at = 0
+        while at < len(every):
+            step, rows, at = every[at], self._completed(at), at + 1
+            if isinstance(step, steps.Repeat) and not rows and step in rounds:
+                rounds.pop(step).end(context, step)
+            context.spool_guard.finish(context.spools, rows)
+            if rows is not None:
+                self.made[step] = self.made.get(step, 0) + rows
+            if isinstance(step, steps.Repeat) and rows:
+                first = every.index(step.back_to)
+                rounds[step].note(
+                    context, step, {each: self.counters[each] for each in every[first:at]}
+                )
+                at = first
+                continue
+            for spool in step.spools_read():
+                if last_uses[spool] is step:
+                    context.spools.pop(spool, None)
+            at = self.dispatcher.after(step, at)
+        return self._outcome()
+
+    def _completed(self, at: int) -> int | None:
+        """Run a step, as often as it takes. Gives the rows that it made or changed."""
+        context, step = self.context, self.plan.steps[at]
+        self.dispatcher.before(step)
+        while True:
+            check_cancelled()
+            self._start(step)
+            catalog, storage, journaled = context.catalog, context.storage, len(context.journal)
+            try:
+                rows = run_step(context, self.dispatcher, self.replaced.get(step, step))
+                if context.locker and context.catalog is not catalog:
+                    context.locker.define(catalog, context.catalog)
+                break
+            except LockConflictError as conflict:
+                context.catalog, context.storage = catalog, storage
+                del context.journal[journaled:]
+                context.wait_for(conflict.request)
+            except errors.DataError:
+                if not (later := postponed(self.plan.steps[at:], self.replaced)):
+                    raise
+                self.replaced |= later
+            if step not in self.made:  # in a loop, its earlier rounds stay counted
+                waits, self.counters[step] = self.counters[step].waits, self._new_counters()
+                self.counters[step].waits = waits
+        if step.seconds:
+            context.counters.dispatch(step.amp_scope)
+        context.counters.hand_over()
+        context.worked |= context.counters.busy
+        return rows
+
+    def _start(self, step: Step) -> None:
+        self.context.start_step(self.counters[step])
+        self.context.spool_guard.start(step, self.counters[step])
+
+    def _outcome(self) -> Outcome:
+        context, plan, made = self.context, self.plan, self.made
+        profiles = [_profile(step, made.get(step), self.counters[step]) for step in plan.steps]
+        count, merged = made.get(plan.counted, 0) if plan.counted else 0, None
+        if plan.merged:
+            merged = MergeCounts(*(made[step] if step else 0 for step in plan.merged))
+            count = sum(merged)
+        elif isinstance(plan.counted, steps.Merge):  # any other MERGE was a trigger's
+            merged = context.merged
+        answer = _returned(context, plan.answer) if plan.answer else None
+        profile = Profile(
+            int(np.count_nonzero(context.worked)),
+            sum(step.rows_read for step in profiles),
+            sum(step.rows_moved for step in profiles),
+            tuple(profiles),
+        )
+        return Outcome(
+            answer, count if answer is None else len(answer), profile, merged, context.warning
+        )
+
+
+def _profile(step: Step, rows: int | None, counters: StepCounters) -> StepProfile:
+    estimated = round(step.estimate.rows) if step.estimate else None
+    amps, read = int(np.count_nonzero(counters.busy)), int(counters.read.sum())
+    return StepProfile(estimated, rows, amps, read, counters.bynet.rows_moved, counters)
+
+
+def _returned(context: ExecutionContext, answer: Target) -> Rows:
+    """The AMPs' sorts and the BYNET's merge of them give the same order as this one sort."""
+    rows = context.project(answer.items, context.spools[answer.spool])
+    if not answer.order:
+        return rows
+    return sort(context.bynet.gather(rows, 0), answer.order, [column for column, _ in answer.items])
