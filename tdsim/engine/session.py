@@ -62,7 +62,8 @@ class Session:
 
     def _begin(self, user: str, ansi_mode: bool) -> None:
         self.number, self.logon = next(self.system.session_numbers), datetime.now()
-        self.user, self.ansi_mode, self.autocommit = user, ansi_mode, not ansi_mode
+        self.user = user
+        self.set_mode(ansi_mode=ansi_mode)
         self._settings = Settings(user)
         self.diagnostics.helps_statistics = False
 
@@ -325,6 +326,10 @@ class Session:
             self._log_off()
             self._begin(user, self.ansi_mode if ansi_mode is None else ansi_mode)
             self.use_database(self.current.catalog.databases[user.lower()].default_database or user)
+
+    def set_mode(self, *, ansi_mode: bool) -> None:
+        assert self.transaction is None
+        self.ansi_mode, self.autocommit = ansi_mode, not ansi_mode
 
     def use_database(self, name: str) -> None:
         """Set the default database, if there is such a one, without opening a transaction."""

@@ -1,5 +1,8 @@
 """Creates and fills the sample database in a session."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from tdsim import errors
 from tdsim.engine.session import Session
 from tdsim.sample import rows
@@ -14,14 +17,27 @@ def load(session: Session) -> bool:
         raise errors.STATEMENT_AFTER_DDL(hint="End the transaction, then load the sample.")
     is_new = DATABASE.lower() not in map(str.lower, session.databases())
     if is_new:
-        _create(session)
+        with _in_teradata_mode(session):
+            _create(session)
     elif not _holds_sample(session):
         raise errors.DATABASE_EXISTS(
             hint=f"The sample needs the name {DATABASE}. To give it up, with all that it holds: "
             f"DELETE DATABASE {DATABASE}; DROP DATABASE {DATABASE};"
         )
-    session.execute(f"DATABASE {DATABASE}")
+    with _in_teradata_mode(session):
+        session.execute(f"DATABASE {DATABASE}")
     return is_new
+
+
+@contextmanager
+def _in_teradata_mode(session: Session) -> Iterator[None]:
+    """So that the sample is the same for everyone, and is committed."""
+    before = session.ansi_mode, session.autocommit
+    session.set_mode(ansi_mode=False)
+    try:
+        yield
+    finally:
+        session.ansi_mode, session.autocommit = before
 
 
 def _holds_sample(session: Session) -> bool:

@@ -122,6 +122,12 @@ def _parser() -> argparse.ArgumentParser:
     add("--amps", type=int, metavar="N", help="AMPs, from 1 to 1024 (default: 8, or the file's)")
     add("--db", metavar="PATH", help="keep everything in this database file, new or old")
     add("--demo", action="store_true", help="load the sample database first")
+    add(
+        "--mode",
+        choices=("teradata", "ansi"),
+        default="teradata",
+        help="of the session (default: teradata)",
+    )
     add("--encoding", default="UTF-8", metavar="NAME", help="of the files read (default: UTF-8)")
     add(
         "--format",
@@ -160,6 +166,8 @@ def _require_agreement(options: argparse.Namespace) -> None:
         raise _WrongCall("--grade cannot go with -c, -i, --step or --db")
     elif options.html is not None:
         raise _WrongCall("--grade cannot go with --html")
+    elif options.mode == "ansi":
+        raise _WrongCall("--grade marks in Teradata mode, and cannot go with --mode ansi")
     elif options.time_limit is not None and not 0 < options.time_limit <= _LONGEST_LIMIT:
         raise _WrongCall(f"--time-limit must be above 0, and at most {_LONGEST_LIMIT:,} seconds")
 
@@ -280,6 +288,7 @@ def _start(options: argparse.Namespace, guard: Guard) -> tuple["Shell", "Console
     except errors.Error as error:
         session.close()
         raise _wrong_call(error) from error
+    session.set_mode(ansi_mode=options.mode == "ansi")
     console = Console(options.format)
     for note in session.system.file.notes if session.system.file else ():
         console.show(Warning(note, stands_apart=True))
@@ -297,6 +306,7 @@ def _run(
     if options.step and not attended:
         console.err.line("--step needs a terminal, so the replay will not wait.")
     for script in scripts:
+        shell.context.job.has_begun &= script.name == COMMAND_LINE
         if not shell.run(script):
             break
     lesson.stepping = False

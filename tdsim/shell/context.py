@@ -92,6 +92,7 @@ class Context:
     quitting: bool = False
 
     def __post_init__(self) -> None:
+        self._began_in_ansi_mode = self.session.ansi_mode
         if self.session.system.file:
             self.guard.database = self.session.system.file.path
 
@@ -189,6 +190,8 @@ class Context:
 
     def end_job(self, return_code: int) -> None:
         """What .QUIT does to a script file. The next file is a job of its own."""
+        if self.job.ansi_mode is not None:
+            self.job.ansi_mode = self._began_in_ansi_mode
         self.log_off()
         self.agenda.clear()
         self.job, self.export, self.layout, self.echo = Job(), None, Layout(), True
@@ -199,7 +202,8 @@ class Context:
 
     def log_off(self) -> None:
         if self.session.in_transaction:
-            self.show(Note("The open transaction was rolled back: it had no ET."))
-        self.session.log_on()
+            ending = "COMMIT" if self.session.ansi_mode else "ET"
+            self.show(Note(f"The open transaction was rolled back: it had no {ending}."))
+        self.session.log_on(ansi_mode=self.job.ansi_mode)
         if self.home:
             self.session.use_database(self.home)

@@ -104,7 +104,7 @@ class Shell:
                     context.show(part)
                 self._take_lesson()
             else:
-                context.job.last_request = piece
+                context.job.last_request, context.job.has_begun = piece, True
                 requests.run(context, piece.text)
         except errors.Error as raised:
             error = raised

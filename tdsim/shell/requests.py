@@ -139,8 +139,13 @@ class _ImportRun:
         self._totals: dict[tuple[int, Activity], Result] = {}
         self._accepted = self._refused = self._failures = 0
 
+    @property
+    def _failure_ends_transaction(self) -> bool:
+        """In ANSI mode it undoes only its own request, and the import can go on."""
+        return self._session.in_transaction and not self._session.ansi_mode
+
     def run(self) -> None:
-        in_transaction = self._session.in_transaction
+        in_transaction = self._session.in_transaction or not self._session.autocommit
         try:
             self._send_all()
         except (KeyboardInterrupt, errors.Error) as stop:
@@ -156,7 +161,7 @@ class _ImportRun:
         start, size, next_fault, in_a_row = 0, pack, 0, 0
         while start < end:
             batch = self._records[start : start + size]
-            in_transaction = self._session.in_transaction
+            in_transaction = self._failure_ends_transaction
             if (failure := self._attempt(batch)) is None:
                 start, in_a_row = start + size, 0
                 size = max(min(size * _GROWTH, _LARGEST_BATCH) // pack, 1) * pack
@@ -207,9 +212,9 @@ class _ImportRun:
             for record in batch:
                 rows.append(self._source.values(record, self._fields))
         except errors.Error as error:
-            if self._session.in_transaction:  # it ends at its first failure, which may be earlier
+            if self._failure_ends_transaction:  # the first failure does, which may be earlier
                 self._session.execute_many(self._sql, rows[: len(rows) // self._pack * self._pack])
-            self._session.rollback()
+                self._session.rollback()
             error.row = len(rows)
             raise
         return self._session.execute_many(self._sql, rows)

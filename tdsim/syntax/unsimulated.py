@@ -25,7 +25,10 @@ _STATEMENTS = (
     ("MODIFY @ PROFILE", "MODIFY PROFILE"),
     ("DIAGNOSTIC @ (?!HELPSTAT)([A-Z_]+)", r"DIAGNOSTIC \1"),
     ("@statement (GIVE|ECHO|CHECKPOINT) [^;]+", r"\1"),
-    ("(?:SESSION|SS) @ TRANSACTIONS? ANSI", "ANSI mode"),
+    (
+        "(?:SESSION|SS) @ TRANSACTIONS? ANSI",
+        "a change of mode by SQL; use .SET SESSION TRANSACTION ANSI",
+    ),
     ("(?:SET SESSION|SS) @ ([A-Z_]+)", r"SET SESSION \1"),
     ("(?:BEGIN|END) @ LOGGING", "access logging"),
     ("QUERY LOGGING .*@ (THRESHOLD|SUMMARY|MODE|ACCOUNT)", r"query logging by \1"),

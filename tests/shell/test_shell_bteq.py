@@ -244,7 +244,7 @@ def test_an_export_never_overwrites(job):
 @pytest.mark.parametrize(
     ("line", "phrase"),
     [
-        (".SET SESSION TRANSACTION ANSI", "does not simulate ANSI mode"),
+        (".SET SESSION TRANSACTION TERA", "the mode is ANSI or BTET"),
         (".SET WIDHT 80", "Did you mean WIDTH?"),
         (".SET WIDTH wide", "The form is .SET WIDTH n"),
         (".EXPORT DATA FILE = x", "does not simulate .EXPORT DATA"),

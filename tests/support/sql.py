@@ -12,6 +12,7 @@ class Sql(Session):
         return [self.execute(request) for request in requests][-1][-1]
 
     def in_mode(self, *, ansi):
+        """Only the meaning of requests changes: each still commits by itself."""
         self.ansi_mode = ansi
         return self
 

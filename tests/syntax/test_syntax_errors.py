@@ -134,7 +134,10 @@ def test_the_wording_is_teradatas():
         ("CALL p(1)", "stored procedures"),
         ("REPLACE PROCEDURE p () BEGIN DECLARE x INT; SET x = 1; END;", "stored procedures"),
         ("CREATE FUNCTION f () RETURNS INT LANGUAGE C", "user-defined functions"),
-        ("SET SESSION TRANSACTION ANSI", "ANSI mode"),
+        (
+            "SET SESSION TRANSACTION ANSI",
+            "a change of mode by SQL; use .SET SESSION TRANSACTION ANSI",
+        ),
         ("CT t (a PERIOD(DATE) AS VALIDTIME)", "temporal tables"),
         ("CURRENT VALIDTIME SELECT * FROM t", "temporal tables"),
         ("SELECT * FROM t FOR SYSTEM_TIME AS OF DATE", "temporal tables"),

@@ -41,11 +41,12 @@ class Loaded:
 
 
 def load(session: Session, name: str, source: Path | pa.Table, options: Options) -> Loaded:
-    """All or nothing. Like any request that fails, a load that fails ends the transaction."""
+    """All or nothing. Like any request, one that fails ends a transaction of Teradata mode."""
     try:
         return _load(session, name, source, options)
     except BaseException:
-        session.rollback()
+        if not session.ansi_mode:
+            session.rollback()
         raise
 
 

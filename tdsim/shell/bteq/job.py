@@ -42,6 +42,8 @@ class Job:
     repeat: Repeat = field(default_factory=Repeat)  # for the next request only
     pack: int = 1
     repeat_stop: bool = False
+    has_begun: bool = False  # the script has logged on, or sent a request
+    ansi_mode: bool | None = None  # for the next logon, if .SET SESSION TRANSACTION has said
 
     @property
     def status_values(self) -> dict[str, int]:

@@ -87,7 +87,9 @@ def _logon(context: Context, user: str) -> Parts:
             user = answer.partition(",")[0].strip() if question == "UserId" else user
     found = context.session.current.catalog.databases.get(unquoted(user).lower())
     name = found.name if found and found.is_user else USER
-    if name != context.session.user:
+    context.job.has_begun = True
+    changes_mode = context.job.ansi_mode not in (None, context.session.ansi_mode)
+    if name != context.session.user or changes_mode:
         context.log_off()
     if name != USER:
         context.session.log_on(name)

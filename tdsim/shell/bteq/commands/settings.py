@@ -139,14 +139,30 @@ def _repeat_stop(context: Context, value: re.Match[str]) -> None:
 
 
 @_setting(
-    "SESSION", "TRANSACTION BTET | CHARSET name", r"(?P<what>[A-Z]+)\b\s*(?P<choice>.*)|[0-9]+"
+    "SESSION",
+    "TRANSACTION ANSI | BTET, or CHARSET name",
+    r"(?P<what>[A-Z]+)\b\s*(?P<choice>.*)|[0-9]+",
 )
 def _session(context: Context, value: re.Match[str]) -> Parts:
     what = (value["what"] or "").upper()
-    if what.startswith("TRANS") and unquoted(value["choice"]).upper() != "BTET":
-        raise errors.NOT_SIMULATED("ANSI mode", hint="The session stays in Teradata mode, BTET.")
+    if what.startswith("TRANS"):
+        yield from _transaction_mode(context, unquoted(value["choice"]).upper())
     if what == "CHARSET":
         yield Note(f"Files are still read as {context.encoding}; --encoding changes that.")
+
+
+def _transaction_mode(context: Context, mode: str) -> Parts:
+    """BTEQ takes this before logon. The shell is always logged on, but a script may not know."""
+    if mode not in ("ANSI", "BTET"):
+        raise errors.SYNTAX("the mode is ANSI or BTET.", hint="BTET is Teradata mode.")
+    session, job = context.session, context.job
+    job.ansi_mode = mode == "ANSI"
+    if job.ansi_mode == session.ansi_mode:
+        return
+    if job.has_begun or session.in_transaction:
+        yield Note(f"The session keeps its mode. {mode} takes effect at the next .LOGON.")
+    else:
+        session.set_mode(ansi_mode=job.ansi_mode)
 
 
 @command(
