@@ -51,6 +51,7 @@ BOTH_MODES = """
     SEL id FROM bird WHERE s = 'wren' (NOT CASESPECIFIC) ORDER BY 1 => 1 2 / 1 2
     SEL id FROM bird WHERE UPPER(s) = UPPER('wren') ORDER BY 1 => 1 2 / 1 2
     SEL id FROM t WHERE s = 'wren' => 2 / 2
+    COMMIT => 0 changed / error 3706
     SEL 1 WHERE 'a' = 'A' => none / 1
     SEL 1 WHERE USER = LOWER(USER) => none / 1
     SEL POSITION('A' IN 'banana') => 0 / 2

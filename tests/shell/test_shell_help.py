@@ -5,6 +5,7 @@ from command_line import run_fixture  # noqa: F401
 
 from tdsim import sample
 from tdsim.engine.session import Session
+from tdsim.engine.system import System
 from tdsim.shell import commands
 from tdsim.shell.commands.help import statements
 from tdsim.shell.console.completion import keywords_after
@@ -28,7 +29,7 @@ def demo():
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_example_runs(run, monkeypatch, demo, name):
-    monkeypatch.setattr(Session, "__init__", lambda self, amps: vars(self).update(vars(demo)))
+    monkeypatch.setattr(System, "start", lambda *_: System(demo.system.committed))
     done = run("--demo", "-c", EXAMPLES[name])
     assert EXAMPLES[name] and done.status == 0, done.err
     assert EXAMPLES[name].splitlines()[-1] in run("-c", f".help {name}").out

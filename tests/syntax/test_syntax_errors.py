@@ -46,7 +46,6 @@ def failure(sql):
         ("SELECT a::INT", "::", "CAST"),
         ("DROP TABLE IF EXISTS t", "IF", "IF [NOT] EXISTS"),
         ("INSERT INTO t VALUES (1), (2)", ",", "one row"),
-        ("COMMIT", "COMMIT", "ET"),
         ("CREATE TABLE t (a VARCHAR2(9))", "(", "Write VARCHAR(n)"),
         ("CREATE TABLE t AS SELECT 1 a", "SELECT", "AS (SELECT ...) WITH DATA"),
         ("CREATE TABLE t AS (SELECT 1 a)", ")", "WITH NO DATA"),
