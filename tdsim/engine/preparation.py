@@ -7,15 +7,18 @@ from itertools import count
 from typing import Any, TypeAlias, assert_never
 
 from tdsim import errors
-from tdsim.binder.ddl.definitions import bind_definition
+from tdsim.binder.ddl.definitions import Redefined, bind_definition
+from tdsim.binder.ddl.grants import chosen_role
 from tdsim.binder.dml.changes import bind_abort, bind_change
 from tdsim.binder.dml.fired_triggers import FiredTriggers
 from tdsim.binder.locks import bind_locks
 from tdsim.binder.macros import blamed_on, invoke
 from tdsim.binder.names import Context
 from tdsim.binder.query.queries import bind_query
-from tdsim.catalog.dictionary import Catalog
+from tdsim.binder.rights import require
+from tdsim.catalog.dictionary import USER, Catalog
 from tdsim.catalog.objects import Macro
+from tdsim.catalog.rights import Privilege
 from tdsim.explain.outline import numbered_on
 from tdsim.plan.locks import LockingModifier
 from tdsim.plan.logical import Output
@@ -79,7 +82,8 @@ class Preparation:
         self._new_planner, self._explainer = new_planner, explainer
         self._is_explained = False
         self._modifiers: list[LockingModifier] = []  # a request's apply to all of its statements
-        self._settings: dict[str, Any] = {}  # what DATABASE and SET SESSION have changed
+        self._settings: dict[str, Any] = {}  # what DATABASE and SET have changed
+        self._granted: Catalog | None = None  # after the request's GRANTs and REVOKEs so far
         self._has_written = False
         self._calls = count(1)
 
@@ -117,6 +121,8 @@ class Preparation:
         return tuple(inner._with_request_plan(catalog))
 
     def _add(self, context: Context, node: ast.Statement, calls: Calls) -> None:
+        if self._granted:
+            context = replace(context, catalog=self._granted)
         if isinstance(node, ast.Locking):
             self._modifiers += bind_locks(context, node.locks)
             node = node.statement
@@ -141,6 +147,10 @@ class Preparation:
             self._settings["database"] = context.find_database(node.name).name
         elif isinstance(node, ast.SetDateForm):
             self._settings["ansi_dates"] = node.ansi
+        elif isinstance(node, ast.SetRole):
+            self._settings["role"] = chosen_role(context, node.choice, context.user)
+        elif isinstance(node, ast.SetQueryLogging):  # Teradata asks for it on DBC.DBQLAccessMacro
+            require(context, Privilege.EXECUTE, context.catalog.databases[USER.lower()], node.span)
         if isinstance(node, _PLANNED) and not _reads_comment(node):
             context = replace(context, view_locks=[])
             self.statements.append(Statement(context, node, *self._plan(context, node), calls))
@@ -164,7 +174,7 @@ class Preparation:
             )
         if state.after_ddl and not isinstance(node, _MAY_FOLLOW_DDL):
             raise after_ddl_error(context, span)
-        state.after_ddl |= isinstance(node, ast.Definition) and not _reads_comment(node)
+        state.after_ddl |= ast.must_come_last(node) and not _reads_comment(node)
         if isinstance(node, ast.BeginTransaction):
             state.depth += 1
         elif isinstance(node, ast.EndTransaction) and state.depth:
@@ -189,7 +199,10 @@ class Preparation:
                 planner, bind_change(context, node), FiredTriggers(context, node)
             ), ()
         if isinstance(node, ast.Definition):
-            return plan_definition(planner, bind_definition(context, node)), ()
+            definition = bind_definition(context, node)
+            if isinstance(definition, Redefined) and not ast.must_come_last(node):
+                self._granted = definition.catalog
+            return plan_definition(planner, definition), ()
         if isinstance(node, ast.Rollback):
             return plan_change(planner, bind_abort(context, node)), ()
         if isinstance(node, ast.NullStatement):

@@ -1,6 +1,7 @@
 """The query log: what the most recent requests really did. Its times are simulated."""
 
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -78,10 +79,21 @@ class LoggedRequest:
 
 class QueryLog:
     def __init__(self) -> None:
-        self.is_on = True
+        self._is_on = True
+        self._is_on_for: dict[str, bool] = {}  # the users who have been named
         self.requests: deque[LoggedRequest] = deque(maxlen=MAX_REQUESTS)
         self.steps: deque[LoggedStep] = deque(maxlen=MAX_STEPS)
         self._count = 0
+
+    def switch(self, on: bool, users: Sequence[str]) -> None:
+        """With no users, for all."""
+        if users:
+            self._is_on_for |= dict.fromkeys(users, on)
+        else:
+            self._is_on, self._is_on_for = on, {}
+
+    def logs(self, user: str) -> bool:
+        return self._is_on_for.get(user, self._is_on)
 
     def open(self, text: str, session: int, user: str, database: str, amp_count: int) -> "LogEntry":
         self._count += 1
@@ -102,7 +114,7 @@ class LogEntry:
 
     def add(self, plan: Plan, spool_guard: SpoolGuard) -> None:
         """The steps of a statement that ran, if only in part."""
-        if not self._log.is_on:
+        if not self._log.logs(self.request.user):
             return
         request = self.request
         request.statements += 1
@@ -148,7 +160,7 @@ class LogEntry:
         request.seconds += seconds
 
     def close(self, error: errors.Error | None, rollback_seconds: float = 0) -> None:
-        if not self._log.is_on:
+        if not self._log.logs(self.request.user):
             return
         request = self.request
         request.seconds += rollback_seconds

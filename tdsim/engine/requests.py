@@ -8,6 +8,7 @@ from typing import Protocol
 
 from tdsim import errors
 from tdsim.amps.rows import Rows
+from tdsim.binder.ddl.grants import chosen_role
 from tdsim.binder.ddl.triggers import require_disabled
 from tdsim.binder.macros import with_using
 from tdsim.binder.names import Context
@@ -159,11 +160,11 @@ class Request:
                 )
             case ast.SetDateForm(ansi):
                 transaction.settings = replace(transaction.settings, ansi_dates=ansi)
+            case ast.SetRole(choice):
+                role = chosen_role(context, choice, context.user)
+                transaction.settings = replace(transaction.settings, role=role)
             case ast.SetQueryLogging(on, users):
-                if not users or context.user in [
-                    context.find_database(user).name for user in users
-                ]:
-                    self._system.log.is_on = on
+                self._system.log.switch(on, [context.find_database(user).name for user in users])
             case ast.SetHelpStatistics(on):
                 self._session.diagnostics.helps_statistics = on
             case ast.NoEffect(what):
@@ -191,7 +192,7 @@ class Request:
             return None
         activity = self._logged.request.kind = activity_of(node)
         outcome = self._run_plan(plan, statement.context)
-        self._transaction.after_ddl |= isinstance(node, ast.Definition)
+        self._transaction.after_ddl |= ast.must_come_last(node)
         if isinstance(node, ast.Upsert) and outcome.counts and outcome.counts.inserted:
             activity = Activity.INSERT
         columns = _columns(statement.outputs, outcome)

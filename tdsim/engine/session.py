@@ -50,6 +50,7 @@ class Session:
         self.diagnostics = Diagnostics()
         self.time_limit: float | None = None  # of each request, in seconds
         self.last_rollback = Rollback(0, 0)  # the work of undoing the last request, if it failed
+        self.trusted = False  # no right is checked, as in a trial on a private copy
         self.transaction: Transaction | None = None
         self._busy = threading.RLock()
         self._token: CancelToken | None = None
@@ -86,6 +87,8 @@ class Session:
             ansi_mode=self.ansi_mode,
             amp_count=self.amp_count,
             user=self.user,
+            role=self.role,
+            trusted=self.trusted,
             session_number=self.number,
         )
 
@@ -96,6 +99,10 @@ class Session:
     @property
     def database(self) -> str:
         return (self.transaction.settings if self.transaction else self._settings).database
+
+    @property
+    def role(self) -> str | None:
+        return (self.transaction.settings if self.transaction else self._settings).role
 
     @property
     def in_transaction(self) -> bool:
@@ -136,7 +143,8 @@ class Session:
         system.today, system.session_numbers = self.system.today, count(self.number)
         other = Session(system, name=self.name, ansi_mode=self.ansi_mode)
         other.user, other.autocommit = self.user, True
-        other._settings = Settings(state.database, state.ansi_dates)
+        other._settings = Settings(state.database, state.ansi_dates, self.role)
+        other.trusted = self.trusted
         if self.transaction and not self.ansi_mode:  # a commit would empty its temporary tables
             other._open_transaction().depth = max(self.transaction.depth, 1)
         return other
@@ -315,7 +323,7 @@ class Session:
             self.system.replace_state(catalog.numbering_from(state.catalog.next_id), state.storage)
             self._view.volatile, self._settings = (
                 volatile,
-                Settings(state.database, state.ansi_dates),
+                Settings(state.database, state.ansi_dates, self.role),
             )
 
     # Logging on and off
@@ -324,8 +332,10 @@ class Session:
         """End the session, and begin a new one on the same system."""
         with self._busy, self.system.scheduler.turn():
             self._log_off()
-            self._begin(user, self.ansi_mode if ansi_mode is None else ansi_mode)
-            self.use_database(self.current.catalog.databases[user.lower()].default_database or user)
+            found = self.current.catalog.databases[user.lower()]
+            self._begin(found.name, self.ansi_mode if ansi_mode is None else ansi_mode)
+            self._settings = replace(self._settings, role=found.default_role)
+            self.use_database(found.default_database or user)
 
     def set_mode(self, *, ansi_mode: bool) -> None:
         assert self.transaction is None

@@ -1,7 +1,7 @@
 """A transaction: its locks, its transient journal, and its changes to the catalog."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from tdsim.amps.subtable import Subtable
 from tdsim.cancellation import CancelToken, check_cancelled
 from tdsim.catalog.changes import CatalogChange, CatalogKey, means_the_same
 from tdsim.catalog.dictionary import USER, Catalog, Database, Object
+from tdsim.catalog.rights import Grant, Membership
 from tdsim.catalog.tables import Lifetime, Table
 from tdsim.engine.lock_manager import LockOwner, Waiter
 from tdsim.engine.snapshot import without_monitor_rows
@@ -31,6 +32,7 @@ class Settings:
 
     database: str
     ansi_dates: bool = False
+    role: str | None = None
 
 
 @dataclass(frozen=True)
@@ -135,6 +137,8 @@ class Transaction:
         for key, *versions in change.pairs(old):
             for target in filter(None, (_definition_target(key, found) for found in versions)):
                 self.lock(LockRequest(target, Severity.WRITE))
+            for target in filter(None, _named_by(new, versions[-1])):
+                self.lock(LockRequest(target, Severity.READ))
         for _, before, after in change.pairs(old):
             if isinstance(before, Table) and before.lifetime is Lifetime.GLOBAL_TEMPORARY:
                 self._require_no_other_rows(before, after)
@@ -188,6 +192,17 @@ def _definition_target(key: CatalogKey, found: object) -> LockTarget | None:
         return LockTarget(found.database, "definitions", DICTIONARY, None, found.full_name.lower())
     owner = found.owner if isinstance(found, Database) else USER
     return LockTarget(owner, "definitions", DICTIONARY, None, str(key.key))
+
+
+def _named_by(catalog: Catalog, new: object) -> Iterator[LockTarget | None]:
+    """No other session may drop the grantee or the object of a right that is being granted."""
+    if not isinstance(new, Grant | Membership):
+        return
+    if isinstance(new, Grant) and new.on.name:
+        yield _definition_target(CatalogKey("objects", new.on.key), catalog.find(*new.on))
+    for name in new.key[:2]:
+        found = catalog.databases.get(name) or catalog.roles.get(name)
+        yield _definition_target(CatalogKey("names", name), found)
 
 
 def _rollback_work(storage: Storage, entries: Sequence[Entry]) -> Rollback:

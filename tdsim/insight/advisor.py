@@ -125,6 +125,7 @@ class Advisor:
         self._efforts.append(run.effort)
 
     def advice(self) -> Advice:
+        self._session.trusted = True  # `add` checked the workload, and advice changes nothing
         state, efforts = self._session.current, tuple(self._efforts)
         adopted: list[Outcome] = []
         first: dict[str, tuple[float, Outcome]] = {}

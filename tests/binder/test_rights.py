@@ -4,10 +4,12 @@ import shutil
 
 import pyarrow as pa
 import pytest
+from command_line import run_fixture  # noqa: F401
 from database_files import opened
 from paths import DATABASE_FILES
 from sql import Sql
 
+from sessions import Client
 from tdsim import Error
 from tdsim.engine.persistence.backups import backup, restore
 
@@ -119,6 +121,7 @@ NEEDS = [
     ("DROP USER bob", "DROP USER ON bob"),
     ("DELETE DATABASE front", "DROP DATABASE ON front"),
     ("CREATE ROLE r", "CREATE ROLE"),
+    ("END QUERY LOGGING ON ALL", "EXECUTE ON DBC"),
 ]
 
 
@@ -350,3 +353,101 @@ def test_the_users_of_a_file_without_rights_keep_their_access_until_it_is_revoke
         session.user = "ann"
         assert session.failure("SELECT * FROM shop.emp") == 3523
         session.run("DELETE shop.audit")
+
+
+def test_anything_may_follow_a_grant_and_sees_it(db):
+    db.run("GRANT SELECT ON hr.pay TO ann; GRANT DELETE ON hr.pay TO ann; CREATE TABLE t (a INT)")
+    db.run("CREATE MACRO m AS (GRANT INSERT ON hr.pay TO ann; REVOKE DELETE ON hr.pay FROM ann;)")
+    db.run("BT", "EXEC m", "INSERT t (1)", "ET")
+    assert rights(db) == [("pay", "All", "I"), ("pay", "All", "R")]
+
+
+def test_a_role_counts_only_while_it_is_enabled(db):
+    db.run("CREATE ROLE reader", "CREATE ROLE clerk", "CREATE ROLE wiper", "GRANT reader TO clerk")
+    db.run("GRANT SELECT ON hr TO reader", "GRANT DELETE ON hr TO wiper", "GRANT clerk TO ann")
+    db.log_on("ANN")
+    assert db.refusal("SELECT * FROM hr.pay").hint.endswith("SET ROLE clerk;")
+    assert db.failure("SET ROLE wiper") == 9972
+    assert db.run("SET ROLE clerk; SELECT * FROM hr.pay").count == 2
+    assert db.rows("SELECT USER, ROLE") == [("ann", "clerk")]
+    db.run("MODIFY USER ann AS DEFAULT ROLE = ALL", "SET ROLE NONE")
+    assert db.failure("SELECT * FROM hr.pay") == 3523
+    db.by("DBC").run("GRANT wiper TO ann")
+    db.log_on("ann")
+    assert db.run("DELETE hr.pay WHERE id = 1").count == 1
+    db.by("DBC").run("DROP ROLE reader", "CREATE ROLE reader", "GRANT reader TO clerk")
+    assert db.by("ann").failure("SELECT * FROM hr.pay") == 3523
+
+
+def test_the_admin_option_and_the_rules_of_roles(db):
+    db.run("GRANT CREATE ROLE TO ann", "CREATE ROLE other")
+    db.by("ann").run("CREATE ROLE a", "CREATE ROLE b", "CREATE ROLE c", "GRANT a TO b, bob")
+    for broken in ("b TO c", "c TO a", "c TO c", "c TO PUBLIC", "c TO hr"):
+        assert db.failure(f"GRANT {broken}") == 9970
+    assert db.failure("CREATE ROLE hr") == 5612
+    assert db.failure("GRANT other TO bob") == db.by("bob").failure("GRANT a TO c") == 3523
+    assert db.failure("DROP ROLE a") == 3524
+    db.by("ann").run("GRANT a TO bob WITH ADMIN OPTION", "REVOKE a FROM b")
+    members = "SELECT Grantee, Grantor, WithAdmin FROM DBC.RoleMembersV WHERE RoleName = 'a'"
+    assert sorted(db.rows(members)) == [("ann", "ann", "Y"), ("bob", "ann", "Y")]
+    db.by("bob").run("DROP ROLE a")
+    assert db.rows(members) == []
+    assert db.by("DBC").run("GRANT SELECT ON hr TO b WITH GRANT OPTION").note
+    db.run("GRANT INSERT (who) ON hr.pay TO b")
+    held = "SELECT RoleName, ColumnName, TRIM(AccessRight) FROM DBC.AllRoleRightsV"
+    assert db.rows(held) == [("b", "who", "I")]
+
+
+@pytest.mark.parametrize("drop", ["DROP USER ann", "DROP VIEW hr.mine"])
+def test_a_drop_waits_for_a_grant_and_takes_the_right_with_it(db, drop):
+    granter, dropper = Client(db.system, "a"), Client(db.system, "b")
+    granter.run("BT", "GRANT SELECT ON hr.mine TO ann")
+    dropper.run("GRANT SELECT ON hr.notes TO bob")
+    assert rights(db) == []
+    waiting = dropper.blocked(drop)
+    granter.run("ET")
+    assert waiting.results
+    assert (rights(db), rights(db, "bob")) == ([], [("notes", "All", "R")])
+
+
+def test_a_request_that_waited_is_checked_again(db):
+    db.run("GRANT SELECT ON hr.pay TO ann")
+    boss, ann = Client(db.system, "boss"), Client(db.system, "ann")
+    ann.session.log_on("ann")
+    boss.run("BT", "UPDATE hr.pay SET amount = 0", "REVOKE SELECT ON hr.pay FROM ann")
+    waiting = ann.blocked("SELECT * FROM hr.pay")
+    boss.run("ET")
+    assert waiting.code == 3523
+
+
+def test_query_logging_is_switched_for_the_users_that_it_names(db):
+    db.run("END QUERY LOGGING ON ann")
+    for user in ("ann", "bob"):
+        db.by(user).run("SELECT 4711")
+    assert db.column("SELECT UserName FROM DBC.QryLogV WHERE QueryText = 'SELECT 4711'") == ["bob"]
+
+
+def shell(run, *lines):
+    return run(stdin="\n".join((*(f"{sql};" for sql in SETUP), *lines)).encode())
+
+
+@pytest.mark.parametrize(
+    "command",
+    [".skew hr.pay", ".locate hr.pay 1", ".amp 0 hr.pay", ".amp 0 j", ".advise SEL * FROM hr.pay;"],
+)
+def test_commands_that_show_values_need_select(run, command):
+    index = "CREATE JOIN INDEX ann.j AS SELECT id, amount FROM hr.pay;"
+    ran = shell(run, index, "GRANT SELECT (id, who) ON hr.pay TO ann;", ".LOGON h/ann,x", command)
+    assert "does not have SELECT access to hr.pay.amount" in ran.err
+
+
+@pytest.mark.parametrize(("user", "shown"), [("ann", False), ("stranger", True)])
+def test_an_amp_shows_only_what_the_user_may_read(run, user, shown):
+    ran = shell(run, f".LOGON h/{user},x", *(f".amp {amp}" for amp in range(8)))
+    assert (" 111" in ran.out.partition("Logon successfully")[2]) is shown
+
+
+def test_advice_needs_no_right_to_change_the_design(run):
+    query = "SELECT Order_Date FROM Demo.Order_Table WHERE Customer_Number = 12345;"
+    ran = shell(run, ".demo", "GRANT SELECT ON Demo TO ann;", ".LOGON h/ann,x", f".advise {query}")
+    assert "CREATE INDEX (Customer_Number) ON Demo.Order_Table;" in ran.out

@@ -313,7 +313,7 @@ def _require_parents(session: Session, state: Snapshot, database: str) -> None:
                 text = foreign_key_text(catalog, table, key)
                 try:
                     trial = session.scratch(state.having(without, state.storage))
-                    trial.user = USER  # the key is the system's to test
+                    trial.trusted = True  # the key is the system's to test
                     trial.execute(f"ALTER TABLE {name} ADD {text}")
                 except errors.Error as error:
                     error.span = None  # it is a place in a statement that the user did not type

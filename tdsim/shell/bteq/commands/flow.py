@@ -79,7 +79,7 @@ def _logon(context: Context, user: str) -> Parts:
     """Accepted without connecting to anything.
 
     The password is never shown or saved, and the prompt asks for a missing one. If the user was
-    made by CREATE USER, its database becomes the default, and its SPOOL and TEMPORARY limits apply.
+    made by CREATE USER, the session has its rights, defaults and limits. Any other user is DBC.
     """
     if context.is_typed and (keyboard := context.front.keyboard):
         for question in context.agenda.current.piece.lacks:
