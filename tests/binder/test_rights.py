@@ -449,5 +449,7 @@ def test_an_amp_shows_only_what_the_user_may_read(run, user, shown):
 
 def test_advice_needs_no_right_to_change_the_design(run):
     query = "SELECT Order_Date FROM Demo.Order_Table WHERE Customer_Number = 12345;"
-    ran = shell(run, ".demo", "GRANT SELECT ON Demo TO ann;", ".LOGON h/ann,x", f".advise {query}")
-    assert "CREATE INDEX (Customer_Number) ON Demo.Order_Table;" in ran.out
+    advise = f".advise {query}"
+    ran = shell(run, ".demo", "GRANT SELECT ON Demo TO ann;", advise, ".LOGON h/ann,x", advise)
+    _, to_dbc, to_ann = (part.partition(".LOGON")[0] for part in ran.out.split("Advice for"))
+    assert "CREATE" in to_ann and to_ann.strip() == to_dbc.strip()
