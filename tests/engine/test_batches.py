@@ -14,7 +14,7 @@ import pytest
 from command_line import run_fixture  # noqa: F401
 
 import tdsim
-from tdsim.engine.session import Session
+from tdsim.engine.requests import Request
 
 SEEDS = int(os.environ.get("TDSIM_BATCHES", 60))
 NOON = datetime(2024, 1, 5, 12)
@@ -198,13 +198,13 @@ def test_each_record_of_an_import_commits(run):
 @pytest.fixture
 def single_rows(monkeypatch):
     """The parameters of each row that runs by itself."""
-    seen, results = [], Session._results
+    seen, results = [], Request.execute
 
-    def counting(self, sql, request, parameters):
+    def counting(self, sql, request, parameters=()):
         seen.extend([parameters] * bool(parameters))
         return results(self, sql, request, parameters)
 
-    monkeypatch.setattr(Session, "_results", counting)
+    monkeypatch.setattr(Request, "execute", counting)
     return seen
 
 

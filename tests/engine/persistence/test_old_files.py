@@ -99,7 +99,7 @@ def test_numbers_with_an_aggregate_index_and_statistics(copy):
     large, small = Decimal("12345678901234567890.123456789012345678"), Decimal("1E-18")
     half, totals = Decimal("0.5"), "SELECT g, SUM(n), SUM(f) FROM t GROUP BY g ORDER BY g"
     with migrated(copy("numbers")) as session:
-        assert session.file.notes == []
+        assert session.system.file.notes == []
         assert session.rows("SELECT n, g, f FROM t ORDER BY n") == [
             (None, None, None),
             (Decimal("-7.25"), half, Decimal("-0.01")),
