@@ -65,7 +65,7 @@ class Request:
     def __init__(self, session: Requester, transaction: Transaction, logged: LogEntry) -> None:
         self._session, self._transaction, self._logged = session, transaction, logged
         self._system = transaction.system
-        self._is_watched = not self._session.autocommit or transaction.depth > 0
+        self._may_stay_open = not self._session.autocommit or transaction.depth > 0
         self._trace: OptimizerTrace | None = None
         self.commits = False
 
@@ -97,16 +97,18 @@ class Request:
             OptimizerTrace() if diagnostics.helps_statistics else None
         )
         explainer = partial(self._planner, diagnostics.scale, self._trace)
-        preparation = Preparation(self._state(), self._planner, explainer)
-        statements = preparation.prepared(context, request.statements)
-        self._is_watched |= not preparation.state.ends
-        return statements
+        return Preparation(self._state(), self._planner, explainer).prepared(
+            context, request.statements
+        )
 
     def run(
         self, statements: Sequence[Statement], parameters: Sequence[Value] | None = None
     ) -> list[Result]:
         """A generic plan may be given other parameters, of the types that it was prepared for."""
         results: list[Result] = []
+        self._may_stay_open |= any(
+            isinstance(each.node, ast.BeginTransaction) for each in statements
+        )
         for statement in statements:
             if parameters is not None:
                 statement = replace(
@@ -245,7 +247,7 @@ class Request:
             state.catalog, storage, guard, journal, transaction, context.value_of
         )
         # No one can meet the row locks of a transaction that is alone and ends in this turn.
-        run.locks_rows = self._is_watched or len(system.transactions) > 1
+        run.locks_rows = self._may_stay_open or len(system.transactions) > 1
         run.spools.update(spools or {})
         journaled = len(journal)
         try:
