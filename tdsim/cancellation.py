@@ -42,10 +42,11 @@ def check_cancelled() -> None:
 @contextmanager
 def cancellable(token: CancelToken) -> Iterator[None]:
     """Within the block, Ctrl-C only sets the token. If that comes too late, it is raised after."""
-    pressed = threading.Event()
+    pressed = False
 
     def press(*_: object) -> None:
-        pressed.set()
+        nonlocal pressed
+        pressed = True
         token.cancel()
 
     # Only the main thread gets signals, and a program's own handler is left in charge.
@@ -59,5 +60,5 @@ def cancellable(token: CancelToken) -> Iterator[None]:
         _token.reset(outer)
         if is_ours:
             signal.signal(signal.SIGINT, signal.default_int_handler)
-    if pressed.is_set():
+    if pressed:
         raise KeyboardInterrupt

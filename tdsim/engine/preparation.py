@@ -1,7 +1,6 @@
 """Binds and plans all of a request's statements before any of them runs."""
 
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, TypeAlias, assert_never
@@ -45,13 +44,6 @@ class Statement:
     outputs: tuple[Output, ...] = ()
     calls: Calls = ()  # that led to it
     explained: "tuple[Statement, ...]" = ()  # if it is an EXPLAIN
-
-    def blamed(self) -> ExitStack:
-        """An error inside a macro is shown at the EXEC that the user typed."""
-        stack = ExitStack()
-        for call, macro in self.calls:
-            stack.enter_context(blamed_on(call, macro))
-        return stack
 
 
 @dataclass

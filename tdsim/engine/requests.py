@@ -1,6 +1,7 @@
 """Runs one request in its session's transaction."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -8,11 +9,14 @@ from typing import Protocol
 
 from tdsim import errors
 from tdsim.amps.rows import Rows
+from tdsim.amps.storage import Sample, Storage
 from tdsim.binder.ddl.grants import chosen_role
 from tdsim.binder.ddl.triggers import require_disabled
-from tdsim.binder.macros import with_using
+from tdsim.binder.macros import blamed_on, with_using
 from tdsim.binder.names import Context
+from tdsim.catalog.tables import SecondaryIndex, Table
 from tdsim.datatypes.values import Value
+from tdsim.engine.dictionary.monitor_views import MONITOR_VIEWS
 from tdsim.engine.dictionary.reports import explain_result, report
 from tdsim.engine.loading import Load, plan_load
 from tdsim.engine.preparation import Preparation, Statement, TransactionState, after_ddl_error
@@ -30,7 +34,7 @@ from tdsim.explain.advice import recommended_statistics, what_if_notice
 from tdsim.explain.wording import explain
 from tdsim.plan.logical import Output
 from tdsim.plan.requests import Plan
-from tdsim.plan.steps import CreateSubtable, Spool
+from tdsim.plan.steps import CreateSubtable, Spool, TableSource
 from tdsim.planner.locks import add_locks
 from tdsim.planner.queries import Planner
 from tdsim.planner.trace import OptimizerTrace
@@ -67,6 +71,7 @@ class Request:
         self._system = transaction.system
         self._may_stay_open = not self._session.autocommit or transaction.depth > 0
         self._trace: OptimizerTrace | None = None
+        self._monitored: tuple[Snapshot, Storage] | None = None
         self.commits = False
 
     @property
@@ -114,7 +119,11 @@ class Request:
                 statement = replace(
                     statement, context=replace(statement.context, parameters=parameters)
                 )
-            with statement.blamed():
+            with (
+                blamed_on(statement.calls[0][0], statement.calls[-1][1])
+                if statement.calls
+                else nullcontext()
+            ):
                 if result := self._result(statement, len(results) + 1):
                     results.append(self._noted(result))
         return results
@@ -214,17 +223,31 @@ class Request:
 
     def _planner(self, scale: Scale | None = None, trace: OptimizerTrace | None = None) -> Planner:
         state, committed = self._session.current, self._system.committed.storage
-        catalog, storage = state.catalog, self._system.monitored(state, self._session.user)
+        catalog, storage = state.catalog, state.storage
+
+        def sample(table: Table, index: SecondaryIndex | None) -> Sample:
+            return self._storage_with(state, [table]).sample(table, index)
+
         if scale:
-            planner = Planner(*scaled(catalog, storage, scale), scale.amps, trace)
+            planner = Planner(
+                *scaled(catalog, self._storage_with(state, MONITOR_VIEWS), scale), scale.amps, trace
+            )
         else:
-            planner = Planner(catalog, storage.sample, storage.amp_count, trace)
+            planner = Planner(catalog, sample, storage.amp_count, trace)
             planner.down = storage.down
         # Another transaction's test of a soft key may yet be rolled back.
         planner.trusts = lambda child, key: (
             storage.holds(child, key) and committed.holds(child, key)
         )
         return planner
+
+    def _storage_with(self, state: Snapshot, tables: Iterable[Table]) -> Storage:
+        """The views of the system at work get rows only if a request reads one of them."""
+        if not any(table in MONITOR_VIEWS for table in tables):
+            return state.storage
+        if self._monitored is None or self._monitored[0] is not state:
+            self._monitored = state, self._system.monitored(state, self._session.user)
+        return self._monitored[1]
 
     def _run_plan(
         self, plan: Plan, context: Context, spools: Mapping[Spool, Rows] | None = None
@@ -242,7 +265,11 @@ class Request:
         if state.catalog.temporary_tables:
             ledger.follow(state.catalog, state.storage)
             guard.volatile = ledger.use(*spool)
-        storage, journal = system.monitored(state, user), transaction.journal
+        sources = (source for step in plan.steps for source in step.sources())
+        storage = self._storage_with(
+            state, [s.table for s in sources if isinstance(s, TableSource)]
+        )
+        journal = transaction.journal
         run = ExecutionContext(
             state.catalog, storage, guard, journal, transaction, context.value_of
         )
@@ -254,7 +281,9 @@ class Request:
             outcome = run_plan(plan, run)
         finally:
             if len(journal) > journaled and not run.is_waiting:
-                transaction.publish(without_monitor_rows(run.storage))
+                transaction.publish(
+                    run.storage if storage is state.storage else without_monitor_rows(run.storage)
+                )
             self._logged.add(plan, guard)
             ledger.note_peak(spool, guard.peak + guard.volatile)
         if len(journal) > journaled or run.catalog is not state.catalog:

@@ -1,6 +1,6 @@
 """Who is charged for each table's bytes, and the limits on them. See docs/space.md."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from enum import Enum, auto
 from typing import NamedTuple, TypeVar
 
@@ -144,7 +144,10 @@ def limit(catalog: Catalog, account: Account) -> int:
 _Key = TypeVar("_Key")
 
 
-def _differences(old: Mapping[_Key, object], new: Mapping[_Key, object]) -> Iterator[_Key]:
-    if old is not new:
-        yield from (key for key, value in new.items() if old.get(key) is not value)
-        yield from old.keys() - new.keys()
+def _differences(old: Mapping[_Key, object], new: Mapping[_Key, object]) -> list[_Key]:
+    if old is new:
+        return []
+    return [
+        *(key for key in new if key not in old or old[key] is not new[key]),
+        *(old.keys() - new.keys()),
+    ]

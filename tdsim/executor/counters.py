@@ -117,6 +117,7 @@ class StepCounters:
 
     def hand_over(self) -> None:
         """A down AMP's work was done by the AMP that has its fallback copies."""
-        for amounts in self.busy, self.read, self.spooled, self.written, self.blocks:
-            hand_over(amounts, self.down)
-        self.bynet.hand_over(self.down)
+        if self.down:
+            for amounts in self.busy, self.read, self.spooled, self.written, self.blocks:
+                hand_over(amounts, self.down)
+            self.bynet.hand_over(self.down)

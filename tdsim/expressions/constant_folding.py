@@ -79,9 +79,7 @@ def cast(expr: Expr, type: DataType, *, trim: bool = False, strict: bool = False
     check_conversion(source, type)
     if differ_only_in_attributes(source, type):
         return folded(Call("RELABEL", (expr,), type))
-    return _whole_number(expr, type) or _converted(
-        "CAST" if trim else "CONVERT", expr, type, strict
-    )
+    return _widened(expr, type) or _converted("CAST" if trim else "CONVERT", expr, type, strict)
 
 
 def _converted(name: str, expr: Expr, type: DataType, strict: bool) -> Expr:
@@ -90,14 +88,21 @@ def _converted(name: str, expr: Expr, type: DataType, strict: bool) -> Expr:
     return folded(Call(name, (expr,), type))
 
 
-def _whole_number(expr: Expr, type: DataType) -> Literal | None:
-    """Nearly every statement has an integer to retype, and Arrow is slow for one value."""
-    if not (isinstance(expr, Literal) and expr.type.is_integer and isinstance(expr.value, int)):
+def _widened(expr: Expr, type: DataType) -> Literal | None:
+    """Nearly every statement has a constant that fits as it is, and Arrow is slow for one value."""
+    if not isinstance(expr, Literal):
+        return None
+    value, source = expr.value, expr.type
+    if isinstance(value, str) and source.kind is type.kind is Kind.VARCHAR:
+        is_plain = value.isascii() and value.isprintable() and len(value) <= type.length
+        return Literal(value, type) if is_plain else None
+    if not (isinstance(value, int | Decimal) and source.is_exact and source.scale <= type.scale):
         return None
     if not (type.is_integer or type.kind is Kind.DECIMAL):
         return None
+    above, below = value.as_integer_ratio()
     least, greatest = limits(type)
-    if not least <= (unscaled := expr.value * 10**type.scale) <= greatest:
+    if not least <= (unscaled := above * 10**type.scale // below) <= greatest:
         return None
     return Literal(unscaled if type.is_integer else Decimal(f"{unscaled}E-{type.scale}"), type)
 

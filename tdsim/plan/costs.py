@@ -5,6 +5,7 @@ counted on every AMP. An operator ends when its busiest AMP does, and a step tak
 operators together. So an estimated time is wrong only where a count was misjudged.
 """
 
+from math import log2
 from typing import Any, TypeVar, assert_never
 
 import numpy as np
@@ -75,7 +76,9 @@ def transfer(rows: Amount, row_bytes: float) -> Amount:
 
 
 def sort(rows: Amount) -> Amount:
-    comparisons: Amount = rows * np.log2(rows + 1)
+    comparisons: Amount = rows * (
+        np.log2(rows + 1) if isinstance(rows, np.ndarray) else log2(rows + 1)
+    )
     return comparisons * COMPARE
 
 

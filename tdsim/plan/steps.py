@@ -235,12 +235,11 @@ class _Step:
             elif isinstance(source, TableSource) and source.bit_map:
                 yield source.bit_map.spool
 
-    def spools_filled(self) -> Iterator[Spool]:
-        for part in vars(self).values():
-            if isinstance(part, Target | Capture):
-                yield part.spool
-            elif isinstance(part, Spool):
-                yield part
+    def spools_filled(self) -> list[Spool]:
+        parts = vars(self).values()
+        return [
+            p if type(p) is Spool else p.spool for p in parts if type(p) in (Spool, Target, Capture)
+        ]
 
 
 @dataclass(frozen=True, eq=False)

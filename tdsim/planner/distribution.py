@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice, product
 from math import log, sqrt
 from typing import TypeAlias
 
-from tdsim.expressions.nodes import Call, Column, Expr, Items
+from tdsim.expressions.nodes import Call, Column, Expr, Items, columns_of
 from tdsim.plan.steps import AmpScope, JoinKey
 
 HashKey: TypeAlias = tuple[Expr, ...]
@@ -51,6 +52,8 @@ class Distribution:
 
     def is_hashed_on(self, key: Sequence[Expr]) -> bool:
         # The row hash does not depend on the order of its arguments.
+        if len(key) == 1:
+            return (hash_source(key[0]),) in self.keys
         wanted = Counter(map(hash_source, key))
         return any(len(own) == len(key) and Counter(own) == wanted for own in self.keys)
 
@@ -67,21 +70,27 @@ class Distribution:
         return self._with_keys(keys)
 
     def within(self, columns: frozenset[Column]) -> "Distribution":
-        return self._with_keys(k for k in self.keys if all(part.columns <= columns for part in k))
+        return self._with_keys(
+            k for k in self.keys if columns.issuperset(k) or columns_of(k) <= columns
+        )
 
     def joined(self, other: "Distribution", pairs: Sequence[JoinKey]) -> "Distribution":
         """After an inner join on a = b, rows hashed on either are hashed on both."""
-        mates: dict[Expr, list[Expr]] = {}
-        for left, right, _ in pairs:
-            mates.setdefault(left, []).append(right)
-            mates.setdefault(right, []).append(left)
-        keys = self.keys + other.keys
-        variants = (v for key in keys for v in product(*([p, *mates.get(p, ())] for p in key)))
-        return self._with_keys((*keys, *islice(variants, _MAX_KEYS * len(keys))), limit=None)
+        return self._with_keys(_equivalent_keys(self.keys + other.keys, tuple(pairs)), limit=None)
 
     def _with_keys(self, keys: Iterable[HashKey], limit: int | None = _MAX_KEYS) -> "Distribution":
         kept = dict.fromkeys(keys if limit is None else islice(keys, limit))
         return Distribution(tuple(kept), self.amp_scope, self.share)
+
+
+@lru_cache(maxsize=256)  # each method and geography of one join asks the same
+def _equivalent_keys(keys: tuple[HashKey, ...], pairs: tuple[JoinKey, ...]) -> tuple[HashKey, ...]:
+    mates: dict[Expr, list[Expr]] = {}
+    for left, right, _ in pairs:
+        mates.setdefault(left, []).append(right)
+        mates.setdefault(right, []).append(left)
+    variants = (v for key in keys for v in product(*([p, *mates.get(p, ())] for p in key)))
+    return tuple(dict.fromkeys((*keys, *islice(variants, _MAX_KEYS * len(keys)))))
 
 
 ON_ONE_AMP = Distribution(((),), AmpScope.ONE, 1.0)

@@ -146,6 +146,8 @@ class _Subtables:
     def _places(self, index: SecondaryIndex | None, values: Sequence[Expr]) -> float:
         """Where the busiest AMP writes: rows with one row hash lie together."""
         rows, table, source = self.rows, self.table, self.rows.pending
+        if rows.estimate.rows <= 1:
+            return rows.busiest
         positions = index.hashed_columns if index else table.primary_index
         if index and index.unique:
             return self._busiest(index)

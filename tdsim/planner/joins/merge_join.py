@@ -11,7 +11,7 @@ but any side that is out of order must be spooled and sorted.
 
 from typing import assert_never
 
-from tdsim.plan.steps import Geography, Joining, JoinMethod, PartitionMatch, TableSource
+from tdsim.plan.steps import Geography, Joining, JoinMethod
 from tdsim.planner.candidates import Candidate
 from tdsim.planner.joins.geography import Colocation, Duplication, JoinGeography
 from tdsim.planner.joins.sides import joined
@@ -30,9 +30,8 @@ def merge_join(task: JoinTask, geography: JoinGeography) -> Candidate | None:
             )
             distribution = None
         case Duplication(left, right):
-            source = left.rows.pending
-            if isinstance(source, TableSource) and isinstance(source.lookup, PartitionMatch):
-                return None  # only the JOIN step itself has the rows that choose the partitions
+            if right.fits_in_memory(1.0):
+                return None  # a hash join moves the same rows, and spools and sorts none
             ours = left.spooled(Geography.LOCAL, left.key, sort=True)
             theirs = right.spooled(Geography.DUPLICATED, right.key, sort=True)
             distribution = ours.distribution
