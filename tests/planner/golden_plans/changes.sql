@@ -5,10 +5,10 @@ EXPLAIN INSERT INTO item VALUES (99, 1, 'x');
 --|     The total estimated time is 0.01 seconds.
 
 EXPLAIN INSERT INTO item SELECT card, town, 'x' FROM customer;
---|  1) First, we lock DBC.item in TD_MAP1 for write on a reserved RowHash
---|     to prevent global deadlock.
---|  2) Next, we lock DBC.customer in TD_MAP1 for read on a reserved
+--|  1) First, we lock DBC.customer in TD_MAP1 for read on a reserved
 --|     RowHash to prevent global deadlock.
+--|  2) Next, we lock DBC.item in TD_MAP1 for write on a reserved RowHash
+--|     to prevent global deadlock.
 --|  3) We lock DBC.item in TD_MAP1 for write, and we lock DBC.customer in
 --|     TD_MAP1 for read.
 --|  4) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.customer by
@@ -54,9 +54,9 @@ EXPLAIN UPDATE item SET id = id + 100;
 --|     The total estimated time is 0.02 seconds.
 
 EXPLAIN DELETE FROM sale WHERE item = item.id AND item.kind = 1;
---|  1) First, we lock DBC.sale in TD_MAP1 for write on a reserved RowHash
+--|  1) First, we lock DBC.item in TD_MAP1 for read on a reserved RowHash
 --|     to prevent global deadlock.
---|  2) Next, we lock DBC.item in TD_MAP1 for read on a reserved RowHash
+--|  2) Next, we lock DBC.sale in TD_MAP1 for write on a reserved RowHash
 --|     to prevent global deadlock.
 --|  3) We lock DBC.sale in TD_MAP1 for write, and we lock DBC.item in
 --|     TD_MAP1 for read.
@@ -84,10 +84,10 @@ EXPLAIN DELETE FROM sale WHERE item = item.id AND item.kind = 1;
 
 EXPLAIN MERGE INTO item USING customer AS c ON item.id = c.card
 WHEN MATCHED THEN UPDATE SET kind = c.town WHEN NOT MATCHED THEN INSERT (c.card, c.town, 'x');
---|  1) First, we lock DBC.item in TD_MAP1 for write on a reserved RowHash
---|     to prevent global deadlock.
---|  2) Next, we lock DBC.customer in TD_MAP1 for read on a reserved
+--|  1) First, we lock DBC.customer in TD_MAP1 for read on a reserved
 --|     RowHash to prevent global deadlock.
+--|  2) Next, we lock DBC.item in TD_MAP1 for write on a reserved RowHash
+--|     to prevent global deadlock.
 --|  3) We lock DBC.item in TD_MAP1 for write, and we lock DBC.customer in
 --|     TD_MAP1 for read.
 --|  4) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.c by way of an

@@ -64,11 +64,11 @@ EXPLAIN SELECT nr FROM sale LEFT JOIN item ON item = id;
 
 -- EXISTS is an inclusion join.
 EXPLAIN SELECT id FROM customer WHERE EXISTS (SELECT * FROM sale WHERE buyer = id AND cents = 7);
---|  1) First, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
---|     to prevent global deadlock.
---|  2) Next, we lock DBC.customer in TD_MAP1 for read on a reserved
+--|  1) First, we lock DBC.customer in TD_MAP1 for read on a reserved
 --|     RowHash to prevent global deadlock.
---|  3) We lock DBC.sale in TD_MAP1 for read, and we lock DBC.customer in
+--|  2) Next, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
+--|     to prevent global deadlock.
+--|  3) We lock DBC.customer in TD_MAP1 for read, and we lock DBC.sale in
 --|     TD_MAP1 for read.
 --|  4) We do an all-AMPs RETRIEVE step in TD_MAP1 from DBC.sale by way of
 --|     an all-rows scan with a condition of ("(DBC.sale.cents = 7) AND
@@ -93,11 +93,11 @@ EXPLAIN SELECT id FROM customer WHERE EXISTS (SELECT * FROM sale WHERE buyer = i
 
 -- A correlated total is a join to groups.
 EXPLAIN SELECT id, (SELECT MAX(cents) FROM sale WHERE item = id) FROM item;
---|  1) First, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
+--|  1) First, we lock DBC.item in TD_MAP1 for read on a reserved RowHash
 --|     to prevent global deadlock.
---|  2) Next, we lock DBC.item in TD_MAP1 for read on a reserved RowHash
+--|  2) Next, we lock DBC.sale in TD_MAP1 for read on a reserved RowHash
 --|     to prevent global deadlock.
---|  3) We lock DBC.sale in TD_MAP1 for read, and we lock DBC.item in
+--|  3) We lock DBC.item in TD_MAP1 for read, and we lock DBC.sale in
 --|     TD_MAP1 for read.
 --|  4) We do an all-AMPs SUM step in TD_MAP1 to aggregate from DBC.sale
 --|     by way of an all-rows scan with no residual conditions, grouping
