@@ -124,6 +124,10 @@ class LockManager:
             Waiter(owner, request, lambda: None, self._waiters_against(owner, request))
         )
 
+    def held_against(self, holder: LockOwner, request: LockRequest) -> list[LockRequest]:
+        """Those of a transaction's locks that keep a request from being granted."""
+        return [lock for lock in self._near(holder, request.target) if _conflict(lock, request)]
+
     def _serve_queue(self) -> None:
         for waiter in list(self.queue):
             if not self.blockers(waiter):

@@ -72,10 +72,11 @@ class Scheduler:
         thread.start()
         return thread
 
-    def settle(self) -> None:
+    def settle(self, meanwhile: Callable[[], None] = lambda: None) -> None:
         """Return when every request has ended or is waiting for a lock."""
         with self._changed:
             while self._line:
+                meanwhile()
                 self._changed.wait(_POLL_SECONDS)
 
     def _join(self, thread: threading.Thread) -> None:

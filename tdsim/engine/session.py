@@ -58,7 +58,7 @@ class Session:
         self._was_aborted = False
         self._view = SessionView(self.system)
         self._begin(USER, ansi_mode)
-        self.name = name or f"session {self.number}"
+        self.name = name or (f"session {self.number}" if self.system.sessions else "main")
         self.system.sessions.append(self)
 
     def _begin(self, user: str, ansi_mode: bool) -> None:
@@ -107,6 +107,11 @@ class Session:
     @property
     def in_transaction(self) -> bool:
         return self.transaction is not None
+
+    @property
+    def failure_ends_transaction(self) -> bool:
+        """In ANSI mode, a request that fails undoes only itself."""
+        return self.autocommit or not self.ansi_mode
 
     def status(self) -> SessionStatus:
         return SessionStatus(
@@ -209,7 +214,7 @@ class Session:
                 error = (
                     failure if isinstance(failure, errors.Error) else _numbered(failure, self.user)
                 )
-                if self.ansi_mode and not self.autocommit and error.code not in _UNDO_ALL:
+                if not (self.failure_ends_transaction or error.code in _UNDO_ALL):
                     self.last_rollback = transaction.roll_back_to(savepoint)
                 else:
                     self._roll_back()
@@ -287,6 +292,11 @@ class Session:
         with self._busy, self.system.scheduler.turn():
             self._was_aborted = False
             self._roll_back()
+
+    def fail_unsent_request(self) -> None:
+        """Do to the transaction what a failed request does, for one that was never run."""
+        if self.failure_ends_transaction:
+            self.rollback()
 
     def _roll_back(self) -> None:
         if transaction := self.transaction:

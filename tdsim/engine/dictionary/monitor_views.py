@@ -1,4 +1,4 @@
-"""The DBC views of space and of the query log. See docs/space.md."""
+"""The DBC views of space, of the query log and of the sessions. See docs/space.md."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
@@ -9,6 +9,7 @@ from tdsim.catalog.dictionary import USER, Catalog
 from tdsim.catalog.tables import Lifetime, Table
 from tdsim.datatypes.types import (
     BIGINT,
+    DATE,
     FLOAT,
     INTEGER,
     SMALLINT,
@@ -253,6 +254,57 @@ def _step(step: LoggedStep) -> Facts:
     }
 
 
+# Sessions
+
+_LETTER = DataType(Kind.CHAR, length=1)
+_SESSION = {
+    "UserName": NAME,
+    "AccountName": NAME,
+    "SessionNo": INTEGER,
+    "DefaultDatabase": NAME,
+    "IFPNo": SMALLINT,
+    "Partition": DataType(Kind.CHAR, length=16),
+    "LogicalHostId": SMALLINT,
+    "HostNo": SMALLINT,
+    "CurrentCollation": _LETTER,
+    "LogonDate": DATE,
+    "LogonTime": FLOAT,
+    "LogonSource": text_type(128),
+    "ExpiredPassword": _LETTER,
+    "TwoPCMode": _LETTER,
+    "Transaction_Mode": _LETTER,
+    "ProfileName": NAME,
+    "LogonAcct": NAME,
+    "AuditTrailId": NAME,
+    "CurIsolationLevel": DataType(Kind.CHAR, length=2),
+    "QueryBand": text_type(2048),
+}
+
+
+def _sessions(data: MonitorData) -> Iterator[Facts]:
+    for session in data.sessions:
+        yield {
+            "UserName": session.user,
+            "AccountName": USER,
+            "SessionNo": session.number,
+            "DefaultDatabase": session.database,
+            "IFPNo": _PARSER,
+            "Partition": "DBC/SQL",
+            "LogicalHostId": 1,
+            "HostNo": 1,
+            "CurrentCollation": "A",  # ASCII
+            "LogonDate": session.logon.date(),
+            "LogonTime": float(f"{session.logon:%H%M%S}"),
+            "LogonSource": session.name,
+            "ExpiredPassword": "N",
+            "TwoPCMode": "N",
+            "Transaction_Mode": "A" if session.ansi_mode else "T",
+            "LogonAcct": USER,
+            "AuditTrailId": session.user,
+            "CurIsolationLevel": "SR",
+        }
+
+
 _Rows = Callable[[MonitorData], Iterable[Facts]]
 _TABLE = _PLACE | {"TableName": NAME}
 _TEXT = _QUERY | {"SqlRowNo": INTEGER, "SqlTextInfo": text_type(MAX_TEXT)}
@@ -270,6 +322,7 @@ _VIEWS: tuple[tuple[str, Mapping[str, DataType], tuple[int, ...], _Rows], ...] =
     ("QryLogV QryLog DBQLogTbl", _REQUEST, (2,), _requests),
     ("QryLogStepsV QryLogSteps DBQLStepTbl", _STEP, (2,), lambda r: map(_step, r.log.steps)),
     ("QryLogSQLV QryLogSQL DBQLSqlTbl", _TEXT, (2,), _texts),
+    ("SessionInfoV SessionInfo", _SESSION, (2,), _sessions),
 )
 
 MONITOR_VIEWS: Mapping[Table, _Rows] = {

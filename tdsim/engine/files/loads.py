@@ -46,7 +46,7 @@ def load(session: Session, name: str, source: Path | pa.Table, options: Options)
         return _load(session, name, source, options)
     except BaseException:
         if not session.ansi_mode:
-            session.rollback()
+            session.fail_unsent_request()
         raise
 
 

@@ -61,7 +61,8 @@ def _objects_in(catalog: Catalog, database: str) -> list[Object]:
 
 def _require_no_transaction(session: Session) -> None:
     if session.in_transaction:
-        raise errors.MISUSE("A transaction is open.", hint="End it with ET or ROLLBACK first.")
+        hint = f"End it with {'COMMIT' if session.ansi_mode else 'ET'} or ROLLBACK first."
+        raise errors.MISUSE("A transaction is open.", hint=hint)
 
 
 def _require_own(database: Database | None) -> None:
