@@ -5,6 +5,8 @@ A Statement is followed by all that it gave, and then by a Gap:
     SELECT 1;       Statement, Answer, Gap
     .skew Sale      Statement, Picture, Gap
     SELEC 1;        Statement, Failure, Gap
+
+A statement that must wait for a lock ends with Blocked. The rest comes later, after a Resumed.
 """
 
 from collections.abc import Iterable
@@ -13,11 +15,14 @@ from typing import TypeAlias
 
 from tdsim.classroom.checking import Verdict
 from tdsim.classroom.lesson import Exercise, Prose, Title
+from tdsim.display import status
 from tdsim.display.figures import Code, Figure
 from tdsim.display.text import Style
 from tdsim.engine.result import Result
+from tdsim.engine.transaction import Rollback
 from tdsim.errors import Error
 from tdsim.explain.layout import Paragraph
+from tdsim.plan.locks import LockRequest
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,45 @@ class Statement:
     source: str | None  # the script's name; None at the prompt
     line: int
     echo: str = ""  # all of it as it was written, if a transcript is to repeat it
+    session: str = ""  # the one that it is for, if there are several
+
+
+@dataclass(frozen=True)
+class Blocked:
+    """A request has been parked until it gets a lock."""
+
+    session: str
+    lock: LockRequest
+    blockers: tuple[tuple[str, LockRequest | None], ...]  # with None if only ahead in the queue
+
+    @property
+    def reason(self) -> str:
+        def behind(name: str, held: LockRequest | None) -> str:
+            if held is None:
+                return f"{name}, which asked first"
+            is_same = held.target == self.lock.target
+            return f"{name}, which holds {held.severity.name if is_same else held}"
+
+        blockers = " and ".join(behind(*blocker) for blocker in self.blockers)
+        return f"waiting for {self.lock}, behind {blockers}"
+
+    @property
+    def text(self) -> str:
+        return f"Session {self.session} is {self.reason}."
+
+
+@dataclass(frozen=True)
+class Resumed:
+    """The parts that follow are from an earlier statement, which was blocked or queued."""
+
+    session: str
+    text: str
+    line: int
+    was_queued: bool
+
+    @property
+    def label(self) -> str:
+        return "from its queue" if self.was_queued else "after waiting"
 
 
 @dataclass(frozen=True)
@@ -122,6 +166,14 @@ class Failure:
     rolled_back: bool = False  # it ended an open transaction
     is_expected: bool = False  # a lesson said that it would come
     is_harmless: bool = False  # it has severity 0
+    undone: Rollback | None = None
+    stays_open: bool = False  # its transaction, as in ANSI mode
+
+    @property
+    def consequences(self) -> list[str]:
+        said = ["The open transaction was rolled back."] * self.rolled_back
+        said += ["Only this request was undone. The transaction is still open."] * self.stays_open
+        return [*said, status.undone(self.undone)] if self.undone and self.undone.rows else said
 
     @property
     def place(self) -> str:
@@ -191,6 +243,8 @@ class Shortfalls:
 
 Part: TypeAlias = (
     Statement
+    | Blocked
+    | Resumed
     | Plan
     | Answer
     | Outcome

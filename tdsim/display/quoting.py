@@ -25,6 +25,7 @@ from tdsim.display.figures import (
 )
 from tdsim.display.parts import (
     Answer,
+    Blocked,
     Failure,
     FailureSummary,
     FormatChange,
@@ -38,6 +39,7 @@ from tdsim.display.parts import (
     Picture,
     Plan,
     Posed,
+    Resumed,
     Shortfalls,
     Statement,
     Verbatim,
@@ -77,13 +79,16 @@ def passages(part: Part) -> Iterator[str]:
             yield " ".join(lines)
         case Failure():
             yield f"Failure {part.error.code} {part.error.message} {part.hint or ''}"
+            yield from part.consequences
+        case Blocked():
+            yield part.text
         case Hint(prose=prose):
             yield prose.markdown
         case Verdicts(verdicts):
             for each in verdicts:
                 yield f"{'met' if each.met else 'NOT MET'} {each.goal}. Now: {each.found}"
             yield part.conclusion
-        case Statement() | Title() | Prose() | Posed():
+        case Statement() | Resumed() | Title() | Prose() | Posed():
             pass
         case FailureSummary() | Shortfalls() | Gap() | FormatChange():
             pass

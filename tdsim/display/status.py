@@ -1,6 +1,8 @@
 """Words what a statement did."""
 
+from tdsim.display import amounts
 from tdsim.engine.result import Activity, Result
+from tdsim.engine.transaction import Rollback
 from tdsim.executor.profile import Profile
 
 _MESSAGES = {
@@ -78,6 +80,11 @@ def activity(result: Result, *, commas: bool = True) -> list[str]:
         return [line]
     parts = (f"{spelled(count, 'row')} {done}" for done, count in result.counts._asdict().items())
     return [line, ", ".join(parts).capitalize() + "."]
+
+
+def undone(rollback: Rollback) -> str:
+    rows, time = counted(rollback.rows, "row"), amounts.time(rollback.seconds)
+    return f"Undoing it wrote {rows} from the transient journal, in {time} simulated."
 
 
 def work(profile: Profile) -> str:

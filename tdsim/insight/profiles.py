@@ -108,7 +108,7 @@ def report(plan: Plan, profile: Profile) -> PlanReport:
         reports.append(StepReport(numbers[step], summarizer.step(step), step, did, inputs))
         roots = [*(root for root in roots if root not in inputs), reports[-1]]
     effort = Effort.of(profile)
-    findings = [*_costliest(reports, effort)]
+    findings = [*_waits(reports), *_costliest(reports, effort)]
     for each in reports:
         spool = next(map(names.name, each.step.spools_filled()), "")
         findings += [*_product(each, reports), *_bad_estimate(each, reports), *_skewed(each, spool)]
@@ -127,6 +127,13 @@ def is_skewed(counts: Ints) -> bool:
 
 def _geography(step: Step) -> Geography | None:
     return step.target.geography if isinstance(step, steps.Retrieve | steps.Join) else None
+
+
+def _waits(reports: Sequence[StepReport]) -> Iterator[Finding]:
+    for each in reports:
+        if waits := each.did.waited_for:
+            more = f" It waited for {counted(len(waits) - 1, 'more lock')}." * bool(waits[1:])
+            yield Finding("Blocked", each, f"Step {each.number} waited for {waits[0]}.{more}")
 
 
 def _costliest(reports: Sequence[StepReport], effort: Effort) -> Iterator[Finding]:

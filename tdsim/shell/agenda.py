@@ -35,6 +35,12 @@ class Agenda:
     def __iter__(self) -> Iterator[Entry]:
         return iter(self._entries)
 
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def append(self, entry: Entry) -> None:
+        self._entries.append(entry)
+
     def advance(self) -> bool:
         if not self._entries:
             return False

@@ -72,7 +72,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _complain(str(errors.BUG(repr(bug))), STATEMENT_FAILED)
     finally:
         if shell:
-            shell.context.session.close()
+            shell.context.close()
     return _status(shell.context) if shell else SUCCESS
 
 
@@ -310,11 +310,16 @@ def _run(
         if not shell.run(script):
             break
     lesson.stepping = False
+    stays = sys.stdin.isatty() and (options.interactive or not scripts)
+    if not stays:
+        shell.end_waits()
     shell.sum_up()
-    if sys.stdin.isatty() and (options.interactive or not scripts) and not shell.context.quitting:
+    if stays and not shell.context.quitting:
         console.open_prompt(shell.context)
+        shell.end_waits()
     elif lesson.attempts and attended and not (options.step or options.commands):
         console.show(Note("To work at the exercise, replay the lesson with -i or --step."))
+    shell.context.close_other_sessions()
     shell.context.log_off()
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
+from copy import copy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
@@ -9,15 +10,17 @@ from typing import Protocol
 from tdsim import errors
 from tdsim.display.cells import first_rows
 from tdsim.display.parts import Answer, Failure, Layout, Note, Part, Plan
-from tdsim.display.status import counted
+from tdsim.display.status import counted, undone
 from tdsim.engine.result import Result
 from tdsim.engine.session import Session
+from tdsim.engine.transaction import Rollback
 from tdsim.files import Guard, append
 from tdsim.insight.history import History
 from tdsim.shell import files
 from tdsim.shell.agenda import Agenda
 from tdsim.shell.bteq.job import Job
 from tdsim.shell.bteq.report import Report
+from tdsim.shell.clients import Client, end_waits
 from tdsim.shell.failures import failure_of
 from tdsim.shell.lesson_state import LessonState
 
@@ -60,7 +63,7 @@ class FrontEnd(Protocol):
 
 @dataclass
 class Context:
-    session: Session
+    session: Session  # the current one
     front: FrontEnd
     format: str = "table"  # as .mode calls it
     encoding: str = "UTF-8"  # of the files that are read
@@ -77,6 +80,7 @@ class Context:
     job: Job = field(default_factory=Job)
     lesson: LessonState = field(default_factory=LessonState)
 
+    clients: list[Client] = field(init=False)  # one for each session, in the order of opening
     last_request: str = ""
     last_answer: Result | None = None  # the last result that had columns
     history: History = field(default_factory=History)
@@ -92,6 +96,7 @@ class Context:
     quitting: bool = False
 
     def __post_init__(self) -> None:
+        self.clients = [Client(self.session)]
         self._began_in_ansi_mode = self.session.ansi_mode
         if self.session.system.file:
             self.guard.database = self.session.system.file.path
@@ -164,7 +169,14 @@ class Context:
             self.export = None
             raise
 
-    def fail(self, error: errors.Error, *, rolled_back: bool = False, shown: bool = True) -> None:
+    def fail(
+        self,
+        error: errors.Error,
+        *,
+        rolled_back: bool = False,
+        undone: Rollback | None = None,
+        shown: bool = True,
+    ) -> None:
         """Report that the current piece failed."""
         entry, severity = self.agenda.current, self.job.severity(error)
         if error.code == errors.NO_SUCH_OBJECT.code and not (error.hint or self.session.objects()):
@@ -174,6 +186,8 @@ class Context:
         failure = replace(
             failure_of(error, entry.piece, entry.source),
             rolled_back=rolled_back,
+            undone=undone,
+            stays_open=undone is not None and self.session.in_transaction,
             is_expected=error.code == entry.expected,
             is_harmless=not severity,
         )
@@ -190,6 +204,7 @@ class Context:
 
     def end_job(self, return_code: int) -> None:
         """What .QUIT does to a script file. The next file is a job of its own."""
+        self.close_other_sessions()
         if self.job.ansi_mode is not None:
             self.job.ansi_mode = self._began_in_ansi_mode
         self.log_off()
@@ -201,9 +216,62 @@ class Context:
             self.return_code = max(self.return_code, return_code)
 
     def log_off(self) -> None:
-        if self.session.in_transaction:
-            ending = "COMMIT" if self.session.ansi_mode else "ET"
-            self.show(Note(f"The open transaction was rolled back: it had no {ending}."))
+        self._roll_back(self.session)
         self.session.log_on(ansi_mode=self.job.ansi_mode)
         if self.home:
             self.session.use_database(self.home)
+
+    def _roll_back(self, session: Session) -> None:
+        if not session.in_transaction:
+            return
+        session.rollback()
+        whose = f" of session {session.name}" * self.has_several_sessions
+        said = f"The open transaction{whose} was rolled back: it had no {ending_word(session)}."
+        self.show(Note(said))
+        if session.last_rollback.rows:
+            self.show(Note(undone(session.last_rollback)))
+
+    # Several sessions
+
+    @property
+    def has_several_sessions(self) -> bool:
+        return len(self.clients) > 1
+
+    @property
+    def client(self) -> Client:
+        return next(client for client in self.clients if client.session is self.session)
+
+    def switch_to(self, client: Client) -> None:
+        if client is not self.client:
+            self.client.job, self.session = copy(self.job), client.session
+            self.job.take_session_state(client.job)
+
+    def require_unblocked(self, what: str) -> None:
+        if self.client.sent:
+            hint = f"It is {self.client.blocked().reason}."
+            raise errors.MISUSE(f"Session {self.session.name} is blocked. {what} yet.", hint=hint)
+
+    def keep_only(self, kept: Client) -> None:
+        """Close the other sessions. Whatever is blocked or queued never runs."""
+        end_waits(self.clients, "script")
+        self.switch_to(kept)
+        for client in self.clients:
+            if client is not kept:
+                client.session.close()
+        self.clients = [Client(kept.session)]
+
+    def close_other_sessions(self) -> None:
+        """Go back to the first session, and say what is rolled back."""
+        end_waits(self.clients, "script")
+        for client in self.clients:
+            self._roll_back(client.session)
+        self.keep_only(self.clients[0])
+
+    def close(self) -> None:
+        self.keep_only(self.client)
+        self.session.close()
+
+
+def ending_word(session: Session) -> str:
+    """The statement that commits, in a session's mode."""
+    return "COMMIT" if session.ansi_mode else "ET"

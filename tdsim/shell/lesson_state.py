@@ -7,6 +7,8 @@ from tdsim.classroom.checking import Attempt
 from tdsim.classroom.lesson import Prose, Quote, is_quoted
 from tdsim.display.parts import Part, Statement
 from tdsim.display.quoting import passages
+from tdsim.errors import Error
+from tdsim.shell.agenda import Entry
 
 LESSON_AMPS = 8  # the system that a lesson's quotes are about
 
@@ -32,6 +34,13 @@ class Quotable:
 
 
 @dataclass
+class Unrecorded:
+    entry: Entry
+    has_ended: bool = False
+    error: Error | None = None
+
+
+@dataclass
 class LessonState:
     stepping: bool = False  # wait before each statement of a script
     waiting: bool = False  # a script is held while the prompt is open
@@ -40,3 +49,5 @@ class LessonState:
     quotable: Quotable | None = None  # None outside a lesson
     attempts: list[Attempt] = field(default_factory=list)  # the last is the current one
     recording: Path | None = None
+    # A piece is written with its outcome, and in order. So one that is blocked holds up the rest.
+    unrecorded: list[Unrecorded] = field(default_factory=list)

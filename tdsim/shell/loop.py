@@ -1,5 +1,6 @@
 """The one loop, text in and parts out: for the prompt, scripts, lessons, marking and pages."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,18 +15,26 @@ from tdsim.display.parts import (
     Gap,
     Note,
     Part,
+    Resumed,
     Statement,
     Warning,
 )
+from tdsim.display.status import counted
 from tdsim.display.text import Style
 from tdsim.engine.session import Session
-from tdsim.shell import commands, requests
+from tdsim.shell import commands, parking, requests
 from tdsim.shell.agenda import Agenda, Entry
+from tdsim.shell.clients import Client, end_waits
 from tdsim.shell.context import Context
 from tdsim.shell.frontends import Unattended
 from tdsim.shell.lesson_state import LESSON_AMPS, LessonState
+from tdsim.shell.registry import Needs, needs_of
 from tdsim.shell.splitter import Piece, PieceKind
 from tdsim.shell.teaching import presenting, reading, recording
+
+_NO_SESSION = (Needs.NOTHING, Needs.NO_WAITS)
+_ENDS_QUEUE = (errors.SESSION_ABORTED.code, errors.ENDED_BLOCKED.code)
+_WHILE_BLOCKED = ".session NAME goes to another session, .locks shows all, and Ctrl-C gives up."
 
 
 @dataclass(frozen=True)
@@ -53,23 +62,124 @@ class Shell:
         context.stopping = False
         while not (context.stopping or context.quitting) and context.agenda.advance():
             entry = context.agenda.current
+            if context.has_several_sessions and needs_of(entry.piece) is Needs.NO_WAITS:
+                self.end_waits()
             known_failures = len(context.failures)
-            if not self._lead_up_to(entry):
-                self._failed += len(context.failures) > known_failures
-                continue
-            error = self._attempt(entry.piece)
-            if entry.expected and not error:
-                problem = f"@error {entry.expected} expects a failure, and there was none"
-                context.fail(errors.LESSON_UNTRUE(problem))
-            recording.add(context, entry, error)
-            self._statements += 1
+            is_to_run = self._lead_up_to(entry)
             self._failed += len(context.failures) > known_failures
+            if not is_to_run:
+                continue
+            recording.begin_piece(context, entry)
+            self._dispatch(entry)
             if context.job.past_max_error:
                 self._stop_at_max_error()
             if (echo or entry.echo or entry.source is None) and not context.quitting:
                 context.show(Gap())
+            if context.has_several_sessions:
+                self._catch_up()
         context.lesson.quotable = None
         return not (context.stopping or context.quitting)
+
+    def run_to_end(self, script: Script) -> None:
+        """Run a script that nothing follows, and close the sessions that it opened."""
+        first = self.context.session
+        self.run(script)
+        self.end_waits()
+        self.context.keep_only(
+            next((c for c in self.context.clients if c.session is first), self.context.client)
+        )
+
+    def _dispatch(self, entry: Entry) -> None:
+        """Run a piece, send it, or queue it. With one session, it just runs."""
+        context = self.context
+        needs = needs_of(entry.piece) if context.has_several_sessions else Needs.NOTHING
+        if needs in (Needs.SESSION, Needs.LOCKS) and context.client.sent:
+            context.client.queue.append(entry)
+            said = f"Queued: session {context.session.name} is still blocked."
+            context.show(Note(said, Style.HINT))
+        elif needs is Needs.LOCKS:
+            parking.send(context, _attempt)
+            parking.settle(context)
+            self._report(context.client)
+        else:
+            known_failures = len(context.failures)
+            # With the turn, it has ended before any request that it frees goes on.
+            turn = context.session.system.scheduler.turn()
+            with turn if needs is Needs.SESSION else nullcontext():
+                error = _attempt(context)
+            self._conclude(entry, error, len(context.failures) > known_failures)
+
+    def _conclude(self, entry: Entry, error: errors.Error | None, has_failed: bool) -> None:
+        recording.end_piece(self.context, entry, error)
+        self._statements += 1
+        self._failed += has_failed
+
+    def _report(self, client: Client) -> None:
+        """Show what a session's piece has given so far, and what it now waits for."""
+        context, sent = self.context, client.sent
+        assert sent is not None
+        parts, sent.unshown[:] = list(sent.unshown), []
+        if sent.ended is None:
+            sent.reported_wait = client.waiter
+            context.show(*parts, client.blocked())
+            if context.is_typed and client is context.client:
+                context.show(Note(_WHILE_BLOCKED, Style.QUIET))
+            return
+        client.sent, known_failures = None, len(context.failures)
+        sent.hand_back()
+        self._conclude(sent.entry, sent.error, len(context.failures) > known_failures)
+        context.show(*parts)
+        if sent.error and sent.error.code in _ENDS_QUEUE:
+            self._drop_queue(client)
+
+    def _drop_queue(self, client: Client) -> None:
+        if client.queue:
+            dropped = counted(len(client.queue), "queued statement")
+            self.context.show(Note(f"Dropped {dropped} of session {client.name}.", Style.HINT))
+        while client.queue.advance():
+            recording.end_piece(self.context, client.queue.current, None)
+
+    def _catch_up(self) -> None:
+        """Report the parked pieces that have moved on, and run what was queued behind them."""
+        context = self.context
+        while True:
+            parking.settle(context)
+            sents = [(client, client.sent) for client in context.clients if client.sent]
+            moved = [(c, s) for c, s in sents if c.waiter is not s.reported_wait]
+            moved.sort(key=lambda pair: (pair[1].ended is None, pair[1].ended or 0))
+            for client, sent in moved:
+                context.show(_resumed(client, sent.entry))
+                self._report(client)
+                context.show(Gap())
+            if context.job.past_max_error:
+                self._stop_at_max_error()
+            if not (ready := next((c for c in context.clients if c.queue and not c.sent), None)):
+                return
+            if context.stopping:
+                self._drop_queue(ready)
+            else:
+                self._run_queued(ready)
+
+    def _run_queued(self, client: Client) -> None:
+        context = self.context
+        current, agenda = context.client, context.agenda
+        context.switch_to(client)
+        context.agenda = client.queue
+        try:
+            client.queue.advance()
+            context.show(_resumed(client, client.queue.current, was_queued=True))
+            self._dispatch(client.queue.current)
+            context.show(Gap())
+        finally:
+            context.agenda = agenda
+            context.switch_to(current)
+
+    def end_waits(self) -> None:
+        """Nothing is left that could free a lock, so each request that is still blocked fails."""
+        context = self.context
+        if any(client.sent for client in context.clients):
+            end_waits(context.clients, "run" if context.at_prompt else "script")
+            self._catch_up()
 
     def _lead_up_to(self, entry: Entry) -> bool:
         """Show what comes before a piece, and the piece itself. False if it is not to run."""
@@ -83,11 +193,15 @@ class Shell:
             presenter = presenting.waits_at(context, entry)
             echo = _as_written(piece) if entry.echo and (context.echo or presenter) else ""
             text, comments = piece.text + piece.after, piece.before.strip()
-            context.show(statement := Statement(text, comments, entry.source, piece.line, echo))
+            is_shared = not context.has_several_sessions or needs_of(piece) in _NO_SESSION
+            session = "" if is_shared or not piece.text else context.session.name
+            statement = Statement(text, comments, entry.source, piece.line, echo, session)
+            context.show(statement)
             if presenter and not presenting.may_run(context, presenter, statement):
                 return False
         if piece.kind is PieceKind.COMMENT:
-            recording.add(context, entry, None)
+            recording.begin_piece(context, entry)
+            recording.end_piece(context, entry, None)
         return piece.kind is not PieceKind.COMMENT
 
     def sum_up(self) -> None:
@@ -95,9 +209,11 @@ class Shell:
         if (failures := self.context.failures) and self._statements != 1:
             self.context.show(FailureSummary(self._failed, self._statements, tuple(failures)))
 
-    def _attempt(self, piece: Piece) -> errors.Error | None:
+    def _attempt(self) -> errors.Error | None:
+        """Run the current piece, and report its failure, or the lack of one that is expected."""
         context = self.context
-        was_in_transaction = context.session.in_transaction
+        session, piece = context.session, context.agenda.current.piece
+        was_in_transaction, earlier_rollback = session.in_transaction, session.last_rollback
         try:
             if piece.kind is PieceKind.COMMAND:
                 for part in commands.run(context, piece):
@@ -110,18 +226,30 @@ class Shell:
             error = raised
         except KeyboardInterrupt:
             # The engine words a Ctrl-C that stops a request. This one came outside any.
-            error = errors.CANCELLED() if context.session.in_transaction else errors.INTERRUPTED()
-            context.session.rollback()
+            is_open = session.in_transaction and not context.client.waiter
+            error = errors.CANCELLED() if is_open else errors.INTERRUPTED()
+            if is_open:
+                session.rollback()
         except OSError:
             raise  # the output is gone, so there is nowhere to carry on
         except Exception as bug:
             error = errors.BUG(repr(bug))
             error.__cause__ = bug
         else:
+            if expected := context.agenda.current.expected:
+                problem = f"@error {expected} expects a failure, and there was none"
+                context.fail(errors.LESSON_UNTRUE(problem))
             return None
         if piece.kind is PieceKind.REQUEST and error.code != errors.INTERRUPTED.code:
             context.job.failed(error, expected=error.code == context.agenda.current.expected)
-        context.fail(error, rolled_back=was_in_transaction and not context.session.in_transaction)
+        # A lone request that fails is undone too, but of that there is no need to speak.
+        is_news = was_in_transaction or session.in_transaction or error.code in errors.INTERRUPTIONS
+        has_undone = is_news and session.last_rollback is not earlier_rollback
+        context.fail(
+            error,
+            rolled_back=was_in_transaction and not session.in_transaction,
+            undone=session.last_rollback if has_undone else None,
+        )
         return error
 
     def _take_lesson(self) -> None:
@@ -143,7 +271,7 @@ class Shell:
         )
         context.show(Gap())
         try:
-            Shell(scratch).run(Script(name, text, always_echo=True))
+            Shell(scratch).run_to_end(Script(name, text, always_echo=True))
         finally:
             if scratch.format != context.format:
                 context.show(FormatChange(context.format))
@@ -159,26 +287,40 @@ class Shell:
         context.show(Note(said, Style.HINT))
         context.stopping, job.past_max_error = True, False
         if not context.at_prompt:
+            self.end_waits()
             context.end_job(job.error_level)
+
+
+def _attempt(context: Context) -> errors.Error | None:
+    return Shell(context)._attempt()
+
+
+def _resumed(client: Client, entry: Entry, *, was_queued: bool = False) -> Resumed:
+    return Resumed(client.name, entry.piece.text, entry.piece.line, was_queued)
 
 
 def run_confined(session: Session, script: str, answering: Attempt | None = None) -> list[PieceRun]:
     """Run an exercise's script, or an answer: unseen, and with no command that reaches a file."""
     ran: list[PieceRun] = []
+    at = -1  # the piece that the next parts are from
 
     def receive(part: Part) -> None:
+        nonlocal at
         match part:
             case Statement(text, line=line) if text:
                 ran.append(PieceRun(line))
+                at = -1
+            case Resumed(line=line):
+                at = max((n for n, piece in enumerate(ran) if piece.line == line), default=-1)
             case Answer(result):
-                ran[-1].results.append(result)
+                ran[at].results.append(result)
             case Failure(error, is_harmless=False) if ran:
-                ran[-1].error = error
+                ran[at].error = error
 
     # In a data format, a lesson's quotes go unchecked.
     context = Context(session, Unattended(receive), "csv", is_confined=True)
     context.lesson.attempts = [answering] if answering else []
-    Shell(context).run(Script("the script", script))
+    Shell(context).run_to_end(Script("the script", script))
     session.rollback()
     if context.was_cancelled:
         raise KeyboardInterrupt

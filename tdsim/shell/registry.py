@@ -17,7 +17,7 @@ from enum import Enum, auto
 from tdsim import errors
 from tdsim.display.parts import Part
 from tdsim.shell.context import Context
-from tdsim.shell.splitter import Piece
+from tdsim.shell.splitter import Piece, PieceKind
 
 Parts = Iterator[Part]
 Handler = Callable[[Context, str], Parts | None]  # None from a command that shows nothing
@@ -31,6 +31,16 @@ class Takes(Enum):
     TABLE = auto()
     SQL = auto()
     TOPIC = auto()
+    SESSION = auto()
+
+
+class Needs(Enum):
+    """What a command needs when there are several sessions, any of which may be blocked."""
+
+    SESSION = auto()  # so it is queued behind a blocked request; the default, to be safe
+    LOCKS = auto()  # so it may be blocked itself, as a request may
+    NOTHING = auto()
+    NO_WAITS = auto()  # it ends the script, so whatever is still blocked fails first
 
 
 class InAnswers(Enum):
@@ -53,6 +63,7 @@ class Command:
     short_forms: tuple[str, ...] = ()  # other names that run it, and that are not listed
     in_answers: InAnswers = InAnswers.REFUSED
     recorded: bool = True  # whether .record keeps it
+    needs: Needs = Needs.SESSION
 
     @property
     def description(self) -> str:
@@ -67,7 +78,7 @@ COMMANDS: list[Command] = []
 
 # Known by name, so that a script is told what is missing instead of being offered a spelling.
 _NOT_SIMULATED = {
-    **dict.fromkeys(("compile", "tso", "cms", "abort"), "BTEQ's .{} command"),
+    **dict.fromkeys(("compile", "tso", "cms"), "BTEQ's .{} command"),
     **dict.fromkeys(("logtable", "begin", "layout", "dml"), "the load utilities, such as .{}"),
 }
 
@@ -82,11 +93,12 @@ def command(
     short_forms: tuple[str, ...] = (),
     in_answers: InAnswers = InAnswers.REFUSED,
     recorded: bool = True,
+    needs: Needs = Needs.SESSION,
 ) -> Callable[[Handler], Handler]:
     """Register a handler. Its docstring is its help, of which the first paragraph is listed."""
 
     def register(handler: Handler) -> Handler:
-        details = words, takes, bteq, short_forms, in_answers, recorded
+        details = words, takes, bteq, short_forms, in_answers, recorded, needs
         COMMANDS.append(Command(names, usage, example, handler, *details))
         return handler
 
@@ -99,7 +111,14 @@ def names() -> frozenset[str]:
 
 
 def find(name: str) -> Command | None:
-    return next((c for c in COMMANDS if name in c.names or name in c.short_forms), None)
+    by_short_form = (c for c in COMMANDS if name in c.short_forms)
+    return next((c for c in COMMANDS if name in c.names), None) or next(by_short_form, None)
+
+
+def needs_of(piece: Piece) -> Needs:
+    if piece.kind is PieceKind.REQUEST:
+        return Needs.LOCKS
+    return found.needs if (found := find(piece.name)) else Needs.NOTHING
 
 
 def run(context: Context, piece: Piece) -> Parts:

@@ -101,7 +101,7 @@ def _with_records(context: Context, sql: str, repeat: Repeat) -> None:
         if source is None:
             raise errors.PARAMETER_COUNT(hint=_NO_IMPORT)
     except errors.Error:
-        context.session.rollback()  # as after any failed request
+        context.session.fail_unsent_request()
         raise
     records = source.take(repeat.records if repeat.times is None else repeat.times * pack)
     if not records:
@@ -142,7 +142,7 @@ class _ImportRun:
     @property
     def _failure_ends_transaction(self) -> bool:
         """In ANSI mode it undoes only its own request, and the import can go on."""
-        return self._session.in_transaction and not self._session.ansi_mode
+        return self._session.in_transaction and self._session.failure_ends_transaction
 
     def run(self) -> None:
         in_transaction = self._session.in_transaction or not self._session.autocommit
@@ -156,6 +156,12 @@ class _ImportRun:
         finally:
             self._sum_up()
 
+    @property
+    def _may_batch(self) -> bool:
+        """A batch locks more than its packs would one by one, which other sessions could notice."""
+        system = self._session.system
+        return self._in_batches and not (system.sessions[1:] and system.transactions)
+
     def _send_all(self) -> None:
         context, pack, end = self._context, self._pack, len(self._records)
         start, size, next_fault, in_a_row = 0, pack, 0, 0
@@ -165,7 +171,7 @@ class _ImportRun:
             if (failure := self._attempt(batch)) is None:
                 start, in_a_row = start + size, 0
                 size = max(min(size * _GROWTH, _LARGEST_BATCH) // pack, 1) * pack
-                size = size if self._in_batches and start != next_fault else pack
+                size = size if self._may_batch and start != next_fault else pack
                 continue
             at, error = failure
             good = at // pack * pack  # records, in the packs before the one at fault
@@ -232,7 +238,8 @@ class _ImportRun:
             if self._source.may_be_heading(record):
                 error.hint += " If it is a heading, pass over it with SKIP in .IMPORT."
         self._context.job.failed(error)
-        self._context.fail(error, rolled_back=rolled_back, shown=shown)
+        undone = self._session.last_rollback if rolled_back else None
+        self._context.fail(error, rolled_back=rolled_back, undone=undone, shown=shown)
 
     def _whereabouts(self, pack: Sequence[Record], record: Record) -> str:
         text = record.text if len(record.text) <= 60 else record.text[:57] + "..."
@@ -269,7 +276,7 @@ def _commits_matter(session: Session, request: ast.Request) -> bool:
     named = {
         n.name.text.lower() for n in nodes_in(request.statements) if isinstance(n, ast.ObjectName)
     }
-    return not session.in_transaction and not emptied.isdisjoint(named)
+    return session.autocommit and not session.in_transaction and not emptied.isdisjoint(named)
 
 
 def _added(result: Result, total: Result | None) -> Result:

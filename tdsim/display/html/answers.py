@@ -48,6 +48,6 @@ def failure(failed: Failure) -> Html:
         tag("p", tag("b", f"Failure {failed.error.code}"), " ", message),
         place,
         tag("p", tag("b.hint", "Hint:"), " ", hint) if hint else None,
-        tag("p.hint", "The open transaction was rolled back.") if failed.rolled_back else None,
+        (tag("p.hint", said) for said in failed.consequences),
         tag("p.status", "This failure is expected.") if failed.is_harmless else None,
     )

@@ -1,5 +1,7 @@
 """Renders parts as the blocks of a page: a lesson's prose, and each statement with what it gave."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import assert_never
 
@@ -14,6 +16,7 @@ from tdsim.display.html.markup import Content, Html, folded, styled, tag
 from tdsim.display.html.profile import profile
 from tdsim.display.parts import (
     Answer,
+    Blocked,
     Failure,
     FailureSummary,
     FormatChange,
@@ -27,6 +30,7 @@ from tdsim.display.parts import (
     Picture,
     Plan,
     Posed,
+    Resumed,
     Shortfalls,
     Statement,
     Verbatim,
@@ -39,6 +43,7 @@ from tdsim.insight.profiles import report
 
 MOST_ROWS = 200  # of an answer, unless .SET RETLIMIT gives a number
 MOST_PLANS = 300  # that nobody asked for with .profile; a long load would fill the page with them
+_SWITCH = re.compile(r"\.session\s+[^\W\d]\w*[\s;]*", re.IGNORECASE)
 
 
 @dataclass
@@ -48,13 +53,26 @@ class _Exchange:
     statement: Statement
     output: list[Content] = field(default_factory=list)
     last_plan: tuple[StepProfile, int] | None = None  # its first step, and its place in `output`
+    remark: str = ""  # beside its session's name
+    has_failed: bool = False
 
-    def html(self) -> Html:
+    @property
+    def only_changes_lane(self) -> bool:
+        is_switch = _SWITCH.fullmatch(self.statement.text) is not None
+        return is_switch and not (self.statement.comments or self.has_failed)
+
+    def html(self, lanes: Sequence[str]) -> Html:
+        """Each session has a lane. A statement that is for none of them spans the page."""
+        session = self.statement.session
+        place = f"--lane:{lanes.index(session)};--lanes:{len(lanes)}" if session else None
+        name = tag("p.session", tag("b", session), " ", self.remark) if session else None
         script = "\n".join(filter(None, (self.statement.comments, self.statement.text)))
         return tag(
-            "section.exchange",
+            f"section.exchange.{'lane' * bool(session)}.{'resumed' * bool(self.remark)}",
+            name,
             prose.sql(script.rstrip()) if script else None,
             tag("div.output", self.output) if self.output else None,
+            style=place,
         )
 
 
@@ -67,7 +85,13 @@ class Page:
 
     def blocks(self) -> list[Html]:
         """All that has been rendered, without a page around it."""
-        return [each.html() if isinstance(each, _Exchange) else each for each in self._blocks]
+        exchanges = [each for each in self._blocks if isinstance(each, _Exchange)]
+        lanes = list(dict.fromkeys(filter(None, (each.statement.session for each in exchanges))))
+        return [
+            each.html(lanes) if isinstance(each, _Exchange) else each
+            for each in self._blocks
+            if not (lanes and isinstance(each, _Exchange) and each.only_changes_lane)
+        ]
 
     def document(self, untitled: str, *, is_whole: bool = True) -> str:
         """One self-contained file."""
@@ -87,6 +111,11 @@ class Page:
                 self._blocks.append(prose.exercise(part))
             case Statement():
                 self._blocks.append(_Exchange(part))
+            case Blocked():
+                self._add(tag("p.said.blocked", part.text))
+            case Resumed(session, text, line):
+                again = Statement(text, "", None, line, session=session)
+                self._blocks.append(_Exchange(again, remark=part.label))
             case Plan():
                 diagrams = tag("div", map(diagram.expected, part.result.explained))
                 self._add(tag("div.explained", self._explainer.explanation(part.steps), diagrams))
@@ -108,6 +137,7 @@ class Page:
             case Verbatim(lines):
                 self._add(tag("pre.said", "\n".join(lines)))
             case Failure():
+                self._exchange.has_failed = True
                 self._add(answers.failure(part))
             case Hint(number, of, hint):
                 self._add((tag("p.hint", f"Hint {number} of {of}:"), prose.prose(hint.markdown)))

@@ -24,8 +24,8 @@ def draw(screen: Screen, failure: Failure) -> None:
         _underline(screen, failure, failure.error.span)
     if failure.hint:
         screen.prose(styled("Hint: ", Style.HINT), failure.hint)
-    if failure.rolled_back:
-        screen.prose(styled("The open transaction was rolled back.", Style.HINT))
+    for said in failure.consequences:
+        screen.prose(styled(said, Style.HINT))
 
 
 def summarize(screen: Screen, summary: FailureSummary) -> None:

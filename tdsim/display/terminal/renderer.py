@@ -15,6 +15,7 @@ from tdsim.display.cells import first_rows
 from tdsim.display.figures import Code
 from tdsim.display.parts import (
     Answer,
+    Blocked,
     Failure,
     FailureSummary,
     FormatChange,
@@ -29,6 +30,7 @@ from tdsim.display.parts import (
     Picture,
     Plan,
     Posed,
+    Resumed,
     Shortfalls,
     Statement,
     Verbatim,
@@ -37,7 +39,7 @@ from tdsim.display.parts import (
 )
 from tdsim.display.terminal import failures, figures, grid, plans
 from tdsim.display.terminal.screen import Pager, Screen
-from tdsim.display.text import Style, styled, visible
+from tdsim.display.text import Spans, Style, plain, styled, visible, width_of
 from tdsim.engine.result import Result
 
 _WRITERS: dict[str, Callable[[Result], Iterator[str]]] = {
@@ -45,6 +47,11 @@ _WRITERS: dict[str, Callable[[Result], Iterator[str]]] = {
     "json": exports.json_lines,
     "markdown": exports.markdown_lines,
 }
+_LONGEST_REMINDER = 55  # characters of a statement that has been shown before
+
+
+def _label(session: str) -> Spans:
+    return styled(f"[{session}] ", Style.TITLE)
 
 
 class Renderer(ABC):
@@ -69,7 +76,13 @@ class Renderer(ABC):
                 if part.source is None:
                     self.out.forget_gap()
                 if part.echo:
-                    self.echo(part.echo)
+                    self.echo(part.echo, part.session)
+            case Blocked():
+                self.note(part.text, Style.HINT)
+            case Resumed():
+                self.gap()
+                start = highlight.first_words(part.text, _LONGEST_REMINDER)
+                self.messages.prose(_label(f"{part.session}, {part.label}"), start)
             case Answer(is_exported=True):
                 self.status(part)
             case Plan():
@@ -133,7 +146,7 @@ class Renderer(ABC):
                 assert_never(part)
 
     @abstractmethod
-    def echo(self, written: str) -> None:
+    def echo(self, written: str, session: str) -> None:
         """Show a statement that is about to run."""
 
     @abstractmethod
@@ -188,7 +201,7 @@ class DataRenderer(Renderer):
         super().__init__(out, err)
         self._lines = _WRITERS[format]
 
-    def echo(self, written: str) -> None:
+    def echo(self, written: str, session: str) -> None:
         pass
 
     def rows(self, result: Result, layout: Layout) -> None:
@@ -212,8 +225,10 @@ class Transcript(Renderer):
 
 
 class TableRenderer(Transcript):
-    def echo(self, written: str) -> None:
-        self.out.line(highlight.sql(written))
+    def echo(self, written: str, session: str) -> None:
+        label = _label(session) if session else ()
+        margin = " " * width_of(plain(label))
+        self.out.line(label, highlight.sql(written.replace("\n", f"\n{margin}")))
 
     def plan(self, plan: Plan, paged: AbstractContextManager[None]) -> None:
         # Never paged: a plan should stay on the screen, to be compared with the next.

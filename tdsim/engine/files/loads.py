@@ -45,8 +45,7 @@ def load(session: Session, name: str, source: Path | pa.Table, options: Options)
     try:
         return _load(session, name, source, options)
     except BaseException:
-        if not session.ansi_mode:
-            session.fail_unsent_request()
+        session.fail_unsent_request()
         raise
 
 

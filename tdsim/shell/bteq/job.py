@@ -58,6 +58,18 @@ class Job:
             "BTEQRETURNCODE": self.worst_failure,
         }
 
+    def take_session_state(self, other: "Job") -> None:
+        """Each session has its own last request, import and mode. The rest is the job's."""
+        self.last_request, self.source, self.repeat = other.last_request, other.source, other.repeat
+        self.error_code, self.warning_code = other.error_code, other.warning_code
+        self.activity_count, self.merged = other.activity_count, other.merged
+        self.has_begun, self.ansi_mode = other.has_begun, other.ansi_mode
+
+    def take_failures(self, other: "Job") -> None:
+        self.error_level = max(self.error_level, other.error_level)
+        self.worst_failure = max(self.worst_failure, other.worst_failure)
+        self.past_max_error |= other.past_max_error
+
     def severity(self, error: errors.Error) -> int:
         return self.severities.get(error.code, self.unknown_severity)
 

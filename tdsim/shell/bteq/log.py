@@ -14,7 +14,7 @@ _JOINING_SEMICOLON = re.compile(r"^[^\S\n]*;", re.MULTILINE)
 
 
 class BteqLog(Transcript):
-    def echo(self, written: str) -> None:
+    def echo(self, written: str, session: str) -> None:
         self.out.data([visible_lines(written)])
         self.gap()
 
@@ -53,5 +53,5 @@ class BteqLog(Transcript):
             self.note(f"At {failure.place}.")
         if failure.hint:
             self.note(f"Hint: {failure.hint}")
-        if failure.rolled_back:
-            self.note("The open transaction was rolled back.")
+        for said in failure.consequences:
+            self.note(said)

@@ -4,7 +4,7 @@ To add one, write a function under `@command` in a module that is imported here:
 """
 
 from tdsim.shell.bteq.commands import flow, settings, transfer
-from tdsim.shell.commands import amps, classroom, data, general, help, storage, tuning
+from tdsim.shell.commands import amps, classroom, data, general, help, sessions, storage, tuning
 from tdsim.shell.registry import COMMANDS, find, names, run
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "help",
     "names",
     "run",
+    "sessions",
     "settings",
     "storage",
     "transfer",

@@ -9,8 +9,8 @@ from tdsim.display.figures import Code, sentences
 from tdsim.display.parts import Gap, Help, Hint, Note, Posed, Verdicts
 from tdsim.display.text import Style, quiet, strong
 from tdsim.shell import files
-from tdsim.shell.context import Context
-from tdsim.shell.registry import InAnswers, Parts, Takes, command, unquoted
+from tdsim.shell.context import Context, ending_word
+from tdsim.shell.registry import InAnswers, Needs, Parts, Takes, command, unquoted
 from tdsim.shell.teaching import recording
 from tdsim.shell.teaching.presenting import start_again
 
@@ -18,7 +18,12 @@ _IN_A_LESSON = ".RUN FILE = 01-hashing.sql\n"
 
 
 @command(
-    "lesson", usage="[number | name | path]", example=".lesson", takes=Takes.PATH, recorded=False
+    "lesson",
+    usage="[number | name | path]",
+    example=".lesson",
+    takes=Takes.PATH,
+    recorded=False,
+    needs=Needs.NOTHING,
 )
 def _lesson(context: Context, argument: str) -> Parts:
     """List the course, or take a lesson.
@@ -63,7 +68,9 @@ def _find(context: Context, wanted: str) -> Path | None:
     return path if files.exists(path) else None
 
 
-@command("next", example=".help .next", in_answers=InAnswers.SKIPPED, recorded=False)
+@command(
+    "next", example=".help .next", in_answers=InAnswers.SKIPPED, recorded=False, needs=Needs.NOTHING
+)
 def _next(context: Context, argument: str) -> None:
     """Go on with the lesson or script that is waiting."""
     if not context.lesson.waiting:
@@ -78,15 +85,23 @@ def _attempt(context: Context) -> Attempt:
     return context.lesson.attempts[-1]
 
 
-@command("check", example=_IN_A_LESSON + ".check", in_answers=InAnswers.SKIPPED, recorded=False)
+@command(
+    "check",
+    example=_IN_A_LESSON + ".check",
+    in_answers=InAnswers.SKIPPED,
+    recorded=False,
+    needs=Needs.NOTHING,
+)
 def _check(context: Context, argument: str) -> Parts:
     """Say which of the exercise's goals are met, and by how much.
 
     The exercise's statements run on a copy, so nothing changes.
     """
     attempt = _attempt(context)
-    if context.session.in_transaction:
-        raise errors.MISUSE("A transaction is open.", hint="End it with ET, and then .check.")
+    for session in (client.session for client in context.clients if client.session.in_transaction):
+        whose = f" in session {session.name}" * context.has_several_sessions
+        hint = f"End it with {ending_word(session)}, and then .check."
+        raise errors.MISUSE(f"A transaction is open{whose}.", hint=hint)
     with context.front.working("Checking"):
         verdicts = attempt.check(context.session)
     yield Verdicts(tuple(verdicts))
@@ -96,7 +111,13 @@ def _check(context: Context, argument: str) -> Parts:
         yield Note(".next goes on, and .solution shows the lesson's own design.")
 
 
-@command("hint", example=_IN_A_LESSON + ".hint", in_answers=InAnswers.SKIPPED, recorded=False)
+@command(
+    "hint",
+    example=_IN_A_LESSON + ".hint",
+    in_answers=InAnswers.SKIPPED,
+    recorded=False,
+    needs=Needs.NOTHING,
+)
 def _hint(context: Context, argument: str) -> Parts:
     """Give the exercise's next hint."""
     attempt = _attempt(context)
@@ -109,7 +130,11 @@ def _hint(context: Context, argument: str) -> Parts:
 
 
 @command(
-    "solution", example=_IN_A_LESSON + ".solution", in_answers=InAnswers.SKIPPED, recorded=False
+    "solution",
+    example=_IN_A_LESSON + ".solution",
+    in_answers=InAnswers.SKIPPED,
+    recorded=False,
+    needs=Needs.NOTHING,
 )
 def _solution(context: Context, argument: str) -> Parts:
     """Show one design that solves the exercise, without running it."""
@@ -119,7 +144,13 @@ def _solution(context: Context, argument: str) -> Parts:
     yield Code(solution, indent=4)
 
 
-@command("restart", example=_IN_A_LESSON + ".restart", in_answers=InAnswers.RUNS, recorded=False)
+@command(
+    "restart",
+    example=_IN_A_LESSON + ".restart",
+    in_answers=InAnswers.RUNS,
+    recorded=False,
+    needs=Needs.NOTHING,
+)
 def _restart(context: Context, argument: str) -> Parts:
     """Undo everything since the exercise was set, and show it again."""
     attempt = _attempt(context)
@@ -138,6 +169,7 @@ def _restart(context: Context, argument: str) -> Parts:
     words=("off",),
     takes=Takes.PATH,
     recorded=False,
+    needs=Needs.NOTHING,
 )
 def _record(context: Context, argument: str) -> Parts:
     """Save what is typed from now on, as a new file that replays it.
@@ -157,6 +189,7 @@ def _record(context: Context, argument: str) -> Parts:
     elif not lesson.recording:
         yield Note("Nothing is being recorded.")
     elif argument:
+        recording.flush(context)
         yield Note(f"Saved. To replay it: tdsim {lesson.recording}")
         lesson.recording = None
     else:

@@ -12,7 +12,7 @@ from tdsim.display.text import Style
 from tdsim.engine.persistence import backups
 from tdsim.shell import files, saving
 from tdsim.shell.context import Context
-from tdsim.shell.registry import NUMBER, QUOTED, Parts, Takes, command, read, unquoted
+from tdsim.shell.registry import NUMBER, QUOTED, Needs, Parts, Takes, command, read, unquoted
 from tdsim.syntax.keywords import quoted
 
 _FILE = rf"(?P<file>{QUOTED}|\S+)"
@@ -42,6 +42,7 @@ _RESTORE = f"{_BACKUP}\nDELETE FROM Department_Table;\n.restore Demo demo.tdsim"
     example=f"{_SAVE}\n.load departments.csv Dept_Copy",
     words=[f"{option}=" for option in _LOAD_OPTIONS],
     takes=Takes.PATH,
+    needs=Needs.LOCKS,
 )
 def _load(context: Context, argument: str) -> Parts:
     r"""Load a CSV, TSV, JSON or Parquet file into a table, old or new.

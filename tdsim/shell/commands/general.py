@@ -14,12 +14,12 @@ from tdsim.engine.result import Activity, Result, ResultColumn
 from tdsim.executor.profile import Profile
 from tdsim.shell import FORMATS
 from tdsim.shell.context import NO_TABLES, Context
-from tdsim.shell.registry import InAnswers, Parts, command, read
+from tdsim.shell.registry import InAnswers, Needs, Parts, command, read
 
 _TEXT = varchar(64_000)
 
 
-@command("tables", example=".tables", in_answers=InAnswers.SKIPPED)
+@command("tables", example=".tables", in_answers=InAnswers.SKIPPED, needs=Needs.NOTHING)
 def _tables(context: Context, argument: str) -> Parts:
     """List the tables, join indexes and hash indexes."""
     objects = context.session.objects()
@@ -38,7 +38,7 @@ def _tables(context: Context, argument: str) -> Parts:
     yield Listing(listing, context.layout)
 
 
-@command("demo", example=".demo", in_answers=InAnswers.RUNS)
+@command("demo", example=".demo", in_answers=InAnswers.RUNS, needs=Needs.LOCKS)
 def _demo(context: Context, argument: str) -> Parts:
     """Load the sample database and make it the default."""
     if not sample.load(context.session):
@@ -57,6 +57,7 @@ def _demo(context: Context, argument: str) -> Parts:
     example=".mode markdown\nSELECT TOP 3 * FROM Department_Table;\n.mode table",
     words=FORMATS,
     in_answers=InAnswers.SKIPPED,
+    needs=Needs.NOTHING,
 )
 def _mode(context: Context, argument: str) -> Parts:
     """Choose the format of answers, or say which it is.
@@ -94,7 +95,7 @@ def _date(context: Context, argument: str) -> Parts:
     yield Note(f"The date is {session.system.today or date.today()}.")
 
 
-@command("edit", example=".edit", recorded=False)
+@command("edit", example=".edit", recorded=False, needs=Needs.NOTHING)
 def _edit(context: Context, argument: str) -> None:
     """Open the last statement in your editor.
 

@@ -12,7 +12,7 @@ from tdsim.display.parts import Help
 from tdsim.display.text import quiet, strong
 from tdsim.expressions.registry import functions
 from tdsim.shell.context import Context
-from tdsim.shell.registry import COMMANDS, Command, InAnswers, Parts, Takes, command, find
+from tdsim.shell.registry import COMMANDS, Command, InAnswers, Needs, Parts, Takes, command, find
 from tdsim.syntax.keywords import SYNONYMS
 
 KEYS = {
@@ -23,7 +23,7 @@ KEYS = {
     "Right": "Accept the grey suggestion from the history.",
     "F5": "Explain the statement under the cursor, or else the last one.",
     "F4": "Switch between vi and Emacs keys. The choice is remembered.",
-    "Ctrl-C": "Drop what is typed, or cancel and roll back what is running.",
+    "Ctrl-C": "Drop what is typed, or cancel and roll back what is running or blocked.",
     "Ctrl-D": "Leave.",
 }
 _LISTS = {
@@ -58,6 +58,7 @@ def topic_names() -> list[str]:
     example=".help CREATE JOIN INDEX",
     takes=Takes.TOPIC,
     in_answers=InAnswers.SKIPPED,
+    needs=Needs.NOTHING,
 )
 def _help(context: Context, argument: str) -> Parts:
     """List the commands, or explain one thing with an example."""

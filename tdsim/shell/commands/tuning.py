@@ -17,7 +17,17 @@ from tdsim.insight.history import Run, dry_run
 from tdsim.insight.statements import PlannedStatement, statements_in
 from tdsim.shell import requests
 from tdsim.shell.context import Context
-from tdsim.shell.registry import InAnswers, Parts, Takes, command, names, placed, read, unquoted
+from tdsim.shell.registry import (
+    InAnswers,
+    Needs,
+    Parts,
+    Takes,
+    command,
+    names,
+    placed,
+    read,
+    unquoted,
+)
 from tdsim.shell.splitter import PieceKind, split, starts_statement
 from tdsim.syntax import nodes as ast
 from tdsim.syntax.parser import parse
@@ -44,6 +54,7 @@ def _statements(context: Context, argument: str) -> list[PlannedStatement]:
     example=".profile SELECT COUNT(DISTINCT Customer_Number) FROM Order_Table;",
     takes=Takes.SQL,
     in_answers=InAnswers.RUNS,
+    needs=Needs.LOCKS,
 )
 def _profile(context: Context, argument: str) -> Parts:
     """Show what each step of a statement did.

@@ -1,7 +1,7 @@
 """Finds the words that fit at the cursor: keywords from the grammar, names from the catalog."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
@@ -36,8 +36,8 @@ class _Word:
 
 
 class SqlCompleter(Completer):
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, session: Session, session_names: Sequence[str] = ()) -> None:
+        self._session, self._session_names = session, session_names
 
     def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
         if len(document.text) > _LONGEST_TEXT:
@@ -71,6 +71,8 @@ class SqlCompleter(Completer):
             yield from PathCompleter(expanduser=True).get_completions(path, event)
         elif command.takes is Takes.TOPIC:
             yield from _matching(argument, (_Word(topic, "") for topic in topic_names()))
+        elif command.takes is Takes.SESSION:
+            yield from _matching(argument, (_Word(name, "session") for name in self._session_names))
         elif command.takes is Takes.SQL:
             yield from self._sql(argument, "")
         elif command.takes is Takes.TABLE:

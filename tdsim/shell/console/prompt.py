@@ -3,7 +3,6 @@
 import os
 import sys
 from contextlib import suppress
-from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -13,7 +12,7 @@ from prompt_toolkit import PromptSession
 from prompt_toolkit.application import get_app
 from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
 from prompt_toolkit.buffer import CompletionState
-from prompt_toolkit.completion import CompleteEvent
+from prompt_toolkit.completion import CompleteEvent, DynamicCompleter
 from prompt_toolkit.document import Document
 from prompt_toolkit.enums import EditingMode
 from prompt_toolkit.filters import completion_is_selected, emacs_mode, is_searching
@@ -86,7 +85,7 @@ def interact(context: Context) -> None:
         editing, context.editing = context.editing, False
         default, draft = Document(context.last_request) if editing else draft, Document()
         try:
-            typed = prompt.prompt(default=default, pre_run=_open_editor if editing else None)
+            typed = _read(context, prompt, default, editing)
             if isinstance(typed, _Explain):
                 draft = typed.draft
                 _explain(context, draft)
@@ -96,6 +95,18 @@ def interact(context: Context) -> None:
             continue
         except EOFError:
             return
+
+
+def _read(
+    context: Context, prompt: "PromptSession[str | _Explain]", default: Document, editing: bool
+) -> str | _Explain:
+    """In a blocked session, Ctrl-C with nothing to drop gives up the request."""
+    try:
+        return prompt.prompt(default=default, pre_run=_open_editor if editing else None)
+    except KeyboardInterrupt:
+        if context.client.sent and not prompt.default_buffer.text:
+            return f".abort {context.session.name}"
+        raise
 
 
 def edited(context: Context, text: str) -> str | None:
@@ -136,7 +147,9 @@ def _prompt(context: Context) -> "PromptSession[str | _Explain]":
         history=_History(),
         auto_suggest=AutoSuggestFromHistory(),
         search_ignore_case=True,
-        completer=SqlCompleter(context.session),
+        completer=DynamicCompleter(
+            lambda: SqlCompleter(context.session, [client.name for client in context.clients])
+        ),
         reserve_space_for_menu=_MENU_ROWS,
         tempfile_suffix=".sql",
         input_processors=[TabsProcessor(char1=" ", char2=" ")],
@@ -167,7 +180,9 @@ def _explain(context: Context, draft: Document) -> None:
     # A draft that cannot be explained must not cost the user an open transaction.
     try:
         sql = _explained(sql)
-        results = copy(context.session).execute(sql)
+        trial = context.session.scratch()
+        trial.diagnostics = context.session.diagnostics
+        results = trial.execute(sql)
     except errors.Error as error:
         context.show(failure_of(error, Piece(PieceKind.REQUEST, sql, 1)))
     else:
@@ -199,6 +214,8 @@ def welcome(context: Context, screen: Screen) -> None:
 def _message(context: Context) -> StyleAndTextTuples:
     session = context.session
     name = "[lesson] " * bool(context.lesson.label) + visible(session.database)
+    if context.has_several_sessions:
+        name = f"[{session.name}{', blocked' * bool(context.client.sent)}] {name}"
     return [(theme.PROMPT, name + ("*> " if session.in_transaction else "> "))]
 
 
@@ -207,6 +224,8 @@ def _toolbar(context: Context) -> str:
     parts = [visible(session.database), describe(session)]
     if session.in_transaction:
         parts.append("transaction open")
+    if blocked := [client.name for client in context.clients if client.sent]:
+        parts.append(f"blocked: {', '.join(blocked)}")
     if context.export:
         parts.append("exporting")
     lesson = context.lesson

@@ -173,7 +173,7 @@ def _posed(paper: Paper, count: int) -> dict[int, Attempt]:
     context = Context(Session(paper.amps), Unattended(), "csv")  # so quotes go unchecked
     if paper.demo:
         sample.load(context.session)
-    Shell(context).run(paper.lesson)
+    Shell(context).run_to_end(paper.lesson)
     for failure in context.failures:
         if failure.error.code == errors.BAD_LESSON.code:
             raise failure.error

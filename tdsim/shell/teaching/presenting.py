@@ -12,6 +12,7 @@ from tdsim.shell.agenda import Entry
 from tdsim.shell.context import Context, Keyboard
 from tdsim.shell.lesson_state import LESSON_AMPS, Quotable
 from tdsim.shell.splitter import Piece, PieceKind, split
+from tdsim.shell.teaching import recording
 
 _AT_A_PAUSE = {"enter": "go on", "p": "prompt", "q": "quit"}
 _AT_A_STATEMENT = {
@@ -47,6 +48,8 @@ def present(context: Context, entry: Entry, run_confined: Runner) -> None:
                 more = [*later, *(c for e in context.agenda for c in e.cues)]
                 goes_on = bool(entry.piece.text) or any(e.piece.text for e in context.agenda)
                 goes_on |= any(isinstance(each, Exercise) for each in more)
+                if not context.session.system.transactions:  # an exercise starts with one session
+                    context.keep_only(context.client)
                 _pose(context, Attempt(cue, context.session, run_confined), goes_on)
 
 
@@ -108,7 +111,7 @@ def _hold(context: Context, keyboard: Keyboard, invitation: str) -> None:
 def _pose(context: Context, attempt: Attempt, goes_on: bool) -> None:
     lesson, exercise, keyboard = context.lesson, attempt.exercise, _presenter(context)
     try:
-        if context.session.in_transaction:
+        if any(client.session.in_transaction for client in context.clients):
             raise errors.BAD_LESSON(exercise.source, exercise.line, "a transaction is still open")
         posed = Posed(exercise, attempt.goals())
     except errors.Error as error:
@@ -132,7 +135,10 @@ def _pose(context: Context, attempt: Attempt, goes_on: bool) -> None:
 
 def start_again(context: Context, attempt: Attempt) -> bool:
     """Put the system back as it was when the exercise was posed. False if it already is."""
-    session, start = context.session, attempt.start
+    start = attempt.start
+    context.keep_only(next((c for c in context.clients if c.name == start.name), context.client))
+    recording.flush(context)
+    session = context.session
     session.rollback()
     session.system.today = start.system.today
     if session.current == start.current:

@@ -8,7 +8,7 @@ from tdsim.display.text import visible
 from tdsim.shell import registry
 from tdsim.shell.agenda import Entry
 from tdsim.shell.context import Context
-from tdsim.shell.lesson_state import LESSON_AMPS
+from tdsim.shell.lesson_state import LESSON_AMPS, Unrecorded
 from tdsim.shell.splitter import PieceKind
 from tdsim.syntax.keywords import quoted
 from tdsim.syntax.tokens import Kind, tokenize
@@ -25,11 +25,35 @@ def begin(context: Context, path: Path) -> None:
         lines.append(".demo")
         if session.database != sample.DATABASE:
             lines.append(f"DATABASE {quoted(session.database)};")
+    if session is not context.clients[0].session:
+        lines.append(f".session {session.name}")
     files.write_text(path, "\n".join(lines).rstrip() + "\n")
-    context.lesson.recording = path
+    context.lesson.recording, context.lesson.unrecorded = path, []
 
 
-def add(context: Context, entry: Entry, error: errors.Error | None) -> None:
+def begin_piece(context: Context, entry: Entry) -> None:
+    """Keep its place: its outcome may not be known until later pieces have run."""
+    if context.lesson.recording:
+        context.lesson.unrecorded.append(Unrecorded(entry))
+
+
+def end_piece(context: Context, entry: Entry, error: errors.Error | None) -> None:
+    held = context.lesson.unrecorded
+    for place in (place for place in held if place.entry is entry):
+        place.has_ended, place.error = True, error
+    while held and held[0].has_ended:
+        first = held.pop(0)
+        _write(context, first.entry, first.error)
+
+
+def flush(context: Context) -> None:
+    """Write the pieces that are still blocked or queued, and those that they hold up."""
+    held, context.lesson.unrecorded = context.lesson.unrecorded, []
+    for place in held:
+        _write(context, place.entry, place.error)
+
+
+def _write(context: Context, entry: Entry, error: errors.Error | None) -> None:
     piece, path = entry.piece, context.lesson.recording
     command = registry.find(piece.name)
     # Of =, as of a condition or a jump, what it led to is recorded.

@@ -16,6 +16,7 @@ from tdsim.shell.registry import (
     NUMBER,
     SKIP,
     InAnswers,
+    Needs,
     Parts,
     Takes,
     command,
@@ -44,6 +45,7 @@ SELECT 1 FROM Department_Table WHERE Dept_No = 5;
     words=_STATUS_VALUES,
     in_answers=InAnswers.RUNS,
     recorded=False,
+    needs=Needs.NO_WAITS,
 )
 def _quit(context: Context, argument: str) -> None:
     """Leave tdsim. So does Ctrl-D.
@@ -115,6 +117,7 @@ def _logoff(context: Context, argument: str) -> Parts:
     bteq=True,
     in_answers=InAnswers.RUNS,
     recorded=False,
+    needs=Needs.NOTHING,
 )
 def _if(context: Context, argument: str) -> None:
     """Act on ERRORCODE, ERRORLEVEL or ACTIVITYCOUNT.
@@ -128,12 +131,12 @@ def _if(context: Context, argument: str) -> None:
     if not opens_block(piece):
         if not piece.then:
             raise errors.SYNTAX("nothing follows THEN.")
-        if holds(argument[: -len("THEN")], context.job.status_values):
+        if _holds(context, argument[: -len("THEN")]):
             agenda.insert(piece.then)
         return
     while piece.name in ("if", "elseif"):
         try:
-            if holds(piece.argument, context.job.status_values):
+            if _holds(context, piece.argument):
                 return
         except errors.Error:
             # No branch is known to be right. A forgotten THEN opened no block, and skips nothing.
@@ -141,6 +144,11 @@ def _if(context: Context, argument: str) -> None:
                 agenda.skip_block("endif")
             raise
         piece = _skip_block(context, "elseif", "else", "endif")
+
+
+def _holds(context: Context, condition: str) -> bool:
+    context.require_unblocked("The outcome of its request is not known")
+    return holds(condition, context.job.status_values)
 
 
 @command(
@@ -152,6 +160,7 @@ def _if(context: Context, argument: str) -> None:
     bteq=True,
     in_answers=InAnswers.RUNS,
     recorded=False,
+    needs=Needs.NOTHING,
 )
 def _else(context: Context, argument: str) -> None:
     """Continue or end an .IF that has no THEN."""
@@ -166,7 +175,15 @@ def _skip_block(context: Context, *ends: str) -> Piece:
     raise errors.SYNTAX("this block has no .ENDIF, so the rest of the script was skipped.")
 
 
-@command("goto", usage="name", example=_JUMP, bteq=True, in_answers=InAnswers.RUNS, recorded=False)
+@command(
+    "goto",
+    usage="name",
+    example=_JUMP,
+    bteq=True,
+    in_answers=InAnswers.RUNS,
+    recorded=False,
+    needs=Needs.NOTHING,
+)
 def _goto(context: Context, argument: str) -> None:
     """Skip forward to .LABEL name."""
     if not context.agenda.skip_to_label(read(context, r"\S+", argument)[0]):
@@ -176,7 +193,15 @@ def _goto(context: Context, argument: str) -> None:
         )
 
 
-@command("label", usage="name", example=_JUMP, bteq=True, in_answers=InAnswers.RUNS, recorded=False)
+@command(
+    "label",
+    usage="name",
+    example=_JUMP,
+    bteq=True,
+    in_answers=InAnswers.RUNS,
+    recorded=False,
+    needs=Needs.NOTHING,
+)
 def _label(context: Context, argument: str) -> None:
     """Mark a place for .GOTO."""
     read(context, r"\S+", argument)
@@ -188,6 +213,7 @@ def _label(context: Context, argument: str) -> None:
     example=".REMARK 'Loading//the orders'",
     bteq=True,
     in_answers=InAnswers.SKIPPED,
+    needs=Needs.NOTHING,
 )
 def _remark(context: Context, argument: str) -> Parts:
     """Print the text, in which // starts a new line."""
@@ -201,6 +227,7 @@ def _remark(context: Context, argument: str) -> Parts:
     words=("FILE",),
     takes=Takes.PATH,
     bteq=True,
+    needs=Needs.NOTHING,
 )
 def _run(context: Context, argument: str) -> Parts:
     """Replay a file, and then carry on.
@@ -221,9 +248,16 @@ def _run(context: Context, argument: str) -> Parts:
         )
 
 
-@command("hang", usage="[seconds]", example=".HANG 60", bteq=True, in_answers=InAnswers.SKIPPED)
+@command(
+    "hang",
+    usage="[seconds]",
+    example=".HANG 60",
+    bteq=True,
+    in_answers=InAnswers.SKIPPED,
+    needs=Needs.NOTHING,
+)
 def _hang(context: Context, argument: str) -> None:
-    """Accepted without waiting: nothing else is running."""
+    """Accepted without waiting: nothing happens between statements."""
     read(context, f"|{NUMBER}", argument)
 
 

@@ -183,7 +183,10 @@ def _set(context: Context, argument: str) -> Parts:
     and REPEATSTOP steer .REPEAT. The word SET may be left out.
     """
     written = context.agenda.current.piece.name
-    line = argument if written == "set" else f"{written} {argument}"
+    return change_setting(context, argument if written == "set" else f"{written} {argument}")
+
+
+def change_setting(context: Context, line: str) -> Parts:
     name = re.split(r"\W", line, maxsplit=1)[0].upper()
     given = line[len(name) :].strip().removeprefix("=").strip()
     if name in _ONLY_OFF:
