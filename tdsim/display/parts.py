@@ -34,7 +34,8 @@ class Statement:
     source: str | None  # the script's name; None at the prompt
     line: int
     echo: str = ""  # all of it as it was written, if a transcript is to repeat it
-    session: str = ""  # the one that it is for, if there are several
+    session: str = ""  # the one that it is for; none for a command such as .help
+    among_several: bool = False  # sessions
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Blocked:
             is_same = held.target == self.lock.target
             return f"{name}, which holds {held.severity.name if is_same else held}"
 
-        blockers = " and ".join(behind(*blocker) for blocker in self.blockers)
+        blockers = ", and ".join(behind(*blocker) for blocker in self.blockers)
         return f"waiting for {self.lock}, behind {blockers}"
 
     @property

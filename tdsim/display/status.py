@@ -84,7 +84,7 @@ def activity(result: Result, *, commas: bool = True) -> list[str]:
 
 def undone(rollback: Rollback) -> str:
     rows, time = counted(rollback.rows, "row"), amounts.time(rollback.seconds)
-    return f"Undoing it wrote {rows} from the transient journal, in {time} simulated."
+    return f"The rollback removed or restored {rows}, in {time} simulated."
 
 
 def work(profile: Profile) -> str:

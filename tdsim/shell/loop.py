@@ -97,6 +97,7 @@ class Shell:
             context.client.queue.append(entry)
             said = f"Queued: session {context.session.name} is still blocked."
             context.show(Note(said, Style.HINT))
+            self._say_what_to_do()
         elif needs is Needs.LOCKS:
             parking.send(context, _attempt)
             parking.settle(context)
@@ -122,8 +123,8 @@ class Shell:
         if sent.ended is None:
             sent.reported_wait = client.waiter
             context.show(*parts, client.blocked())
-            if context.is_typed and client is context.client:
-                context.show(Note(_WHILE_BLOCKED, Style.QUIET))
+            if sent.entry is context.agenda.current:
+                self._say_what_to_do()
             return
         client.sent, known_failures = None, len(context.failures)
         sent.hand_back()
@@ -131,6 +132,10 @@ class Shell:
         context.show(*parts)
         if sent.error and sent.error.code in _ENDS_QUEUE:
             self._drop_queue(client)
+
+    def _say_what_to_do(self) -> None:
+        if self.context.is_typed and not self.context.agenda:
+            self.context.show(Note(_WHILE_BLOCKED, Style.QUIET))
 
     def _drop_queue(self, client: Client) -> None:
         if client.queue:
@@ -193,9 +198,16 @@ class Shell:
             presenter = presenting.waits_at(context, entry)
             echo = _as_written(piece) if entry.echo and (context.echo or presenter) else ""
             text, comments = piece.text + piece.after, piece.before.strip()
-            is_shared = not context.has_several_sessions or needs_of(piece) in _NO_SESSION
-            session = "" if is_shared or not piece.text else context.session.name
-            statement = Statement(text, comments, entry.source, piece.line, echo, session)
+            session = "" if needs_of(piece) in _NO_SESSION else context.session.name
+            statement = Statement(
+                text,
+                comments,
+                entry.source,
+                piece.line,
+                echo,
+                session,
+                context.has_several_sessions,
+            )
             context.show(statement)
             if presenter and not presenting.may_run(context, presenter, statement):
                 return False

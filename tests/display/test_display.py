@@ -47,6 +47,14 @@ USING (a VARCHAR(9)) INSERT p (:a);
 USING (a VARCHAR(9)) INSERT p (:a);
 .mode table
 SELECT Nothing;
+BT;
+DELETE p WHERE n = 7;
+.session other
+SELECT COUNT(*) FROM p;
+.locks
+.sessions
+.session main
+ET;
 
 --@exercise Count
 --@run SELECT COUNT(*) FROM p;

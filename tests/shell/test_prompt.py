@@ -161,11 +161,21 @@ def test_the_explain_key_runs_nothing_and_keeps_the_draft(start):
     terminal.type("DELETE FROM u" + F5)
     terminal.wait_until(lambda text: "Failure 3807" in text and text.endswith("*> DELETE FROM u"))
     terminal.type("\x7ft\r;DELETE FROM t" + F5)
-    terminal.wait_until(lambda text: text.count("1) First") == 2 and text.endswith("DELETE FROM t"))
+    terminal.wait_until(lambda text: "of statement 2" in text and text.endswith("DELETE FROM t"))
     terminal.type(CTRL_C)
     terminal.answers("")
     terminal.type("SELECT * FROM t;\r")
     terminal.answers("One row found")
+
+
+def test_a_blocked_request_gives_the_prompt_back_and_ctrl_c_gives_it_up(start):
+    terminal = start("-i", "-c", "CT t (a INTEGER); BT; INSERT t (1);")
+    terminal.type(".session b\r")
+    terminal.wait_until(lambda text: text.endswith("[b] DBC>"))
+    terminal.type("SELECT * FROM t;\r")
+    terminal.wait_until(lambda text: "behind main" in text and text.endswith("[b, blocked] DBC*>"))
+    terminal.type(CTRL_C)
+    terminal.wait_until(lambda text: "Failure 3134" in text and text.endswith("[b] DBC>"))
 
 
 def test_edit_brings_the_last_statement_back_changed(start, tmp_path):

@@ -63,7 +63,7 @@ class _Exchange:
 
     def html(self, lanes: Sequence[str]) -> Html:
         """Each session has a lane. A statement that is for none of them spans the page."""
-        session = self.statement.session
+        session = self.statement.session if lanes else ""
         place = f"--lane:{lanes.index(session)};--lanes:{len(lanes)}" if session else None
         name = tag("p.session", tag("b", session), " ", self.remark) if session else None
         script = "\n".join(filter(None, (self.statement.comments, self.statement.text)))
@@ -86,7 +86,8 @@ class Page:
     def blocks(self) -> list[Html]:
         """All that has been rendered, without a page around it."""
         exchanges = [each for each in self._blocks if isinstance(each, _Exchange)]
-        lanes = list(dict.fromkeys(filter(None, (each.statement.session for each in exchanges))))
+        sessions = dict.fromkeys(filter(None, (each.statement.session for each in exchanges)))
+        lanes = list(sessions) if len(sessions) > 1 else []
         return [
             each.html(lanes) if isinstance(each, _Exchange) else each
             for each in self._blocks

@@ -76,7 +76,7 @@ class Renderer(ABC):
                 if part.source is None:
                     self.out.forget_gap()
                 if part.echo:
-                    self.echo(part.echo, part.session)
+                    self.echo(part.echo, part.session if part.among_several else "")
             case Blocked():
                 self.note(part.text, Style.HINT)
             case Resumed():
