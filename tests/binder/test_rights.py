@@ -11,7 +11,7 @@ from sql import Sql
 
 from sessions import Client
 from tdsim import Error
-from tdsim.engine.persistence.backups import backup, restore
+from tdsim.engine.backups import backup, restore
 
 SETUP = """
 CREATE DATABASE hr AS PERM = 1e7

@@ -14,7 +14,7 @@ from database_files import opened
 from paths import ROOT
 
 import tdsim
-from tdsim.engine.persistence import backups
+from tdsim.engine import backups
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="Windows keeps an open file in its place")
 

@@ -12,7 +12,8 @@ from stored import check_subtables, stored, table_named
 
 import tdsim
 from tdsim import errors
-from tdsim.engine.persistence import backups, definitions
+from tdsim.engine import backups
+from tdsim.engine.persistence import definitions
 
 
 @pytest.fixture
