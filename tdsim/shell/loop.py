@@ -62,8 +62,10 @@ class Shell:
         context.stopping = False
         while not (context.stopping or context.quitting) and context.agenda.advance():
             entry = context.agenda.current
-            if context.has_several_sessions and needs_of(entry.piece) is Needs.NO_WAITS:
-                self.end_waits()
+            if context.has_several_sessions:
+                self._catch_up()  # in case Ctrl-C cut the last reports short
+                if needs_of(entry.piece) is Needs.NO_WAITS:
+                    self.end_waits()
             known_failures = len(context.failures)
             is_to_run = self._lead_up_to(entry)
             self._failed += len(context.failures) > known_failures
