@@ -262,8 +262,9 @@ class Request:
         guard = SpoolGuard(
             state.storage.amp_count, state.storage.down, user, limit(state.catalog, spool)
         )
+        before = system.without_others_ddl(state.storage, transaction.session_number)
         if state.catalog.temporary_tables:
-            ledger.follow(state.catalog, state.storage)
+            ledger.follow(state.catalog, before)
             guard.volatile = ledger.use(*spool)
         sources = (source for step in plan.steps for source in step.sources())
         storage = self._storage_with(
@@ -288,8 +289,9 @@ class Request:
             ledger.note_peak(spool, guard.peak + guard.volatile)
         if len(journal) > journaled or run.catalog is not state.catalog:
             ledger = system.ledger(state, user)
-            ledger.follow(state.catalog, state.storage)
-            ledger.follow(run.catalog, system.live, within_limits=True)
+            ledger.follow(state.catalog, before)
+            after = system.without_others_ddl(system.live, transaction.session_number)
+            ledger.follow(run.catalog, after, within_limits=True)
         return outcome
 
 

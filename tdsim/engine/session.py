@@ -76,6 +76,12 @@ class Session:
             return self._view.state(transaction.definitions, transaction.settings, self.number)
         return self._view.state(NO_CHANGE, self._settings, self.number)
 
+    @property
+    def inspected(self) -> Snapshot:
+        """The same, for looking at tables without locking them."""
+        state = self.current
+        return replace(state, storage=self.system.without_others_ddl(state.storage, self.number))
+
     def context(self, sql: str = "") -> Context:
         state, now = self.current, datetime.now()
         return Context(
@@ -132,7 +138,7 @@ class Session:
         return [database.name for database in self.current.catalog.databases.values()]
 
     def objects(self) -> list[ObjectSummary]:
-        return summaries(self.current.catalog, self.current.storage)
+        return summaries(self.current.catalog, self.inspected.storage)
 
     def load_target(self, table: str) -> Table | None:
         """The table that a load would fill, or None if its name is free."""

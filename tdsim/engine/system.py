@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Protocol
 
 from tdsim import errors
-from tdsim.amps.journal import Entry, redone
+from tdsim.amps.journal import Entry, TableRebuilt, redone
 from tdsim.amps.outages import CatchUp, brought_up, taken_down
 from tdsim.amps.pool import DEFAULT_AMPS, MAX_AMPS
 from tdsim.amps.reconfiguration import Moves, reconfigured
@@ -34,6 +34,7 @@ _STACK_FRAMES = 10_000  # enough to walk the deepest expression within the deepe
 class OpenTransaction(Protocol):
     journal: list[Entry]
     owner: LockOwner
+    session_number: int
 
 
 class LoggedOn(Protocol):
@@ -89,6 +90,17 @@ class System:
             if journal
             else self.committed.storage
         )
+
+    def without_others_ddl(self, storage: Storage, session: int) -> Storage:
+        """For whatever reads rows without a lock, and so by definitions that may be changing.
+
+        A table that another session is rebuilding or dropping is given as it was committed.
+        """
+        for other in self.transactions:
+            for entry in other.journal if other.session_number != session else ():
+                if isinstance(entry, TableRebuilt) and not entry.table.is_temporary:
+                    storage = storage.with_table_of(self.committed.storage, entry.table)
+        return storage
 
     def commit(self, catalog: Catalog, storage: Storage) -> None:
         """When this returns the state is on the disk. If it fails, nothing has changed."""
@@ -157,10 +169,12 @@ class System:
         """A state's storage, with rows in the views of space, of the log and of the sessions."""
 
         made: dict[Table, Subtable] = {}
+        measured = self.without_others_ddl(state.storage, state.storage.session)
 
         def rows(view: Table) -> Subtable:
             if view not in made:
-                (ledger := self.ledger(state, user)).follow(state.catalog, state.storage)
+                ledger = self.ledger(state, user)
+                ledger.follow(state.catalog, measured)
                 sessions = [session.status() for session in self.sessions]
                 facts = MONITOR_VIEWS[view](MonitorData(state.catalog, ledger, self.log, sessions))
                 made[view] = view_rows(view, facts, state.storage.amp_count)

@@ -93,6 +93,8 @@ class TableReader:
         self.context = context
         self.source = source
         self.storage = context.before if source.before else context.storage
+        if not self.storage.has(source.table, source.index):  # another transaction is dropping it
+            context.row_locks.table(source.table)
         self.searched = self.storage.get(source.table, source.index)
         self.every_amp = np.arange(context.amp_count, dtype=np.int16)
         table, positions = source.table, [at for _, at in source.columns]

@@ -225,6 +225,20 @@ def test_a_request_that_waited_for_ddl_is_planned_again(clients):
     assert read.code == 3807
 
 
+@pytest.mark.parametrize("ddl", ["DROP TABLE t", "ALTER TABLE t DROP v", "DROP INDEX (id, v) ON t"])
+def test_uncommitted_ddl_disturbs_no_other_session(clients, ddl):
+    a, b, c = clients
+    a.run("CREATE TABLE u (n INTEGER)", "ET")
+    if "INDEX" in ddl:
+        a.run("CREATE INDEX (id, v) ON t")
+    a.run("BT", ddl)
+    c.run("INSERT u (1)", "SELECT * FROM DBC.TableSizeV")
+    assert {each.name: each.rows for each in c.session.objects()} == {"t": 2, "u": 1}
+    change = b.blocked(put(1, 11))
+    a.roll_back()
+    assert change.code == 0 and b.rows(one(1)) == [(11,)]
+
+
 def test_uncommitted_definitions_are_private_and_commit_apart(clients):
     a, b, c = clients
     a.run("CREATE TABLE x (n INTEGER)")

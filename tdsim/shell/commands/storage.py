@@ -50,7 +50,7 @@ def _skew(context: Context, argument: str) -> Parts:
     100 - 100 * average / maximum: 0 is perfectly even.
     """
     pattern = rf"(?P<table>{names.OBJECT})(?:\s*\(\s*(?P<columns>{names.COLUMNS})\s*\))?"
-    given, state = read(context, pattern, argument), context.session.current
+    given, state = read(context, pattern, argument), context.session.inspected
     table = _readable(context, given["table"])
     with placed(context, given["columns"] or ""):
         key = names.find_positions(table, given["columns"] or "")
@@ -70,7 +70,7 @@ def _locate(context: Context, argument: str) -> Parts:
     Write the values as in SQL, one for each column of the primary index.
     """
     given = read(context, rf"(?P<table>{names.OBJECT})\s+(?P<values>.+)", argument)
-    state, table = context.session.current, _readable(context, given["table"])
+    state, table = context.session.inspected, _readable(context, given["table"])
     with placed(context, given["values"], len("SELECT ")):
         answer, *others = context.session.scratch().execute(f"SELECT {given['values']}")
     if others or answer.count != 1:
@@ -96,7 +96,7 @@ def _amp(context: Context, argument: str) -> Parts:
     .SET RETLIMIT changes how many.
     """
     given = read(context, rf"(?P<amp>{NUMBER})(?:\s+(?P<table>{names.OBJECT}))?", argument)
-    state, amp, limit = context.session.current, int(given["amp"]), context.layout.row_limit
+    state, amp, limit = context.session.inspected, int(given["amp"]), context.layout.row_limit
     if amp >= state.storage.amp_count:
         hint = f"They run from 0 to {state.storage.amp_count - 1}."
         raise errors.MISUSE(f"There is no AMP {amp}.", hint=hint)
@@ -136,7 +136,7 @@ def _amp_figures(
 )
 def _space(context: Context, argument: str) -> Parts:
     """Show the room that tables, indexes and fallback copies take."""
-    state = context.session.current
+    state = context.session.inspected
     if argument:
         name = read(context, names.OBJECT, argument)[0]
         if (database := names.only_database(context.session.context(), name)) is None:
@@ -159,7 +159,7 @@ def _space(context: Context, argument: str) -> Parts:
 )
 def _describe(context: Context, argument: str) -> Parts:
     """Show an object's columns, indexes, statistics and dependants."""
-    state, name = context.session.current, read(context, names.OBJECT, argument)[0]
+    state, name = context.session.inspected, read(context, names.OBJECT, argument)[0]
     with placed(context, name):
         found = names.find_any(context.session.context(), name)
     require_any(context.session.context(), found, None)

@@ -233,12 +233,12 @@ def _scale(context: Context, argument: str) -> Parts:
         if given["factor"]:
             texts = given["factor"], given["amps"] or str(session.amp_count)
             scale = what_if.Scale(*(int(Decimal(re.sub("[,_]", "", text))) for text in texts))
-            what_if.check(session.current, scale)
+            what_if.check(session.inspected, scale)
         session.diagnostics.scale = scale
     if session.diagnostics.scale is None:
         yield Note("Plans are for the tables as they are.")
         return
-    rows = what_if.largest_table(session.current) * session.diagnostics.scale.factor
+    rows = what_if.largest_table(session.inspected) * session.diagnostics.scale.factor
     yield Note(
         f"What-if: EXPLAIN and .why plan as if {session.diagnostics.scale}. "
         f"The largest table would have {counted(rows, 'row')}. .scale off ends it."
