@@ -102,7 +102,6 @@ class Shell:
             self._say_what_to_do()
         elif needs is Needs.LOCKS:
             parking.send(context, _attempt)
-            parking.settle(context)
             self._report(context.client)
         else:
             known_failures = len(context.failures)

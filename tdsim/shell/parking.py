@@ -39,7 +39,7 @@ class _Background(Unattended):
 
 
 def send(context: Context, attempt: Callable[[Context], errors.Error | None]) -> None:
-    """Start the current piece in the current session."""
+    """Run the current piece in the current session, until it ends or is blocked."""
     client, own, export = context.client, copy(context), context.export
     crashes: list[BaseException] = []
 
@@ -64,10 +64,10 @@ def send(context: Context, attempt: Callable[[Context], errors.Error | None]) ->
     own.agenda.advance()
     own.job, own.failures, own.last_answer = copy(context.job), [], None
     own.lesson = replace(context.lesson, quotable=None)
-    context.session.system.scheduler.start(run)
+    settle(context, run)
 
 
-def settle(context: Context) -> None:
+def settle(context: Context, new_work: Callable[[], None] | None = None) -> None:
     """Wait until every piece has ended or is blocked. Ctrl-C cancels those that are running."""
 
     def heed_ctrl_c() -> None:
@@ -76,8 +76,11 @@ def settle(context: Context) -> None:
                 client.sent.is_interrupted = True
                 client.session.cancel()
 
+    scheduler = context.session.system.scheduler
     with interrupts.held() as pressed, context.front.working("Running"):
-        context.session.system.scheduler.settle(heed_ctrl_c)
+        if new_work:  # only now, or an early Ctrl-C would leave it running
+            scheduler.start(new_work)
+        scheduler.settle(heed_ctrl_c)
     context.stopping |= pressed.is_set()
 
 
