@@ -4,6 +4,7 @@ import datetime
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import StrEnum
+from functools import cached_property
 
 import pyarrow as pa
 
@@ -100,59 +101,59 @@ class DataType:
     element: "DataType | None" = None  # the type of a period's bounds
     distinct: str | None = None  # the name of a distinct type; the rest describes its base
 
-    @property
+    @cached_property
     def is_integer(self) -> bool:
         return self.kind in INTEGER_BYTES
 
-    @property
+    @cached_property
     def is_decimal(self) -> bool:
         """Whether this has a fixed number of decimal places."""
         return self.kind in (Kind.DECIMAL, Kind.NUMBER) and not self.floating
 
-    @property
+    @cached_property
     def is_exact(self) -> bool:
         """Whether this is held as whole numbers, at the type's scale."""
         return self.is_integer or self.is_decimal
 
-    @property
+    @cached_property
     def is_numeric(self) -> bool:
         return self.is_exact or self.floating or self.kind is Kind.FLOAT
 
-    @property
+    @cached_property
     def is_text(self) -> bool:
         return self.kind in (Kind.CHAR, Kind.VARCHAR)
 
-    @property
+    @cached_property
     def is_binary(self) -> bool:
         return self.kind in (Kind.BYTE, Kind.VARBYTE)
 
-    @property
+    @cached_property
     def is_variable(self) -> bool:
         return self.kind in (Kind.VARCHAR, Kind.VARBYTE)
 
-    @property
+    @cached_property
     def is_datetime(self) -> bool:
         return self.kind in _PERIOD_CODES
 
-    @property
+    @cached_property
     def is_temporal(self) -> bool:
         return self.is_datetime or self.kind in (Kind.INTERVAL, Kind.PERIOD)
 
-    @property
+    @cached_property
     def counts_months(self) -> bool:
         """Whether this is an interval of years or months, which no number of days equals."""
         return self.start in ("YEAR", "MONTH")
 
-    @property
+    @cached_property
     def has_one_field(self) -> bool:
         """Whether this is an interval that converts to and from a number."""
         return self.kind is Kind.INTERVAL and self.start == self.end
 
-    @property
+    @cached_property
     def base(self) -> "DataType":
         return replace(self, distinct=None) if self.distinct else self
 
-    @property
+    @cached_property
     def code(self) -> str:
         """The letters that the dictionary has for it in ColumnType."""
         if self.distinct:
@@ -161,11 +162,11 @@ class DataType:
             return _PERIOD_CODES[self.element.kind]
         return INTERVALS[self.start, self.end][0] if self.start else _KINDS[self.kind][0]
 
-    @property
+    @cached_property
     def python_type(self) -> type:
         return _KINDS[self.kind][2]
 
-    @property
+    @cached_property
     def size(self) -> int:
         """The most bytes that a value takes in a Teradata row."""
         if self.kind is Kind.DECIMAL:
@@ -176,7 +177,7 @@ class DataType:
             return INTERVALS[self.start, self.end][1]
         return _KINDS[self.kind][1] or self.length * (2 if self.unicode else 1)
 
-    @property
+    @cached_property
     def arrow(self) -> pa.DataType:
         """How a column of this type is held.
 

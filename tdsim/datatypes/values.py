@@ -134,8 +134,14 @@ def to_arrow(values: Sequence[Any], type: DataType) -> pa.Array:
         return floating.from_text(pa.array(texts, arrays.TEXT))
     if type.is_decimal:
         whole = [exact.unscaled(number or 0, type.scale) for number in values]
-        valid = np.array([value is not None for value in values], bool)
-        return from_integers(np.array(whole, object), valid, type)
+        if type.arrow in _WIDE_TYPES:
+            valid = np.array([value is not None for value in values], bool)
+            return from_integers(np.array(whole, object), valid, type)
+        values = [None if value is None else n for value, n in zip(values, whole, strict=True)]
+    if type.is_decimal or type.is_integer:
+        (least, greatest), numbers = limits(type), [n for n in values if n is not None]
+        if numbers and (min(numbers) < least or max(numbers) > greatest):
+            raise overflow(type)
     if type.kind is Kind.FLOAT:
         values = [None if number is None else float(number) for number in values]
     try:
@@ -145,8 +151,6 @@ def to_arrow(values: Sequence[Any], type: DataType) -> pa.Array:
     except (pa.ArrowException, UnicodeError):
         raise BAD_CHARACTER(hint=f"A value cannot be held as {type}.") from None
     match type.kind:
-        case Kind.BYTEINT | Kind.SMALLINT | Kind.INTEGER:
-            check_range(arrays.to_numpy(array), type)
         case Kind.FLOAT:
             return from_floats(arrays.to_numpy(array), arrays.validity(array))
         case Kind.CHAR:

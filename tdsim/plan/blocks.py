@@ -112,24 +112,32 @@ def with_outer_references(source: SomeInput, replacements: Mapping[Expr, Expr]) 
     return result
 
 
-def map_conditions(block: Block, change: Callable[[Expr], Iterable[Expr]]) -> Block:
+Replacement = Callable[[Expr], Iterable[Expr]]
+
+
+def map_conditions(block: Block, change: Replacement) -> Block:
     """Replace each term of a block's WHERE and ON clauses by the terms that `change` gives."""
-
-    def changed(terms: tuple[Expr, ...]) -> tuple[Expr, ...]:
-        return tuple(new for term in terms for new in change(term))
-
-    def in_full_joins(source: Input) -> Input:
-        if not isinstance(source, FullJoin):
-            return source
-        new = in_full_joins(source.left), in_full_joins(source.right), changed(source.on)
-        return source if new == (source.left, source.right, source.on) else FullJoin(*new)
-
     joins = tuple(
-        replace(join, input=in_full_joins(join.input), on=changed(join.on))
+        replace(join, input=_in_full_joins(join.input, change), on=_changed(join.on, change))
         for join in block.outer_or_semi_joins
     )
-    inputs, conditions = tuple(map(in_full_joins, block.inputs)), changed(block.conditions)
+    inputs = tuple([_in_full_joins(source, change) for source in block.inputs])
+    conditions = _changed(block.conditions, change)
+    if (inputs, joins, conditions) == (block.inputs, block.outer_or_semi_joins, block.conditions):
+        return block
     return replace(block, inputs=inputs, outer_or_semi_joins=joins, conditions=conditions)
+
+
+def _changed(terms: tuple[Expr, ...], change: Replacement) -> tuple[Expr, ...]:
+    return tuple([new for term in terms for new in change(term)])
+
+
+def _in_full_joins(source: Input, change: Replacement) -> Input:
+    if not isinstance(source, FullJoin):
+        return source
+    left, right = _in_full_joins(source.left, change), _in_full_joins(source.right, change)
+    new = left, right, _changed(source.on, change)
+    return source if new == (source.left, source.right, source.on) else FullJoin(*new)
 
 
 def null_safe_equal(left: Expr, right: Expr) -> Call:

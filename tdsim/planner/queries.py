@@ -58,9 +58,9 @@ class Planner:
     ) -> None:
         self.trace = trace
         self.catalog = catalog
-        self.estimator = Estimator(StatisticsCatalog(catalog, sample, amp_count))  # of no columns
+        self.estimator = Estimator(StatisticsCatalog(catalog, sample, amp_count))  # no columns yet
         self.indexes = catalog.join_indexes  # those that may be read
-        self.down: tuple[int, ...] = ()  # AMPs
+        self.down: tuple[int, ...] = ()  # the AMPs that are down
         self.trusts: Trust = lambda _, key: key.enforced
         self.spools: dict[SpoolInput, Candidate] = {}
         self.rejections: dict[IndexRejection, None] = {}
@@ -113,8 +113,9 @@ class Planner:
             self.trace.blocks.append(record := BlockRecord(written))
             plan, rejections = partial(self._recorded, record), record.rejections
         found = [candidate for form in forms for candidate in plan(form)]
-        search = IndexSearch(self.estimator, self.trusts, forms, rejections)
-        found += search.plans(search.qualified(self.indexes, outer_joined, self.down), plan)
+        if self.indexes:
+            search = IndexSearch(self.estimator, self.trusts, forms, rejections)
+            found += search.plans(search.qualified(self.indexes, outer_joined, self.down), plan)
         return prune_dominated(found)
 
     def _recorded(self, record: BlockRecord, form: Block) -> list[Candidate]:

@@ -79,7 +79,9 @@ class Side:
         nullable = self._useless_if_null()
         request = (self.rows, self.columns, geography, key, sort, nullable)
         if request not in self.prepared:
-            rows = _without_nulls(self.rows, nullable)
+            if (self.rows, nullable) not in self.prepared:
+                self.prepared[self.rows, nullable] = _without_nulls(self.rows, nullable)
+            rows = self.prepared[self.rows, nullable]
             self.prepared[request] = spooled(rows, self.columns, geography, key, sort)
         return self.prepared[request]
 
@@ -95,7 +97,7 @@ class Side:
 
 
 def _without_nulls(rows: Candidate, columns: Sequence[Column]) -> Candidate:
-    if not isinstance(rows.pending, TableSource):
+    if not (columns and isinstance(rows.pending, TableSource)):
         return rows
     tested = (*rows.pending.constraint, *rows.pending.conditions)
     known = frozenset[Column]().union(*map(rejected_nulls, tested))

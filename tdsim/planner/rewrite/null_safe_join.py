@@ -11,6 +11,7 @@ makes the two values the same, but asks for more too, the key is added and the O
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from tdsim.datatypes.types import BOOLEAN
 from tdsim.expressions.build import call
@@ -22,17 +23,15 @@ from tdsim.planner.conditions import canonical
 
 
 def find_null_safe_keys(block: Block) -> Block:
-    def joins(term: Expr) -> bool:
-        tables = (part for part in block.parts if isinstance(part, TableInput))
-        return not any(term.columns <= table.provides for table in tables)
-
-    return map_conditions(block, lambda term: _with_keys(term) if joins(term) else [term])
+    return map_conditions(block, partial(_with_keys, block))
 
 
-def _with_keys(term: Expr) -> Sequence[Expr]:
+def _with_keys(block: Block, term: Expr) -> Sequence[Expr]:
     condition = _without_case(term)
     if not (isinstance(condition, Call) and condition.name == "OR") or is_random(condition):
         return [term]
+    if any(isinstance(part, TableInput) and term.columns <= part.provides for part in block.parts):
+        return [term]  # it joins nothing
     arms = [frozenset(map(canonical, _terms_of(arm))) for arm in condition.args]
     keys = []
     for equality in next(filter(None, map(_equalities, condition.args)), ()):
