@@ -29,7 +29,7 @@ class Bynet:
         receivers = amp_of(hashes, self.amp_count)
         moved = Rows(receivers, rows.columns)
         if hash_sorted and len(rows) > 1:
-            # Sorting numbers is quicker than sorting by them, so each carries its row's position.
+            # np.sort is quicker than argsort, so each row's position rides in its hash's low bits.
             order = np.sort(hashes << _POSITION_BITS | np.arange(len(rows))) & _LAST_POSITION
             moved = rearranged(moved, order[np.argsort(receivers[order], kind="stable")])
         elif len(rows) > 1:

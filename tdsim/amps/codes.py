@@ -33,7 +33,10 @@ def narrow_span(values: pa.Array, most: int) -> tuple[int, int] | None:
 
 
 def numbered(parts: Sequence[tuple[Ints, int]]) -> tuple[Ints, int]:
-    """As `combine`, but rising only with the first part, which must not fall from row to row."""
+    """As `combine`, for rows in order of the first part, such as their AMP.
+
+    The codes keep that order, but those of one AMP's rows may come in any order.
+    """
     size = prod(part_size for _, part_size in parts)
     codes = parts[0][0]
     if size > _SPARSENESS * len(codes):

@@ -32,7 +32,7 @@ class TableRebuilt:
 
 @dataclass(frozen=True)
 class KeyTested:
-    """A soft foreign key has failed so many more tests, or fewer."""
+    """A change in the number of tests that a soft foreign key has failed."""
 
     table: Table
     key: ForeignKey

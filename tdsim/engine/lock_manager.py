@@ -1,4 +1,4 @@
-"""Who holds which locks, who waits for whom, and which transaction a deadlock costs.
+"""Who holds which locks, who waits for whom, and which transaction is a deadlock's victim.
 
     A: UPDATE account ... WHERE id = 1      gets WRITE on one row hash
     B: UPDATE account ... WHERE id = 2      gets WRITE on another

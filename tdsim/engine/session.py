@@ -220,7 +220,9 @@ class Session:
                 error = (
                     failure if isinstance(failure, errors.Error) else _numbered(failure, self.user)
                 )
-                if not (self.failure_ends_transaction or error.code in _UNDO_ALL):
+                if self.transaction and not (
+                    self.failure_ends_transaction or error.code in _UNDO_ALL
+                ):
                     self.last_rollback = transaction.roll_back_to(savepoint)
                 else:
                     self._roll_back()
@@ -248,7 +250,10 @@ class Session:
                 continue
             check_cancelled()  # past this point a commit stands
             if request.ends_transaction:
-                self._commit(transaction)
+                try:
+                    self._commit(transaction)
+                finally:
+                    self._roll_back()  # one that could not commit is undone, in either mode
             return result
 
     def cancel(self, reason: errors.Error | None = None) -> None:
@@ -277,6 +282,7 @@ class Session:
             if not table.preserve_rows and len(state.storage.stored(table)):
                 self._empty(transaction, table)
         shared, volatile = self._view.divided(transaction.definitions)
+        system.require_unused(shared, system.committed.catalog, self.number)
         catalog = shared.applied_to(system.committed.catalog)
         storage = system.committed.storage
         if transaction.journal:
@@ -335,6 +341,7 @@ class Session:
             shared, volatile = self._view.divided(
                 CatalogChange.between(current.catalog, state.catalog)
             )
+            self.system.require_unused(shared, self.system.committed.catalog, self.number)
             catalog = shared.applied_to(self.system.committed.catalog)
             self.system.replace_state(catalog.numbering_from(state.catalog.next_id), state.storage)
             self._view.volatile, self._settings = (

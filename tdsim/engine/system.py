@@ -17,8 +17,9 @@ from tdsim.amps.reconfiguration import Moves, reconfigured
 from tdsim.amps.storage import Storage, SubtableKey
 from tdsim.amps.subtable import Subtable
 from tdsim.binder.names import FIRST_SESSION
+from tdsim.catalog.changes import CatalogChange, means_the_same
 from tdsim.catalog.dictionary import Catalog
-from tdsim.catalog.tables import BASE_ROWS, Table
+from tdsim.catalog.tables import BASE_ROWS, Lifetime, Table
 from tdsim.engine.dictionary.dbc import view_rows
 from tdsim.engine.dictionary.monitor_views import MONITOR_VIEWS, MonitorData, SessionStatus
 from tdsim.engine.lock_manager import LockManager, LockOwner
@@ -115,6 +116,22 @@ class System:
         """For a change that no journal could undo, while no transaction is open."""
         self.commit(catalog, storage)
         self.live, self.next_table_id = storage, max(self.next_table_id, catalog.next_id)
+
+    def require_unused(self, change: CatalogChange, old: Catalog, session: int) -> None:
+        """Each session has its own rows of a global temporary table, laid out by one definition.
+
+        Using them takes no lock, so this is asked when a definition changes and when it commits.
+        """
+        for _, table, after in change.pairs(old):
+            if not (isinstance(table, Table) and table.lifetime is Lifetime.GLOBAL_TEMPORARY):
+                continue
+            if isinstance(after, Table) and means_the_same(table, after):
+                continue
+            for other in (each.status() for each in self.sessions):
+                theirs = replace(self.live, session=other.number)
+                in_use = theirs.has(table) and (len(theirs.stored(table)) or other.in_transaction)
+                if other.number != session and in_use:
+                    raise errors.IN_USE(table.name, "changed", f"the session {other.name}")
 
     def require_at_rest(self, what: str) -> None:
         for transaction in self.transactions:

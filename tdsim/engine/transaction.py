@@ -9,9 +9,11 @@ from tdsim import errors
 from tdsim.amps.journal import Entry, RowsChanged, undone
 from tdsim.amps.storage import Storage
 from tdsim.amps.subtable import Subtable
+from tdsim.binder.ddl.dependencies import types_needed
 from tdsim.cancellation import CancelToken, check_cancelled
-from tdsim.catalog.changes import CatalogChange, CatalogKey, means_the_same
+from tdsim.catalog.changes import CatalogChange, CatalogKey
 from tdsim.catalog.dictionary import USER, Catalog, Database, Object
+from tdsim.catalog.objects import TYPE_LIBRARY
 from tdsim.catalog.rights import Grant, Membership
 from tdsim.catalog.tables import Lifetime, Table
 from tdsim.engine.lock_manager import LockOwner, Waiter
@@ -103,9 +105,8 @@ class Transaction:
         )
         work = _rollback_work(live, entries) if entries else Rollback(0, 0)
         if self._interleavings == savepoint.interleavings:
-            self.publish(
-                savepoint.storage
-            )  # no one else has written, so the replay would give this
+            # No one else has written, so a replay of the journal would give just this.
+            self.publish(savepoint.storage)
         elif entries:
             self.publish(undone(live, entries))
         del self.journal[savepoint.journaled :]
@@ -137,22 +138,12 @@ class Transaction:
         for key, *versions in change.pairs(old):
             for target in filter(None, (_definition_target(key, found) for found in versions)):
                 self.lock(LockRequest(target, Severity.WRITE))
+            for target in _space_moved_by(*versions):
+                self.lock(LockRequest(target, Severity.WRITE))
             for target in filter(None, _named_by(new, versions[-1])):
                 self.lock(LockRequest(target, Severity.READ))
-        for _, before, after in change.pairs(old):
-            if isinstance(before, Table) and before.lifetime is Lifetime.GLOBAL_TEMPORARY:
-                self._require_no_other_rows(before, after)
+        self.system.require_unused(change, old, self.session_number)
         self.definitions = self.definitions.then(change)
-
-    def _require_no_other_rows(self, table: Table, after: object) -> None:
-        """Each session has its own rows of a global temporary table, laid out by one definition."""
-        if isinstance(after, Table) and means_the_same(table, after):
-            return
-        for other in (session.status() for session in self.system.sessions):
-            theirs = replace(self.system.live, session=other.number)
-            in_use = theirs.has(table) and (len(theirs.stored(table)) or other.in_transaction)
-            if other.number != self.session_number and in_use:
-                raise errors.IN_USE(table.name, "changed", f"the session {other.name}")
 
     def wait(self, request: LockRequest, storage: Storage) -> tuple[Storage, LockWait]:
         system, thread = self.system, threading.current_thread()
@@ -194,8 +185,20 @@ def _definition_target(key: CatalogKey, found: object) -> LockTarget | None:
     return LockTarget(owner, "definitions", DICTIONARY, None, str(key.key))
 
 
+def _space_moved_by(before: object, after: object) -> Iterator[LockTarget]:
+    """PERM passes between a database and its owner, and no two sessions may give the same bytes."""
+    versions = [found for found in (before, after) if isinstance(found, Database) and found.perm]
+    if versions[1:] and len({(found.owner, found.perm) for found in versions}) == 1:
+        return
+    for name in sorted({name for found in versions for name in (found.name, found.owner)}):
+        yield LockTarget(name, "definitions", DICTIONARY, None, f"{name.lower()}'s space")
+
+
 def _named_by(catalog: Catalog, new: object) -> Iterator[LockTarget | None]:
-    """No other session may drop the grantee or the object of a right that is being granted."""
+    """No other session may drop the types, grantee or object that a new definition names."""
+    if isinstance(new, Object):
+        for name in sorted(types_needed(new)):
+            yield _definition_target(CatalogKey("types", name), catalog.find(TYPE_LIBRARY, name))
     if not isinstance(new, Grant | Membership):
         return
     if isinstance(new, Grant) and new.on.name:

@@ -22,7 +22,7 @@ from tdsim.plan.locks import Severity
 from tdsim.plan.steps import DeleteCopies, MergeTotals
 
 
-class _Meeting:
+class _IndexMatches:
     """Rows sent to an index, and the stored rows that equal them in some columns."""
 
     def __init__(
@@ -60,7 +60,7 @@ def _remove(context: ExecutionContext, index: Table, positions: Ints) -> Segment
 
 def delete_copies(context: ExecutionContext, step: DeleteCopies) -> int:
     amps, values = computed(context, step.source, step.values)
-    met = _Meeting(context, step.table, amps, values, range(len(values)))
+    met = _IndexMatches(context, step.table, amps, values, range(len(values)))
     if step.every_copy:
         return len(_remove(context, step.table, met.positions))
     order = np.argsort(met.stored, kind="stable")
@@ -79,7 +79,7 @@ def merge_totals(context: ExecutionContext, step: MergeTotals) -> int:
     items = index.query.items
     totals = {at: item for at, item in enumerate(items) if isinstance(item, Aggregate)}
     amps, values = computed(context, step.source, step.values)
-    met = _Meeting(
+    met = _IndexMatches(
         context, index, amps, values, [at for at in range(len(items)) if at not in totals]
     )
     old = _remove(context, index, met.positions)

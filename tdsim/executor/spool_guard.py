@@ -42,7 +42,7 @@ class SpoolGuard:
         self.amp_count = amp_count
         self.down = down
         self.user = user
-        self.share = limit // amp_count  # of the user's SPOOL, for each AMP
+        self.bytes_per_amp = limit // amp_count  # of the user's SPOOL, for each AMP
         self.volatile = np.zeros(amp_count, np.int64)  # the bytes that volatile tables take of it
         self.peak = np.zeros(amp_count, np.int64)
         self.steps: dict[Step, StepRun] = {}
@@ -52,7 +52,7 @@ class SpoolGuard:
         self._step = step
         self._run = self.steps.get(step) or self.steps.setdefault(step, StepRun(counters))
         self._run.work = counters
-        self._coming: list[tuple[float, float]] = []
+        self._reserved: list[tuple[float, float]] = []
         self._pairs: list[int] = []
 
     def compare(self, pairs: int) -> None:
@@ -64,12 +64,12 @@ class SpoolGuard:
 
     def reserve(self, rows: float, row_memory: float) -> None:
         """Fail before making rows that cannot fit. Batches call this in parallel."""
-        self._coming.append((rows, rows * row_memory))
-        count, memory = map(sum, zip(*self._coming, strict=True))
+        self._reserved.append((rows, rows * row_memory))
+        count, memory = map(sum, zip(*self._reserved, strict=True))
         step = self._step
         if isinstance(step, Join) and not (step.joining.conditions or step.target.distinct):
             least = count * _fixed_bytes(column for column, _ in step.target.items)
-            if least > self.share * self.amp_count:
+            if least > self.bytes_per_amp * self.amp_count:
                 raise self._full(f"A join makes at least {count:,.0f} rows")
         held = sum(spool.memory for spool in self._held.values())
         if memory > STEP_MEMORY or memory + held > REQUEST_MEMORY:
@@ -89,7 +89,7 @@ class SpoolGuard:
         if not filled or (isinstance(step, Retrieve) and step.direct):
             return
         self._held = {spool: held for spool, held in self._held.items() if spool in spools}
-        memory = sum(memory for _, memory in self._coming)
+        memory = sum(memory for _, memory in self._reserved)
         for spool in filled:
             earlier = self._held.get(spool)  # a step may add to a spool
             size = self._bytes(spools[spool])
@@ -97,7 +97,7 @@ class SpoolGuard:
             self._run.spool_bytes += int(size.sum())
         used = sum((held.bytes for held in self._held.values()), 0 * self.peak)
         self.peak = np.maximum(self.peak, used)
-        if (used := used + self.volatile).max() > self.share:
+        if (used := used + self.volatile).max() > self.bytes_per_amp:
             amp = int(used.argmax())
             raise self._full(
                 f"AMP {amp} needs {used[amp]:,} bytes, and the average AMP {used.mean():,.0f}"
@@ -119,7 +119,7 @@ class SpoolGuard:
         return sizes
 
     def _full(self, need: str) -> errors.Error:
-        hint = f"{need}. Each AMP's share of the user's SPOOL is {self.share:,} bytes."
+        hint = f"{need}. Each AMP's share of the user's SPOOL is {self.bytes_per_amp:,} bytes."
         return errors.NO_MORE_SPOOL(self.user, hint=hint)
 
 

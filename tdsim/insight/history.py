@@ -85,7 +85,8 @@ class History:
     def note(self, sql: str, results: Sequence[Result], state: Snapshot) -> None:
         activities = {result.activity for result in results}
         if activities == {Activity.EXPLAIN}:
-            self.mention(sql)
+            if has_statement(sql):
+                self.mention(sql)
         elif activities & {Activity.SELECT, *_CHANGES}:
             self.last_sql, self.last_run, self.last_failed = sql, Run(sql, results, state), False
             kept = self._changes if activities.intersection(_CHANGES) else self._queries

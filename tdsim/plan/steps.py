@@ -341,7 +341,7 @@ class ReferenceTest(Reading):
 
     table: Table
     key: ForeignKey
-    every_row: bool  # was tested, and not only those that a statement changed
+    every_row: bool  # the whole table is tested, and not just what a statement changed
 
 
 @dataclass(frozen=True, eq=False)
@@ -451,8 +451,6 @@ class DropSubtable(_Step):
 
 @dataclass(frozen=True)
 class StatisticToCollect:
-    """A statistic to collect."""
-
     statistic: Statistic  # as it will be defined, with the options that stay in force
     options: Options  # for this collection
     values: tuple[Expr, ...]
@@ -475,7 +473,7 @@ class UpdateDictionary(_Step):
 class Lock(_Step):
     locks: tuple[LockRequest, ...]
     reserved_row_hash: bool  # it takes only the proxy lock that comes before one of them
-    partitioned: bool = False  # that one's table
+    partitioned: bool = False  # the table of that lock
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,15 @@
-"""The ways to read one table, each with its cost."""
+"""The access paths of one table: the ways to find the rows that meet its conditions.
+
+For item (id, code, colour, size), with a UPI on id, a USI on code, and NUSIs on colour and size:
+
+    WHERE id = 7                      one AMP: the row hash of 7 says where the row is
+    WHERE code = 'K9'                 two AMPs: the one with the USI row, which has the row id
+    WHERE colour = 'red'              all AMPs, each by its own NUSI subtable; or a scan
+    WHERE colour = 'red' AND size = 3 also a bit map of the row ids that both NUSIs have
+
+A path finds at least the rows wanted, and every condition is tested on what it finds, so all give
+one answer. The first two are taken whenever they apply. The others compete on cost.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -132,9 +143,9 @@ class TableAccess:
             self.record.costed = True
         paths = [self.scan(), *probes, *self._bit_mapped()]
         if ranged := self._range(self.table.order_by_values):
-            paths.append(self._read(*ranged, self._run_cost(*ranged)))
+            paths.append(self._read(*ranged, self._range_read_cost(*ranged)))
         for index in self.table.secondary_indexes:
-            paths += self._through(index)
+            paths += self._secondary_index_paths(index)
         return paths
 
     def _is_unsatisfiable(self) -> bool:
@@ -203,7 +214,7 @@ class TableAccess:
     def _selected(self, constraint: Sequence[Expr]) -> float:
         return self.estimator.filter(self.facts.size, constraint).rows
 
-    def _run_cost(
+    def _range_read_cost(
         self, lookup: Lookup, constraint: Sequence[Expr], index: SecondaryIndex | None = None
     ) -> float:
         """Every AMP reads the neighbouring rows, or index entries, that a constraint selects."""
@@ -280,7 +291,7 @@ class TableAccess:
         first, last = (bound.literal if bound else None for bound in (domain.low, domain.high))
         return ValueRange(first, last), tuple(self.restrictions.terms[subject])
 
-    def _probed_extent(self, probe: Probe) -> AmpScope:
+    def _probe_amp_scope(self, probe: Probe) -> AmpScope:
         return AmpScope.FEW if len(probe.keys) <= self.estimator.amp_count / 2 else AmpScope.ALL
 
     def _primary_probe(self) -> Candidate | None:
@@ -292,7 +303,7 @@ class TableAccess:
         rows = hashes if unique else self._selected(constraint) * hashes / count
         cost = self._hash_cost(hashes, rows, self.partitions)
         if count > 1:
-            return self._read(probe, constraint, cost, amp_scope=self._probed_extent(probe))
+            return self._read(probe, constraint, cost, amp_scope=self._probe_amp_scope(probe))
         return self._read(probe, constraint, cost, amp_scope=AmpScope.ONE, unique=unique)
 
     def _usi_probe(self, index: SecondaryIndex) -> Candidate | None:
@@ -302,7 +313,7 @@ class TableAccess:
         rows = busiest(count, self.even_share)
         cost = self._search_cost(rows, rows, index) + self._fetch_cost(rows)
         if count > 1:
-            return self._read(*found, cost, index, amp_scope=self._probed_extent(found[0]))
+            return self._read(*found, cost, index, amp_scope=self._probe_amp_scope(found[0]))
         return self._read(*found, cost, index, amp_scope=AmpScope.TWO, unique=True)
 
     def _covers(self, index: SecondaryIndex) -> bool:
@@ -320,16 +331,16 @@ class TableAccess:
             self.record.uncovered[index] = uncovered
         return not uncovered
 
-    def _through(self, index: SecondaryIndex) -> Iterator[Candidate]:
+    def _secondary_index_paths(self, index: SecondaryIndex) -> Iterator[Candidate]:
         covering = self._covers(index)
         by_hash = index.order_by_values is None
         if by_hash and not index.unique and (found := self._probe(index.hashed_columns)):
-            cost = self._run_cost(*found, index)
+            cost = self._range_read_cost(*found, index)
             if not covering:
                 cost += self._fetch_cost(self._busiest(self._selected(found[1])))
             yield self._read(*found, cost, index, covering)
         lookup, constraint = self._range(index.order_by_values) or (AllRows(), ())
-        cost = self._run_cost(lookup, constraint, index)
+        cost = self._range_read_cost(lookup, constraint, index)
         if covering:
             yield self._read(lookup, constraint, cost, index, covering=True)
             return
@@ -356,12 +367,12 @@ class TableAccess:
                 source = entries._read(lookup, terms, 0, other, covering=True).pending
                 assert isinstance(source, TableSource)
                 maps.append(source)
-                seconds += self._run_cost(lookup, terms, other)
+                seconds += self._range_read_cost(lookup, terms, other)
             tested = [term for _, _, terms in others for term in terms]
             spool, marked = Spool(AmpScope.ALL, 1), self.estimator.filter(self.facts.size, tested)
             seconds += costs.spool(self._busiest(marked.rows), spool.row_bytes)
             step = BitMap(tuple(maps), rowid, spool, estimate=marked, seconds=seconds)
-            cost = self._run_cost(probe, constraint, index)
+            cost = self._range_read_cost(probe, constraint, index)
             cost += self._fetch_cost(self._busiest(self._selected([*constraint, *tested])))
             rows = self._read(probe, constraint, cost, index)
             assert isinstance(rows.pending, TableSource)

@@ -1,4 +1,12 @@
-"""Whether one condition follows from others. A sparse join index may be read only if it does."""
+"""Whether one condition follows from others. A sparse join index may be read only if it does.
+
+    index   WHERE total > 100
+    query   WHERE total BETWEEN 500 AND 900     every row wanted is in the index
+    query   WHERE total > 50                    some may not be
+
+Each condition is turned into the set of values that it allows, and one set must contain the other.
+When in doubt the answer is no, which costs only the use of the index.
+"""
 
 from collections.abc import Iterable
 from datetime import date

@@ -185,7 +185,11 @@ class Planner:
         if isinstance(source, TableInput):
             access = TableAccess(self.estimator, source, own, wanted)
         candidates = self._input(source, own, wanted, outer_joined=True)
-        if join.kind in (JoinKind.SEMI, JoinKind.ANTI) and wanted and self._is_totalled(source):
+        if (
+            join.kind in (JoinKind.SEMI, JoinKind.ANTI)
+            and wanted
+            and self._has_aggregate_join_index(source)
+        ):
             # Only the different values matter, and an aggregate index may have them.
             values = Grouping(unchanged(wanted), (), exact=True)
             groups = Block((source,), conditions=own, grouping=values, outputs=unchanged(wanted))
@@ -193,7 +197,7 @@ class Planner:
         on = tuple(term for term in join.on if not term.columns <= source.provides)
         return Leaf(source.provides, candidates, access, join.kind, on)
 
-    def _is_totalled(self, source: Input) -> bool:
+    def _has_aggregate_join_index(self, source: Input) -> bool:
         return isinstance(source, TableInput) and any(
             index.query and index.query.is_aggregate and index in self.indexes
             for index in self.catalog.join_indexes_on(source.table)

@@ -35,4 +35,4 @@ def read_logon(script: str, start: int) -> Logon:
 
 def is_misspelt_logon(name: str) -> bool:
     """For a command that does not exist, such as .login, whose argument may be as secret."""
-    return bool(get_close_matches(name, ["logon"], cutoff=0.75))
+    return bool(get_close_matches(name, ["logon", "connect"], cutoff=0.75))

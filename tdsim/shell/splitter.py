@@ -27,6 +27,7 @@ _CONDITION = re.compile(r"[^\n;']*?\bTHEN\b", re.IGNORECASE)
 _NEXT_COMMAND = re.compile(r"[^\S\n]*(?=\.[a-z])", re.IGNORECASE)
 _REST_IS_EMPTY = re.compile(r"(?:[^\S\n]|;|/\*(?:(?!\*/).)*\*/)*(?:--.*|(?=\n|/\*|\Z))")
 _REMARK = re.compile(r"(?:[^\S\n]*/\*(?:(?!\*/).)*\*/)*(?:[^\S\n]*--.*|(?=[^\S\n]*$))", re.M)
+_SET_LOGON = re.compile(r"[^\S\n]+LOG(?:ON|DATA)\b", re.IGNORECASE)
 _REST_OF_LINE = re.compile(".*")
 
 # A statement that is given to these may run on over several lines.
@@ -157,6 +158,9 @@ class _Cutter:
     def _command(self, command: re.Match[str], in_condition: bool) -> Piece:
         name, line = command["name"].lower(), self._line
         text = self._take(command.end())
+        if name == "set" and (logon_too := self._take_match(_SET_LOGON)):
+            self._take_match(_REST_OF_LINE)  # there is no such setting, but the rest is secret
+            return Piece(PieceKind.COMMAND, text + logon_too, line, name=name)
         if name in ("logon", "logdata"):
             logon = read_logon(self._script, self._position)
             self._take(logon.end)

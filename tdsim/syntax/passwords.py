@@ -76,7 +76,7 @@ def _passwords(sql: str, tokens: Sequence[Token]) -> Iterator[tuple[int, int, st
     words = [tokens[at].text.upper() for at in places]
     defines_user, done = False, 0
     for number, (at, word) in enumerate(zip(places, words, strict=True)):
-        before, after = words[max(number - 1, 0)], words[number + 1 : number + 3]
+        before, after = words[max(number - 1, 0)], words[number + 1 : number + 4]
         if word == ";" or (word in ("USER", "AUTHORIZATION") and before in _DEFINING):
             defines_user = word != ";"
         if at < done or not after:
@@ -96,15 +96,17 @@ def _passwords(sql: str, tokens: Sequence[Token]) -> Iterator[tuple[int, int, st
 def _leads_to_password(word: str, after: Sequence[str], defines_user: bool) -> int:
     """How many tokens after this word a password stands, or 0 if none does."""
     match word, *after:
-        case "PASSWORD", "=" | "==", value:
+        case "PASSWORD", "=", "(", value if defines_user:  # the brackets are meant for options
+            return 0 if value in ("EXPIRE", ")") else 3
+        case "PASSWORD", "=" | "==", value, *_:
             return 0 if value in ("NULL", "(", ",", ";") else 2
         case "PASSWORD" | "SESSION_TOKEN", value, *_ if value[0] in "'\"" and defines_user:
             return 1
         case "PASSWORD", value, *_:
             return int(value[0] == "'" or (defines_user and value[0].isalnum()))
-        case "IDENTIFIED", "BY", _:  # as other databases write it
+        case "IDENTIFIED", "BY", _, *_:  # as other databases write it
             return 2 * defines_user
-        case "AUTHORIZATION", "=" | "(", value:  # the keys to an object store, as JSON
+        case "AUTHORIZATION", "=" | "(", value, *_:  # the keys to an object store, as JSON
             return 2 * (value[0] == "'")
     return 0
 

@@ -1,5 +1,6 @@
 """Locks, waits and deadlocks. The anomalies are those of Martin Kleppmann's Hermitage."""
 
+import errno
 import random
 import threading
 
@@ -7,6 +8,8 @@ import pytest
 
 import tdsim
 from sessions import Client
+from tdsim.engine.backups import backup, restore
+from tdsim.engine.persistence.file import DatabaseFile
 from tdsim.engine.system import System
 
 ALL = "SELECT * FROM t"
@@ -263,6 +266,70 @@ def test_temporary_tables_belong_to_their_session(clients):
     a.run("DELETE g", "ALTER TABLE g ADD m INTEGER")
     assert b.send("SELECT * FROM own").code == 3807
     assert b.rows("INSERT g (1, 2); SELECT * FROM g") == [(1, 2)]
+
+
+@pytest.mark.parametrize("ddl", ["ALTER TABLE g DROP b", "CREATE INDEX (b) ON g", "DROP TABLE g"])
+def test_a_temporary_table_that_was_filled_meanwhile_keeps_its_definition(clients, ddl):
+    a, b, _ = clients
+    a.run("CREATE GLOBAL TEMPORARY TABLE g (a INT, b INT, c INT) ON COMMIT PRESERVE ROWS", "ET")
+    a.run("BT", ddl)
+    b.run("INSERT g (1, 2, 3)", "ET")
+    assert a.send("ET").code == 5313
+    assert b.rows("SELECT * FROM g") == [(1, 2, 3)]
+    assert a.rows("INSERT g (4, 5, 6); SELECT * FROM g") == [(4, 5, 6)]
+
+
+def test_a_restore_leaves_the_temporary_tables_of_other_sessions(clients, tmp_path):
+    a, b, c = clients
+    for client in a, b, c:
+        client.run("ET")
+    a.run("CREATE DATABASE d AS PERM = 1e6")
+    a.run("CREATE GLOBAL TEMPORARY TABLE d.g (a INT, b INT) ON COMMIT PRESERVE ROWS")
+    backup(a.session, "d", tmp_path / "d.bak")
+    a.run("ALTER TABLE d.g RENAME b TO c")
+    b.run("INSERT d.g (1, 2)")
+    with pytest.raises(tdsim.Error, match="the session B"):
+        restore(a.session, "d", tmp_path / "d.bak")
+    assert b.rows("SELECT a, c FROM d.g") == [(1, 2)]
+
+
+@pytest.mark.parametrize("drop_first", [False, True])
+def test_a_type_is_not_dropped_under_a_new_table(clients, drop_first):
+    a, b, c = clients
+    c.run("CREATE TYPE money AS INTEGER FINAL", "ET")
+    first, second = ["CREATE TABLE x (n INTEGER, m money)", "DROP TYPE money"][
+        :: -1 if drop_first else 1
+    ]
+    a.run(first)
+    waiting = b.blocked(second)
+    a.run("ET")
+    assert waiting.error and "money" in waiting.error.message
+
+
+@pytest.mark.parametrize(
+    "second", ["CREATE DATABASE f FROM d AS PERM = 8e5", "MODIFY DATABASE d AS PERM = 1e5"]
+)
+def test_the_same_space_is_not_given_twice(clients, second):
+    a, b, c = clients
+    c.run("CREATE DATABASE d AS PERM = 1e6", "ET")
+    a.run("CREATE DATABASE e FROM d AS PERM = 8e5")
+    waiting = b.blocked(second)
+    a.run("ET")
+    assert not waiting.waiting
+    assert c.rows("SELECT MIN(PermSpace) FROM DBC.DatabasesV") == [(0,)]
+
+
+def test_a_commit_that_cannot_be_written_is_rolled_back_in_ansi_mode(tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with tdsim.connect(tmp_path / "a.tdsim", mode="ansi") as con:
+        cursor = con.cursor().execute("CREATE TABLE t (n INTEGER); COMMIT")
+        cursor.execute("INSERT t (1)")
+        with monkeypatch.context() as patch, pytest.raises(tdsim.Error):
+            patch.setattr(DatabaseFile, "save", full)
+            con.commit()
+        assert cursor.execute("SELECT COUNT(*) FROM t").fetchall() == [(0,)]
 
 
 def test_abort_ends_a_wait_or_an_idle_transaction(clients):

@@ -118,7 +118,7 @@ def _domain(
         return share
     whole = terms[0] if len(terms) == 1 else Call("AND", tuple(terms), terms[0].type)
     guess = RANGE if domain.values is None else len(domain.values) * EQUALITY
-    return _tried(known, whole, Confidence.NO) or _guess(guess)
+    return _from_histogram_values(known, whole, Confidence.NO) or _guess(guess)
 
 
 def _other(known: ColumnEstimates, term: Expr) -> Share:
@@ -145,11 +145,13 @@ def _other(known: ColumnEstimates, term: Expr) -> Share:
                 kept = histogram_math.share_in(statistic.histogram, Domain(None, *ends))
                 return Share(kept, Confidence.LOW)
             confidence = Confidence.LOW if statistic else Confidence.NO
-            return _tried(known, term, confidence) or _guess(EQUALITY)
+            return _from_histogram_values(known, term, confidence) or _guess(EQUALITY)
         case Call("=" | "<" | "<=" | ">" | ">=" as name, (left, right)):
-            found = _tried(known, term, Confidence.NO) or _compared(known, name, left, right)
+            found = _from_histogram_values(known, term, Confidence.NO) or _compared(
+                known, name, left, right
+            )
             return found or _guess(EQUALITY if name == "=" else RANGE)
-    return _tried(known, term, Confidence.NO) or _guess(EQUALITY)
+    return _from_histogram_values(known, term, Confidence.NO) or _guess(EQUALITY)
 
 
 def _either(arms: Sequence[Share]) -> Share:
@@ -174,7 +176,9 @@ def known_share(known: ColumnEstimates, exprs: Sequence[Expr]) -> float:
     return prod(1 - each.histogram.nulls / each.histogram.rows for each in statistics)
 
 
-def _tried(known: ColumnEstimates, term: Expr, confidence: Confidence) -> Share | None:
+def _from_histogram_values(
+    known: ColumnEstimates, term: Expr, confidence: Confidence
+) -> Share | None:
     """A condition on one column is tried on the values that the column's histogram holds."""
     if len(term.columns) != 1:
         return None

@@ -1,4 +1,10 @@
-"""Joins in which the left side's rows search an index of a table, so that it is not scanned."""
+"""Joins in which the left side's rows search an index of a table, so that it is not scanned.
+
+    SELECT ... FROM sale s JOIN item i ON s.item = i.id WHERE s.id = 7
+
+The one sale is read, and its item's hash leads to the one AMP and row that can match. An index has
+every row with a given key, so no match is missed. Each function below is for one kind of index.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace

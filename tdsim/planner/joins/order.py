@@ -1,6 +1,13 @@
-"""Chooses the order of a block's joins: exhaustively for a few inputs, greedily for many.
+"""Chooses the order of a block's joins: by dynamic programming, or greedily if there are many.
 
-A set of inputs is a bit mask. For each set, the cheapest plan of each useful placement is kept.
+    FROM a, b, c WHERE a.x = b.x AND b.y = c.y
+
+    first   {a, b} and {b, c}, from the single tables; no condition links a to c
+    then    {a, b, c}, from {a, b} with c, and from a with {b, c}
+
+As in System R, the best plan of a set is built from the best plans of its parts. Both parts may be
+joins, so plans can be bushy. A set of inputs is a bit mask. It keeps its cheapest plan for each
+distribution, since one that suits a later join can save a redistribution.
 """
 
 from collections.abc import Sequence
@@ -24,7 +31,7 @@ from tdsim.planner.trace import JoinOption
 
 MAX_EXHAUSTIVE = 10
 MAX_PAIRS = 6000  # ten tables in a star make fewer; ten that are all joined to each other do not
-_FEW = 4
+_MAX_UNBOUNDED = 4  # with more inputs, a greedy plan is made first, as a bound
 
 
 @dataclass(frozen=True)
@@ -52,7 +59,7 @@ class JoinOrder:
         self.estimator = estimator
         self.prepared: PreparedSides = {}
         self.wanted = wanted
-        self.pinned = pinned
+        self.pinned = pinned  # how many values the conditions leave to each expression
         self.leaves = {1 << at: leaf for at, leaf in enumerate(leaves)}
         self.conditions = [(term, self._mask(term.columns)) for term in conditions]
         # The inner input of an outer join or a semijoin joins alone, as the right side, once all
@@ -71,38 +78,43 @@ class JoinOrder:
 
     def best(self) -> list[Candidate]:
         everything = (1 << len(self.leaves)) - 1
-        ways = self._ways() if len(self.leaves) <= MAX_EXHAUSTIVE else {}
-        if everything not in ways or len(self.leaves) > _FEW:
+        splits = self._connected_splits() if len(self.leaves) <= MAX_EXHAUSTIVE else {}
+        if everything not in splits or len(self.leaves) > _MAX_UNBOUNDED:
             self._greedy()
-        if everything in ways:
+        if everything in splits:
             # Whatever already costs more than the greedy plan cannot be part of a better one.
             bound = self.plans[everything][0].cost if everything in self.plans else inf
-            for pairs in ways.values():
-                self._plan([pair for pair in pairs if self._floor(*pair) < bound])
+            for pairs in splits.values():
+                self._plan([pair for pair in pairs if self._lower_bound(*pair) < bound])
         return self.plans[everything]
 
-    def _floor(self, left: int, right: int) -> float:
-        """A table may be searched and not scanned, so only a set that is joined has a sure cost."""
+    def _lower_bound(self, left: int, right: int) -> float:
+        """Of a join's cost. A lone table counts as 0, since an index join need not scan it."""
         if left not in self.plans or right not in self.plans:
             return inf
         sure = (part for part in (left, right) if part not in self.leaves)
         return sum(self.plans[part][0].cost for part in sure)
 
-    def _ways(self) -> dict[int, list[tuple[int, int]]]:
+    def _connected_splits(self) -> dict[int, list[tuple[int, int]]]:
         """For each set that conditions link, its splits into two others; none if too many."""
-        ways: dict[int, list[tuple[int, int]]] = {bit: [] for bit in self.leaves}
+        splits: dict[int, list[tuple[int, int]]] = {bit: [] for bit in self.leaves}
         count = 0
         for both in range(3, 1 << len(self.leaves)):
             left = (both - 1) & both
             while left:
                 pair = left, both ^ left
-                if left in ways and pair[1] in ways and self._legal(*pair) and self._linked(*pair):
-                    ways.setdefault(both, []).append(pair)
+                if (
+                    left in splits
+                    and pair[1] in splits
+                    and self._legal(*pair)
+                    and self._linked(*pair)
+                ):
+                    splits.setdefault(both, []).append(pair)
                     count += 1
                 left = (left - 1) & both
             if count > MAX_PAIRS:
                 return {}
-        return ways
+        return splits
 
     def _legal(self, left: int, right: int) -> bool:
         return left not in self.prerequisites and not self.prerequisites.get(right, 0) & ~left
@@ -137,9 +149,9 @@ class JoinOrder:
             parts = [part for part in parts if part not in (left, right)] + [left | right]
 
     def _plan(self, pairs: Sequence[tuple[int, int]]) -> None:
-        """Plan one set, given the ways to make it from two others."""
+        """Plan one set, given the splits to make it from two others."""
         found: list[Candidate] = []
-        # Where the two ways round cost the same, the smaller side is the left.
+        # Where the two splits round cost the same, the smaller side is the left.
         for left, right in sorted(pairs, key=lambda pair: self.estimates[pair[0]].rows):
             check_cancelled()
             task = self._task(left, right)

@@ -1,4 +1,9 @@
-"""The two lists of rewrites. A new rule is one file in this folder, and one line in a list."""
+"""The two lists of rewrites. A new rule is one file in this folder, and one line in a list.
+
+Four rewrites need more than a block, and are called where that is known: join elimination (which
+foreign keys hold), grouping elimination and predicate pushdown, all from planner/queries.py, and
+inner join to inclusion join, where duplicates do not matter.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple

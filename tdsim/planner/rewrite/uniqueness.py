@@ -1,4 +1,10 @@
-"""What unique indexes and foreign keys prove about the rows of a join. Several rules ask."""
+"""What unique indexes and foreign keys prove about the rows of a join. Several rules ask.
+
+    FROM sale s JOIN item i ON s.item = i.id        with id unique
+
+Each sale meets at most one item, so the join repeats no sale, and a key of sale is a key of the
+result. If s.item is also a NOT NULL foreign key, each sale meets exactly one.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias

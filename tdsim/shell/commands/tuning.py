@@ -69,6 +69,8 @@ def _profile(context: Context, argument: str) -> Parts:
     run = context.history.last_run
     if run and not argument:
         yield picture(*(profiles.figures(run.sql, report) for report in run.reports))
+        if not run.has_design_of(context.session.current):
+            yield Note("The design has changed since this run. .compare shows the difference.")
         return
     sql = argument
     if not argument:
