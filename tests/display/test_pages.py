@@ -150,8 +150,8 @@ def test_redistributed_rows_go_where_hashamp_says(publish, amps):
     sent.update((a * bands // amps, b * bands // amps) for a, b in ask(amps, routes))
     assert moving["traffic"] == [[sent[a, b] for b in range(bands)] for a in range(bands)]
 
-    # The next step joins each AMP's orders where they are.
-    joining = page.scenes()[page.scenes().index(moving) + 1]
+    # Once the customers are spooled too, each AMP joins its orders where they are.
+    joining = page.scenes()[page.scenes().index(moving) + 2]
     assert joining["below"]["rows"] == arrived and joining["motion"] == "No row changes AMP."
 
 
@@ -218,7 +218,7 @@ def test_explain_keeps_its_words_and_each_phrase_has_a_meaning(publish):
     meanings = {p.text: glossary[p.attributes["aria-describedby"]] for p in page.all(".phrase")}
     assert "Every row is read" in meanings["all-rows scan"]
     assert "owns the hash" in meanings["redistributed by the hash code"]
-    assert "row-hash order" in meanings["merge join"]
+    assert "neither side is sorted" in meanings["single partition hash join"]
     assert set(meanings.values()) == set(glossary.values())
 
 

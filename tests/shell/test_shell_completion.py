@@ -43,7 +43,7 @@ def offers():
         ("SELECT * FROM Emp, de|", ["Dept"]),
         ("SELECT * FROM sh|", ["Shop"]),
         ("SELECT * FROM dbc.tables|", ["Tables", "TableSize", "TableSizeV", "TablesV"]),
-        ("SELECT * FROM Emp LEFT JOIN r|", ["Rich"]),
+        ("SELECT * FROM Emp LEFT JOIN ri|", ["Rich"]),
         ("SELECT * FROM shop.|", ["Stock"]),
         ("DATABASE sh|", ["Shop"]),
         ("DROP JOIN INDEX e|", ["Emp_JI"]),
