@@ -169,6 +169,8 @@ class Subtable:
         return picked
 
     def values(self, columns: Sequence[int], positions: Ints | None) -> list[pa.Array]:
+        if positions is not None and not len(positions):
+            return [self.main.columns[column].slice(0, 0) for column in columns]
         if positions is not None and len(positions) == 1:
             at = int(positions[0]) - len(self.main)
             segment, at = (self.recent, at) if at >= 0 else (self.main, int(positions[0]))

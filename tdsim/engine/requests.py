@@ -90,7 +90,9 @@ class Request:
         is_explain = bool(request.statements) and isinstance(request.statements[0], ast.Explain)
         if parameters or not (is_explain and request.using):
             _require_parameters(request, parameters)
-        context = replace(self._session.context(sql), parameters=parameters, peeks=peeks)
+        context = self._session.context(sql)
+        if parameters or not peeks:
+            context = replace(context, parameters=parameters, peeks=peeks)
         if request.using:
             values = [
                 context.parameter(at, f":{request.using[at].name.text}")

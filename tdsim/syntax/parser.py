@@ -12,11 +12,12 @@ from typing import Any
 import platformdirs
 from lark import Lark, UnexpectedToken
 from lark import __version__ as lark_version
+from lark.parsers.lalr_parser_state import ParserState
 
 from tdsim import bundled, errors
 from tdsim.syntax import contextual_lexer
 from tdsim.syntax.builders import RULES, SOURCE
-from tdsim.syntax.lexer import MAX_NESTING, lex, span_of, too_deep
+from tdsim.syntax.lexer import END, MAX_NESTING, lex, span_of, too_deep
 from tdsim.syntax.nodes import Request
 from tdsim.syntax.parser_position import ParserPosition
 from tdsim.syntax.passwords import masked
@@ -48,17 +49,16 @@ def parse(text: str, refuse: Callable[[ParserPosition], Exception] = diagnose) -
 def _parse(text: str, refuse: Callable[[ParserPosition], Exception]) -> Request:
     tokens = lex(text, _terminals())
     SOURCE.set(text)
-    parser = _lark().parse_interactive("")
-    stack = parser.parser_state.state_stack
+    state = ParserState(_start().parse_conf, _start().lexer)
+    stack = state.state_stack
     for at, token in enumerate(tokens):
         if len(stack) > _MAX_STACK:
             raise too_deep(span_of(token))
         if token.value in contextual_lexer.AMBIGUOUS:
-            token.type = contextual_lexer.type_in_context(tokens, at, parser.parser_state)
+            token.type = contextual_lexer.type_in_context(tokens, at, state)
         try:
-            built = parser.feed_token(token)
+            built = state.feed_token(token, is_end=token.type == END)
         except UnexpectedToken:
-            state = parser.parser_state
             expected = {
                 word for word, name in _terminals().items() if contextual_lexer.accepts(state, name)
             }
@@ -81,6 +81,13 @@ def _lark() -> Lark:
         keep_all_tokens=True,  # a node's span reaches to its keywords and brackets
         transformer=SimpleNamespace(**RULES),
     )
+
+
+@cache
+def _start() -> ParserState[int]:
+    """Lark's parser before its first token."""
+    state: ParserState[int] = _lark().parse_interactive("").parser_state
+    return state
 
 
 @cache
