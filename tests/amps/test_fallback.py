@@ -102,7 +102,7 @@ def test_each_amp_goes_down_in_turn_and_no_row_is_lost(amps, design):
 def test_one_amp_of_every_cluster_may_be_down():
     twins = Twins(4, "plain")
     for step, amp in [("take_down", 0), ("take_down", 3), ("bring_up", 0), ("bring_up", 3)]:
-        getattr(twins.db, step)(amp)
+        getattr(twins.db.system, step)(amp)
         twins.change()
         twins.check()
 

@@ -261,7 +261,7 @@ def test_an_index_is_searched_by_whichever_equal_column_it_is_hashed_on(joining,
 def dated(definition=""):
     system = System(8)
     system.table(
-        f"visit (n INTEGER, d DATE, memo CHAR(500)) {definition}",
+        f"visit (n INTEGER, d DATE, memo CHAR(2000)) {definition}",
         "n, DATE '2022-12-31' + n, 'x'",
         1461,
     )

@@ -15,7 +15,7 @@ def fuzzer(monkeypatch, tmp_path):
 @pytest.mark.parametrize(
     ("kind", "count"),
     [
-        ("parser", 600),
+        ("parser", 2000),
         ("splitter", 300),
         ("formats", 100),
         ("expressions", 200),

@@ -135,7 +135,7 @@ class _Alteration:
             table,
             tuple(self.values) if self.rewrites else None,
             tuple(check for check in table.checks if not self._known_to_hold(check)),
-            tuple(key for key in table.foreign_keys if adds_references and key.enforced),
+            tuple(key for key in table.foreign_keys if adds_references),
         )
 
     def _known_to_hold(self, check: Check) -> bool:

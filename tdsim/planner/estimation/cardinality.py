@@ -63,8 +63,8 @@ class Estimator(ColumnEstimates):
                 totals[column] = self.totals[plain]
             values = surviving(count.values, self._rows_behind([expr]), rows) if count else rows
             earlier = self.derived.get(plain) if isinstance(plain, Column) else None
-            sifted_by = earlier.sifted_by if earlier else frozenset()
-            derived[column] = Derived(max(values, 1), rows, sifted_by)
+            reduced_by = earlier.reduced_by if earlier else frozenset()
+            derived[column] = Derived(max(values, 1), rows, reduced_by)
         return type(self)(self.tables, origins, derived, totals)
 
     def filter(self, estimate: Estimate, conditions: Sequence[Expr]) -> Estimate:
@@ -280,7 +280,12 @@ class Estimator(ColumnEstimates):
         share, confidence, _ = selectivity(self, on)
         if kind is JoinKind.INNER:
             share = min(share / prod(map(self._already_tested, on)), 1)
-        fixed = [key for key in keys if key.left in pinned and key.right in pinned]
+        fixed = [
+            key
+            for key in keys
+            if key.left in pinned and key.right in pinned
+            if not any(map(self._is_reduced_by, (key.left, key.right), (key.right, key.left)))
+        ]
         free = [key for key in keys if key not in fixed]
         values = prod(max(pinned[key.left], pinned[key.right]) for key in fixed)
         partners, passing = right.rows * share / values, 1.0
@@ -306,7 +311,7 @@ class Estimator(ColumnEstimates):
         return Estimate(min(max(rows, 1), _MOST_ROWS), confidence)
 
     def _already_tested(self, term: Expr) -> float:
-        """What an OR says of each table alone was applied before the join: see filter_before_or."""
+        """What an OR says of each table alone was applied before the join: see or_derivation.py."""
         share = 1.0
         if isinstance(term, Call) and term.name == "OR":
             for table in dict.fromkeys(
@@ -343,17 +348,18 @@ class Estimator(ColumnEstimates):
             else None
         )
 
-    def _is_sifted_by(self, expr: Expr, other: Expr) -> bool:
+    def _is_reduced_by(self, expr: Expr, other: Expr) -> bool:
+        """Whether a semijoin has already left one column with only values of the other."""
         derived = self.derived.get(expr) if isinstance(expr, Column) else None
         return bool(
-            derived and other not in self.derived and self.origin(other) in derived.sifted_by
+            derived and other not in self.derived and self.origin(other) in derived.reduced_by
         )
 
     def _key_values(self, keys: Sequence[JoinKey], fallback: float) -> Count:
         """Each row is taken to match one value in this many: the side with fewer has no others."""
         sides = [key.left for key in keys], [key.right for key in keys]
         for own, other in (sides, sides[::-1]):
-            if any(map(self._is_sifted_by, own, other)):
+            if any(map(self._is_reduced_by, own, other)):
                 # Groups that were made for the other side's rows are not a random few.
                 count, groups = self.distinct(own), self._rows_behind(own)
                 return Count(min(count.values, groups) if count else groups, Confidence.LOW)

@@ -110,7 +110,7 @@ class Derived(NamedTuple):
 
     values: float
     rows: float
-    sifted_by: frozenset[Origin] = frozenset()  # it has only values that these columns had left
+    reduced_by: frozenset[Origin] = frozenset()  # it has only values that these columns had left
 
 
 class Total(NamedTuple):
