@@ -7,7 +7,9 @@ from __future__ import annotations
 
 import datetime
 import os
+import threading
 import warnings
+import weakref
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
@@ -100,11 +102,21 @@ def _is_ansi(mode: object) -> bool:
     return mode.lower() == "ansi"
 
 
+def _log_off_abandoned(session: Session) -> None:
+    """Others might wait for ever for the locks of a connection that was dropped unclosed.
+
+    The collector can run in the middle of a request, so this queues for a turn in a new thread.
+    """
+    if session.transaction and session.system.sessions[1:]:
+        threading.Thread(target=session.close, daemon=True).start()
+
+
 class Connection:
     """One session. Threads that share it take turns, so give each a `session()` of its own."""
 
     def __init__(self, session: Session) -> None:
         self._session: Session | None = session
+        weakref.finalize(self, _log_off_abandoned, session).atexit = False
 
     def session(self, mode: str | None = None) -> Connection:
         """Another connection to the same system, in this one's mode unless another is given."""

@@ -1,7 +1,7 @@
 """What a request is bound against, and what the names in it stand for."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from functools import lru_cache
@@ -15,7 +15,7 @@ from tdsim.datatypes.types import INTEGER, Kind, varchar
 from tdsim.datatypes.values import Value
 from tdsim.expressions.build import cast, clock, literal
 from tdsim.expressions.nodes import Expr, Literal, Parameter
-from tdsim.plan.locks import LockingModifier
+from tdsim.plan.locks import LockingModifier, Severity
 from tdsim.plan.logical import Query
 from tdsim.syntax import nodes as ast
 from tdsim.syntax.parser import parse
@@ -75,6 +75,21 @@ def parsed(text: str) -> ast.Statement:
 
 
 @dataclass(frozen=True)
+class ViewLocks:
+    """What the views of a statement ask for, gathered as they are opened."""
+
+    asked: list[LockingModifier] = field(default_factory=list)
+    read_outside: list[Table] = field(default_factory=list)  # where no view's modifier applies
+
+    def modifiers(self) -> Iterator[LockingModifier]:
+        """A table has one lock, so a view's ACCESS must not make another read of it dirty."""
+        yield from self.asked
+        for table in self.read_outside if self.asked else ():
+            if {each.severity for each in self.asked if each.covers(table)} == {Severity.ACCESS}:
+                yield LockingModifier(table, Severity.READ, nowait=False, rows_only=True)
+
+
+@dataclass(frozen=True)
 class Context:
     catalog: Catalog
     database: str
@@ -84,7 +99,8 @@ class Context:
     # serves those values alone. A generic plan keeps Parameter nodes, and serves any.
     peeks: bool = True
     session_number: int = FIRST_SESSION
-    view_locks: list[LockingModifier] = field(default_factory=list)  # gathered as views are opened
+    view_locks: ViewLocks = field(default_factory=ViewLocks)
+    inside_locks: tuple[LockingModifier, ...] = ()  # those of the views that led here
     now: datetime = field(default_factory=datetime.now)
     ansi_dates: bool = False
     ansi_mode: bool = False  # text minds case and is never cut, and tables are MULTISET

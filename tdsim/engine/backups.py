@@ -76,7 +76,7 @@ def _require_own(database: Database | None) -> None:
 def backup(session: Session, name: str, path: Path) -> Copied:
     """A new file, which may take the place of an earlier backup of the same database only."""
     _require_no_transaction(session)
-    state = session.current
+    state = session.scratch().current  # without the work of other sessions' open transactions
     context = session.context()
     database = context.find_database(ast.Name(name, span=_NOWHERE))
     _require_own(database)

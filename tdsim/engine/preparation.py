@@ -12,7 +12,7 @@ from tdsim.binder.dml.changes import bind_abort, bind_change
 from tdsim.binder.dml.fired_triggers import FiredTriggers
 from tdsim.binder.locks import bind_locks
 from tdsim.binder.macros import blamed_on, invoke
-from tdsim.binder.names import Context
+from tdsim.binder.names import Context, ViewLocks
 from tdsim.binder.query.queries import bind_query
 from tdsim.binder.rights import require
 from tdsim.catalog.dictionary import USER, Catalog
@@ -86,7 +86,9 @@ class Preparation:
 
     def _with_request_plan(self, catalog: Catalog) -> list[Statement]:
         plans = [
-            (s.plan, [*s.context.view_locks, *self._modifiers]) for s in self.statements if s.plan
+            (s.plan, [*s.context.view_locks.modifiers(), *self._modifiers])
+            for s in self.statements
+            if s.plan
         ]
         parts = iter(numbered_on(add_locks(catalog, plans, self.state.ends).parts()))
         return [replace(each, plan=next(parts)) if each.plan else each for each in self.statements]
@@ -144,7 +146,7 @@ class Preparation:
         elif isinstance(node, ast.SetQueryLogging):  # Teradata asks for it on DBC.DBQLAccessMacro
             require(context, Privilege.EXECUTE, context.catalog.databases[USER.lower()], node.span)
         if isinstance(node, _PLANNED) and not _reads_comment(node):
-            context = replace(context, view_locks=[])
+            context = replace(context, view_locks=ViewLocks())
             self.statements.append(Statement(context, node, *self._plan(context, node), calls))
         else:
             self.statements.append(Statement(context, node, None, (), calls))

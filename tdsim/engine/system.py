@@ -18,7 +18,7 @@ from tdsim.amps.storage import Storage, SubtableKey
 from tdsim.amps.subtable import Subtable
 from tdsim.binder.names import FIRST_SESSION
 from tdsim.catalog.changes import CatalogChange, means_the_same
-from tdsim.catalog.dictionary import Catalog
+from tdsim.catalog.dictionary import Catalog, Database
 from tdsim.catalog.tables import BASE_ROWS, Lifetime, Table
 from tdsim.engine.dictionary.dbc import view_rows
 from tdsim.engine.dictionary.monitor_views import MONITOR_VIEWS, MonitorData, SessionStatus
@@ -118,20 +118,24 @@ class System:
         self.live, self.next_table_id = storage, max(self.next_table_id, catalog.next_id)
 
     def require_unused(self, change: CatalogChange, old: Catalog, session: int) -> None:
-        """Each session has its own rows of a global temporary table, laid out by one definition.
+        """Refuse to drop another session's user, or to change a temporary table under its rows.
 
-        Using them takes no lock, so this is asked when a definition changes and when it commits.
+        A session holds no lock on either, so this is asked at the change and again at its commit.
         """
-        for _, table, after in change.pairs(old):
-            if not (isinstance(table, Table) and table.lifetime is Lifetime.GLOBAL_TEMPORARY):
+        for _, before, after in change.pairs(old):
+            if isinstance(before, Database) and after is None:
+                for other in (each.status() for each in self.sessions):
+                    if other.number != session and other.user == before.name:
+                        raise errors.IN_USE(before.name, "dropped", f"the session {other.name}")
+            if not (isinstance(before, Table) and before.lifetime is Lifetime.GLOBAL_TEMPORARY):
                 continue
-            if isinstance(after, Table) and means_the_same(table, after):
+            if isinstance(after, Table) and means_the_same(before, after):
                 continue
             for other in (each.status() for each in self.sessions):
                 theirs = replace(self.live, session=other.number)
-                in_use = theirs.has(table) and (len(theirs.stored(table)) or other.in_transaction)
+                in_use = theirs.has(before) and (len(theirs.stored(before)) or other.in_transaction)
                 if other.number != session and in_use:
-                    raise errors.IN_USE(table.name, "changed", f"the session {other.name}")
+                    raise errors.IN_USE(before.name, "changed", f"the session {other.name}")
 
     def require_at_rest(self, what: str) -> None:
         for transaction in self.transactions:

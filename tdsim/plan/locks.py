@@ -81,6 +81,11 @@ class LockingModifier:
     nowait: bool
     rows_only: bool  # LOCKING ROW, which locks a table only if the plan would anyway
 
+    def covers(self, table: Table) -> bool:
+        if isinstance(self.subject, Table):
+            return self.subject.id == table.id
+        return self.subject in (None, table.database)
+
 
 class LockWait(NamedTuple):
     """What a step waited for, and the names of the sessions that were in its way."""

@@ -94,6 +94,8 @@ class _StatementLocks:
         self.tables: dict[int, _Need] = {}
         self.rows: dict[int, LockRequest] = {}
         self.databases: list[LockRequest] = []
+        self._catalog = catalog
+        self._modifiers: list[LockingModifier] = []
         self._used: dict[int, Table] = {}
         # A lock cannot be lowered on a table that is written, or that is read to keep an index or
         # a constraint true: a dirty read there would outlast the statement.
@@ -179,10 +181,21 @@ class _StatementLocks:
             tables = [table for table in tables if table.database == subject]
         elif subject:  # and the indexes that are read in its place
             tables = [subject, *(t for t in tables if t.query and t.query.reads(subject.id))]
+        self._modifiers.append(modifier)
         for table in tables:
-            severity = max(modifier.severity, self._least.get(table.id, Severity.ACCESS))
+            severity = modifier.severity
+            if table.query and subject not in (table, None):
+                # It holds rows of all its tables, so it is read dirty only if each may be.
+                bases = (self._catalog.tables[each.table_id] for each in table.query.occurrences)
+                severity = max(map(self._asked_for, bases))
+            if severity < self._least.get(table.id, Severity.ACCESS):
+                continue
             self.rows[table.id] = LockRequest(LockTarget.of(table), severity, nowait)
             if table is subject and not modifier.rows_only:
                 self.tables[table.id] = _Need(table, severity, None, nowait)
             elif need := self.tables.get(table.id):
                 self.tables[table.id] = need._replace(severity=severity, nowait=nowait)
+
+    def _asked_for(self, table: Table) -> Severity:
+        asked = (each.severity for each in reversed(self._modifiers) if each.covers(table))
+        return next(asked, Severity.READ)

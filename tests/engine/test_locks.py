@@ -1,6 +1,7 @@
 """Locks, waits and deadlocks. The anomalies are those of Martin Kleppmann's Hermitage."""
 
 import errno
+import gc
 import random
 import threading
 
@@ -206,6 +207,69 @@ def test_access_is_not_taken_for_the_tables_that_upkeep_reads(clients):
     )
     a.run("BT", put(1, 11))
     b.blocked("LOCKING t FOR ACCESS INSERT u (1)")
+
+
+@pytest.mark.parametrize("indexed", [False, True])
+@pytest.mark.parametrize("asked", ["t", "dirty"])
+def test_access_on_one_table_does_not_spread_through_a_join_index(clients, indexed, asked):
+    a, b, c = clients
+    c.run("CREATE TABLE u (id INTEGER NOT NULL PRIMARY KEY, w INTEGER, pad CHAR(900))", "ET")
+    c.run("INSERT u SELECT day_of_calendar n, 1, 'x' FROM Sys_Calendar.Calendar WHERE n < 3000")
+    c.run("CREATE VIEW dirty AS LOCKING ROW FOR ACCESS SELECT * FROM t")
+    query = f"SELECT SUM(w) FROM {asked} x JOIN u ON x.v = u.id"
+    if indexed:
+        c.run("CREATE JOIN INDEX j AS SELECT v, u.id, w FROM t JOIN u ON v = u.id")
+        assert "DBC.j" in str(c.run(f"EXPLAIN {query}").rows)
+    a.run("UPDATE u SET w = 777")
+    assert b.rows(f"LOCKING t FOR ACCESS LOCKING u FOR ACCESS {query}") == [(1554,)]
+    waiting = b.blocked("LOCKING t FOR ACCESS " * (asked == "t") + query)
+    a.roll_back()
+    assert waiting.rows == [(2,)]
+
+
+def test_the_access_of_a_view_does_not_reach_a_direct_read(clients):
+    a, b, c = clients
+    c.run("CREATE VIEW dirty AS LOCKING ROW FOR ACCESS SELECT * FROM t", "ET")
+    a.run(put(1, 777))
+    assert b.rows("SELECT v FROM dirty") == [(20,), (777,)]
+    waiting = b.blocked(f"{one(1)} UNION ALL SELECT v FROM dirty WHERE id = 2")
+    a.roll_back()
+    assert waiting.rows == [(10,), (20,)]
+
+
+def test_a_lower_lock_than_a_change_needs_is_ignored(clients):
+    a, b, c = clients
+    a.run(f"LOCKING TABLE t FOR ACCESS {put(1, 11)}")
+    b.run(put(2, 21))
+    c.blocked(one(1))
+
+
+def test_a_backup_holds_only_what_is_committed(clients, tmp_path):
+    a, b, c = clients
+    c.run("ET", "CREATE DATABASE d AS PERM = 1e6", "CREATE TABLE d.x (n INTEGER)", "INSERT d.x (1)")
+    b.run("ET")
+    a.run("UPDATE d.x SET n = 777")
+    backup(c.session, "d", tmp_path / "d.bak")
+    a.roll_back()
+    restore(c.session, "d", tmp_path / "d.bak")
+    assert c.rows("SELECT n FROM d.x") == [(1,)]
+
+
+def test_a_user_who_is_logged_on_is_not_dropped(clients):
+    a, b, _ = clients
+    a.run("CREATE USER ann AS PERM = 0, PASSWORD = x", "ET")
+    b.session.log_on("ann")
+    assert a.send("DROP USER ann").code == 5313
+    b.session.log_on()
+    a.run("DROP USER ann")
+
+
+def test_a_connection_that_is_dropped_unclosed_frees_its_locks():
+    with tdsim.connect() as con:
+        con.cursor().execute("CREATE TABLE t (n INTEGER)")
+        con.session().cursor().execute("BT; INSERT t (1)")
+        gc.collect()
+        assert con.cursor().execute("SELECT * FROM t").fetchall() == []
 
 
 def test_a_database_lock_covers_its_tables(clients):

@@ -105,12 +105,16 @@ class FromBinder:
             name = item.alias or item.name.name
             require(self.context, Privilege.SELECT, view.stored, item.name.span, column=None)
             with within_view(item.name):
-                self.context.view_locks.extend(bind_locks(view.context, view.locks, view.query))
+                locks = tuple(bind_locks(view.context, view.locks, view.query))
+                self.context.view_locks.asked.extend(locks)
+                inside = replace(view.context, inside_locks=self.context.inside_locks + locks)
                 names = [ast.Name(column, span=name.span) for column in view.columns]
-                query = with_names(nesting.inside(view.context).bind(view.query), name, names)
+                query = with_names(nesting.inside(inside).bind(view.query), name, names)
         else:
             alias = item.alias.text if item.alias else None
             source = TableInput.of(self.context.find_table(item.name), alias, padded)
+            if not any(lock.covers(source.table) for lock in self.context.inside_locks):
+                self.context.view_locks.read_outside.append(source.table)
             if views := [outer for outer in self.context.within if outer.kind == "view"]:
                 source = replace(source, view=views[0].full_name)
             require(self.context, Privilege.SELECT, source.table, item.name.span, column=None)
