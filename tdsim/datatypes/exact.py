@@ -25,6 +25,8 @@ class Rounding(Enum):
 
 
 def magnitude(values: Vector) -> int:
+    if values.size == 1:  # a constant, as often as not
+        return abs(int(values.item()))
     return max(int(values.max(initial=0)), -int(values.min(initial=0)))
 
 

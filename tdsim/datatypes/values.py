@@ -174,6 +174,9 @@ def to_python(array: pa.Array, type: DataType) -> list[Value]:
     if type.floating:
         texts = floating.to_text(array, sys.maxsize).to_pylist()
         return [None if text is None else Decimal(text) for text in texts]
+    if type.is_decimal and type.arrow not in _WIDE_TYPES:  # quicker than by Arrow's decimals
+        exponent = f"E-{type.scale}"
+        return [None if n is None else Decimal(f"{n}{exponent}") for n in array.to_pylist()]
     return list(to_foreign(array, type).to_pylist())
 
 

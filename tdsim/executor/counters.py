@@ -79,7 +79,17 @@ class StepCounters:
         self, subtable: Subtable, places: Amps, rows: Ints, row_bytes: float, column_partitions: int
     ) -> None:
         subtable.require_up(places)
-        sought, stored = self._counts(places), len(subtable) / self.amp_count
+        stored = len(subtable) / self.amp_count
+        if len(places) == 1 and not self.down:  # the same, without arrays for the idle AMPs
+            amp = int(places[0])
+            found = float(rows[amp])
+            seconds = costs.search(1.0, found, stored, row_bytes, column_partitions)
+            self.busy[amp] = True
+            self.blocks[amp] += found * (row_bytes / costs.BLOCK_BYTES) + 1
+            self.busy_seconds[amp] += seconds
+            self.seconds += seconds
+            return
+        sought = self._counts(places)
         self.busy[places] = True
         self.blocks += rows * (row_bytes / costs.BLOCK_BYTES)
         self.blocks += np.minimum(sought, 1 + stored * row_bytes // costs.BLOCK_BYTES)

@@ -129,7 +129,8 @@ class _PlanRun:
 
 def _profile(step: Step, rows: int | None, counters: StepCounters) -> StepProfile:
     estimated = round(step.estimate.rows) if step.estimate else None
-    amps, read = int(np.count_nonzero(counters.busy)), int(counters.read.sum())
+    amps = int(np.count_nonzero(counters.busy))
+    read = int(counters.read.sum()) if amps else 0
     return StepProfile(estimated, rows, amps, read, counters.bynet.rows_moved, counters)
 
 

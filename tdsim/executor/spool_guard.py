@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -95,9 +96,9 @@ class SpoolGuard:
             size = self._bytes(spools[spool])
             self._held[spool] = _Held(size, memory + (earlier.memory if earlier else 0))
             self._run.spool_bytes += int(size.sum())
-        used = sum((held.bytes for held in self._held.values()), 0 * self.peak)
+        used = reduce(np.add, [held.bytes for held in self._held.values()])
         self.peak = np.maximum(self.peak, used)
-        if (used := used + self.volatile).max() > self.bytes_per_amp:
+        if max((used := used + self.volatile).tolist()) > self.bytes_per_amp:
             amp = int(used.argmax())
             raise self._full(
                 f"AMP {amp} needs {used[amp]:,} bytes, and the average AMP {used.mean():,.0f}"

@@ -8,7 +8,7 @@ from itertools import islice, product
 from math import log, sqrt
 from typing import TypeAlias
 
-from tdsim.expressions.nodes import Call, Column, Expr, Items, columns_of
+from tdsim.expressions.nodes import Call, Column, Expr, Items
 from tdsim.plan.steps import AmpScope, JoinKey
 
 HashKey: TypeAlias = tuple[Expr, ...]
@@ -27,6 +27,7 @@ def hash_source(expr: Expr) -> Expr:
     return expr
 
 
+@lru_cache(maxsize=256)
 def busiest(rows: float, share: float) -> float:
     """The rows on the fullest AMP, if each is due this share of them.
 
@@ -67,20 +68,17 @@ class Distribution:
         for column, expr in items:
             names.setdefault(hash_source(expr), []).append(column)
         keys = (new for key in self.keys for new in product(*(names.get(part, ()) for part in key)))
-        return self._with_keys(keys)
+        kept = dict.fromkeys(islice(keys, _MAX_KEYS))
+        return Distribution(tuple(kept), self.amp_scope, self.share)
 
     def within(self, columns: frozenset[Column]) -> "Distribution":
-        return self._with_keys(
-            k for k in self.keys if columns.issuperset(k) or columns_of(k) <= columns
-        )
+        kept = [key for key in self.keys if all(part.columns <= columns for part in key)]
+        return Distribution(tuple(kept[:_MAX_KEYS]), self.amp_scope, self.share)
 
     def joined(self, other: "Distribution", pairs: Sequence[JoinKey]) -> "Distribution":
         """After an inner join on a = b, rows hashed on either are hashed on both."""
-        return self._with_keys(_equivalent_keys(self.keys + other.keys, tuple(pairs)), limit=None)
-
-    def _with_keys(self, keys: Iterable[HashKey], limit: int | None = _MAX_KEYS) -> "Distribution":
-        kept = dict.fromkeys(keys if limit is None else islice(keys, limit))
-        return Distribution(tuple(kept), self.amp_scope, self.share)
+        keys = _equivalent_keys(self.keys + other.keys, tuple(pairs))
+        return Distribution(keys, self.amp_scope, self.share)
 
 
 @lru_cache(maxsize=256)  # each method and geography of one join asks the same

@@ -64,7 +64,8 @@ def _parse(text: str, refuse: Callable[[ParserPosition], Exception]) -> Request:
             }
             raise refuse(ParserPosition(tokens, at, frozenset(expected))) from None
     request: Request = built.value
-    return replace(request, parameter_count=sum(token.type == "QUESTION_MARK" for token in tokens))
+    marks = [token.type for token in tokens].count("QUESTION_MARK")
+    return replace(request, parameter_count=marks) if marks else request
 
 
 def load_grammar(files: Iterable[Path], **options: Any) -> Lark:

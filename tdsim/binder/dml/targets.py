@@ -40,7 +40,8 @@ class Target:
         if not names:
             return tuple(shown)
         pairs = zip(self.relation.columns, shown, strict=True)
-        renamed = [replace(self.table.columns[at], name=name) for name, at in pairs]
+        columns = ((name, self.table.columns[at]) for name, at in pairs)
+        renamed = [c if c.name.lower() == name else replace(c, name=name) for name, c in columns]
         return tuple(shown[at] for at in find_columns(names, renamed, self.relation.label))
 
 

@@ -96,6 +96,11 @@ class Estimator(ColumnEstimates):
 
     def distinct(self, exprs: Sequence[Expr]) -> Count | None:
         """How many values some expressions have together; None if one of them is unknown."""
+        if (key := tuple(exprs)) not in self._counts:  # each way to make a join asks again
+            self._counts[key] = self._count(exprs)
+        return self._counts[key]
+
+    def _count(self, exprs: Sequence[Expr]) -> Count | None:
         counts: list[Count | None] = []
         by_table: dict[TableInput, set[Part]] = {}
         pending = list(dict.fromkeys(map(unconverted, exprs)))

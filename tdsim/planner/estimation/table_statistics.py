@@ -165,6 +165,7 @@ class ColumnEstimates:
     origins: Mapping[Column, Origin] = field(default_factory=dict)
     derived: Mapping[Column, Derived] = field(default_factory=dict)
     totals: Mapping[Column, Total] = field(default_factory=dict)
+    _counts: dict[tuple[Expr, ...], Count | None] = field(default_factory=dict, compare=False)
 
     @property
     def amp_count(self) -> int:

@@ -90,10 +90,8 @@ class Side:
         kind = self.task.kind
         if kind is JoinKind.FULL or (self.is_left and kind not in (JoinKind.INNER, JoinKind.SEMI)):
             return ()  # its unmatched rows are wanted
-        pairs = zip(self.key, self.task.keys, strict=True)
-        return tuple(
-            own for own, key in pairs if isinstance(own, Column) and own.nullable and not key.exact
-        )
+        keys = [key.left if self.is_left else key.right for key in self.task.keys if not key.exact]
+        return tuple([key for key in keys if isinstance(key, Column) and key.nullable])
 
 
 def _without_nulls(rows: Candidate, columns: Sequence[Column]) -> Candidate:
