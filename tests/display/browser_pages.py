@@ -56,9 +56,10 @@ def test_each_step_of_a_profile_shows_its_own_counts(browser, publish, amps):
     paired = [a + b for a, b in zip(sent, customers, strict=True)]
     steps = [
         ("Scan Order_Table, redistribute", "20,000 rows read in Order_Table", stored, sent),
-        ("join Customer_Table", "in Customer_Table + 20,000 rows in Spool 2", paired, sent),
-        ("Total Spool 3", "20,000 rows in Spool 3", sent, None),
-        ("Spool 1", "rows in Spool 4", None, None),
+        ("Scan Customer_Table", "5,000 rows read in Customer_Table", customers, customers),
+        ("Hash join", "20,000 rows in Spool 2 + 5,000 rows in Spool 3", paired, sent),
+        ("Total Spool 4", "20,000 rows in Spool 4", sent, None),
+        ("Spool 1", "rows in Spool 5", None, None),
     ]
     fullest = sent.index(max(sent))
     browser.first(".player button", "Play").click()
@@ -79,7 +80,7 @@ def test_each_step_of_a_profile_shows_its_own_counts(browser, publish, amps):
             if amps <= 8:
                 assert figures == [f"{n:,}" for n in rows]
             else:
-                assert figures[-1] == f"AMP {fullest}: {below[fullest]:,}"
+                assert figures[-1] == f"AMP {below.index(max(below))}: {max(below):,}"
         if above:
             size = (drawing := browser.first(".player svg")).bounding_box()
             drawing.hover(position={"x": size["width"] * (fullest + 0.5) / amps, "y": 40})
@@ -137,7 +138,7 @@ def test_any_plan_can_be_unfolded(browser, publish):
 def test_a_phrase_is_explained_when_pointed_at(browser, publish, screen):
     width, height = SCREENS[screen]
     browser.open(publish(LESSON), width, height)
-    for phrase, meaning in [("all-rows scan", "Every row is read"), ("merge join", "row-hash")]:
+    for phrase, meaning in [("all-rows scan", "Every row is read"), ("hash join", "memory")]:
         browser.first(".phrase", phrase).hover()
         assert meaning in browser.each(".tip")[0]
         [box] = browser.each(".tip", "it.getBoundingClientRect().toJSON()")
@@ -157,7 +158,7 @@ def test_presenting_shows_a_statement_before_its_answer(browser, publish):
     browser.page.keyboard.press("PageDown")
     assert "Colossal Stores Inc." in browser.each("td") and "Scan" in current_step(browser)
     browser.page.screenshot(path=SHOTS / "presenting.png")
-    for _ in range(3):
+    for _ in range(4):
         browser.page.keyboard.press("ArrowRight")
     assert "Spool 1" in current_step(browser) and "The orders do." not in browser.each("p")
     [box] = browser.each("[aria-current=step]", "it.getBoundingClientRect().toJSON()")

@@ -212,8 +212,10 @@ def test_deleting_every_row_empties_the_index_with_no_join():
     check_subtables(system)
 
 
-def test_an_access_lock_on_a_table_goes_for_its_index():
-    plan = indexed(WIDE, WIDE).explain(f"LOCKING TABLE sale FOR ACCESS {WIDE}")
+def test_access_locks_on_all_of_its_tables_go_for_an_index():
+    system, query = indexed(WIDE, WIDE), f"LOCKING TABLE sale FOR ACCESS {WIDE}"
+    assert "lock DBC.helper in TD_MAP1 for read" in system.explain(query)
+    plan = system.explain(f"LOCKING TABLE customer FOR ACCESS {query}")
     assert "lock DBC.helper in TD_MAP1 for access" in plan
 
 
