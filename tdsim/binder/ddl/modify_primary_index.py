@@ -10,12 +10,14 @@ from tdsim.binder.ddl.indexes import index_columns, repeats_primary, with_second
 from tdsim.binder.ddl.join_indexes import with_current_date
 from tdsim.binder.ddl.partitions import bound_again, is_range_n_or_case_n, with_partitioning
 from tdsim.binder.ddl.range_changes import with_range_changes
+from tdsim.binder.ddl.statistics import part_types
 from tdsim.binder.ddl.triggers import require_disabled
 from tdsim.binder.dml.changes import insert_query
 from tdsim.binder.expressions import located
 from tdsim.binder.functions.range_n import refuse
 from tdsim.binder.names import Context, redefinable, writable
 from tdsim.catalog.dictionary import Catalog
+from tdsim.catalog.statistics import PARTITION
 from tdsim.catalog.tables import Table
 from tdsim.expressions.build import call, literal, negate
 from tdsim.expressions.nodes import Expr, unchanged
@@ -41,6 +43,7 @@ def bind_reorganization(context: Context, node: ast.AlterPlacement) -> Reorganiz
         rule = f"A {old.kind} allows only TO CURRENT, ADD RANGE and DROP RANGE, without WITH."
         raise errors.BAD_DEFINITION(rule, span=node.span, hint="Drop it and create it again.")
     table, only_if_empty = _redefined(context, old, node)
+    table = _with_fitting_statistics(context, table)
     catalog = context.catalog.with_table(table)
     if old.query and node.to_current:
         return Reorganized(catalog, old, table, (), False, (table,))
@@ -59,6 +62,17 @@ def bind_reorganization(context: Context, node: ast.AlterPlacement) -> Reorganiz
         first = tuple(_rows_without_partition(context, old, table, node.strays))
     refilled = (index for index in catalog.join_indexes_on(table) if _holds_rowids(index, table))
     return Reorganized(catalog, old, table, first, moves_rows, tuple(refilled) * moves_rows)
+
+
+def _with_fitting_statistics(context: Context, table: Table) -> Table:
+    """Without those on PARTITION, if it is now a number of another type."""
+    source = TableInput.of(table)
+    kept = tuple(
+        each
+        for each in table.statistics
+        if PARTITION not in each.parts or each.types == part_types(context, source, each.parts)
+    )
+    return replace(table, statistics=replace(table.statistics, defined=kept))
 
 
 def _holds_rowids(index: Table, table: Table) -> bool:

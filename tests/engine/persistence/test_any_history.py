@@ -24,6 +24,16 @@ def test_a_random_history_reopens_equal(tmp_path, seed):
             before, amps = lived(history, session, steps)
 
 
+def test_statistics_on_partition_reopen_equal_after_a_new_partitioning(tmp_path):
+    with opened(tmp_path / "db", 2) as session:
+        session.execute("CREATE TABLE t (a INTEGER, b INTEGER)")
+        session.execute("COLLECT STATISTICS COLUMN PARTITION, COLUMN (a) ON t")
+        session.execute("ALTER TABLE t MODIFY PARTITION BY RANGE_N(b BETWEEN 1 AND 999 EACH 1)")
+        before = described(session)
+    with opened(tmp_path / "db", None) as session:
+        assert described(session) == before
+
+
 def lived(history, session, steps):
     history.live(session, steps)
     session.rollback()
