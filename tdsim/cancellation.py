@@ -50,15 +50,16 @@ def cancellable(token: CancelToken) -> Iterator[None]:
         token.cancel()
 
     # Only the main thread gets signals, and a program's own handler is left in charge.
-    is_ours = threading.current_thread() is threading.main_thread()
-    if is_ours := is_ours and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+    is_main = threading.current_thread() is threading.main_thread()
+    takes_ctrl_c = is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    if takes_ctrl_c:
         signal.signal(signal.SIGINT, press)
     outer = _token.set(token)
     try:
         yield
     finally:
         _token.reset(outer)
-        if is_ours:
+        if takes_ctrl_c:
             signal.signal(signal.SIGINT, signal.default_int_handler)
     if pressed:
         raise KeyboardInterrupt

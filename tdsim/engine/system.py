@@ -124,18 +124,23 @@ class System:
         """
         for _, before, after in change.pairs(old):
             if isinstance(before, Database) and after is None:
-                for other in (each.status() for each in self.sessions):
-                    if other.number != session and other.user == before.name:
+                for other in self._other_sessions(session):
+                    if other.user == before.name:
                         raise errors.IN_USE(before.name, "dropped", f"the session {other.name}")
-            if not (isinstance(before, Table) and before.lifetime is Lifetime.GLOBAL_TEMPORARY):
-                continue
-            if isinstance(after, Table) and means_the_same(before, after):
-                continue
-            for other in (each.status() for each in self.sessions):
-                theirs = replace(self.live, session=other.number)
-                in_use = theirs.has(before) and (len(theirs.stored(before)) or other.in_transaction)
-                if other.number != session and in_use:
-                    raise errors.IN_USE(before.name, "changed", f"the session {other.name}")
+            elif isinstance(before, Table) and before.lifetime is Lifetime.GLOBAL_TEMPORARY:
+                keeps_layout = isinstance(after, Table) and means_the_same(before, after)
+                if not keeps_layout:
+                    self._require_no_other_rows(before, session)
+
+    def _require_no_other_rows(self, table: Table, session: int) -> None:
+        for other in self._other_sessions(session):
+            theirs = replace(self.live, session=other.number)
+            if theirs.has(table) and (len(theirs.stored(table)) or other.in_transaction):
+                raise errors.IN_USE(table.name, "changed", f"the session {other.name}")
+
+    def _other_sessions(self, session: int) -> list[SessionStatus]:
+        statuses = (each.status() for each in self.sessions)
+        return [status for status in statuses if status.number != session]
 
     def require_at_rest(self, what: str) -> None:
         for transaction in self.transactions:

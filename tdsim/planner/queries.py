@@ -105,7 +105,7 @@ class Planner:
         rewritten = [written]
         self._blocks += 1
         if self._blocks <= MAX_REWRITTEN:
-            rewritten += alternatives(written).values()
+            rewritten += alternatives(written)
         forms = [eliminate_joins(form, self.trusts) for form in rewritten]
         plan: Callable[[Block], list[Candidate]] = self._as_written
         rejections = self.rejections

@@ -55,7 +55,7 @@ def rewrite(block: Block) -> Block:
     return block
 
 
-def alternatives(block: Block) -> dict[str, Block]:
-    """The other forms of a rewritten block, each under the name of the rule that made it."""
-    forms = {rule.name: rule.apply(block) for rule in COST_BASED_RULES}
-    return {name: rewrite(form) for name, form in forms.items() if form is not block}
+def alternatives(block: Block) -> list[Block]:
+    """The other forms of a rewritten block."""
+    forms = (rule.apply(block) for rule in COST_BASED_RULES)
+    return [rewrite(form) for form in forms if form is not block]
