@@ -4,11 +4,22 @@ To add one, write a function under `@command` in a module that is imported here:
 """
 
 from tdsim.shell.bteq.commands import flow, procedures, settings, transfer
-from tdsim.shell.commands import amps, classroom, data, general, help, sessions, storage, tuning
+from tdsim.shell.commands import (
+    advise,
+    amps,
+    classroom,
+    data,
+    general,
+    help,
+    sessions,
+    storage,
+    tuning,
+)
 from tdsim.shell.registry import COMMANDS, find, names, run
 
 __all__ = [
     "COMMANDS",
+    "advise",
     "amps",
     "classroom",
     "data",

@@ -1,18 +1,15 @@
-"""The commands that show what a statement did, why, and what would be better."""
+"""The commands that show what a statement did, and why."""
 
 import re
-from collections.abc import Iterator
 from decimal import Decimal
-from pathlib import Path
 
 from tdsim import errors
-from tdsim.display.figures import Figure, Heading, Subject
+from tdsim.display.figures import Figure
 from tdsim.display.parts import Note, picture
-from tdsim.display.pictures import advice, calls, comparisons, profiles, reasons
+from tdsim.display.pictures import calls, comparisons, profiles, reasons
 from tdsim.display.status import counted
 from tdsim.engine import what_if
 from tdsim.insight import why
-from tdsim.insight.advisor import Advisor
 from tdsim.insight.history import Run, dry_run
 from tdsim.insight.statements import PlannedStatement, statements_in
 from tdsim.shell import requests
@@ -23,20 +20,15 @@ from tdsim.shell.registry import (
     Parts,
     Takes,
     command,
-    names,
     placed,
     read,
-    unquoted,
 )
-from tdsim.shell.splitter import PieceKind, split, starts_statement
-from tdsim.syntax import nodes as ast
-from tdsim.syntax.parser import parse
 
 _ONE_CUSTOMER = "SELECT Order_Date FROM Order_Table WHERE Customer_Number = 12345;"
 _COUNT = r"[0-9][0-9,_]{0,24}(?:e[0-9]{1,2})?"
 
 
-def _statements(context: Context, argument: str) -> list[PlannedStatement]:
+def given_statements(context: Context, argument: str) -> list[PlannedStatement]:
     """Those given, or else those of the last query or change."""
     with placed(context, argument):
         found = statements_in(argument or context.history.last_sql or "", strict=bool(argument))
@@ -81,7 +73,7 @@ def _profile(context: Context, argument: str) -> Parts:
         if context.history.last_failed:
             hint = ".why shows its plan. To run it again, write it after .profile"
             raise errors.MISUSE("The last statement failed, so it has no profile.", hint=hint)
-        explained = _statements(context, "")
+        explained = given_statements(context, "")
         if not all(statement.only_reads for statement in explained):
             hint = "To run it too, write it after .profile"
             raise errors.MISUSE("The last change was only explained.", hint=hint)
@@ -111,7 +103,7 @@ def _why(context: Context, argument: str) -> Parts:
     not serve. The statement is not run, but for the first fragment of a dynamic plan. Without one,
     the last is used.
     """
-    statements = _statements(context, argument)
+    statements = given_statements(context, argument)
     context.history.mention(argument)
     figures: list[Figure] = []
     for statement in statements:
@@ -136,7 +128,7 @@ def _compare(context: Context, argument: str) -> Parts:
     If the design has changed since the last statement ran, it is run again for the comparison.
     Whatever is run here is run on a copy, so no data changes.
     """
-    history, statements = context.history, _statements(context, argument)
+    history, statements = context.history, given_statements(context, argument)
     titles = ("First", "Second") if argument and statements[1:] else ("Before", "After")
     if argument and statements[2:]:
         raise errors.MISUSE("At most two statements can be compared.")
@@ -157,67 +149,6 @@ def _compare(context: Context, argument: str) -> Parts:
         hint = "Run it, change the design, then use .compare; or give two statements."
         raise errors.MISUSE("The statement has no earlier run to be compared with.", hint=hint)
     yield picture(comparisons.figures(first, second, titles))
-
-
-@command(
-    "advise",
-    usage="[statement | FILE]",
-    example=f".advise {_ONE_CUSTOMER}",
-    takes=Takes.SQL,
-    in_answers=InAnswers.SKIPPED,
-)
-def _advise(context: Context, argument: str) -> Parts:
-    """Propose a better design for a statement or a workload.
-
-    Statistics, primary indexes, partitions, and secondary, join and hash indexes are tried on a
-    copy, and those that help are printed as DDL. A file's queries and changes are the workload.
-    """
-    advisor = Advisor(context.session)
-    heading: Figure
-    with context.front.working("Trying designs"):
-        if not argument or starts_statement(argument):
-            statements = _statements(context, argument)
-            context.history.mention(argument)
-            for statement in statements:
-                with placed(context, statement.sql):
-                    advisor.add(statement)
-            heading = Subject("Advice for", "; ".join(statement.sql for statement in statements))
-        else:
-            path = context.find(unquoted(re.sub(r"(?i)^FILE\s*=\s*", "", argument)))
-            heading = Heading(
-                f"Advice for {path}", ", ".join(_add_workload(context, advisor, path))
-            )
-        advised = advisor.advice()
-    yield picture([heading], advice.figures(advised))
-
-
-def _add_workload(context: Context, advisor: Advisor, path: Path) -> Iterator[str]:
-    """Say what was taken from the file, and what was not."""
-    taken = others = 0
-    for piece in split(context.read_text(path), names()):
-        if piece.kind is not PieceKind.REQUEST:
-            others += piece.kind is PieceKind.COMMAND
-            continue
-        try:
-            statements, nodes = (
-                statements_in(piece.text, strict=False),
-                parse(piece.text).statements,
-            )
-            if any(isinstance(node, ast.SetDatabase) for node in nodes) and not statements:
-                advisor.set_default_database(piece.text)
-                continue
-            for statement in statements:
-                advisor.add(statement)
-        except errors.Error as error:
-            place = f"The statement is at {path}, line {piece.line}."
-            error.span, error.hint = None, f"{place} {error.hint or ''}".strip()
-            raise
-        taken, others = taken + len(statements), others + len(nodes) - len(statements)
-    if not taken:
-        raise errors.FILE_PROBLEM("advise on", path, "it has no query or change")
-    yield counted(taken, "statement")
-    if others:
-        yield f"without {others:,} that neither query nor change rows"
 
 
 @command(
