@@ -64,3 +64,9 @@ class Profile:
     steps: tuple[StepProfile, ...] = ()
     statements: tuple[StatementProfile, ...] = ()  # for a CALL, in place of steps
     plan: PlanOrigin = field(default=PlanOrigin.NEW, compare=False)
+
+    @property
+    def rows_written(self) -> int:
+        """In tables and index subtables, not in spools."""
+        called = sum(statement.rows_written for statement in self.statements)
+        return called + sum(int(step.work.written.sum()) for step in self.steps)

@@ -18,7 +18,7 @@ from tdsim.syntax.tokens import significant_tokens
 
 _QUERIES_KEPT = 100
 _CHANGES_KEPT = 20  # apart from the queries, which a long load would otherwise push out
-_CHANGES = (Activity.INSERT, Activity.UPDATE, Activity.DELETE, Activity.MERGE)
+CHANGES = (Activity.INSERT, Activity.UPDATE, Activity.DELETE, Activity.MERGE)
 
 
 def _fingerprint(sql: str) -> list[str]:
@@ -47,6 +47,7 @@ class Run:
         self.catalog = state.catalog
         self.amp_count = state.storage.amp_count
         self.parts: list[tuple[Plan, Profile]] = [(r.plan, r.profile) for r in results if r.plan]
+        self._profiles = [result.profile for result in results]
         self.tables = frozenset(
             n for plan, _ in self.parts for n in base_tables(self.catalog, plan)
         )
@@ -58,7 +59,7 @@ class Run:
 
     @cached_property
     def effort(self) -> Effort:
-        return sum((Effort.of(profile) for _, profile in self.parts), Effort())
+        return sum(map(Effort.of, self._profiles), Effort())
 
     @cached_property
     def fingerprint(self) -> tuple[str, ...]:
@@ -90,10 +91,10 @@ class History:
         elif activities == {Activity.EXPLAIN}:
             if has_statement(sql):
                 self.mention(sql)
-        elif activities & {Activity.SELECT, *_CHANGES}:
+        elif activities & {Activity.SELECT, *CHANGES}:
             self.last_sql, self.last_run, self.last_failed = sql, Run(sql, results, state), False
             self.last_call = None
-            kept = self._changes if activities.intersection(_CHANGES) else self._queries
+            kept = self._changes if activities.intersection(CHANGES) else self._queries
             kept.append(self.last_run)
 
     def mention(self, sql: str) -> None:

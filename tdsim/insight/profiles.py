@@ -1,7 +1,7 @@
 """What each step of a plan did, and what in that deserves attention."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from math import sqrt
 
 from tdsim.amps.rows import Ints
@@ -67,6 +67,7 @@ class Effort:
     written: int = 0
     seconds: float = 0.0
     blocks: int = 0
+    amp_seconds: float = 0.0  # the busy time of all AMPs together
 
     @staticmethod
     def of(profile: Profile) -> "Effort":
@@ -76,9 +77,10 @@ class Effort:
             profile.rows_read,
             profile.rows_moved,
             sum(int(each.spooled.sum()) for each in work),
-            sum(int(each.written.sum()) for each in work),
-            sum(each.seconds for each in work),
+            profile.rows_written,
+            sum(each.seconds for each in work) + sum(each.seconds for each in profile.statements),
             sum(each.whole_blocks for each in work),
+            sum(float(each.busy_seconds.sum()) for each in work),
         )
 
     def __add__(self, other: "Effort") -> "Effort":
@@ -90,7 +92,11 @@ class Effort:
             self.written + other.written,
             self.seconds + other.seconds,
             self.blocks + other.blocks,
+            self.amp_seconds + other.amp_seconds,
         )
+
+    def __mul__(self, times: int) -> "Effort":
+        return Effort(self.amps, *(amount * times for amount in astuple(self)[1:]))
 
     @property
     def rows(self) -> int:

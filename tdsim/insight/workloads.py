@@ -1,0 +1,93 @@
+"""A workload: the statements that a design must serve, each with how often it runs."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from tdsim import errors
+from tdsim.engine.query_log import MAX_TEXT, LoggedRequest
+from tdsim.engine.result import Activity, Result
+from tdsim.engine.session import Session
+from tdsim.engine.snapshot import Snapshot
+from tdsim.insight.history import CHANGES, Run
+from tdsim.insight.profiles import Effort
+from tdsim.insight.statements import has_statement
+from tdsim.syntax.tokens import significant_tokens
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One request. It may be of any kind, since a load also makes tables and statistics."""
+
+    sql: str
+    weight: int = 1  # how many times it runs
+    line: int | None = None  # in its file
+    database: str | None = None  # the default one; None leaves it as it is
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    statements: tuple[Statement, ...]
+    commands: int = 0  # the dot commands of its file, which are left out
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """What one statement of a workload did, when it was run once."""
+
+    statement: Statement
+    before: Snapshot  # what it ran on
+    results: tuple[Result, ...]  # none if it failed
+    run: Run
+    failure: errors.Error | None = None
+
+    @property
+    def effort(self) -> Effort:
+        """For all the times that it runs."""
+        return self.run.effort * self.statement.weight
+
+
+def measure(
+    session: Session, workload: Workload, state: Snapshot | None = None
+) -> Iterator[Measurement]:
+    """Run the statements in order on one private copy, of `state` or of what the session sees.
+
+    Each finds the changes of those before it. One that fails does not stop the rest.
+    """
+    scratch = session.scratch(state)
+    for statement in workload.statements:
+        if statement.database:
+            scratch.use_database(statement.database)
+        before, results, failure = scratch.current, [], None
+        try:
+            results = scratch.execute(statement.sql)
+        except errors.Error as error:
+            if error.code in (*errors.INTERRUPTIONS, errors.BUG.code):
+                raise
+            failure = error
+        run = Run(statement.sql, results, scratch.current)
+        yield Measurement(statement, before, tuple(results), run, failure)
+
+
+def from_log(requests: Iterable[LoggedRequest]) -> Workload:
+    """The queries and changes that ran, or ran out of spool, in the order of their first runs.
+
+    Those that differ only in their literals count as one statement, for which the latest stands.
+    """
+    found: dict[tuple[str, ...], Statement] = {}
+    for request in requests:
+        if (
+            request.kind in (Activity.SELECT, *CHANGES)
+            and request.error_code in (0, errors.NO_MORE_SPOOL.code)
+            and len(request.text) < MAX_TEXT  # or the log has only its start
+        ):
+            key = request.database, *_shape(request.text)
+            latest = Statement(request.text, database=request.database)
+            found[key] = replace(latest, weight=found[key].weight + 1) if key in found else latest
+    return Workload("the query log", tuple(s for s in found.values() if has_statement(s.sql)))
+
+
+def _shape(sql: str) -> Iterator[str]:
+    for _, text, _ in significant_tokens(sql):
+        if text != ";":
+            yield "?" if text[0] == "'" or text[0].isdigit() else text.upper()
