@@ -97,9 +97,7 @@ def passages(part: Part) -> Iterator[str]:
 
 
 def _status(result: Result) -> Iterator[str]:
-    yield from (*status.activity(result), result.note or "")
-    if result.activity in status.DATA_ACTIVITIES:
-        yield status.work(result.profile)
+    yield from (*status.activity(result), result.note or "", status.work(result) or "")
 
 
 def _rows(result: Result) -> Iterator[tuple[str, ...]]:

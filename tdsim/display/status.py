@@ -3,7 +3,6 @@
 from tdsim.display import amounts
 from tdsim.engine.result import Activity, Result
 from tdsim.engine.transaction import Rollback
-from tdsim.executor.profile import Profile
 
 _MESSAGES = {
     Activity.SELECT: "Query completed. {rows} found. {columns} returned.",
@@ -67,7 +66,7 @@ _MESSAGES = {
     Activity.END_TRANSACTION: "End transaction accepted.",
 }
 
-DATA_ACTIVITIES = frozenset(
+_DATA_ACTIVITIES = frozenset(
     {Activity.SELECT, Activity.INSERT, Activity.UPDATE, Activity.DELETE, Activity.MERGE}
 )
 
@@ -97,8 +96,14 @@ def undone(rollback: Rollback) -> str:
     return f"The rollback removed or restored {rows}, in {time} simulated."
 
 
-def work(profile: Profile) -> str:
-    return (
+def work(result: Result) -> str | None:
+    """Of a query or a change, and of any other statement that had rows to read or write."""
+    profile = result.profile
+    written = profile.rows_written
+    if not (result.activity in _DATA_ACTIVITIES or profile.rows_read or written):
+        return None
+    said = (
         f"{counted(profile.amps, 'AMP')} used, {counted(profile.rows_read, 'row')} read, "
-        f"{counted(profile.rows_moved, 'row')} moved."
+        f"{counted(profile.rows_moved, 'row')} moved"
     )
+    return f"{said}, {counted(written, 'row')} written." if written else f"{said}."

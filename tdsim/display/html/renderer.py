@@ -185,8 +185,7 @@ class Page:
             kept, hidden = first_rows(result, row_limit)
             self._add(answers.table(kept.columns))
             cut = f"The first {row_limit:,} are shown." if hidden else None
-        work = status.work(result.profile) if result.activity in status.DATA_ACTIVITIES else None
-        self._add_status([*status.activity(result), cut, result.note], work)
+        self._add_status([*status.activity(result), cut, result.note], status.work(result))
         has_room = self._plans < MOST_PLANS
         if result.plan and has_room and (ran := profile(report(result.plan, result.profile))):
             self._plans += 1

@@ -263,8 +263,8 @@ class TableRenderer(Transcript):
     def status(self, answer: Answer) -> None:
         self.activity(answer.result)
         self.remarks(answer.result)
-        if answer.result.activity in status.DATA_ACTIVITIES:
-            self.note(status.work(answer.result.profile), Style.QUIET)
+        if work := status.work(answer.result):
+            self.note(work, Style.QUIET)
 
     def rows(self, result: Result, layout: Layout) -> None:
         grid.draw(self.out, result.columns, vertical=layout.side_titles)

@@ -54,8 +54,7 @@ class _CardPage(Page):
         first, _ = first_rows(shown, rows_at_once(result))
         self._add(tag("div.answer", answers.table(first.columns), data_answer=key, data_rows=count))
         cut = f"The first {count:,} are shown." if hidden else None
-        work = status.work(result.profile) if result.activity in status.DATA_ACTIVITIES else None
-        self._add_status([*status.activity(result), cut, result.note], work)
+        self._add_status([*status.activity(result), cut, result.note], status.work(result))
 
 
 def rows_at_once(result: Result) -> int:
