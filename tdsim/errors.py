@@ -4,9 +4,10 @@ Numbers and messages are Teradata's, except in the last section, where Teradata'
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import ClassVar, NamedTuple
+
+from tdsim.dataclass import dataclass
 
 
 class Span(NamedTuple):

@@ -1,7 +1,7 @@
 """How a subtable's rows fill data blocks. A block holds whole rows, and takes whole sectors."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from math import ceil
 
@@ -10,6 +10,7 @@ import numpy as np
 from tdsim.amps.rows import Ints
 from tdsim.catalog.block_options import DEFAULT_BLOCK, SECTOR
 from tdsim.catalog.tables import Table
+from tdsim.dataclass import dataclass
 
 BLOCK_HEADER = 74
 LEAST_COMPRESSED = 32 * SECTOR  # a smaller block is left as it is

@@ -6,12 +6,13 @@ back those that it took out.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeAlias, assert_never
 
 from tdsim.amps.segment import Segment, stored_order
 from tdsim.amps.storage import Storage
 from tdsim.catalog.tables import ForeignKey, SecondaryIndex, Table
+from tdsim.dataclass import dataclass
 
 
 @dataclass(frozen=True)

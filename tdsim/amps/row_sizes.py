@@ -5,7 +5,7 @@ and the delete marks.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -29,6 +29,7 @@ from tdsim.catalog.tables import (
     SecondaryIndex,
     Table,
 )
+from tdsim.dataclass import dataclass
 from tdsim.datatypes import arrays
 from tdsim.datatypes.types import DataType
 from tdsim.datatypes.values import Value, to_arrow

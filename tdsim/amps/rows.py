@@ -1,13 +1,13 @@
 """Rows in flight or in a spool, each on its AMP."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import BIGINT
 from tdsim.expressions.nodes import Column
 

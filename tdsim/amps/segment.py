@@ -1,7 +1,6 @@
 """A sorted, immutable run of stored rows."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +9,7 @@ import pyarrow as pa
 from tdsim.amps.codes import exact_codes, first_rows
 from tdsim.amps.rows import Amps, Ints
 from tdsim.catalog.partitions import MAX_PARTITIONS, PARTITION_BITS
+from tdsim.dataclass import dataclass
 
 PARTITION_SHIFT = 32
 AMP_SHIFT = PARTITION_SHIFT + PARTITION_BITS

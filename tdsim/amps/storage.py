@@ -1,7 +1,7 @@
 """Every subtable in the system, and where a row sorts in each."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias, TypeVar
 
@@ -16,6 +16,7 @@ from tdsim.amps.rows import Amps, Ints
 from tdsim.amps.segment import LAST_KEY, PARTITION_SHIFT, Segment, storage_keys
 from tdsim.amps.subtable import Gap, Subtable, bucket_hashes
 from tdsim.catalog.tables import BASE_ROWS, ForeignKey, Lifetime, SecondaryIndex, Table
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.hashing import amp_of, own_hashes, row_hash
 from tdsim.datatypes.types import BIGINT
 from tdsim.datatypes.values import integers

@@ -8,7 +8,7 @@ A position counts through the large segment and then the small one.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -27,6 +27,7 @@ from tdsim.amps.segment import (
     partitions_of,
     storage_keys,
 )
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.hashing import BUCKET_BITS, ROWID_SHIFT
 from tdsim.datatypes.types import DataType
 

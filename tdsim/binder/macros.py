@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tdsim import errors
 from tdsim.binder.columns import bind_declarations, constant
@@ -11,6 +11,7 @@ from tdsim.binder.names import Context, find_columns, parsed
 from tdsim.binder.rights import require
 from tdsim.catalog.objects import Macro
 from tdsim.catalog.rights import Privilege
+from tdsim.dataclass import dataclass
 from tdsim.expressions.nodes import Expr, Literal, Parameter
 from tdsim.syntax import nodes as ast
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
 
@@ -19,6 +19,7 @@ from tdsim.catalog.objects import (
     View,
 )
 from tdsim.catalog.tables import Alteration, ColumnDefinition, Lifetime, Positions, Table
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import INTEGER, DataType, Kind, varchar
 from tdsim.datatypes.values import Value
 from tdsim.expressions.build import cast, clock, literal

@@ -1,12 +1,13 @@
 """What a query inherits from the statement around it."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from itertools import count
 from typing import Protocol
 
 from tdsim import errors
 from tdsim.binder.names import Context
+from tdsim.dataclass import dataclass
 from tdsim.expressions.nodes import Column, Expr
 from tdsim.plan.logical import Query
 from tdsim.syntax import nodes as ast

@@ -9,7 +9,7 @@ Nothing is checked for DBC.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tdsim import errors
 from tdsim.binder.names import Context
@@ -18,6 +18,7 @@ from tdsim.catalog.granting import securable
 from tdsim.catalog.objects import View
 from tdsim.catalog.rights import ALL_ROLES, ON_COLUMNS, ON_SYSTEM, PUBLIC, Privilege, Right
 from tdsim.catalog.tables import Lifetime, Table
+from tdsim.dataclass import dataclass
 from tdsim.expressions.nodes import Column
 from tdsim.syntax.keywords import quoted
 from tdsim.syntax.nodes import LockRequest

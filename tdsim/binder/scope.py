@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 
 from tdsim import errors
 from tdsim.binder.rights import ColumnRights
 from tdsim.catalog.partitions import Partitioning
 from tdsim.catalog.rights import Privilege
+from tdsim.dataclass import dataclass
 from tdsim.expressions.build import call, literal
 from tdsim.expressions.nodes import Column, Expr
 from tdsim.syntax import nodes as ast

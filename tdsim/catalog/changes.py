@@ -5,12 +5,13 @@ second to commit would lose the first one's table.
 """
 
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import field, fields, replace
 from typing import Any, NamedTuple
 
 from tdsim.catalog.dictionary import Catalog
 from tdsim.catalog.table_map import TableMap, differing_keys
 from tdsim.catalog.tables import Table
+from tdsim.dataclass import dataclass
 
 # The fields of a catalog that hold its definitions, each by its key.
 _PARTS = tuple(part.name for part in fields(Catalog) if part.default_factory in (dict, TableMap))

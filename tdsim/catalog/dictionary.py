@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import datetime
 from functools import cached_property
 from typing import TypeAlias
@@ -11,6 +11,7 @@ from tdsim.catalog.objects import DistinctType, Macro, Procedure, SqlFunction, T
 from tdsim.catalog.rights import Grant, Membership, Role, Securable
 from tdsim.catalog.table_map import TableMap, name_key
 from tdsim.catalog.tables import Alteration, ForeignKey, Table
+from tdsim.dataclass import dataclass
 
 USER = "DBC"  # the first user, who owns all the others and may do anything
 CAPACITY = 10**15  # the bytes of disk in the system, all of which start as that user's

@@ -1,12 +1,13 @@
 """Definitions that have no rows of their own: views, macros, routines, triggers and types."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import datetime
 from enum import StrEnum
 from typing import ClassVar
 
 from tdsim.catalog.tables import ColumnDefinition
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import DataType
 
 TYPE_LIBRARY = "SYSUDTLIB"  # the one database that holds types

@@ -1,10 +1,10 @@
 """How a table's rows are grouped on each AMP."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from math import prod
 
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import INTEGER
 from tdsim.expressions.build import call, literal
 from tdsim.expressions.nodes import Column, Expr, Literal, columns_of, substitute

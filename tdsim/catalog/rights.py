@@ -1,9 +1,11 @@
 """Privileges and roles, and what each grantee has been granted."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import datetime
 from enum import Enum
 from typing import NamedTuple
+
+from tdsim.dataclass import dataclass
 
 PUBLIC = "PUBLIC"  # the grantee that stands for every user
 ALL_ROLES = "ALL"  # as a current or default role: every role that the user has been granted

@@ -1,7 +1,7 @@
 """What COLLECT STATISTICS leaves for the planner."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import datetime
 from decimal import Decimal
 from functools import cached_property
@@ -10,6 +10,7 @@ from typing import TypeAlias
 import pyarrow as pa
 
 from tdsim.catalog.histograms import Histogram, from_keys
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import DataType
 
 _NEARLY_UNIQUE = 0.95

@@ -5,7 +5,7 @@ every way to write rows, serves both.
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import UTC, date, datetime, tzinfo
 from enum import StrEnum
 from functools import cached_property
@@ -15,6 +15,7 @@ from tdsim import errors
 from tdsim.catalog.block_options import BlockOptions
 from tdsim.catalog.partitions import Partitioning
 from tdsim.catalog.statistics import Formula, Statistic, Statistics
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import INTEGER, DataType
 from tdsim.expressions.nodes import Aggregate, Column, Expr, Literal, columns_of
 

@@ -6,7 +6,7 @@ the exercise's own solution has run, and every trial is made on a throw-away cop
 
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from itertools import groupby
 from typing import TypeAlias
@@ -17,6 +17,7 @@ from tdsim.classroom import measures
 from tdsim.classroom.comparing import answers_differ, sql_name, table_differs
 from tdsim.classroom.goals import Fails, Limit
 from tdsim.classroom.lesson import ALSO, Exercise, Workload
+from tdsim.dataclass import dataclass
 from tdsim.engine.result import Result
 from tdsim.engine.session import Session
 from tdsim.plan.steps import TableSource

@@ -1,10 +1,10 @@
 """The lessons that ship with tdsim: the files of sessions/ whose names begin with a number."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from tdsim import bundled
 from tdsim.classroom.lesson import DIRECTIVE
+from tdsim.dataclass import dataclass
 
 
 @dataclass(frozen=True)

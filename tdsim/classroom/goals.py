@@ -2,8 +2,9 @@
 
 import operator
 import re
-from dataclasses import dataclass
 from enum import StrEnum
+
+from tdsim.dataclass import dataclass
 
 
 class Measure(StrEnum):

@@ -3,13 +3,14 @@
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from itertools import zip_longest
 from typing import NamedTuple, TypeAlias
 
 from tdsim import errors
 from tdsim.classroom.goals import Fails, Limit, read_goal
 from tdsim.classroom.varying import vary
+from tdsim.dataclass import dataclass
 
 DIRECTIVE = re.compile(r"--[^\S\n]?@(?P<name>[a-z]\w*)(?P<rest>.*)", re.IGNORECASE)
 ALSO = "\n-- also with other values for "

@@ -1,10 +1,10 @@
 """FORMAT phrases of text, dates and times, compiled. Those of numbers are in number_pictures.py."""
 
 import re
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
 
+from tdsim.dataclass import dataclass
 from tdsim.datatypes import zones
 from tdsim.datatypes.types import MAX_FRACTION, Kind
 from tdsim.errors import Error, Failure, ProgrammingError

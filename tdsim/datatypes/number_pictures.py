@@ -1,13 +1,13 @@
 """The FORMAT phrases of numbers: how one is shown, and how text is read as one."""
 
 import re
-from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.arrays import TEXT, map_distinct
 from tdsim.datatypes.exact import UNROUNDED, unscaled
 from tdsim.datatypes.format_phrases import INVALID_FORMAT, expanded, invalid_format

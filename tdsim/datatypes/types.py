@@ -1,12 +1,14 @@
 """The types themselves, and the Arrow type that holds each."""
 
 import datetime
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 from enum import StrEnum
 from functools import cached_property
 
 import pyarrow as pa
+
+from tdsim.dataclass import dataclass
 
 MAX_PRECISION = 38
 NARROW_PRECISION = 18  # the most digits that always fit in 64 bits

@@ -1,13 +1,13 @@
 """What a picture is made of. Each renderer fits these to its own width."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 import numpy.typing as npt
 
 from tdsim.amps.rows import Ints
+from tdsim.dataclass import dataclass
 from tdsim.display.status import counted
 from tdsim.display.text import Spans, Style, Words, joined
 from tdsim.insight.profiles import PlanReport

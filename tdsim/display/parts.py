@@ -10,11 +10,12 @@ A statement that must wait for a lock ends with Blocked. The rest comes later, a
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeAlias
 
 from tdsim.classroom.checking import Verdict
 from tdsim.classroom.lesson import Exercise, Prose, Title
+from tdsim.dataclass import dataclass
 from tdsim.display import status
 from tdsim.display.figures import Code, Figure
 from tdsim.display.text import Style

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from tdsim import errors, files
@@ -16,6 +16,7 @@ from tdsim.catalog.dictionary import Catalog, Database, Object
 from tdsim.catalog.objects import TYPE_LIBRARY, DistinctType, StoredText, Trigger, View
 from tdsim.catalog.rights import Privilege
 from tdsim.catalog.tables import ForeignKey, Table
+from tdsim.dataclass import dataclass
 from tdsim.engine.dictionary.calendar import CALENDAR
 from tdsim.engine.dictionary.show import foreign_key_text
 from tdsim.engine.persistence import blocks, records

@@ -1,7 +1,6 @@
 """Bulk loads: rows from outside become the source of an INSERT ... SELECT."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +14,7 @@ from tdsim.binder.rights import require
 from tdsim.binder.time_zones import as_written
 from tdsim.catalog.rights import Privilege
 from tdsim.catalog.tables import Table, row_bytes
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.foreign import from_foreign
 from tdsim.datatypes.types import DataType
 from tdsim.expressions.nodes import Column

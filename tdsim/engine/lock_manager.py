@@ -9,10 +9,10 @@ Teradata looks for such cycles every few minutes. Here each new wait is tested a
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import TypeAlias
 
 from tdsim import errors
+from tdsim.dataclass import dataclass
 from tdsim.plan.locks import LockRequest, LockTarget, Severity
 
 

@@ -1,7 +1,7 @@
 """Binds and plans all of a request's statements before any of them runs."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from typing import Any, TypeAlias, assert_never
@@ -20,6 +20,7 @@ from tdsim.binder.rights import require
 from tdsim.catalog.dictionary import USER, Catalog
 from tdsim.catalog.objects import Macro
 from tdsim.catalog.rights import Privilege
+from tdsim.dataclass import dataclass
 from tdsim.explain.outline import numbered_on
 from tdsim.plan.locks import LockingModifier
 from tdsim.plan.logical import Change, Output, Query

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import datetime
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 import numpy.typing as npt
 
 from tdsim import errors
+from tdsim.dataclass import dataclass
 from tdsim.executor.profile import PlanOrigin
 from tdsim.executor.spool_guard import SpoolGuard, StepRun
 from tdsim.explain.outline import in_parallel

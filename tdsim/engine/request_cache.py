@@ -7,7 +7,6 @@ when any of that has changed. So nothing that changes the system has to tell the
 
 from collections import OrderedDict
 from collections.abc import Hashable, Sequence, Set
-from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
 
 from tdsim.amps.storage import Sample
@@ -17,6 +16,7 @@ from tdsim.catalog.dictionary import Catalog
 from tdsim.catalog.objects import Macro, Procedure, View
 from tdsim.catalog.rights import Grant
 from tdsim.catalog.tables import SecondaryIndex, Table
+from tdsim.dataclass import dataclass
 from tdsim.engine.preparation import Statement, steps_of
 from tdsim.plan.steps import AmpScope, Confidence, Estimate, Join, TableSource
 from tdsim.planner.estimation.table_statistics import Sampler

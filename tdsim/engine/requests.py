@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date, datetime, tzinfo
 from functools import cache, partial
 from typing import Protocol
@@ -18,6 +18,7 @@ from tdsim.binder.macros import blamed_on, with_using
 from tdsim.binder.names import Consulted, Context
 from tdsim.binder.procedures.calls import BoundCall, bind_call, with_out_marks
 from tdsim.catalog.tables import SecondaryIndex, Table
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import DataType, in_zone
 from tdsim.datatypes.values import Value, clock_readings
 from tdsim.engine.dictionary.monitor_views import MONITOR_VIEWS

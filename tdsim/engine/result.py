@@ -1,11 +1,11 @@
 """What a statement gives back."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import StrEnum
 
 import pyarrow as pa
 
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import DataType
 from tdsim.datatypes.values import Value, to_python
 from tdsim.executor.profile import MergeCounts, Profile

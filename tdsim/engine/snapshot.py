@@ -1,7 +1,7 @@
 """The definitions and rows of a system at one moment, as one session sees them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
 
 from tdsim.amps.storage import Storage, SubtableKey
@@ -9,6 +9,7 @@ from tdsim.amps.subtable import Subtable
 from tdsim.catalog.dictionary import CAPACITY, USER, Catalog, Database
 from tdsim.catalog.objects import TYPE_LIBRARY
 from tdsim.catalog.tables import BASE_ROWS
+from tdsim.dataclass import dataclass
 from tdsim.engine.dictionary.calendar import CALENDAR, calendar_rows
 from tdsim.engine.dictionary.dbc import DBC_VIEWS, describing, view_rows
 from tdsim.engine.dictionary.monitor_views import MONITOR_VIEWS

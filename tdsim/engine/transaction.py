@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, tzinfo
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from tdsim.catalog.dictionary import USER, Catalog, Database, Object
 from tdsim.catalog.objects import TYPE_LIBRARY
 from tdsim.catalog.rights import Grant, Membership
 from tdsim.catalog.tables import Lifetime, Table
+from tdsim.dataclass import dataclass
 from tdsim.engine.lock_manager import LockOwner, Waiter
 from tdsim.engine.snapshot import without_monitor_rows
 from tdsim.engine.system import System

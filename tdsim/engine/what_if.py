@@ -6,7 +6,7 @@ multiply if it identifies something, and otherwise each value just has more rows
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tdsim import errors
 from tdsim.amps.storage import Sample, Storage
@@ -16,6 +16,7 @@ from tdsim.catalog.histograms import Histogram, Interval
 from tdsim.catalog.statistics import Part, Statistics
 from tdsim.catalog.table_map import TableMap
 from tdsim.catalog.tables import SecondaryIndex, Table
+from tdsim.dataclass import dataclass
 from tdsim.engine.snapshot import Snapshot
 from tdsim.expressions.nodes import Aggregate
 from tdsim.planner.estimation.table_statistics import Sampler

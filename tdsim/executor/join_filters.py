@@ -4,7 +4,6 @@ This is a Bloom filter with one hash. It only saves time: the join still tests e
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy.typing as npt
 import pyarrow as pa
 
 from tdsim.amps.rows import Rows
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.arrays import to_numpy
 from tdsim.expressions.nodes import Column, Expr
 

@@ -6,7 +6,6 @@ that step again on the rows as they then are.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Protocol
 
 from tdsim.amps.rows import Ints
@@ -14,6 +13,7 @@ from tdsim.amps.segment import LAST_KEY, partitions_of
 from tdsim.amps.storage import Storage
 from tdsim.catalog.dictionary import Catalog
 from tdsim.catalog.tables import BASE_ROWS, SecondaryIndex, Table
+from tdsim.dataclass import dataclass
 from tdsim.plan.locks import LockRequest, LockTarget, LockWait, Severity
 
 

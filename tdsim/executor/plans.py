@@ -1,13 +1,13 @@
 """Runs a plan, one step after another."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 
 import numpy as np
 
 from tdsim import errors
 from tdsim.amps.rows import Rows
 from tdsim.cancellation import check_cancelled
+from tdsim.dataclass import dataclass
 from tdsim.executor.context import ExecutionContext
 from tdsim.executor.counters import StepCounters
 from tdsim.executor.feedback import finding

@@ -1,9 +1,10 @@
 """What a request really did, as `cursor.profile` gives it."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 from typing import NamedTuple
 
+from tdsim.dataclass import dataclass
 from tdsim.executor.counters import StepCounters
 
 

@@ -1,7 +1,6 @@
 """Watches a request's steps: what each did, and the spool that they hold on each AMP."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
@@ -11,6 +10,7 @@ from tdsim.amps.fallback import hand_over
 from tdsim.amps.rows import Ints, Rows
 from tdsim.catalog.dictionary import CAPACITY, USER
 from tdsim.catalog.tables import ROW_OVERHEAD
+from tdsim.dataclass import dataclass
 from tdsim.executor.counters import StepCounters
 from tdsim.expressions.nodes import Column
 from tdsim.plan.steps import Join, Retrieve, Spool, Step

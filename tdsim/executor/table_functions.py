@@ -1,7 +1,7 @@
 """The step that applies a table function. Each AMP makes new rows from its own."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeAlias, assert_never
 from zoneinfo import ZoneInfo
 
@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from tdsim import errors
 from tdsim.amps.rows import Ints, Rows, rank_in_runs
+from tdsim.dataclass import dataclass
 from tdsim.datatypes import arrays, periods
 from tdsim.datatypes.dates import month_and_day, month_start
 from tdsim.datatypes.times import DAY

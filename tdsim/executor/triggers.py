@@ -1,11 +1,12 @@
 """Runs a trigger's steps: once for a statement trigger, and once a row for a row trigger."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import assert_never
 
 from tdsim import errors
 from tdsim.amps.rows import Rows
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.values import Value, to_arrow, to_python
 from tdsim.executor.context import ExecutionContext
 from tdsim.executor.reading import read

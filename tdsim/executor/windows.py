@@ -4,14 +4,13 @@ If the rows were redistributed by value, a partition may run on from one AMP to 
 then passes its neighbour its running totals, and the rows that a moving frame reaches back for.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from tdsim.amps.codes import combine
 from tdsim.amps.rows import Ints, Rows, rank_in_runs
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.arrays import text_scalar
 from tdsim.executor.aggregates import total
 from tdsim.executor.context import ExecutionContext

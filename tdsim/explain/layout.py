@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from tdsim.dataclass import dataclass
 from tdsim.explain.glossary import Fragment, fragments
 
 WIDTH = 71

@@ -1,7 +1,7 @@
 """Computing an expression over a batch of rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import lru_cache
 from typing import TypeAlias
 
@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from tdsim.cancellation import check_cancelled
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.arrays import Vector, spread, take, truths
 from tdsim.datatypes.types import BIGINT, BOOLEAN
 from tdsim.datatypes.values import to_arrow

@@ -1,12 +1,12 @@
 """What the registry knows about one operator or function."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 from typing import NamedTuple, Protocol, TypeAlias
 
 import pyarrow as pa
 
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.arrays import Vector
 from tdsim.datatypes.types import DataType
 from tdsim.expressions.nodes import Call, Column, Expr

@@ -1,11 +1,12 @@
 """The four kinds of expression, and the one walk over them."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from itertools import count
 from typing import ClassVar, TypeAlias
 
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import (
     BIGINT,
     BOOLEAN,

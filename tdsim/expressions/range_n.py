@@ -5,12 +5,13 @@ order as SQL orders the values: whole numbers, days or microseconds, or text as 
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.arrays import Vector
 from tdsim.datatypes.dates import month_and_day, month_length, month_start
 from tdsim.datatypes.times import ticks_of

@@ -1,11 +1,12 @@
 """Expressions as SQL again, for EXPLAIN and SHOW."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date, datetime, time
 from decimal import Decimal
 from typing import NamedTuple
 
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.exact import UNROUNDED
 from tdsim.datatypes.formats import format_of
 from tdsim.datatypes.times import interval_literal_type

@@ -4,11 +4,12 @@ The best proposal is adopted, and the rest are tried again on top of it, until n
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import log
 
 from tdsim import errors
 from tdsim.catalog.tables import Table
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.values import to_python
 from tdsim.engine.session import Session
 from tdsim.engine.snapshot import Snapshot

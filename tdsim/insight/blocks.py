@@ -1,7 +1,6 @@
 """One AMP's data blocks and cylinders for a table, worked out from the rows that it has."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from tdsim.amps.row_sizes import each_row_bytes
 from tdsim.amps.rows import Ints
 from tdsim.catalog.block_options import SECTOR
 from tdsim.catalog.tables import Table
+from tdsim.dataclass import dataclass
 from tdsim.engine.result import ResultColumn
 from tdsim.engine.snapshot import Snapshot
 from tdsim.insight.placement import Location, RowId, row_ids, shown_column

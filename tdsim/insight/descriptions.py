@@ -1,7 +1,6 @@
 """All that the dictionary knows of one object."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from tdsim.binder.names import Context, parsed
 from tdsim.catalog.dictionary import Catalog, Object
 from tdsim.catalog.objects import StoredText, Trigger
 from tdsim.catalog.tables import Table
+from tdsim.dataclass import dataclass
 from tdsim.engine.snapshot import Snapshot
 from tdsim.syntax import nodes as ast
 

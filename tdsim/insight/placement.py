@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from tdsim.amps.segment import AMP_SHIFT, LAST_KEY
 from tdsim.amps.storage import hash_of
 from tdsim.amps.subtable import Subtable
 from tdsim.catalog.tables import ColumnDefinition, SecondaryIndex, Table
+from tdsim.dataclass import dataclass
 from tdsim.datatypes import sums
 from tdsim.datatypes.hashing import ROWID_SHIFT, amp_of, bucket_of, fallback_map
 from tdsim.datatypes.values import Value, comparable, to_python

@@ -1,10 +1,11 @@
 """What each step of a plan did, and what in that deserves attention."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple
 from math import sqrt
 
 from tdsim.amps.rows import Ints
+from tdsim.dataclass import dataclass
 from tdsim.executor.profile import PlanOrigin, Profile, StepProfile
 from tdsim.explain.layout import counted
 from tdsim.explain.outline import step_numbers

@@ -1,13 +1,14 @@
 """Changes of design that might help a query block. Whether one does is found by trying it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
 from itertools import count
 
 import pyarrow.compute as pc
 
 from tdsim.catalog.tables import Positions, Table
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import DataType, Kind
 from tdsim.engine.snapshot import Snapshot
 from tdsim.explain.advice import collect_text, column_list, full_name

@@ -1,6 +1,6 @@
 """How evenly a table's rows lie on the AMPs, and which values are to blame."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from tdsim.amps.sizes import TABLE_HEADER, subtable_bytes
 from tdsim.amps.storage import hash_of
 from tdsim.amps.subtable import Subtable
 from tdsim.catalog.tables import Positions, Table
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.hashing import amp_of
 from tdsim.datatypes.values import Value, to_python
 from tdsim.engine.snapshot import Snapshot

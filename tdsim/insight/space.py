@@ -1,7 +1,6 @@
 """The room that a table takes, with everything that is kept for it."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from tdsim.amps.fallback import on_keepers
 from tdsim.amps.rows import Ints
 from tdsim.amps.sizes import TABLE_HEADER, subtable_bytes, table_bytes
 from tdsim.catalog.tables import SecondaryIndex, Table
+from tdsim.dataclass import dataclass
 from tdsim.engine.snapshot import Snapshot
 
 

@@ -1,9 +1,9 @@
 """Reads the statements that a command is given."""
 
 import re
-from dataclasses import dataclass
 
 from tdsim import errors
+from tdsim.dataclass import dataclass
 from tdsim.syntax import nodes as ast
 from tdsim.syntax.parser import parse
 

@@ -1,12 +1,12 @@
 """Why this plan: the planner's own records of what it weighed, put in order and into words."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
 
 from tdsim import errors
 from tdsim.cancellation import check_cancelled
 from tdsim.catalog.tables import Positions, SecondaryIndex
+from tdsim.dataclass import dataclass
 from tdsim.engine.session import Session
 from tdsim.explain.layout import counted
 from tdsim.expressions.nodes import Call, Column, columns_of, in_order

@@ -1,9 +1,10 @@
 """A workload: the statements that a design must serve, each with how often it runs."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tdsim import errors
+from tdsim.dataclass import dataclass
 from tdsim.engine.query_log import MAX_TEXT, LoggedRequest
 from tdsim.engine.result import Activity, Result
 from tdsim.engine.session import Session

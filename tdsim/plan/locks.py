@@ -1,11 +1,11 @@
 """What can be locked, how severely, and which locks conflict."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 from enum import IntEnum, auto
 from typing import NamedTuple
 
 from tdsim.catalog.tables import BASE_ROWS, FIRST_REFERENCE_INDEX, Table
+from tdsim.dataclass import dataclass
 
 
 class Severity(IntEnum):

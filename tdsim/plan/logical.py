@@ -6,7 +6,7 @@ outer references: those that it takes from the query around it.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from decimal import Decimal
 from enum import StrEnum
 from functools import cached_property
@@ -14,6 +14,7 @@ from typing import ClassVar, TypeAlias
 
 from tdsim import errors
 from tdsim.catalog.tables import ROWID_POSITION, Check, Table
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import ROWID
 from tdsim.expressions.nodes import Aggregate, Column, Expr, Items, Literal, columns_of
 from tdsim.plan.table_functions import TableFunction

@@ -1,10 +1,11 @@
 """The plan of a statement, and that of a whole request."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
+from tdsim.dataclass import dataclass
 from tdsim.expressions.nodes import Literal
 from tdsim.plan.locks import LockRequest
 from tdsim.plan.steps import EndFragment, EndTransaction, Lock, Repeat, Spool, Step, Target

@@ -1,7 +1,7 @@
 """The steps of a plan. This one list is both worded by EXPLAIN and run by the AMPs."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from decimal import Decimal
 from enum import Enum, IntEnum, StrEnum, auto
 from typing import NamedTuple, TypeAlias
@@ -11,6 +11,7 @@ from tdsim.catalog.dictionary import Catalog
 from tdsim.catalog.objects import Trigger
 from tdsim.catalog.statistics import Options, Statistic
 from tdsim.catalog.tables import Check, ForeignKey, ReferenceIndex, SecondaryIndex, Table
+from tdsim.dataclass import dataclass
 from tdsim.expressions.nodes import Column, Expr, Items, Literal
 from tdsim.plan.locks import LockRequest
 from tdsim.plan.logical import Grouping, JoinKind, SortKey, WindowFunction

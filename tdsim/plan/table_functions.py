@@ -1,8 +1,8 @@
 """Table functions: each makes any number of rows from one row, on the AMP that holds it."""
 
-from dataclasses import dataclass
 from typing import TypeAlias
 
+from tdsim.dataclass import dataclass
 from tdsim.expressions.nodes import Column
 
 

@@ -1,11 +1,12 @@
 """Partial plans, and how one is finished by writing its rows to a spool."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import lru_cache
 from typing import Any
 
 from tdsim.catalog.tables import row_bytes
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import BOOLEAN
 from tdsim.expressions.nodes import Call, Column, Expr, Items, substitute
 from tdsim.plan import costs

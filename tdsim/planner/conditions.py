@@ -2,12 +2,12 @@
 
 from collections import deque
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import reduce
 from operator import and_
 from typing import Any, NamedTuple, TypeAlias
 
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import DataType, Kind
 from tdsim.datatypes.values import comparable
 from tdsim.expressions.build import strict_columns

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from itertools import islice, product
 from math import log, sqrt
 from typing import TypeAlias
 
+from tdsim.dataclass import dataclass
 from tdsim.expressions.nodes import Call, Column, Expr, Items
 from tdsim.plan.steps import AmpScope, JoinKey
 

@@ -1,9 +1,10 @@
 """What the planner weighed, noted where each choice is made. It is kept only when asked for."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from tdsim.catalog.tables import Positions, SecondaryIndex
+from tdsim.dataclass import dataclass
 from tdsim.expressions.nodes import Column, Expr
 from tdsim.plan.logical import Block, TableInput
 from tdsim.plan.requests import IndexRejection, Plan

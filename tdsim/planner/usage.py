@@ -1,9 +1,9 @@
 """What a block does with each table's columns. Advice on statistics and indexes starts here."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 from tdsim.catalog.tables import Positions, Table
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import Kind
 from tdsim.expressions.nodes import Column, Expr, columns_of
 from tdsim.plan.logical import Block, TableInput

@@ -1,6 +1,6 @@
 """The sample's tables. They have no secondary or join indexes: those are for the learner to add."""
 
-from dataclasses import dataclass
+from tdsim.dataclass import dataclass
 
 WIDE_COLUMNS = 300
 

@@ -2,9 +2,10 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tdsim.classroom.lesson import Cue, Expected, Pause
+from tdsim.dataclass import dataclass
 from tdsim.shell.splitter import Piece
 
 

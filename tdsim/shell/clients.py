@@ -1,9 +1,10 @@
 """The shell's end of each session: what it has sent, and what it has still to send."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from tdsim import errors
+from tdsim.dataclass import dataclass
 from tdsim.display.parts import Blocked, Part
 from tdsim.engine.lock_manager import Waiter
 from tdsim.engine.session import Session

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 
 from tdsim import errors
 from tdsim.catalog.dictionary import Object
 from tdsim.catalog.objects import SqlFunction, View
 from tdsim.catalog.tables import Lifetime, Table
+from tdsim.dataclass import dataclass
 from tdsim.display.text import visible
 from tdsim.engine.session import Session
 from tdsim.expressions.registry import functions

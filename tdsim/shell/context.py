@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from tdsim import errors
+from tdsim.dataclass import dataclass
 from tdsim.display.cells import first_rows
 from tdsim.display.parts import Answer, Failure, Layout, Note, Outcome, Part, Plan, Verbatim
 from tdsim.display.status import counted, undone

@@ -5,9 +5,9 @@ The statement is seldom whole while it is being typed, so this reads its tokens 
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
 
+from tdsim.dataclass import dataclass
 from tdsim.syntax.keywords import RESERVED, SYNONYMS
 from tdsim.syntax.tokens import Kind, significant_tokens, tokenize
 

@@ -1,10 +1,11 @@
 """What the shell remembers of the lesson under way."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from tdsim.classroom.checking import Attempt
 from tdsim.classroom.lesson import Prose, Quote, is_quoted
+from tdsim.dataclass import dataclass
 from tdsim.display.parts import Part, Statement
 from tdsim.display.quoting import passages
 from tdsim.errors import Error

@@ -1,8 +1,9 @@
 """What a load utility remembers while it works through a job script."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from tdsim.catalog.tables import Utility
+from tdsim.dataclass import dataclass
 from tdsim.engine.files.records import Field, RecordFormat
 from tdsim.engine.utilities.acquisition import Layout
 from tdsim.engine.utilities.fastload import FastLoad

@@ -1,12 +1,12 @@
 """The one loop, text in and parts out: for the prompt, scripts, lessons, marking and pages."""
 
 from contextlib import nullcontext
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from tdsim import errors
 from tdsim.classroom.checking import Attempt, PieceRun
+from tdsim.dataclass import dataclass
 from tdsim.display.parts import (
     Answer,
     Failure,

@@ -11,11 +11,11 @@ A command is a function that yields parts, and raises an Error to fail:
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from enum import Enum, auto
 from importlib import import_module
 
 from tdsim import errors
+from tdsim.dataclass import dataclass
 from tdsim.display.parts import Part
 from tdsim.shell.context import Context
 from tdsim.shell.splitter import Piece, PieceKind

@@ -5,10 +5,11 @@ This cannot be left to the parser: a script must carry on past a statement that 
 
 import re
 from collections.abc import Container, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum, auto
 
 from tdsim.catalog.tables import Utility
+from tdsim.dataclass import dataclass
 from tdsim.shell.passwords import is_misspelt_logon, read_logon, without_password_variables
 from tdsim.syntax.passwords import HIDDEN, MENTION, masked, masked_prose
 from tdsim.syntax.tokens import is_blank, significant_tokens

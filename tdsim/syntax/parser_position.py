@@ -10,11 +10,11 @@ Where the grammar wanted a statement, a type or a value, the mark is @statement,
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from lark import Token
 
+from tdsim.dataclass import dataclass
 from tdsim.errors import Span
 from tdsim.syntax.lexer import END, span_of
 

@@ -1,6 +1,6 @@
 """What the workbench allows. docs/limits.md lists these for users."""
 
-from dataclasses import dataclass
+from tdsim.dataclass import dataclass
 
 MEGABYTE = 1 << 20
 

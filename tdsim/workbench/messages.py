@@ -3,9 +3,11 @@
 The server sends one job at a time. The worker answers with any number of events, and then `Done`.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
+
+from tdsim.dataclass import dataclass
 
 # A person has a system of their own, and a scratch system for the lesson that they are taking.
 SpaceName: TypeAlias = Literal["own", "lesson"]

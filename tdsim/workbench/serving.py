@@ -5,7 +5,6 @@ import os
 import socket
 import tempfile
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import uvicorn
@@ -13,6 +12,7 @@ from starlette.exceptions import HTTPException
 
 from tdsim import errors, files
 from tdsim.amps.pool import MAX_AMPS
+from tdsim.dataclass import dataclass
 from tdsim.workbench import limits
 from tdsim.workbench.limits import Ration
 from tdsim.workbench.messages import ListTables, Setup

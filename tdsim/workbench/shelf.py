@@ -1,13 +1,14 @@
 """The lessons on offer: the course, and those in a class's folder."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from tdsim import errors
 from tdsim.classroom import course
 from tdsim.classroom.lesson import DIRECTIVE
+from tdsim.dataclass import dataclass
 from tdsim.shell import files
 
 

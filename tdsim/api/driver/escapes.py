@@ -6,12 +6,13 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from itertools import count
 from pathlib import Path
 
 from tdsim import errors
 from tdsim.api.driver.settings import RequestSettings, seconds
+from tdsim.dataclass import dataclass
 from tdsim.syntax.tokens import Kind, significant_tokens, tokenize
 
 _CLAUSE = re.compile(r"\s*([a-z]*)\s*(.*?)\s*", re.IGNORECASE | re.DOTALL)

@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from tdsim import errors
+from tdsim.dataclass import dataclass
 
 # About the network, authentication, logging, and FastLoad's own sessions. None changes an answer.
 _WITHOUT_EFFECT = """

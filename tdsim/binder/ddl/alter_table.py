@@ -1,7 +1,7 @@
 """Binds ALTER TABLE. Whatever names a column by its position is renumbered with the table."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import assert_never
 
 from tdsim import errors
@@ -23,6 +23,7 @@ from tdsim.catalog.tables import (
     Positions,
     Table,
 )
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import DataType
 from tdsim.datatypes.values import limits
 from tdsim.expressions.build import call, cast

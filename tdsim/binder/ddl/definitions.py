@@ -1,7 +1,7 @@
 """Binds the statements that change the catalog. Each result holds the catalog that follows it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeAlias, assert_never
 
 from tdsim import errors
@@ -36,6 +36,7 @@ from tdsim.binder.names import USER, Context, redefinable, writable
 from tdsim.catalog.dictionary import Catalog, Database, Object
 from tdsim.catalog.objects import TYPE_LIBRARY, DistinctType
 from tdsim.catalog.tables import SecondaryIndex, Table
+from tdsim.dataclass import dataclass
 from tdsim.plan.logical import InsertRows
 from tdsim.syntax import nodes as ast
 

@@ -1,7 +1,7 @@
 """Binds ALTER TABLE ... MODIFY of a primary index or of partitions, and TO CURRENT."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tdsim import errors
 from tdsim.binder.ddl import tables
@@ -19,6 +19,7 @@ from tdsim.binder.names import Context, redefinable, writable
 from tdsim.catalog.dictionary import Catalog
 from tdsim.catalog.statistics import PARTITION
 from tdsim.catalog.tables import Table
+from tdsim.dataclass import dataclass
 from tdsim.expressions.build import call, literal, negate
 from tdsim.expressions.nodes import Expr, unchanged
 from tdsim.plan.logical import Abort, Block, Change, Delete, Output, Query, TableInput

@@ -1,6 +1,6 @@
 """Binds RENAME and COMMENT, which change only what the dictionary says of an object."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tdsim import errors
 from tdsim.binder.ddl.error_tables import require_no_error_table
@@ -20,6 +20,7 @@ from tdsim.catalog.objects import (
     View,
 )
 from tdsim.catalog.tables import Table
+from tdsim.dataclass import dataclass
 from tdsim.syntax import nodes as ast
 
 MAX_COMMENT = 255

@@ -1,7 +1,7 @@
 """Binds COLLECT and DROP STATISTICS, and finds the statistics that a statement names."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC
 from decimal import Decimal
 from typing import Any
@@ -16,6 +16,7 @@ from tdsim.binder.trees import nodes_in
 from tdsim.catalog.dictionary import Catalog
 from tdsim.catalog.statistics import PARTITION, Formula, Options, Part, Statistic, Statistics
 from tdsim.catalog.tables import Lifetime, Table
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import DataType, Kind
 from tdsim.expressions.build import call, literal
 from tdsim.expressions.nodes import Call, Column, Expr, in_order, walk

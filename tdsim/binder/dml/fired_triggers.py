@@ -1,7 +1,7 @@
 """Finds the triggers that a change can fire, directly or through others, and binds their text."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import TypeAlias, assert_never
 
@@ -19,6 +19,7 @@ from tdsim.binder.scope import Scope
 from tdsim.binder.trees import rewritten
 from tdsim.catalog.objects import Event, Trigger
 from tdsim.catalog.tables import Positions, Table
+from tdsim.dataclass import dataclass
 from tdsim.expressions.nodes import Column, Expr, Parameter, unchanged
 from tdsim.plan import logical as bound
 from tdsim.plan.logical import Block, Change, Output, Query, Shared, SpoolInput

@@ -7,7 +7,7 @@ column of the work table. The change is then a MERGE of the work table into hive
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tdsim import errors
 from tdsim.binder.dml.merges import alike, equated, merge_key, view_conditions
@@ -20,6 +20,7 @@ from tdsim.binder.scope import Scope
 from tdsim.binder.trees import nodes_in
 from tdsim.catalog.rights import Privilege
 from tdsim.catalog.tables import Table
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import BIGINT, BOOLEAN
 from tdsim.expressions.build import call
 from tdsim.expressions.nodes import Call, Column, Expr, Items, columns_of, transform, unchanged

@@ -1,7 +1,7 @@
 """The table that a statement changes, which it may name through views."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tdsim import errors
 from tdsim.binder.expressions import ExpressionBinder
@@ -12,6 +12,7 @@ from tdsim.binder.rights import column_rights, require
 from tdsim.binder.scope import Relation, Scope
 from tdsim.catalog.rights import Privilege
 from tdsim.catalog.tables import Check, Positions, Table
+from tdsim.dataclass import dataclass
 from tdsim.expressions.build import call, literal
 from tdsim.expressions.nodes import Column
 from tdsim.plan.logical import Block, ErrorLogging, TableInput

@@ -1,11 +1,12 @@
 """Binds window functions, each in terms of the few that the STAT FUNCTION step computes."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from tdsim import errors
 from tdsim.binder.functions import aggregates, percentiles
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import FLOAT, INTEGER, DataType
 from tdsim.expressions.build import call, cast, literal
 from tdsim.expressions.nodes import Aggregate, Column, Expr, Literal, in_order

@@ -1,6 +1,6 @@
 """Binds CALL, and says whose rights and default database a procedure runs with."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tdsim import errors
 from tdsim.binder.columns import bind_type, constant
@@ -11,6 +11,7 @@ from tdsim.binder.rights import require
 from tdsim.catalog.objects import Procedure
 from tdsim.catalog.rights import Privilege
 from tdsim.catalog.tables import ColumnDefinition
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.values import Value
 from tdsim.expressions.nodes import Expr, Literal, Parameter
 from tdsim.syntax import nodes as ast

@@ -5,7 +5,7 @@ Nothing is kept of this: a procedure is stored as its text, and bound again when
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import assert_never, cast
 
 from tdsim import errors
@@ -18,6 +18,7 @@ from tdsim.binder.query.queries import bind_query
 from tdsim.binder.trees import nodes_in
 from tdsim.catalog.dictionary import Catalog
 from tdsim.catalog.objects import Procedure
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import DataType
 from tdsim.expressions.build import literal
 from tdsim.plan.logical import Output

@@ -1,7 +1,7 @@
 """The variables, conditions and cursors that a statement of a procedure can name."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 
 from tdsim import errors
@@ -9,6 +9,7 @@ from tdsim.binder.columns import bind_declarations
 from tdsim.binder.names import Context
 from tdsim.catalog.objects import Procedure
 from tdsim.catalog.tables import ColumnDefinition
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import SMALLINT, DataType, Kind, decimal
 from tdsim.expressions.nodes import Parameter
 from tdsim.syntax import nodes as ast

@@ -5,7 +5,7 @@ NORMALIZE, ORDER BY.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
 
@@ -18,6 +18,7 @@ from tdsim.binder.query.grouping_sets import KeySet, by_sets, key_sets
 from tdsim.binder.query.samples import sampled, stratum_of
 from tdsim.binder.strictness import require_lone_star
 from tdsim.binder.trees import nodes_in
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import INTEGER
 from tdsim.expressions.build import is_nullable, literal
 from tdsim.expressions.nodes import (

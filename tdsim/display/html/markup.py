@@ -1,10 +1,10 @@
 """Builds HTML. Every plain string is escaped, so users' text cannot become markup by oversight."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from html import escape
 from typing import TypeAlias
 
+from tdsim.dataclass import dataclass
 from tdsim.display.text import Spans, Style
 
 

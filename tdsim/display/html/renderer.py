@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import assert_never
 
 from tdsim.classroom.lesson import Prose, Title
+from tdsim.dataclass import dataclass
 from tdsim.display import exports, status
 from tdsim.display.cells import first_rows
 from tdsim.display.figures import Code, Figure, StepTree

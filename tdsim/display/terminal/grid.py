@@ -6,11 +6,11 @@ on a large answer, and squeezes a wide one until it cannot be read.
 
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import zip_longest
 
 from rich.cells import cell_len, chop_cells
 
+from tdsim.dataclass import dataclass
 from tdsim.display.cells import shown, title_lines
 from tdsim.display.terminal import theme
 from tdsim.display.terminal.screen import Screen

@@ -4,10 +4,10 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 
 from rich.text import Text
 
+from tdsim.dataclass import dataclass
 from tdsim.display.terminal import theme
 from tdsim.display.terminal.screen import Screen
 

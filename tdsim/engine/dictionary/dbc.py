@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
 from itertools import chain
 
@@ -13,6 +13,7 @@ from tdsim.amps.subtable import Subtable
 from tdsim.catalog.dictionary import USER, Catalog, Object
 from tdsim.catalog.objects import SqlFunction
 from tdsim.catalog.tables import BASE_ROWS, ColumnDefinition, Lifetime, Table
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.hashing import amp_of
 from tdsim.datatypes.types import DataType
 from tdsim.datatypes.values import to_arrow

@@ -1,7 +1,7 @@
 """Answers that come from the dictionary, without a plan."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 
 from tdsim import errors
@@ -16,6 +16,7 @@ from tdsim.binder.trees import nodes_in
 from tdsim.catalog.dictionary import Catalog, Object
 from tdsim.catalog.objects import View
 from tdsim.catalog.tables import Table
+from tdsim.dataclass import dataclass
 from tdsim.engine.dictionary.help import answer, help_on, result_column
 from tdsim.engine.dictionary.show import show
 from tdsim.engine.dictionary.statistics import help_statistics, show_statistics

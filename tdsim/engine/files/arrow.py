@@ -7,7 +7,7 @@ CSV file would be, so 1234567 goes into a VARCHAR(10) as '1234567'.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 
 from tdsim import errors
 from tdsim.amps.pool import threads
+from tdsim.dataclass import dataclass
 from tdsim.datatypes import arrays, types
 from tdsim.datatypes.arrays import TEXT
 from tdsim.datatypes.casts import convert

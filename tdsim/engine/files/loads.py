@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import pyarrow.compute as pc
 from tdsim import errors
 from tdsim.amps.pool import BATCH_ROWS, threads
 from tdsim.catalog.tables import ColumnDefinition, Table
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.arrays import TEXT
 from tdsim.datatypes.types import DataType
 from tdsim.engine.bad_rows import in_bulk

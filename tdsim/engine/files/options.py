@@ -1,9 +1,9 @@
 """What a user may say about a delimited file, where the file itself leaves doubt."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from tdsim import errors
+from tdsim.dataclass import dataclass
 
 DATE_ORDERS = ("dmy", "mdy", "ymd", "ydm")
 

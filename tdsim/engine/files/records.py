@@ -10,7 +10,7 @@ FASTLOAD    the same, and then a line feed
 import csv
 import io
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum
 from itertools import pairwise
 
@@ -20,6 +20,7 @@ import pyarrow.compute as pc
 
 from tdsim import errors
 from tdsim.amps.rows import Ints
+from tdsim.dataclass import dataclass
 from tdsim.datatypes import formats
 from tdsim.datatypes.arrays import TEXT
 from tdsim.datatypes.types import INTEGER, DataType, Kind, varchar

@@ -1,13 +1,13 @@
 """What a file of text is read into: named columns of cells, which know their lines."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from tdsim import errors
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.arrays import TEXT
 
 Place = Callable[[int], str]  # where a row is, in the user's terms: "orders.csv, line 7"

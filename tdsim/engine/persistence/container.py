@@ -7,11 +7,12 @@ import sqlite3
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
 from tdsim import errors
+from tdsim.dataclass import dataclass
 from tdsim.engine.persistence.lock import FileLock
 
 FORMAT = 3

@@ -7,7 +7,7 @@ and in the mode and time zone that the entry records.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeVar
 
 from tdsim import errors
@@ -43,6 +43,7 @@ from tdsim.catalog.tables import (
     SecondaryIndex,
     Table,
 )
+from tdsim.dataclass import dataclass
 from tdsim.datatypes import zones
 from tdsim.engine.persistence.entries import Entry, type_from
 from tdsim.expressions.build import cast

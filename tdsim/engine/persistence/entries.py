@@ -5,7 +5,7 @@ docs/database-file.md. It may be absent from older files, so its field needs a d
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from datetime import UTC, date, datetime
 from typing import Any, TypeAlias
 
@@ -15,6 +15,7 @@ from tdsim.catalog.granting import securable
 from tdsim.catalog.objects import DistinctType, Procedure, SqlFunction, StoredText, Trigger, View
 from tdsim.catalog.partitions import Level
 from tdsim.catalog.tables import Alteration, Check, IndexQuery, Lifetime, Loading, Table, Utility
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import DataType, Kind
 from tdsim.datatypes.zones import name_of
 from tdsim.engine.dictionary.show import compressed_text, show

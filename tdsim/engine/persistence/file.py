@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -15,6 +15,7 @@ from tdsim.catalog.dictionary import USER, Catalog, Database
 from tdsim.catalog.granting import with_unchecked_access
 from tdsim.catalog.rights import Grant, Membership, Role
 from tdsim.catalog.tables import Table
+from tdsim.dataclass import dataclass
 from tdsim.engine.persistence import blocks, records
 from tdsim.engine.persistence.container import FORMAT, Container, Header
 from tdsim.engine.persistence.definitions import TableReader

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 
 from tdsim.catalog.statistics import Statistics
+from tdsim.dataclass import dataclass
 from tdsim.engine.persistence import blocks, statistics
 from tdsim.engine.persistence.container import Container
 from tdsim.engine.persistence.entries import KINDS, Entry

@@ -1,11 +1,12 @@
 """Conditions: their SQLSTATEs, and which handler takes one."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from tdsim import errors
 from tdsim.binder.procedures.scopes import Scope
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.values import Value
 from tdsim.syntax import nodes as ast
 

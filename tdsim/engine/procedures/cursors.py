@@ -1,11 +1,12 @@
 """An open cursor. OPEN has run its query, so FETCH only walks through the answer."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import TypeAlias
 
 from tdsim.binder.procedures.scopes import Cursor
 from tdsim.catalog.tables import Table
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.values import Value
 from tdsim.engine.result import Result
 from tdsim.engine.transaction import Transaction

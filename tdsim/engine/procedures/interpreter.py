@@ -1,7 +1,7 @@
 """Walks a procedure's body, statement by statement."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any, TypeVar, assert_never, cast
 
 from tdsim import errors
@@ -12,6 +12,7 @@ from tdsim.binder.procedures.scopes import ACTIVITY_COUNT, Cursor, Scope, Variab
 from tdsim.cancellation import check_cancelled
 from tdsim.catalog.objects import Procedure
 from tdsim.catalog.tables import ColumnDefinition
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import varchar
 from tdsim.datatypes.values import Value, type_of
 from tdsim.engine.procedures.conditions import (

@@ -1,7 +1,7 @@
 """The acquisition phase: records become rows of a work table, unless they cannot be converted."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from tdsim.binder.expressions import ExpressionBinder
 from tdsim.binder.names import Context
 from tdsim.binder.scope import Scope
 from tdsim.binder.trees import rewritten
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import DATE, Kind
 from tdsim.engine.files.records import Field, Records
 from tdsim.engine.loading import Load

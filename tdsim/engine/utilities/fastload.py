@@ -5,7 +5,7 @@ INSERT loads one file, in one transaction. The mark keeps the counts, so that a 
 can be taken up by another, even after the database file was closed.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from tdsim.binder.names import writable
 from tdsim.binder.rights import require
 from tdsim.catalog.rights import Privilege
 from tdsim.catalog.tables import Loading, Table, Utility
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import INTEGER
 from tdsim.engine.files.records import Records
 from tdsim.engine.requests import Request

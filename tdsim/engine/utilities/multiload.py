@@ -12,7 +12,7 @@ The preliminary phase is one transaction, which marks the targets. All the rest 
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +25,7 @@ from tdsim.binder.dml.load_changes import LoadChange, bind_load_change, load_tar
 from tdsim.binder.rights import require_one_of
 from tdsim.catalog.rights import Privilege
 from tdsim.catalog.tables import Loading, Table, Utility
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import INTEGER, Kind
 from tdsim.datatypes.values import to_python
 from tdsim.engine.files.records import no_records

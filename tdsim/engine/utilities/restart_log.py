@@ -4,10 +4,10 @@ A job's steps are its tasks and the SQL statements between them. The table has o
 changed in the same transaction as the work that it tells of. A job that ends well drops it.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from tdsim import errors
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import BIGINT, INTEGER
 from tdsim.engine.requests import Request
 from tdsim.engine.result import Result

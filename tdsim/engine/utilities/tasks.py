@@ -1,13 +1,13 @@
 """What a job script asks of MultiLoad or TPump, between its .BEGIN and its .END."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from tdsim.amps.rows import Ints
 from tdsim.binder.dml.load_changes import LoadStatement
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import BIGINT, SMALLINT
 from tdsim.engine.files.records import Records
 from tdsim.engine.utilities.acquisition import Layout

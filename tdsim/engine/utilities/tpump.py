@@ -5,7 +5,7 @@ job has come, so that a job which stops can be run again without applying a reco
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from itertools import groupby
 from typing import Any
@@ -19,6 +19,7 @@ from tdsim.binder.dml.load_changes import load_target
 from tdsim.binder.dml.targets import Target
 from tdsim.binder.names import Context
 from tdsim.binder.trees import rewritten
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import INTEGER, varchar
 from tdsim.datatypes.values import to_python
 from tdsim.engine.files.records import no_records

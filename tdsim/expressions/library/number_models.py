@@ -1,10 +1,10 @@
 """The format models of TO_CHAR and TO_NUMBER, which have Oracle's letters and not FORMAT's."""
 
 import re
-from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache
 
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.exact import UNROUNDED
 from tdsim.errors import NOT_SIMULATED
 from tdsim.expressions.kernels.strings import LIBRARY_ERROR

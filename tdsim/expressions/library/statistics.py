@@ -7,13 +7,13 @@ exactly (see datatypes/sums.py), and nothing is rounded until the last step.
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial, reduce
 
 import numpy as np
 import pyarrow as pa
 
+from tdsim.dataclass import dataclass
 from tdsim.datatypes import exact, sums
 from tdsim.datatypes.arrays import validity
 from tdsim.datatypes.types import FLOAT

@@ -12,12 +12,13 @@ duplicates dropped. A MERGE is split into an UPDATE or DELETE, and an INSERT.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tdsim import errors
 from tdsim.binder.dml.fired_triggers import Action, FiredTriggers, SetRow
 from tdsim.catalog.objects import Event
 from tdsim.catalog.tables import Table, row_bytes
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import BIGINT
 from tdsim.expressions.build import call, literal
 from tdsim.expressions.nodes import Aggregate, Column, Expr, unchanged

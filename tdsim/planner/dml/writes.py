@@ -1,8 +1,8 @@
 """Brings rows to the AMPs where a step will write them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from tdsim.dataclass import dataclass
 from tdsim.expressions.nodes import Column, Expr, transform, unchanged
 from tdsim.plan.logical import Block, RowPlacement
 from tdsim.plan.steps import Geography, Source, Step

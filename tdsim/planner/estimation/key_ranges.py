@@ -11,7 +11,6 @@ A rank is such a place in a column's order, from 0 to 1.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypeAlias
 
@@ -19,6 +18,7 @@ import numpy as np
 
 from tdsim.catalog.histograms import Histogram
 from tdsim.catalog.statistics import Statistic
+from tdsim.dataclass import dataclass
 from tdsim.expressions.conditions import connect
 from tdsim.expressions.nodes import Call, Expr, conjuncts
 from tdsim.planner.conditions import Domain, Restrictions, restriction

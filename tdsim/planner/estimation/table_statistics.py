@@ -1,7 +1,7 @@
 """All that the planner knows of the data: collected statistics, and a sample of one AMP."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import date
 from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
@@ -13,6 +13,7 @@ from tdsim.catalog.dictionary import Catalog
 from tdsim.catalog.extrapolation import current_rows, extrapolated
 from tdsim.catalog.statistics import PARTITION, Formula, Part, Statistic
 from tdsim.catalog.tables import ROWID_POSITION, SecondaryIndex, Table
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import DataType, Kind
 from tdsim.expressions.nodes import Aggregate, Call, Column, Expr, columns_of, in_order
 from tdsim.plan.logical import TableInput

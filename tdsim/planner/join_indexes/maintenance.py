@@ -18,9 +18,10 @@ could match are made again.
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tdsim.catalog.tables import IndexQuery, Occurrence, Table, row_bytes
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import BOOLEAN
 from tdsim.expressions.build import call, literal
 from tdsim.expressions.nodes import Aggregate, Call, Expr, columns_of, substitute, unchanged

@@ -10,9 +10,10 @@ shows which rows still have matches, so the inner table is not read.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tdsim.catalog.tables import IndexQuery, Occurrence, Table
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import BOOLEAN
 from tdsim.expressions.nodes import Call, Column, Expr, Literal, columns_of, substitute
 from tdsim.plan.logical import Block, JoinKind, OuterOrSemiJoin, TableInput

@@ -16,9 +16,10 @@ conditions are tested before the copies go.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tdsim.catalog.tables import IndexQuery
+from tdsim.dataclass import dataclass
 from tdsim.expressions.nodes import Column, columns_of, is_random, substitute, unchanged
 from tdsim.plan.blocks import as_block
 from tdsim.plan.logical import Block, Grouping, JoinKind, OuterOrSemiJoin, TableInput

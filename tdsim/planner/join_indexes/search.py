@@ -6,12 +6,12 @@ as FROM a, b, j, and as FROM i, j. matching.py says which of those give the same
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from heapq import heappop, heappush
 from operator import itemgetter
 from typing import TypeAlias
 
 from tdsim.catalog.tables import Table
+from tdsim.dataclass import dataclass
 from tdsim.plan.logical import Block
 from tdsim.plan.requests import IndexRejection
 from tdsim.planner.candidates import Candidate, cheapest

@@ -9,9 +9,9 @@ stand anywhere: under OR or NOT, in an ON clause or in a CASE.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import date, timedelta
 
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import DataType, Kind
 from tdsim.expressions.build import call, literal
 from tdsim.expressions.constant_folding import is_null_literal

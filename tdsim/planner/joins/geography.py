@@ -9,10 +9,11 @@ Duplicating orders is tried too, when the join order has them as the right side.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import prod, sqrt
 from typing import TypeAlias
 
+from tdsim.dataclass import dataclass
 from tdsim.plan import costs
 from tdsim.plan.logical import JoinKind
 from tdsim.plan.steps import AllRows, AmpScope, Confidence, PartitionMatch, TableSource

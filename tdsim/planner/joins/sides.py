@@ -1,11 +1,12 @@
 """Makes the two sides ready for a JOIN step, and puts them together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from math import ceil
 from typing import TypeAlias
 
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import BOOLEAN, Kind
 from tdsim.expressions.nodes import Call, Column, Expr, Literal
 from tdsim.plan import costs

@@ -1,9 +1,10 @@
 """What one join must do, however it is done."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
+from tdsim.dataclass import dataclass
 from tdsim.expressions.nodes import Call, Column, Expr, columns_of, in_order
 from tdsim.plan.logical import JoinKind
 from tdsim.plan.steps import Estimate, JoinKey

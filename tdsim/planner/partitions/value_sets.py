@@ -8,12 +8,12 @@ step read too much. It never lacks a row that passes.
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import UTC
 from functools import lru_cache, total_ordering
 from operator import itemgetter
 from typing import TypeAlias
 
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import Kind
 from tdsim.expressions.build import negate
 from tdsim.expressions.nodes import Call, Expr, Literal, conjuncts

@@ -14,10 +14,11 @@ See Neumann and Kemper, "Unnesting Arbitrary Queries", 2015, where this is a dep
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeAlias, assert_never
 
 from tdsim import errors
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import BOOLEAN
 from tdsim.expressions.build import call
 from tdsim.expressions.nodes import Call, Column, Expr, in_order, is_random, substitute, unchanged

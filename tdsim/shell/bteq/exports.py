@@ -1,8 +1,9 @@
 """The file that .EXPORT has opened."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
+from tdsim.dataclass import dataclass
 from tdsim.display.parts import Layout, Warning
 from tdsim.engine.files.parcels import parcels
 from tdsim.engine.files.records import RecordFormat

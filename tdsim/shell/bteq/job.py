@@ -1,8 +1,9 @@
 """What BTEQ remembers about a job: the status values that .IF tests, and the next import."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from tdsim import errors
+from tdsim.dataclass import dataclass
 from tdsim.engine.result import Activity, Result
 from tdsim.executor.profile import MergeCounts
 from tdsim.shell.bteq.imports import Import

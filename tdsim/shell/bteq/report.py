@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from itertools import pairwise, zip_longest
 
 import pyarrow.compute as pc
 
+from tdsim.dataclass import dataclass
 from tdsim.datatypes import formats
 from tdsim.datatypes.types import Kind
 from tdsim.display.cells import reported, title_lines

@@ -2,11 +2,11 @@
 
 import tomllib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 from importlib import resources
 
 from tdsim import errors
+from tdsim.dataclass import dataclass
 from tdsim.display.figures import Blank, Code, Figure, sentences, table
 from tdsim.display.parts import Help
 from tdsim.display.text import quiet, strong

@@ -3,7 +3,6 @@
 import os
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
@@ -22,6 +21,7 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.layout.processors import PasswordProcessor, TabsProcessor
 
 from tdsim import errors, files
+from tdsim.dataclass import dataclass
 from tdsim.display.parts import Gap, Note, Statement
 from tdsim.display.status import counted
 from tdsim.display.terminal import theme

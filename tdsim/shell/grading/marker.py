@@ -12,12 +12,12 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from multiprocessing.connection import Connection
 
 from tdsim import errors, sample
 from tdsim.classroom.checking import Attempt, shortfalls
 from tdsim.classroom.lesson import Exercise
+from tdsim.dataclass import dataclass
 from tdsim.display.parts import Note, Warning
 from tdsim.engine.session import Session
 from tdsim.shell import files

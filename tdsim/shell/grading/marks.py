@@ -1,11 +1,11 @@
 """A class's marks: a row for each answer and exercise, the notes, and how many passed."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import pyarrow as pa
 
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import INTEGER, varchar
 from tdsim.display.parts import Gap, Layout, Listing, Note, Part, Shortfalls
 from tdsim.display.status import counted

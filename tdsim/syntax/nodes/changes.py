@@ -1,8 +1,8 @@
 """Statements that change rows."""
 
-from dataclasses import dataclass
 from typing import TypeAlias
 
+from tdsim.dataclass import dataclass
 from tdsim.syntax.nodes.names import Name, Node, ObjectName
 from tdsim.syntax.nodes.queries import (
     DerivedTable,

@@ -1,9 +1,9 @@
 """Databases, indexes and types, and what is done to an object of any kind."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeAlias
 
+from tdsim.dataclass import dataclass
 from tdsim.syntax.nodes.names import Name, Node, ObjectName
 from tdsim.syntax.nodes.partitions import PartitionBy
 from tdsim.syntax.nodes.queries import Attributes, Expression, Query

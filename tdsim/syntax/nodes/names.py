@@ -1,7 +1,8 @@
 """What every node has, and the names of things."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from tdsim.dataclass import dataclass
 from tdsim.errors import Span
 
 

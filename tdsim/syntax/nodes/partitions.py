@@ -1,7 +1,6 @@
 """PARTITION BY, and the forms of ALTER TABLE that place rows anew."""
 
-from dataclasses import dataclass
-
+from tdsim.dataclass import dataclass
 from tdsim.syntax.nodes.names import Name, Node, ObjectName
 from tdsim.syntax.nodes.queries import Expression, RangeSeries
 

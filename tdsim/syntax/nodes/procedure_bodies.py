@@ -1,8 +1,8 @@
 """The statements of a stored procedure's body."""
 
-from dataclasses import dataclass
 from typing import TypeAlias
 
+from tdsim.dataclass import dataclass
 from tdsim.syntax.nodes.changes import Delete, Update
 from tdsim.syntax.nodes.names import Name, Node
 from tdsim.syntax.nodes.queries import Expression, Variable

@@ -1,11 +1,12 @@
 """Expressions and queries, which hold one another."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import date
 from decimal import Decimal
 from enum import StrEnum
 from typing import TypeAlias
 
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import DataType
 from tdsim.syntax.nodes.names import Name, Node, ObjectName
 

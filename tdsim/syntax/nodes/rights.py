@@ -1,7 +1,6 @@
 """GRANT, REVOKE and roles."""
 
-from dataclasses import dataclass
-
+from tdsim.dataclass import dataclass
 from tdsim.syntax.nodes.names import Name, Node, ObjectName
 
 

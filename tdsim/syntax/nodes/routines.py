@@ -1,7 +1,6 @@
 """The definitions of stored procedures and SQL functions, and CALL."""
 
-from dataclasses import dataclass
-
+from tdsim.dataclass import dataclass
 from tdsim.syntax.nodes.names import Name, Node, ObjectName
 from tdsim.syntax.nodes.queries import Attributes, Expression
 

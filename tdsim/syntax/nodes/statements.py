@@ -1,9 +1,9 @@
 """Statements about the session, statements that hold statements, and the request."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeAlias
 
+from tdsim.dataclass import dataclass
 from tdsim.syntax.nodes.changes import Change
 from tdsim.syntax.nodes.definitions import (
     Comment,

@@ -1,7 +1,6 @@
 """COLLECT, DROP, SHOW and HELP STATISTICS."""
 
-from dataclasses import dataclass
-
+from tdsim.dataclass import dataclass
 from tdsim.syntax.nodes.names import Name, Node, ObjectName
 from tdsim.syntax.nodes.queries import Constant, Expression
 

@@ -1,9 +1,9 @@
 """Tables: their columns, constraints, indexes and options, and changes to those."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeAlias
 
+from tdsim.dataclass import dataclass
 from tdsim.syntax.nodes.names import Name, Node, ObjectName
 from tdsim.syntax.nodes.partitions import PartitionBy
 from tdsim.syntax.nodes.queries import Attributes, Expression, Query

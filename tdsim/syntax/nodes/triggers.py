@@ -1,7 +1,6 @@
 """The parts of a trigger's definition."""
 
-from dataclasses import dataclass
-
+from tdsim.dataclass import dataclass
 from tdsim.syntax.nodes.names import Name, Node, ObjectName
 from tdsim.syntax.nodes.queries import Expression
 

@@ -4,11 +4,12 @@ import asyncio
 import os
 import secrets
 import unicodedata
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from starlette.exceptions import HTTPException
 
+from tdsim.dataclass import dataclass
 from tdsim.workbench.limits import NAME_LENGTH, STUDENTS, Ration
 from tdsim.workbench.messages import Reply, Setup
 from tdsim.workbench.server.records import Records

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from tdsim import errors
+from tdsim.dataclass import dataclass
 from tdsim.shell import files
 from tdsim.workbench import shelf
 from tdsim.workbench.limits import REQUEST_BYTES

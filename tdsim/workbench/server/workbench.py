@@ -1,7 +1,6 @@
 """The calls that the workbench's page makes."""
 
 import asyncio
-from dataclasses import dataclass
 from secrets import token_hex
 
 from starlette.background import BackgroundTask
@@ -10,6 +9,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
+from tdsim.dataclass import dataclass
 from tdsim.shell.splitter import without_passwords
 from tdsim.syntax.keywords import KEYWORDS
 from tdsim.workbench import messages as jobs

@@ -1,10 +1,10 @@
 """What dot commands may do from a browser. In a class, above all, which files they may reach."""
 
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from tdsim import errors, sample
+from tdsim.dataclass import dataclass
 from tdsim.display.parts import Answer, Note, Plan
 from tdsim.engine.result import Result
 from tdsim.engine.session import Session

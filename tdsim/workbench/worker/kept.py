@@ -1,11 +1,11 @@
 """The latest answers and runs, which the browser may yet ask about."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import takewhile
 from secrets import token_hex
 
 from tdsim import errors
+from tdsim.dataclass import dataclass
 from tdsim.engine.result import Result
 from tdsim.engine.snapshot import Snapshot
 from tdsim.insight.history import Run

@@ -4,10 +4,10 @@ Each is a database file whose name also holds the place that was reached, so tha
 both. The name begins with a hash of the lesson, since a place means nothing in another text.
 """
 
-from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
+from tdsim.dataclass import dataclass
 from tdsim.workbench.limits import LEFT_LESSONS_KEPT
 
 
