@@ -7,13 +7,10 @@ An LALR parser sees one token ahead, which cannot tell the call `f (x)` from the
 import re
 from collections.abc import Sequence
 
-from lark import Token
-from lark.parsers.lalr_analysis import Shift
-from lark.parsers.lalr_parser_state import ParserState
-
 from tdsim.syntax.keywords import RESERVED_FUNCTIONS, UNRESERVED, UNSIMULATED_TYPES
-from tdsim.syntax.lexer import UNUSED
+from tdsim.syntax.lexer import UNUSED, Token
 from tdsim.syntax.parser_position import outline_word
+from tdsim.syntax.shift_reduce import ShiftReduceParser
 
 # The only spellings whose type `type_in_context` can change.
 AMBIGUOUS = (
@@ -40,65 +37,45 @@ _DATE_FUNCTIONS = re.compile(
 )
 
 
-def accepts(state: ParserState[int], terminal: str) -> bool:
-    """Could the parser take this terminal next? Acts out its reductions to find out."""
-    table, stack = state.parse_conf.states, state.state_stack
-    below, top = len(stack) - 1, [stack[-1]]  # the stack as it would be is stack[:below] + top
-    while top[-1] != state.parse_conf.end_state:
-        if terminal not in table[top[-1]]:
-            return False
-        action, rule = table[top[-1]][terminal]
-        if action is Shift:
-            break
-        kept = len(top) - len(rule.expansion)
-        if kept > 0:
-            del top[kept:]
-        else:
-            below += kept - 1
-            top = [stack[below]]
-        top.append(table[top[-1]][rule.origin.name][1])
-    return True
-
-
-def type_in_context(tokens: Sequence[Token], at: int, state: ParserState[int]) -> str:
+def type_in_context(tokens: Sequence[Token], at: int, parser: ShiftReduceParser) -> str:
     """The type that tokens[at] has in this place."""
     token = tokens[at]
     word = _word_at(tokens, at)
     if word == "(":
-        if _opens_phrase(tokens, at) and accepts(state, "PHRASE_BRACKET"):
+        if _opens_phrase(tokens, at) and parser.accepts("PHRASE_BRACKET"):
             return "PHRASE_BRACKET"
         after_select = _word_at(tokens, at - 1) == "SELECT" != _word_at(tokens, at + 1)
-        if after_select and accepts(state, "FIXED_PART_BRACKET") and _is_compressed(tokens, at):
+        if after_select and parser.accepts("FIXED_PART_BRACKET") and _is_compressed(tokens, at):
             return "FIXED_PART_BRACKET"
     elif word in ("IGNORE", "RESPECT") and _word_at(tokens, at + 1) == "NULLS":
         # In LAG(f(x) IGNORE NULLS) the words belong to LAG, and in f(x) IGNORE NULLS OVER to f.
         if _word_at(tokens, at + 2) == "OVER":
             return "IGNORE_OR_RESPECT"
-        return word if accepts(state, word) else token.type
-    elif word == "END" and accepts(state, "BLOCK_END"):
+        return word if parser.accepts(word) else token.type
+    elif word == "END" and parser.accepts("BLOCK_END"):
         return token.type if _word_at(tokens, at + 1) in ("TRANSACTION", "QUERY") else "BLOCK_END"
     elif word == "NO":
         return "NO_BEFORE_AUTO" if _word_at(tokens, at + 1) == "AUTO" else token.type
     elif word == "WITH":  # after a column's type it may also start WITH DEFAULT
-        if _word_at(tokens, at + 1) == "TIME" and accepts(state, "WITH_BEFORE_TIME"):
+        if _word_at(tokens, at + 1) == "TIME" and parser.accepts("WITH_BEFORE_TIME"):
             return "WITH_BEFORE_TIME"
     elif word == "FOR":  # after EXPAND ON it may also start a cursor's FOR UPDATE
         is_cursors = _word_at(tokens, at + 1) in ("READ", "UPDATE")
-        if not is_cursors and accepts(state, "FOR_BEFORE_VALUE"):
+        if not is_cursors and parser.accepts("FOR_BEFORE_VALUE"):
             return "FOR_BEFORE_VALUE"
     elif word == "WITHIN":  # before GROUP BY it is an alias
         if (_word_at(tokens, at + 1), _word_at(tokens, at + 2)) == ("GROUP", "("):
             return "WITHIN_BEFORE_GROUP"
-    elif word == "PERIOD" and accepts(state, "INTEGER"):
+    elif word == "PERIOD" and parser.accepts("INTEGER"):
         return word
     elif word in UNRESERVED:
-        if not accepts(state, "NAME") or (_reads_as_keyword(tokens, at) and accepts(state, word)):
+        if not parser.accepts("NAME") or (_reads_as_keyword(tokens, at) and parser.accepts(word)):
             return word
     elif word in UNSIMULATED_TYPES:
-        return UNUSED if accepts(state, "INTEGER") else token.type
-    elif word and _word_at(tokens, at + 1) == "(" and accepts(state, "RESERVED_FUNCTION"):
+        return UNUSED if parser.accepts("INTEGER") else token.type
+    elif word and _word_at(tokens, at + 1) == "(" and parser.accepts("RESERVED_FUNCTION"):
         return "RESERVED_FUNCTION"
-    elif word in _TIME_FIELDS and not accepts(state, word) and accepts(state, "BARE_FIELD"):
+    elif word in _TIME_FIELDS and not parser.accepts(word) and parser.accepts("BARE_FIELD"):
         return "BARE_FIELD"  # as in a - b DAY, where no brackets show what the unit belongs to
     return token.type
 

@@ -1,14 +1,9 @@
-"""Gives the tokenizer's tokens their meaning for the parser.
-
-Lark's token is a string, as it was written. Its `type` is the grammar's name for it, and its
-`value` is what it means: a word in upper case and in its main spelling, or a string's contents.
-"""
+"""Gives the tokenizer's tokens their meaning for the parser."""
 
 import re
 from collections.abc import Mapping
 from itertools import count
-
-from lark import Token
+from typing import Any
 
 from tdsim import errors
 from tdsim.errors import Span
@@ -42,6 +37,17 @@ _STRAY_HINTS = {
 }
 
 
+class Token(str):
+    """A string, as it was written, that knows its meaning and its place in the text."""
+
+    __slots__ = ("end", "start", "type", "value")
+
+    type: str  # the grammar's name for it
+    value: Any  # a word in upper case and its main spelling, a string's contents, or a ?'s number
+    start: int
+    end: int
+
+
 def lex(text: str, terminals: Mapping[str, str]) -> list[Token]:
     """All the tokens, then END. `terminals` gives the grammar's name for each word and symbol."""
     tokens: list[Token] = []
@@ -56,7 +62,7 @@ def lex(text: str, terminals: Mapping[str, str]) -> list[Token]:
             meaning = SYNONYMS.get(upper, upper)
             is_name = kind is Kind.WORD and upper not in RESERVED
             type = "NAME" if is_name else terminals.get(meaning, UNUSED)
-            if is_name and tokens and tokens[-1].type == "NUMERAL" and tokens[-1].end_pos == start:
+            if is_name and tokens and tokens[-1].type == "NUMERAL" and tokens[-1].end == start:
                 raise _name_starts_with_digit(tokens[-1], written)
             if upper in _NESTING:
                 depth += _NESTING[upper]
@@ -76,11 +82,15 @@ def lex(text: str, terminals: Mapping[str, str]) -> list[Token]:
             raise errors.BAD_TOKEN(written, span=Span(start, end), hint=hint)
         else:
             raise _unreadable(written, start)
-        token = Token(type, written, start, end_pos=end)
-        token.value = meaning
-        tokens.append(token)
-    last = span_of(tokens[-1]).end if tokens else 0
-    return [*tokens, Token(END, "", last, end_pos=last)]
+        tokens.append(_token(written, type, meaning, start))
+    tokens.append(_token("", END, "", tokens[-1].end if tokens else 0))
+    return tokens
+
+
+def _token(written: str, type: str, value: str | int, start: int) -> Token:
+    token = Token(written)
+    token.type, token.value, token.start, token.end = type, value, start, start + len(written)
+    return token
 
 
 def too_deep(span: Span) -> errors.Error:
@@ -88,7 +98,7 @@ def too_deep(span: Span) -> errors.Error:
 
 
 def span_of(token: Token) -> Span:
-    return Span(token.start_pos or 0, token.end_pos or 0)
+    return Span(token.start, token.end)
 
 
 def hexadecimal(literal: str, span: Span) -> bytes:

@@ -12,11 +12,9 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from lark import Token
-
 from tdsim.dataclass import dataclass
 from tdsim.errors import Span
-from tdsim.syntax.lexer import END, span_of
+from tdsim.syntax.lexer import END, Token, span_of
 
 _STAND_INS = {
     "NUMERAL": "0",

@@ -2,12 +2,10 @@
 
 from difflib import get_close_matches
 
-from lark import Token
-
 from tdsim import errors
 from tdsim.datatypes.types import Kind
 from tdsim.syntax.keywords import KEYWORDS, RESERVED, WORD
-from tdsim.syntax.lexer import END
+from tdsim.syntax.lexer import END, Token
 from tdsim.syntax.parser_position import ParserPosition, outline_word
 from tdsim.syntax.unsimulated import feature_at
 

@@ -4,13 +4,16 @@ import contextlib
 import logging
 import random
 from collections import defaultdict
+from functools import cache
 
 import lark
 
 from tdsim import bundled, errors
-from tdsim.syntax import parser
+from tdsim.syntax import parse_tables, parser
 from tdsim.syntax.builders import RULES
 from tdsim.syntax.keywords import KEYWORDS
+
+analysed = cache(parse_tables.analyse)
 
 SAMPLES = {
     "NAME": ["a", "t", "LAG", "MEDIAN"],
@@ -45,14 +48,14 @@ def test_the_only_conflict_is_that_of_a_query_in_two_pairs_of_brackets(caplog):
 
 
 def test_the_lexer_knows_every_word_of_the_grammar():
-    words = {terminal.pattern.value for terminal in parser._lark().terminals}
+    words = {terminal.pattern.value for terminal in analysed().terminals}
     assert {word for word in words if word[0].isalpha()} <= KEYWORDS
 
 
 def test_each_rule_has_a_builder_and_each_builder_a_rule():
     used = {
         rule.alias or rule.options.template_source or rule.origin.name
-        for rule in parser._lark().rules
+        for rule in analysed().rules
         if rule.alias or not (rule.options.expand1 or rule.origin.name.startswith("_"))
     }
     assert used == set(RULES)
@@ -60,8 +63,8 @@ def test_each_rule_has_a_builder_and_each_builder_a_rule():
 
 def sentences(rng):
     """For each alternative of each rule, a short request that uses it."""
-    rules = parser._lark().rules
-    spellings = {each.name: [each.pattern.value] for each in parser._lark().terminals} | SAMPLES
+    rules = analysed().rules
+    spellings = {each.name: [each.pattern.value] for each in analysed().terminals} | SAMPLES
     length = defaultdict(lambda: float("inf"), dict.fromkeys(spellings, 1))
     shortest, used_by = {}, {"request": None}
     for _ in range(30):

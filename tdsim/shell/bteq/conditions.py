@@ -7,7 +7,6 @@ from functools import cache
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
 from tdsim import bundled, errors
-from tdsim.syntax.parser import load_grammar
 
 _COMPARISONS: dict[str, Callable[[int, int], bool]] = {
     **dict.fromkeys(("=", "EQ"), operator.eq),
@@ -37,7 +36,8 @@ def holds(condition: str, values: Mapping[str, int]) -> bool:
 
 @cache
 def _parser() -> Lark:
-    return load_grammar([bundled.folder("grammar") / "bteq" / "condition.lark"])
+    grammar = bundled.folder("grammar") / "bteq" / "condition.lark"
+    return Lark(grammar.read_text(encoding="utf-8"), parser="lalr")
 
 
 def _evaluate(tree: Tree[Token], values: Mapping[str, int]) -> bool:

@@ -4,13 +4,12 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
-from lark import Token
-
 from tdsim import errors
 from tdsim.errors import Span
 from tdsim.syntax.builders.rules import rule
 from tdsim.syntax.builders.types import fraction
 from tdsim.syntax.keywords import PAIRED_AGGREGATES, RESERVED_FUNCTIONS, STATISTICAL_AGGREGATES
+from tdsim.syntax.lexer import Token
 from tdsim.syntax.nodes import (
     AggregateCall,
     Constant,

@@ -5,13 +5,11 @@ import re
 from datetime import date
 from decimal import Decimal
 
-from lark import Token
-
 from tdsim import errors
 from tdsim.datatypes.types import BIGINT, BYTEINT, INTEGER, MAX_PRECISION, SMALLINT
 from tdsim.errors import Span
 from tdsim.syntax.builders.rules import rule
-from tdsim.syntax.lexer import hexadecimal
+from tdsim.syntax.lexer import Token, hexadecimal
 from tdsim.syntax.nodes import Attributes, Cast, Constant, Name, ObjectName, Operation, Parameter
 
 _LONGEST_NAME = 128

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from lark import Token
-
 from tdsim import errors
 from tdsim.errors import Span
 from tdsim.syntax import nodes
 from tdsim.syntax.builders.rules import rule, written
+from tdsim.syntax.lexer import Token
 from tdsim.syntax.nodes import (
     AlterPlacement,
     ColumnLevel,

@@ -4,14 +4,13 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from lark import Token
-
 from tdsim import errors
 from tdsim.errors import Span
 from tdsim.syntax import nodes
 from tdsim.syntax.builders.queries import ordered_query, select
 from tdsim.syntax.builders.rules import rule, written
 from tdsim.syntax.builders.statements import locking
+from tdsim.syntax.lexer import Token
 from tdsim.syntax.nodes import Body, Branch, Expression, Name, SqlState, Statement, Variable
 
 Assignments = tuple[nodes.Assignment, ...]

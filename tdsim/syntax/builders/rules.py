@@ -1,13 +1,11 @@
-"""How a builder is attached to its rule. Lark calls it as soon as the rule is recognised."""
+"""How a builder is attached to its rule. The parser calls it as it reduces by the rule."""
 
 from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeVar
 
-from lark import Token
-
 from tdsim.errors import Span
-from tdsim.syntax.lexer import MAX_NESTING, too_deep
+from tdsim.syntax.lexer import MAX_NESTING, Token, too_deep
 
 Builder = TypeVar("Builder", bound=Callable[..., object])
 
@@ -39,14 +37,14 @@ class Reduction(NamedTuple):
     """A builder's result on the parser's stack. Like a token, it has a start and an end."""
 
     value: object
-    start_pos: int | None  # None if the rule matched no text
-    end_pos: int | None
+    start: int | None  # None if the rule matched no text
+    end: int | None
     height: int = 0  # of its parse tree, which a + b + c ... raises with no nesting in the text
 
 
 def _words(children: list[Token]) -> Reduction:
     words = " ".join(token.value for token in children)
-    return Reduction(words, children[0].start_pos, children[-1].end_pos)
+    return Reduction(words, children[0].start, children[-1].end)
 
 
 RULES: dict[str, Callable[[list[Any]], Reduction]] = {"words": _words}
@@ -68,9 +66,9 @@ def rule(build: Builder) -> Builder:
                 height = child.height if child.height > height else height
             elif child.type in _DATA:
                 parts.append(child)
-            if child.start_pos is not None:
-                start = child.start_pos if start is None else start
-                end = child.end_pos
+            if child.start is not None:
+                start = child.start if start is None else start
+                end = child.end
         span = Span(start or 0, end or 0)
         if height > _MAX_HEIGHT:
             raise too_deep(span)

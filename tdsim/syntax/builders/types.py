@@ -2,13 +2,12 @@
 
 from dataclasses import fields, replace
 
-from lark import Token
-
 from tdsim import errors
 from tdsim.datatypes import types
 from tdsim.datatypes.types import FLOAT, MAX_PRECISION, DataType, Kind, decimal, varchar
 from tdsim.errors import Span
 from tdsim.syntax.builders.rules import rule
+from tdsim.syntax.lexer import Token
 from tdsim.syntax.nodes import Attributes, Constant, Name, ObjectName
 
 _MOST_BYTES = 64000
