@@ -4,20 +4,39 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import field, replace
+from enum import StrEnum
 from itertools import zip_longest
 from typing import NamedTuple, TypeAlias
 
 from tdsim import errors
-from tdsim.classroom.goals import Fails, Limit, read_goal
-from tdsim.classroom.varying import vary
+from tdsim.classroom.goals import Adds, Fails, Goal, Limit, Uses, read_goal
+from tdsim.classroom.questions import Question, read_question
+from tdsim.classroom.varying import HIDDEN, Swaps, read_swaps, vary
 from tdsim.dataclass import dataclass
 
 DIRECTIVE = re.compile(r"--[^\S\n]?@(?P<name>[a-z]\w*)(?P<rest>.*)", re.IGNORECASE)
 ALSO = "\n-- also with other values for "
 
-_PARTS = ("run", "vary", "goal", "hint", "solution")  # of an exercise
-_NAMES = ("lesson", "pause", "error", "exercise", *_PARTS)
-_RUN_ON = ("exercise", "run", "hint", "solution")  # these take the comment lines under them
+
+class Kind(StrEnum):
+    """The kinds of exercise, by the directive that begins each."""
+
+    DESIGN = "exercise"
+    REWRITE = "rewrite"
+    PREDICTION = "predict"
+
+
+_OF_ANY = ("run", "hint", "withheld")
+_OF_A_DESIGN = (*_OF_ANY, "vary", "change", "goal", "solution")
+_PARTS_OF = {
+    Kind.DESIGN: _OF_A_DESIGN,
+    Kind.REWRITE: (*_OF_A_DESIGN, "before", "after"),
+    Kind.PREDICTION: (*_OF_ANY, "ask", "because"),
+}
+_PARTS = tuple(dict.fromkeys(name for names in _PARTS_OF.values() for name in names))
+_NAMES = ("lesson", "pause", "error", *Kind, *_PARTS)
+_SCRIPTS = ("run", "solution", "change", "before", "after")
+_RUN_ON = (*Kind, *_SCRIPTS, "hint", "because")  # these take the comment lines under them
 _QUOTE = re.compile(r"(?<!\\)\[\[(?:(?P<earlier>\^)?(?P<text>[^\[\]]*)\]\])?")
 
 
@@ -67,9 +86,9 @@ class Expected:
 @dataclass(frozen=True)
 class Workload:
     script: str
-    limits: tuple[Limit, ...] = ()
+    goals: tuple[Limit | Uses, ...] = ()
     fails: Fails | None = None
-    variants: tuple[str, ...] = ()  # the script with other values, for the same goals
+    variants: tuple[Swaps, ...] = ()  # other values, with which the same goals must be met
     varied: tuple[str, ...] = ()  # the values that they replace
 
     @property
@@ -80,21 +99,29 @@ class Workload:
 
 @dataclass(frozen=True)
 class Exercise:
+    kind: Kind
     title: str
     task: Prose
     workloads: tuple[Workload, ...]
-    limits: tuple[Limit, ...]  # on what is stored
+    goals: tuple[Limit | Adds, ...]  # on what is stored
     hints: tuple[Prose, ...]
-    solution: str
+    solution: str  # a prediction has none
     source: str
     line: int
+    changes: tuple[str, ...]  # to the data, after which the rows must still be right
+    before: str  # what runs around a rewrite
+    after: str
+    questions: tuple[Question, ...]
+    because: Prose | None
+    is_withheld: bool  # this is a students' copy, without the solution
+    knows_rows: bool  # False if it takes the solution to tell which rows are right
 
 
 Cue: TypeAlias = Title | Prose | Pause | Expected | Exercise
 
 
 class Listing(NamedTuple):
-    """The SQL of a @run or a @solution."""
+    """The SQL of a directive such as @run."""
 
     directive: str
     line: int
@@ -152,7 +179,7 @@ def cues(comments: Sequence[Comment], source: str) -> list[Cue]:
                 if any(isinstance(cue, Expected) for cue in found):
                     raise errors.BAD_LESSON(source, block.line, "a statement has one @error")
                 found.append(Expected(int(block.rest)))
-            case "exercise":
+            case Kind.DESIGN | Kind.REWRITE | Kind.PREDICTION:
                 parts = []
                 while blocks and blocks[0].name in _PARTS:
                     parts.append(blocks.pop(0))
@@ -166,7 +193,7 @@ def cues(comments: Sequence[Comment], source: str) -> list[Cue]:
 def listings(comments: Sequence[Comment], source: str) -> Iterator[Listing]:
     blocks = list(_blocks(comments, source))
     for block, following in zip_longest(blocks, blocks[1:]):
-        if block.name in ("run", "solution"):
+        if block.name in _SCRIPTS:
             listing = Listing(block.name, block.line, block.text)
             if following and not following.name:
                 paragraph = following.body.partition("\n\n")[0]
@@ -234,52 +261,87 @@ def is_quoted(words: str, text: str) -> bool:
     return re.search(pattern, plain(text)) is not None
 
 
-def _varied(workload: Workload, part: _Block, source: str) -> Workload:
-    try:
-        script, values = vary(workload.script, part.rest)
-    except ValueError as error:
-        raise errors.BAD_LESSON(source, part.line, error) from None
-    varied = tuple(dict.fromkeys((*workload.varied, *values)))
-    return replace(workload, variants=(*workload.variants, script), varied=varied)
-
-
 def _exercise(head: _Block, parts: Sequence[_Block], source: str) -> Exercise:
+    kind = Kind(head.name)
     workloads: list[Workload] = []
-    stored: list[Limit] = []
+    stored: list[Limit | Adds] = []
+    questions = []
     for part in parts:
-        if not part.text.strip():
-            raise errors.BAD_LESSON(source, part.line, f"@{part.name} is empty")
-        if part.name == "run":
-            workloads.append(Workload(part.text.strip()))
-        if part.name == "vary":
-            if not workloads:
-                raise errors.BAD_LESSON(source, part.line, "@vary needs a @run above it")
-            workloads[-1] = _varied(workloads[-1], part, source)
-        if part.name != "goal":
-            continue
         try:
-            goal = read_goal(part.rest, part.line)
+            if part.name not in _PARTS_OF[kind]:
+                raise ValueError(f"@{part.name} has no place in @{kind}")
+            if part.name == "withheld" and part.rest not in ("", "rows"):
+                raise ValueError("@withheld stands alone, or with the word rows")
+            if not part.text.strip() and part.name != "withheld":
+                raise ValueError(f"@{part.name} is empty")
+            if part.name == "run":
+                workloads.append(Workload(part.text.strip()))
+            elif part.name == "ask":
+                questions.append(read_question(part.rest, part.line))
+            elif part.name == "vary":
+                _add_variant(workloads, read_swaps(part.rest), kind)
+            elif part.name == "goal":
+                _add_goal(workloads, stored, read_goal(part.rest, part.line))
         except ValueError as error:
             raise errors.BAD_LESSON(source, part.line, error) from None
-        if isinstance(goal, Limit) and goal.is_of_storage:
-            stored.append(goal)
-        elif not workloads:
-            raise errors.BAD_LESSON(source, part.line, "this goal needs a @run above it")
-        elif isinstance(goal, Fails):
-            workloads[-1] = replace(workloads[-1], fails=goal)
-        else:
-            workloads[-1] = replace(workloads[-1], limits=(*workloads[-1].limits, goal))
-    solutions = [part.text.strip() for part in parts if part.name == "solution"]
+
+    def texts(name: str) -> list[str]:
+        return [part.text.strip() for part in parts if part.name == name]
+
+    def prose(name: str) -> tuple[Prose, ...]:
+        return tuple(_prose(part.text, part.line, source) for part in parts if part.name == name)
+
+    solutions, withheld = texts("solution"), texts("withheld")
     for is_wrong, problem in (
         (not head.rest, "a title"),
+        (kind is not Kind.DESIGN and len(workloads) != 1, "one @run"),
         (not (workloads or stored), "a @run or a @goal"),
-        (len(solutions) != 1, "one @solution"),
+        (kind is Kind.PREDICTION and not questions, "an @ask"),
+        (len(texts("because")) > 1, "no more than one @because"),
+        (kind is not Kind.PREDICTION and len(solutions + withheld) != 1, "one @solution"),
     ):
         if is_wrong:
             hint = "Its parts follow it, with no prose or statement between them."
-            raise errors.BAD_LESSON(source, head.line, f"@exercise needs {problem}", hint=hint)
-    task = _prose(head.body, head.line + 1, source)
-    hints = tuple(_prose(part.text, part.line, source) for part in parts if part.name == "hint")
+            raise errors.BAD_LESSON(source, head.line, f"@{kind} needs {problem}", hint=hint)
     return Exercise(
-        head.rest, task, tuple(workloads), tuple(stored), hints, solutions[0], source, head.line
+        kind,
+        head.rest,
+        _prose(head.body, head.line + 1, source),
+        tuple(workloads),
+        tuple(stored),
+        prose("hint"),
+        "".join(solutions),
+        source,
+        head.line,
+        changes=tuple(texts("change")),
+        before="\n".join(texts("before")),
+        after="\n".join(texts("after")),
+        questions=tuple(questions),
+        because=next(iter(prose("because")), None),
+        is_withheld=bool(withheld),
+        knows_rows="rows" not in withheld,
     )
+
+
+def _add_variant(workloads: list[Workload], swaps: Swaps, kind: Kind) -> None:
+    if not workloads:
+        raise ValueError("@vary needs a @run above it")
+    last, loosely = workloads[-1], kind is Kind.REWRITE
+    missing = [o for o in swaps if vary(last.script, {o: HIDDEN}, loosely=loosely) == last.script]
+    found = [old for old in swaps if old not in missing]
+    if missing and not (loosely and found):  # a rewrite may have values that the @run has not
+        raise ValueError(f"the @run above has no value {missing[0]}")
+    variants = last.variants if HIDDEN in swaps.values() else (*last.variants, swaps)
+    varied = tuple(dict.fromkeys((*last.varied, *found)))
+    workloads[-1] = replace(last, variants=variants, varied=varied)
+
+
+def _add_goal(workloads: list[Workload], stored: list[Limit | Adds], goal: Goal | Fails) -> None:
+    if isinstance(goal, Adds) or (isinstance(goal, Limit) and goal.is_of_storage):
+        stored.append(goal)
+    elif not workloads:
+        raise ValueError("this goal needs a @run above it")
+    elif isinstance(goal, Fails):
+        workloads[-1] = replace(workloads[-1], fails=goal)
+    else:
+        workloads[-1] = replace(workloads[-1], goals=(*workloads[-1].goals, goal))

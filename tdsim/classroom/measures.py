@@ -1,6 +1,6 @@
 """The numbers that goals set limits on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import numpy.typing as npt
@@ -11,24 +11,43 @@ from tdsim.catalog.tables import Table
 from tdsim.classroom.goals import Limit, Measure
 from tdsim.engine.result import Result
 from tdsim.engine.session import Session
+from tdsim.classroom.trials import Trial
+from tdsim.insight.profiles import Effort
+from tdsim.plan.steps import BitMap, CountReferences
+
+_FEW_ROWS = 10  # to expect 1 row and get 5 is not worth calling a fivefold error
 
 
-def of_work(measure: Measure, results: Sequence[Result]) -> float:
-    steps = [step.work for result in results for step in result.profile.steps]
+def of_work(measure: Measure, trial: Trial) -> float:
+    profiles = [result.profile for result in trial.results]
+    efforts = [Effort.of(profile) for profile in profiles]
     match measure:
         case Measure.AMPS:
-            return max((result.profile.amps for result in results), default=0)
+            return max((effort.amps for effort in efforts), default=0)
         case Measure.ROWS_READ:
-            return sum(result.profile.rows_read for result in results)
+            return sum(effort.read for effort in efforts)
         case Measure.ROWS_MOVED:
-            return sum(result.profile.rows_moved for result in results)
+            return sum(effort.moved for effort in efforts)
         case Measure.ROWS_SPOOLED:
-            return sum(int(work.spooled.sum()) for work in steps)
+            return sum(effort.spooled for effort in efforts)
         case Measure.ROWS_WRITTEN:
-            return sum(int(work.written.sum()) for work in steps)
+            return sum(effort.written for effort in efforts)
         case Measure.SECONDS:
-            return round(sum(work.seconds for work in steps), 4)
-    return _skew(np.sum([work.busy_seconds for work in steps], axis=0)) if steps else 0
+            return round(sum(effort.seconds for effort in efforts), 4)
+        case Measure.REQUESTS:
+            nested = sum(line.requests for profile in profiles for line in profile.statements)
+            return nested + sum(bool(piece.results) for piece in trial.measured)
+        case Measure.ESTIMATE_ERROR:
+            return round(max((f for r in trial.results for f in _misestimates(r)), default=1), 1)
+    busy = [step.work.busy_seconds for profile in profiles for step in profile.steps]
+    return _skew(np.sum(busy, axis=0)) if busy else 0
+
+
+def _misestimates(result: Result) -> Iterator[float]:
+    for step, did in zip(result.plan.steps if result.plan else (), result.profile.steps, strict=False):
+        counts = [n for n in (did.estimated_rows, did.actual_rows) if n is not None]
+        if len(counts) == 2 and not isinstance(step, BitMap | CountReferences):
+            yield max(*counts, _FEW_ROWS) / max(min(counts), _FEW_ROWS)
 
 
 def of_storage(limit: Limit, design: Session, start: Session) -> float:

@@ -1,19 +1,46 @@
-"""`--@vary 12345 -> 10109`: a workload with other values, which a design cannot be fitted to."""
+"""`--@vary 12345 -> 10109`: a workload with other values, which an answer cannot be fitted to."""
 
 import re
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import TypeAlias
 
-from tdsim.syntax.tokens import Kind, significant_tokens, tokenize
+from tdsim.syntax.tokens import Kind, Token, significant_tokens, tokenize
+
+Swaps: TypeAlias = Mapping[str, str]  # old values and new ones, as SQL writes them
+HIDDEN = "?"  # a new value, in the students' copy of a lesson
 
 
-def vary(script: str, text: str) -> tuple[str, list[str]]:
-    """The new script, and the values that it no longer has. Raises ValueError, with the reason."""
+def read_swaps(text: str) -> Swaps:
+    """Raises ValueError, with the reason."""
     tokens = list(significant_tokens(text))
-    values = [token.text for token in tokens if token.kind in (Kind.NUMBER, Kind.STRING)]
+    values = [t.text for t in tokens if t.kind in (Kind.NUMBER, Kind.STRING) or t.text == HIDDEN]
     outline = "".join("0" if token.text in values else token.text for token in tokens)
-    if not re.fullmatch("0->0(,0->0)*", outline):
+    if not re.fullmatch("0->0(,0->0)*", outline) or HIDDEN in values[::2]:
         raise ValueError("@vary takes numbers or quoted text, as in @vary 7 -> 12, 'CA' -> 'NY'")
-    swaps = dict(zip(values[::2], values[1::2], strict=True))
-    pieces = [token.text for token in tokenize(script)]
-    if missing := [old for old in swaps if old not in pieces]:
-        raise ValueError(f"the @run above has no value {missing[0]}")
-    return "".join(swaps.get(piece, piece) for piece in pieces), list(swaps)
+    return dict(zip(values[::2], values[1::2], strict=True))
+
+
+def vary(script: str, swaps: Swaps, *, loosely: bool = False) -> str:
+    """All values are replaced at once, so two can change places.
+
+    A learner's SQL is read `loosely`: 2025 is also found in 2025.0, and in DATE '2025-01-01'.
+    """
+    numbers = {Decimal(old): new for old, new in swaps.items() if not old.startswith("'")}
+    words = {_bare(old).lower(): _bare(new) for old, new in swaps.items() if _bare(old)}
+    any_word = "|".join(map(re.escape, sorted(words, key=len, reverse=True))) or "(?!)"
+    within = re.compile(rf"(?<![^\W_])(?:{any_word})(?![^\W_])", re.IGNORECASE)
+
+    def swapped(token: Token) -> str:
+        if token.text in swaps or not loosely:
+            return swaps.get(token.text, token.text)
+        if token.kind is Kind.STRING:
+            return within.sub(lambda found: words.get(found[0].lower(), found[0]), token.text)
+        is_plain = token.kind is Kind.NUMBER and "e" not in token.text.lower()
+        return numbers.get(Decimal(token.text), token.text) if is_plain else token.text
+
+    return "".join(map(swapped, tokenize(script)))
+
+
+def _bare(value: str) -> str:
+    return value[1:-1] if value.startswith("'") else value

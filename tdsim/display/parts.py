@@ -13,7 +13,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TypeAlias
 
-from tdsim.classroom.checking import Verdict
+from tdsim.classroom.checking import Attempt, Goals, Verdict
+from tdsim.classroom.lesson import Kind
+from collections.abc import Callable
 from tdsim.classroom.lesson import Exercise, Prose, Title
 from tdsim.dataclass import dataclass
 from tdsim.display import status
@@ -245,7 +247,25 @@ class Posed:
     """An exercise, as it is put to the learner."""
 
     exercise: Exercise
-    goals: tuple[tuple[str, tuple[str, ...]], ...]  # each workload, or "", and its goals in words
+    goals: Goals
+    solution: Callable[[], str]  # that of a prediction takes a run to find
+
+    @staticmethod
+    def of(attempt: Attempt) -> "Posed":
+        return Posed(attempt.exercise, attempt.goals(), attempt.solution)
+
+    @property
+    def label(self) -> str:
+        return {Kind.REWRITE: "Rewrite", Kind.PREDICTION: "Predict"}.get(self.exercise.kind, "Exercise")
+
+    @property
+    def how_to_answer(self) -> str:
+        if self.exercise.kind is Kind.PREDICTION:
+            several = ", with commas between the answers" * (len(self.exercise.questions) > 1)
+            return f"Type .answer and your prediction{several}. Then you will see the run."
+        if self.exercise.kind is Kind.REWRITE:
+            return "Run your statement, and then .check. If it takes three, give .check 3."
+        return ""
 
 
 @dataclass(frozen=True)
@@ -260,6 +280,14 @@ class Verdicts:
     """How a design stands against each goal of an exercise."""
 
     verdicts: tuple[Verdict, ...]
+    of_prediction: bool = False
+
+    def line(self, verdict: Verdict) -> tuple[str, str]:
+        """Its mark, and its words."""
+        if self.of_prediction:
+            return "right" if verdict.met else "WRONG", f"{verdict.goal} {verdict.found}."
+        found = f". Now: {verdict.found}" if verdict.found else ""
+        return "met" if verdict.met else "NOT MET", verdict.goal + found
 
     @property
     def is_solved(self) -> bool:
@@ -267,9 +295,12 @@ class Verdicts:
 
     @property
     def conclusion(self) -> str:
+        met = sum(verdict.met for verdict in self.verdicts)
+        if self.of_prediction:
+            wrong = f"Not as you said: {met} of {len(self.verdicts)} right."
+            return "Solved: it ran as you said." if self.is_solved else wrong
         if self.is_solved:
             return "Solved: every goal is met."
-        met = sum(verdict.met for verdict in self.verdicts)
         return f"Not yet: {met} of {len(self.verdicts)} goals met."
 
 

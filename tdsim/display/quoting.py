@@ -85,8 +85,7 @@ def passages(part: Part) -> Iterator[str]:
         case Hint(prose=prose):
             yield prose.markdown
         case Verdicts(verdicts):
-            for each in verdicts:
-                yield f"{'met' if each.met else 'NOT MET'} {each.goal}. Now: {each.found}"
+            yield from (" ".join(part.line(each)) for each in verdicts)
             yield part.conclusion
         case Statement() | Resumed() | Title() | Prose() | Posed():
             pass

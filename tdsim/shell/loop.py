@@ -5,7 +5,11 @@ from functools import cached_property
 from pathlib import Path
 
 from tdsim import errors
-from tdsim.classroom.checking import Attempt, PieceRun
+from tdsim.classroom.checking import Attempt
+from tdsim.classroom.trials import PieceRun
+from tdsim.display.parts import Blocked
+from tdsim.shell.teaching import working
+from collections.abc import Callable
 from tdsim.dataclass import dataclass
 from tdsim.display.parts import (
     Answer,
@@ -117,6 +121,7 @@ class Shell:
 
     def _conclude(self, entry: Entry, error: errors.Error | None, has_failed: bool) -> None:
         recording.end_piece(self.context, entry, error)
+        working.note(self.context, entry, error)
         self._statements += 1
         self._failed += has_failed
 
@@ -325,19 +330,23 @@ def _resumed(client: Client, entry: Entry, *, was_queued: bool = False) -> Resum
     return Resumed(client.name, entry.piece.text, entry.piece.line, was_queued)
 
 
-def run_confined(session: Session, script: str, answering: Attempt | None = None) -> list[PieceRun]:
+def run_confined(session: Session, script: str, answering: Attempt | None = None, watch: Callable[[Part], object] | None = None) -> list[PieceRun]:
     """Run an exercise's script, or an answer: unseen, and with no command that reaches a file."""
     ran: list[PieceRun] = []
     at = -1  # the piece that the next parts are from
 
     def receive(part: Part) -> None:
         nonlocal at
+        if watch:
+            watch(part)
         match part:
-            case Statement(text, line=line) if text:
-                ran.append(PieceRun(line))
+            case Statement(text, line=line, session=name) if text:
+                ran.append(PieceRun(line, name))
                 at = -1
             case Resumed(line=line):
                 at = max((n for n, piece in enumerate(ran) if piece.line == line), default=-1)
+            case Blocked():
+                ran[at].has_waited = True
             case Answer(result):
                 ran[at].results.append(result)
             case Failure(error, is_harmless=False) if ran:
@@ -346,7 +355,7 @@ def run_confined(session: Session, script: str, answering: Attempt | None = None
     # In a data format, a lesson's quotes go unchecked.
     context = Context(session, Unattended(receive), "csv", is_confined=True)
     context.lesson.attempts = [answering] if answering else []
-    Shell(context).run_to_end(Script("the script", script))
+    Shell(context).run_to_end(Script("the script", script, always_echo=bool(watch)))
     session.rollback()
     if context.was_cancelled:
         raise KeyboardInterrupt

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tdsim import errors
 from tdsim.classroom import course
-from tdsim.classroom.lesson import DIRECTIVE
+from tdsim.classroom.lesson import DIRECTIVE, Kind
 from tdsim.dataclass import dataclass
 from tdsim.shell import files
 
@@ -52,8 +52,8 @@ def _shelved(path: Path, number: int) -> Shelved:
     lines = files.read_text(path, "UTF-8").splitlines()
     directives = [found for line in lines if (found := DIRECTIVE.match(line.strip()))]
 
-    def titles(name: str) -> tuple[str, ...]:
-        named = (each for each in directives if each["name"].lower() == name)
+    def titles(*names: str) -> tuple[str, ...]:
+        named = (each for each in directives if each["name"].lower() in names)
         return tuple(each["rest"].removeprefix(":").strip() for each in named)
 
-    return Shelved(path.name, number, "".join(titles("lesson")[:1]), titles("exercise"), path)
+    return Shelved(path.name, number, "".join(titles("lesson")[:1]), titles(*Kind), path)

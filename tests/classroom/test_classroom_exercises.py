@@ -9,7 +9,7 @@ import pytest
 from command_line import Terminal, run_fixture  # noqa: F401
 
 from tdsim import errors
-from tdsim.classroom.varying import vary
+from tdsim.classroom.varying import read_swaps, vary
 from tdsim.engine.session import Session
 from tdsim.shell.context import Context
 from tdsim.shell.frontends import Unattended
@@ -29,7 +29,8 @@ TOTALS = f"--@run SELECT * FROM totals;\n--@goal rows read <= 25%\n--@solution {
 
 
 def rebuilt(query="SELECT * FROM t", kind=""):
-    return f"CREATE {kind} TABLE n AS ({query}) WITH DATA PRIMARY INDEX (g); DROP TABLE t;"
+    copy = f"CREATE {kind} TABLE n AS ({query}) WITH DATA PRIMARY INDEX (g) UNIQUE INDEX (k);"
+    return f"{copy} ALTER TABLE n ADD k NOT NULL; DROP TABLE t;"
 
 
 @cache
@@ -104,9 +105,8 @@ def test_a_design_fitted_to_the_workloads_values_does_not():
 
 def test_only_whole_values_vary_and_all_at_once():
     script = """SEL c7, "7", 17, 7.5, '7', 'it''s', 7, 8 /* 7 */ FROM t -- 7"""
-    assert vary(script, "7 -> 8, 8->7, 'it''s' -> 'a -> b, 7'") == (
-        """SEL c7, "7", 17, 7.5, '7', 'a -> b, 7', 8, 7 /* 7 */ FROM t -- 7""",
-        ["7", "8", "'it''s'"],
+    assert vary(script, read_swaps("7 -> 8, 8->7, 'it''s' -> 'a -> b, 7'")) == (
+        """SEL c7, "7", 17, 7.5, '7', 'a -> b, 7', 8, 7 /* 7 */ FROM t -- 7"""
     )
 
 

@@ -8,108 +8,118 @@ To write a transcript, which you then read before you commit it:
 import io
 import os
 import re
-from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 
 from tdsim.classroom import course
-from tdsim.classroom.comparing import sql_name
-from tdsim.classroom.measures import own_tables
+from tdsim.classroom.lesson import Kind, Prose
+from tdsim.display.parts import Failure, Verdicts
 from tdsim.engine.session import Session
 from tdsim.shell.context import Context
-from tdsim.shell.frontends import TextStreams, Unattended
-from tdsim.shell.loop import Script, Shell, run_confined
+from tdsim.shell.frontends import TextStreams
+from tdsim.shell.grading.answers import mark, sections
+from tdsim.shell.loop import Script, Shell
 
-TRANSCRIPTS = Path(__file__).parent / "transcripts"
+TRANSCRIPTS, CHEATS = (Path(__file__).parent / name for name in ("transcripts", "cheats"))
 LESSONS = {lesson.path.stem: lesson.path for lesson in course.lessons()}
 
 
-class Page(io.StringIO):
+class Screen(io.StringIO):
     encoding = "utf-8"
+
+
+class Replay(NamedTuple):
+    name: str
+    script: Script
+    text: str
+    failures: list
+    attempts: list
+    worked: list  # for each exercise, the parts that its checks and solution gave
 
 
 @pytest.fixture(scope="module", params=LESSONS)
 def replay(request):
     """The lesson, and then for each exercise: .check, every .hint, the solution and .check."""
-    path, page = LESSONS[request.param], Page()
+    path, screen, worked = LESSONS[request.param], Screen(), []
+    script = Script(path.name, path.read_text(encoding="utf-8"), always_echo=True)
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("FORCE_COLOR", raising=False)
-        context = Context(Session(8), TextStreams(page, page))
-        Shell(context).run(Script(path.name, path.read_text(encoding="utf-8"), always_echo=True))
-        attempts = list(context.lesson.attempts)
+        context = Context(Session(8), front := TextStreams(screen, screen))
+        Shell(context).run_to_end(script)
+        attempts, failures = list(context.lesson.attempts), context.failures
         for attempt in attempts:
-            exercise = attempt.exercise
-            context.session, context.lesson.attempts = attempt.start.scratch(), [attempt]
-            script = ".check\n" + ".hint\n" * len(exercise.hints) + f"{exercise.solution}\n.check"
-            Shell(context).run(Script(exercise.title, script, always_echo=True))
-    text = "".join(f"{line.rstrip()}\n" for line in page.getvalue().rstrip().splitlines())
-    return request.param, text, context.failures, attempts
+            worked.append(parts := [])
+            front.receive = parts.append
+            context = Context(attempt.start.scratch(), front, failures=failures)
+            context.lesson.attempts = [attempt]
+            Shell(context).run_to_end(Script(attempt.exercise.title, working(attempt), True))
+    text = "".join(f"{line.rstrip()}\n" for line in screen.getvalue().rstrip().splitlines())
+    return Replay(request.param, script, text, failures, attempts, worked)
 
 
-@cache
-def solved(attempt):
-    system = attempt.start.scratch()
-    run_confined(system, attempt.exercise.solution)
-    return system
-
-
-def unmet(attempt, system):
-    return [f"{v.goal}: {v.found}" for v in attempt.check(system) if not v.met]
+def working(attempt):
+    kind, solution = attempt.exercise.kind, attempt.solution()
+    hints = ".hint\n" * len(attempt.exercise.hints)
+    if kind is Kind.PREDICTION:
+        return hints + solution
+    count = sum(bool(entry.piece.text) for entry in Script("", solution).entries)
+    last = f".check {count}" if kind is Kind.REWRITE and count > 1 else ".check"
+    return f".check\n{hints}{solution}\n{last}"
 
 
 def test_nothing_fails_and_every_quote_holds(replay):
-    _, _, failures, _ = replay
-    assert [f"{failure.place}: {failure.error}" for failure in failures] == []
+    assert [f"{failure.place}: {failure.error}" for failure in replay.failures] == []
+    prose = [part for parts in replay.worked for part in parts if isinstance(part, Prose)]
+    assert [warning for part in prose for warning in part.warnings] == []
+    for attempt, parts in zip(replay.attempts, replay.worked, strict=True):
+        if "error" not in str(attempt.goals()):  # or a slip in a prediction's run would not show
+            codes = [part.error.code for part in parts if isinstance(part, Failure)]
+            assert not {3706, 3707, 3807, 5628}.intersection(codes), attempt.exercise.title
 
 
 def test_it_replays_as_its_transcript(replay):
-    name, text, failures, _ = replay
-    path = TRANSCRIPTS / f"{name}.txt"
-    if os.environ.get("TDSIM_WRITE_TRANSCRIPTS") and not failures:
-        path.write_text(text, encoding="utf-8", newline="\n")
-    assert text == path.read_text(encoding="utf-8")
+    path = TRANSCRIPTS / f"{replay.name}.txt"
+    if os.environ.get("TDSIM_WRITE_TRANSCRIPTS") and not replay.failures:
+        path.write_text(replay.text, encoding="utf-8", newline="\n")
+    assert replay.text == path.read_text(encoding="utf-8")
 
 
 def test_each_exercise_fails_before_its_solution_and_passes_after(replay):
-    *_, attempts = replay
-    assert attempts
-    for attempt in attempts:
-        assert attempt.exercise.hints
-        assert unmet(attempt, attempt.start)
-        assert unmet(attempt, solved(attempt)) == []
+    assert replay.attempts
+    for attempt, parts in zip(replay.attempts, replay.worked, strict=True):
+        exercise = attempt.exercise
+        *before, after = (part for part in parts if isinstance(part, Verdicts))
+        assert exercise.hints, exercise.title
+        assert [f"{v.goal}: {v.found}" for v in after.verdicts if not v.met] == []
+        if exercise.kind is Kind.PREDICTION:
+            assert mark(attempt, "").word == "fail"
+        else:
+            assert not before[0].is_solved, exercise.title
 
 
-def test_deleting_the_data_solves_nothing(replay):
-    *_, attempts = replay
-    for attempt in attempts:
-        system = solved(attempt).scratch()
-        for amp in system.current.storage.down:
-            system.system.bring_up(amp)
-        tables = [table for table in own_tables(system) if not table.query]
-        run_confined(system, "".join(f"DELETE FROM {sql_name(table)};\n" for table in tables))
-        assert unmet(attempt, system)
+def test_cheats_fail_and_honest_answers_pass(replay):
+    path, wrong = CHEATS / f"{replay.name}.sql", []
+    if not path.exists():
+        pytest.skip("it has no cheats")
+    for number, part in sections(path.read_text(encoding="utf-8"), replay.script.entries).items():
+        _, *cut = re.split(r"^--@(fails|passes) ([^|\n]*)\|?(.*)$", part, flags=re.MULTILINE)
+        assert cut, number
+        for verb, title, words, answer in zip(*[iter(cut)] * 4, strict=True):
+            got = mark(replay.attempts[number - 1], answer)
+            notes = " ".join(got.notes)
+            has_slip = re.search(r"Line \d+ failed|fails with 370[67]", notes) and not words
+            if got.word != verb[:4] or words.strip() not in notes or has_slip:
+                wrong.append(f"Exercise {number}, {title.strip()}: {got.word}. {notes}")
+    assert not wrong, "\n".join(wrong)
 
 
 def test_the_lesson_and_its_checks_fit_80_columns(replay):
-    name, text, *_ = replay
-    lines = LESSONS[name].read_text(encoding="utf-8").splitlines()
-    checks = re.findall(r"^\.check$.*?(?=^\.hint$|^Solved)", text, re.MULTILINE | re.DOTALL)
-    assert checks
+    lines = replay.script.text.splitlines()
+    checks = re.findall(r"^\.check\b.*?(?=^\.hint$|^Solved)", replay.text, re.MULTILINE | re.DOTALL)
     assert [line for line in lines + "".join(checks).splitlines() if len(line) > 80] == []
 
 
-def test_an_index_of_one_customer_does_not_solve_the_challenge():
-    context = Context(Session(8), Unattended())
-    Shell(context).run(Script("l.sql", LESSONS["18-challenge"].read_text(encoding="utf-8")))
-    [attempt] = context.lesson.attempts
-    system = solved(attempt).scratch()
-    fitted = """DROP JOIN INDEX Orders_Of; CREATE JOIN INDEX One AS
-        SELECT * FROM Order_Table WHERE Customer_Number = 12345 PRIMARY INDEX (Customer_Number);"""
-    assert not any(ran.error for ran in run_confined(system, fitted))
-    [missed] = unmet(attempt, system)
-    assert missed.startswith("rows read: at most 20: with other values, 20,000")
-
-
-def test_no_transcript_is_left_over():
-    assert {path.stem for path in TRANSCRIPTS.glob("*.txt")} <= set(LESSONS)
+def test_no_file_is_left_over():
+    assert {path.stem for path in (*TRANSCRIPTS.iterdir(), *CHEATS.iterdir())} <= set(LESSONS)

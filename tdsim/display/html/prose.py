@@ -8,7 +8,7 @@ from itertools import groupby
 from markdown_it import MarkdownIt
 
 from tdsim.classroom.checking import Verdict
-from tdsim.classroom.lesson import Prose
+from tdsim.classroom.lesson import Kind, Prose
 from tdsim.display import highlight
 from tdsim.display.html.markup import Html, folded, markup, styled, tag
 from tdsim.display.parts import Posed, Verdicts
@@ -59,11 +59,12 @@ def _workload(script: str) -> Html:
 
 def verdicts(checked: Verdicts) -> Iterator[Html]:
     def item(verdict: Verdict) -> Html:
-        mark = tag("b.as-good", "met") if verdict.met else tag("b.as-failure", "NOT MET")
-        return tag("li", mark, " ", verdict.goal, verdict.found and f". Now: {verdict.found}")
+        mark, words = checked.line(verdict)
+        return tag("li", tag("b.as-good" if verdict.met else "b.as-failure", mark), " ", words)
 
     for (_, workload), group in groupby(checked.verdicts, lambda each: (each.run, each.workload)):
-        yield tag("div", _workload(workload), tag("ul.verdicts", map(item, group)))
+        subject = None if checked.of_prediction else _workload(workload)
+        yield tag("div", subject, tag("ul.verdicts", map(item, group)))
     yield tag("p.as-good" if checked.is_solved else "p.as-hint", checked.conclusion)
 
 
@@ -82,10 +83,16 @@ def exercise(posed: Posed, *, with_help: bool = True) -> Html:
     )
     return tag(
         "section.exercise",
-        tag("h2", tag("small", "Exercise "), posed.exercise.title),
+        tag("h2", tag("small", f"{posed.label} "), posed.exercise.title),
         prose(task),
         goals,
-        (helps, folded("help", "One solution", sql(posed.exercise.solution)))
-        if with_help
-        else None,
+        (helps, _solution(posed)) if with_help else tag("p.hint", posed.how_to_answer),
     )
+
+
+def _solution(posed: Posed) -> Html | None:
+    exercise = posed.exercise
+    if exercise.is_withheld:
+        return None
+    title = "The answer" if exercise.kind is Kind.PREDICTION else "One solution"
+    return folded("help", title, (sql(posed.solution()), exercise.because and prose(exercise.because)))

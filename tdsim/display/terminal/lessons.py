@@ -12,6 +12,7 @@ from rich.theme import Theme
 
 from tdsim.classroom.checking import shortfalls
 from tdsim.display import highlight
+from tdsim.classroom.lesson import Kind
 from tdsim.display.parts import Posed, Verdicts
 from tdsim.display.terminal import theme
 from tdsim.display.terminal.screen import Screen, to_text
@@ -74,15 +75,22 @@ def title(screen: Screen, words: str) -> None:
 
 
 def exercise(screen: Screen, posed: Posed) -> None:
-    title(screen, f"Exercise: {posed.exercise.title}")
+    title(screen, f"{posed.label}: {posed.exercise.title}")
     if posed.exercise.task.markdown:
         prose(screen, posed.exercise.task.markdown)
+    kind = posed.exercise.kind
+    mark = Text("  predict  " if kind is Kind.PREDICTION else "  goal     ", theme.TEAL)
     for workload, goals in posed.goals:
         _workload(screen, workload)
         for goal in goals:
-            _item(screen, Text("  goal     ", theme.TEAL), goal)
+            _item(screen, mark, goal)
         screen.gap()
-    screen.prose(".check measures your design, .hint helps, and .solution shows one.")
+    helps = ".hint helps" if posed.exercise.is_withheld else ".hint helps, and .solution shows one"
+    if kind is Kind.DESIGN:
+        screen.prose(f".check measures your design, {'and ' * posed.exercise.is_withheld}{helps}.")
+    else:
+        screen.prose(posed.how_to_answer)
+        screen.prose(".hint helps." if kind is Kind.PREDICTION else f"{helps}.")
     screen.gap()
 
 
@@ -91,11 +99,12 @@ def verdicts(screen: Screen, checked: Verdicts) -> None:
     found = checked.verdicts
     lines = len(found)
     for (_, workload), group in groupby(found, lambda verdict: (verdict.run, verdict.workload)):
-        lines += workload.count("\n") + 2
-        _workload(screen, workload)
+        if not checked.of_prediction:  # whose run is just above
+            lines += workload.count("\n") + 2
+            _workload(screen, workload)
         for each in group:
-            mark = Text("  met      ", _MET) if each.met else Text("  NOT MET  ", theme.FAILURE)
-            _item(screen, mark, each.goal + (f". Now: {each.found}" if each.found else ""))
+            mark, words = checked.line(each)
+            _item(screen, Text(f"  {mark:9}", _MET if each.met else theme.FAILURE), words)
         screen.gap()
     screen.prose(styled(checked.conclusion, Style.GOOD if checked.is_solved else Style.HINT))
     if lines > _A_SCREENFUL:  # the first verdicts have scrolled away

@@ -14,6 +14,17 @@ from tdsim.shell.registry import InAnswers, Needs, Parts, Takes, command, unquot
 from tdsim.shell.teaching import recording
 from tdsim.shell.teaching.presenting import start_again
 
+from dataclasses import replace
+from tdsim.classroom.designs import Design
+from tdsim.classroom.rewrites import Rewrite
+from tdsim.classroom.predictions import Prediction
+from tdsim.display.parts import Answer, Layout, Part, Plan
+from tdsim.shell.lesson_state import Quotable
+from tdsim.shell.loop import run_confined
+from tdsim.shell.registry import read
+from tdsim.shell.teaching import working
+
+_A_FEW_ROWS = Layout(row_limit=10, shows_time=False)
 _IN_A_LESSON = ".RUN FILE = 01-hashing.sql\n"
 
 
@@ -87,6 +98,7 @@ def _attempt(context: Context) -> Attempt:
 
 @command(
     "check",
+    usage="[N]",
     example=_IN_A_LESSON + ".check",
     in_answers=InAnswers.SKIPPED,
     recorded=False,
@@ -95,20 +107,77 @@ def _attempt(context: Context) -> Attempt:
 def _check(context: Context, argument: str) -> Parts:
     """Say which of the exercise's goals are met, and by how much.
 
-    The exercise's statements run on a copy, so nothing changes.
+    The exercise's statements run on a copy, so nothing changes. In a rewrite, your last statement
+    is tried, or your last N.
     """
     attempt = _attempt(context)
+    if isinstance(attempt, Prediction):
+        if not attempt.verdicts:
+            raise errors.MISUSE("This is a prediction.", hint="Type .answer, and then yours.")
+        yield Verdicts(tuple(attempt.verdicts), of_prediction=True)
+        return
+    with context.front.working("Checking"):
+        if isinstance(attempt, Rewrite):
+            count = int(read(context, "[1-9][0-9]{0,8}", argument)[0]) if argument else 1
+            answer = "\n".join(working.statements(attempt.typed)[-count:])
+            verdicts = attempt.check(answer)
+        else:
+            assert isinstance(attempt, Design)
+            _require_whole_design(context, argument)
+            answer, verdicts = working.design(attempt.typed), attempt.check(context.session)
+    yield (checked := Verdicts(tuple(verdicts)))
+    if any(verdict.is_loss for verdict in verdicts) and not context.session.system.file:
+        yield Note(".restart brings the data back.")
+    if checked.is_solved:
+        attempt.passed = answer
+    if context.lesson.waiting and checked.is_solved:
+        own = ", and .solution shows the lesson's own" * (not attempt.exercise.is_withheld)
+        yield Note(f".next goes on{own}.")
+
+
+def _require_whole_design(context: Context, argument: str) -> None:
+    if argument:
+        raise errors.MISUSE("A design is checked as a whole.", hint="Give .check alone.")
     for session in (client.session for client in context.clients if client.session.in_transaction):
         whose = f" in session {session.name}" * context.has_several_sessions
         hint = f"End it with {ending_word(session)}, and then .check."
         raise errors.MISUSE(f"A transaction is open{whose}.", hint=hint)
-    with context.front.working("Checking"):
-        verdicts = attempt.check(context.session)
-    yield Verdicts(tuple(verdicts))
-    if any(verdict.is_loss for verdict in verdicts) and not context.session.system.file:
-        yield Note(".restart brings the data back.")
-    if context.lesson.waiting and all(verdict.met for verdict in verdicts):
-        yield Note(".next goes on, and .solution shows the lesson's own design.")
+
+
+@command(
+    "answer",
+    usage="ANSWER, ...",
+    example=".help .answer",
+    in_answers=InAnswers.SKIPPED,
+    needs=Needs.NOTHING,
+)
+def _answer(context: Context, argument: str) -> Parts:
+    """Give your prediction, and then see the run.
+
+    The run is made on a copy, so nothing changes. Only your first answer counts.
+    """
+    attempt = _attempt(context)
+    if not isinstance(attempt, Prediction):
+        raise errors.MISUSE("This exercise is no prediction.", hint="Type SQL, and then .check.")
+    parts: list[Part] = []
+    with context.front.working("Running"):
+        checked = Verdicts(tuple(attempt.check(argument)), of_prediction=True)
+        run_confined(attempt.start.scratch(), attempt.script, watch=parts.append)
+    is_first = not attempt.verdicts
+    if is_first:
+        attempt.verdicts = list(checked.verdicts)
+        attempt.passed = f".answer {argument}" if checked.is_solved else attempt.passed
+    yield Gap()
+    printed = Quotable()
+    for part in parts:
+        printed.add(part)
+        yield replace(part, layout=_A_FEW_ROWS) if type(part) is Answer else part
+    yield checked
+    if not is_first:
+        yield Note("Only your first answer counts.", Style.QUIET)
+    if because := attempt.exercise.because:
+        yield Gap()
+        yield replace(because, unprinted=tuple(q for q in because.quotes if not printed.supports(q)))
 
 
 @command(
@@ -123,7 +192,8 @@ def _hint(context: Context, argument: str) -> Parts:
     attempt = _attempt(context)
     hints, given = attempt.exercise.hints, attempt.hints_given
     if given == len(hints):
-        yield Note("There are no more hints. .solution shows a design.")
+        is_there = attempt.exercise.solution
+        yield Note("There are no more hints." + " .solution shows an answer." * bool(is_there))
         return
     attempt.hints_given += 1
     yield Hint(given + 1, len(hints), hints[given])
@@ -137,8 +207,12 @@ def _hint(context: Context, argument: str) -> Parts:
     needs=Needs.NOTHING,
 )
 def _solution(context: Context, argument: str) -> Parts:
-    """Show one design that solves the exercise, without running it."""
-    solution = _attempt(context).exercise.solution
+    """Show one answer that solves the exercise, without running it."""
+    attempt = _attempt(context)
+    if isinstance(attempt, Prediction) and not attempt.verdicts:
+        raise errors.MISUSE("Say what you expect first.", hint=".answer then shows the run.")
+    if not (solution := attempt.solution()):
+        raise errors.MISUSE("This copy of the lesson has no solutions.", hint="Try .hint.")
     yield Note("One solution, from the start of the exercise. It has not been run.")
     yield Gap()
     yield Code(solution, indent=4)
@@ -148,7 +222,6 @@ def _solution(context: Context, argument: str) -> Parts:
     "restart",
     example=_IN_A_LESSON + ".restart",
     in_answers=InAnswers.RUNS,
-    recorded=False,
     needs=Needs.NOTHING,
 )
 def _restart(context: Context, argument: str) -> Parts:
@@ -158,7 +231,7 @@ def _restart(context: Context, argument: str) -> Parts:
         hint = "Take the lesson with .lesson, which gives it a scratch system."
         raise errors.MISUSE(".restart would undo work in your database file.", hint=hint)
     start_again(context, attempt)
-    yield Posed(attempt.exercise, attempt.goals())
+    yield Posed.of(attempt)
     yield Note("The system is back as it was when the exercise was set.")
 
 

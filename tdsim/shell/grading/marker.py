@@ -23,13 +23,11 @@ from tdsim.engine.session import Session
 from tdsim.shell import files
 from tdsim.shell.context import Context, FrontEnd
 from tdsim.shell.frontends import Unattended
-from tdsim.shell.grading import marks
+from tdsim.shell.grading import answers, marks
 from tdsim.shell.grading.marks import Mark
 from tdsim.shell.loop import Script, Shell, run_confined
 from tdsim.startup import keep_pandas_out
 
-_FAILURES_NOTED = 3
-_LONGEST_NOTE = 300
 _MOST_MEMORY = 2 << 30  # bytes for an answer, beyond what the lesson itself has needed
 
 
@@ -45,7 +43,7 @@ class Paper:
 
 
 def grade(
-    paper: Paper, answers: Sequence[str], seconds: float, front: FrontEnd, format: str
+    paper: Paper, names: Sequence[str], seconds: float, front: FrontEnd, format: str
 ) -> None:
     """With no answers, only the lesson is tested."""
     titles = _titles(paper)
@@ -55,12 +53,12 @@ def grade(
         for number in marker.start():
             problem = f"an empty answer passes exercise {number} ({titles[number]})."
             front.show(Warning(problem, stands_apart=True))
-        for at, name in enumerate(answers, 1):
-            with front.working(f"Marking {at:,} of {len(answers):,}"):
+        for at, name in enumerate(names, 1):
+            with front.working(f"Marking {at:,} of {len(names):,}"):
                 marked.append((name, {number: marker.mark(name, number) for number in chosen}))
     finally:
         marker.stop()
-    if answers:
+    if names:
         for part in marks.parts(marked, chosen, format):
             front.show(part)
         return
@@ -118,12 +116,13 @@ class _Marker:
     def mark(self, name: str, number: int) -> Mark:
         try:
             text = files.read_text(files.path(name), self._paper.encoding)
+            answer = answers.sections(text, self._paper.lesson.entries).get(number)
         except errors.Error as error:
             return Mark("unreadable", (f"{error.message} {error.hint or ''}".rstrip(),))
         if self._process is None:
             self.start()
         try:
-            self._pipe.send((text, number))
+            self._pipe.send((answer, number))
             if self._pipe.poll(self._seconds):
                 mark: Mark = self._pipe.recv()
                 return mark
@@ -140,7 +139,7 @@ def _serve(pipe: Connection, paper: Paper, count: int) -> None:
     with suppress(EOFError, OSError):
         try:
             attempts = _posed(paper, count)
-            free = [n for n, attempt in attempts.items() if _mark(attempt, "").word == "pass"]
+            free = [n for n, attempt in attempts.items() if answers.mark(attempt, "").word == "pass"]
         except errors.Error as error:
             pipe.send(error.message)
             return
@@ -149,7 +148,7 @@ def _serve(pipe: Connection, paper: Paper, count: int) -> None:
         while True:
             text, number = pipe.recv()
             try:
-                pipe.send(_mark(attempts[number], text))
+                pipe.send(answers.mark(attempts[number], text))
             except Exception as error:
                 pipe.send(Mark("stopped", (f"It could not be checked: {error}",)))
 
@@ -186,25 +185,11 @@ def _posed(paper: Paper, count: int) -> dict[int, Attempt]:
     chosen = {n: attempt for n, attempt in enumerate(attempts, 1) if paper.exercise in (None, n)}
     for attempt in chosen.values():
         exercise = attempt.exercise
-        model = _mark(attempt, exercise.solution)
+        if exercise.is_withheld:
+            problem = "this is a students' copy, which lacks what it takes to mark an answer"
+            raise errors.BAD_LESSON(exercise.source, exercise.line, problem)
+        model = answers.mark(attempt, attempt.solution())
         if model.word != "pass":
             problem = f"the @solution does not pass. {' '.join(model.notes).removesuffix('.')}"
             raise errors.BAD_LESSON(exercise.source, exercise.line, problem)
     return chosen
-
-
-def _mark(attempt: Attempt, answer: str) -> Mark:
-    system = attempt.start.scratch()
-    try:
-        ran = run_confined(system, answer, attempt)
-    except errors.Error as error:  # it claims to be a lesson, and is not a sound one
-        return Mark("unreadable", (error.message,))
-    verdicts = attempt.check(system)
-    # The answer's own failures come first, since they are most often why a goal is missed.
-    notes = [f"Line {r.line} failed: {r.error.code} {r.error.message}" for r in ran if r.error]
-    if len(notes) > _FAILURES_NOTED:
-        notes[_FAILURES_NOTED:] = [f"{len(notes) - _FAILURES_NOTED:,} more failed."]
-    notes += (f"{where}: {'; '.join(missed)}." for where, missed in shortfalls(verdicts))
-    met = sum(verdict.met for verdict in verdicts)
-    word = "pass" if met == len(verdicts) else "fail"
-    return Mark(word, tuple(note[:_LONGEST_NOTE] for note in notes), met, len(verdicts))

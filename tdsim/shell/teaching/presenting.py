@@ -3,7 +3,12 @@
 from dataclasses import replace
 
 from tdsim import errors
-from tdsim.classroom.checking import Attempt, Runner
+from tdsim.classroom.checking import Attempt
+from tdsim.classroom.trials import Runner
+from tdsim.classroom.designs import Design
+from tdsim.classroom.rewrites import Rewrite
+from tdsim.classroom.predictions import Prediction
+from tdsim.classroom.lesson import Kind
 from tdsim.classroom.lesson import Exercise, Expected, Pause, Prose, Quote, Title
 from tdsim.display.parts import Gap, Note, Posed, Statement, Warning
 from tdsim.display.text import Style
@@ -14,6 +19,11 @@ from tdsim.shell.lesson_state import LESSON_AMPS, Quotable
 from tdsim.shell.splitter import Piece, PieceKind, split
 from tdsim.shell.teaching import recording
 
+_ATTEMPTS: dict[Kind, type[Attempt]] = {
+    Kind.DESIGN: Design,
+    Kind.REWRITE: Rewrite,
+    Kind.PREDICTION: Prediction,
+}
 _AT_A_PAUSE = {"enter": "go on", "p": "prompt", "q": "quit"}
 _AT_A_STATEMENT = {
     "enter": "run",
@@ -54,7 +64,7 @@ def present(context: Context, entry: Entry, run_confined: Runner) -> None:
                     context.keep_only(context.client)
                 task, *hints = (_with_warnings(context, each) for each in (cue.task, *cue.hints))
                 exercise = replace(cue, task=task, hints=tuple(hints))
-                _pose(context, Attempt(exercise, context.session, run_confined), goes_on)
+                _pose(context, _ATTEMPTS[cue.kind](exercise, context.session, run_confined), goes_on)
 
 
 def _other_amps(amps: int) -> Warning:
@@ -125,7 +135,7 @@ def _pose(context: Context, attempt: Attempt, goes_on: bool) -> None:
     try:
         if any(client.session.in_transaction for client in context.clients):
             raise errors.BAD_LESSON(exercise.source, exercise.line, "a transaction is still open")
-        posed = Posed(exercise, attempt.goals())
+        posed = Posed.of(attempt)
     except errors.Error as error:
         _fail(context, error, exercise.line)
         return
@@ -137,7 +147,8 @@ def _pose(context: Context, attempt: Attempt, goes_on: bool) -> None:
     for prose in (exercise.task, *exercise.hints):
         _require_quotes(context, prose)
     if keyboard and (lesson.stepping or lesson.label):
-        _hold(context, keyboard, "Your turn: type SQL. .restart starts again, and .next goes on.")
+        how = "give your .answer" if exercise.kind is Kind.PREDICTION else "type SQL. .restart starts again"
+        _hold(context, keyboard, f"Your turn: {how}, and .next goes on.")
         if context.session.system.file:  # what was typed there is the user's to keep
             lesson.as_written = False
         elif goes_on and not context.quitting and start_again(context, attempt):

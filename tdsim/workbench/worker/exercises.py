@@ -12,9 +12,11 @@ from dataclasses import replace
 from tdsim import errors
 from tdsim.classroom.checking import Attempt, Verdict
 from tdsim.classroom.lesson import Cue, Exercise
+from tdsim.classroom.predictions import Prediction
 from tdsim.display.parts import Gap, Hint, Note, Verdicts, Warning
 from tdsim.shell.context import Context
-from tdsim.shell.loop import run_confined
+from tdsim.shell.grading import answers
+from functools import partial
 from tdsim.shell.registry import Parts
 from tdsim.workbench.messages import Checked, Setup
 from tdsim.workbench.worker.context import usual
@@ -28,7 +30,8 @@ class Exercises:
     def __init__(self, lesson: str, cues: Iterable[Cue], space: Space) -> None:
         self._lesson, self._space = lesson, space
         self._posed = [cue for cue in cues if isinstance(cue, Exercise)]
-        space.overrides |= {"check": self._check, "hint": self._hint}
+        space.overrides |= {name: partial(self._check, name) for name in ("check", "answer")}
+        space.overrides["hint"] = self._hint
 
     @property
     def attempt(self) -> Attempt | None:
@@ -54,21 +57,22 @@ class Exercises:
 
     def vet(self) -> None:
         for attempt in self._space.context.lesson.attempts:
-            exercise, solved = attempt.exercise, attempt.start.scratch()
-            run_confined(solved, exercise.solution, attempt)
-            for verdict in attempt.check(solved):
-                if not verdict.met:
-                    missed = f"the @solution misses the goal '{verdict.goal}': {verdict.found}"
-                    raise errors.MISUSE(f"Line {exercise.line}: {missed}.")
+            model = answers.mark(attempt, attempt.solution())
+            if model.word != "pass":
+                missed = f"the @solution does not pass. {' '.join(model.notes)}"
+                raise errors.MISUSE(f"Line {attempt.exercise.line}: {missed}")
 
-    def _check(self, context: Context, argument: str) -> Parts:
-        setup = self._space.setup
+    def _check(self, name: str, context: Context, argument: str) -> Parts:
+        setup, attempt = self._space.setup, self.attempt
+        counts = not (isinstance(attempt, Prediction) and attempt.verdicts)
         with withheld(setup):
-            parts = list(usual("check", context, argument))
+            parts = list(usual(name, context, argument))
         for part in parts:
             if isinstance(part, Verdicts):
-                self._mark(part)
-                part = Verdicts(tuple(map(_discreet, part.verdicts))) if setup.is_student else part
+                if counts:
+                    self._mark(part)
+                if setup.is_student:
+                    part = replace(part, verdicts=tuple(map(_discreet, part.verdicts)))
             yield part
 
     def _mark(self, checked: Verdicts) -> None:
@@ -96,7 +100,7 @@ def withheld(setup: Setup) -> Iterator[None]:
         yield
     except Exception as error:
         is_harmless = isinstance(error, errors.Error) and (
-            error.code == errors.MISUSE.code or error.code in errors.INTERRUPTIONS
+            error.code in (errors.MISUSE.code, errors.SYNTAX.code) or error.code in errors.INTERRUPTIONS
         )
         if is_harmless or not setup.is_student:
             raise

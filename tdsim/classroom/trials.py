@@ -1,0 +1,71 @@
+"""A script's run on a throw-away copy of a system, and what it gave."""
+
+from collections.abc import Callable
+from tdsim.dataclass import dataclass
+from dataclasses import field, replace
+from typing import TypeAlias
+
+from tdsim import errors
+from tdsim.engine.result import Activity, Result
+from tdsim.engine.session import Session
+from tdsim.plan.steps import TableSource
+
+CHANGES = (Activity.INSERT, Activity.UPDATE, Activity.DELETE, Activity.MERGE)
+
+
+@dataclass
+class PieceRun:
+    """What one request or command of a script gave."""
+
+    line: int
+    session: str = ""
+    results: list[Result] = field(default_factory=list)
+    error: errors.Error | None = None
+    has_waited: bool = False  # for a lock
+
+
+Runner: TypeAlias = Callable[[Session, str], list[PieceRun]]
+
+
+@dataclass(frozen=True)
+class Trial:
+    system: Session  # as the script left it
+    pieces: list[PieceRun]
+    measured: list[PieceRun]  # all of them, unless some only set the scene
+
+    @staticmethod
+    def of(run: Runner, system: Session, script: str) -> "Trial":
+        pieces = run(copy := system.scratch(), script)
+        return Trial(copy, pieces, pieces)
+
+    @property
+    def results(self) -> list[Result]:
+        return [result for piece in self.measured for result in piece.results]
+
+    @property
+    def error(self) -> errors.Error | None:
+        return first_error(self.pieces)
+
+    @property
+    def last(self) -> "Trial":
+        """Only the last request that reads or writes rows is measured."""
+        wanted = (Activity.SELECT, Activity.CALL, *CHANGES)
+        working = [p for p in self.measured if any(r.activity in wanted for r in p.results)]
+        return replace(self, measured=working[-1:])
+
+    def tables_read(self) -> set[str]:
+        """To read a join index is to read its tables."""
+        steps = (step for result in self.results if result.plan for step in result.plan.steps)
+        read = [s.table for step in steps for s in step.sources() if isinstance(s, TableSource)]
+        known = self.system.current.catalog.tables
+        ids = {o.table_id for table in read if table.query for o in table.query.occurrences}
+        tables = [*(known[id_] for id_ in ids if id_ in known), *(t for t in read if not t.query)]
+        return {table.full_name.lower() for table in tables if not table.read_only}
+
+
+def first_error(pieces: list[PieceRun]) -> errors.Error | None:
+    return next((piece.error for piece in pieces if piece.error), None)
+
+
+def worded(error: errors.Error) -> str:
+    return f"{error.code} {error.message.removesuffix('.')}"
