@@ -6,7 +6,6 @@ Nothing looks at how an answer was written. Every trial is made on a throw-away 
 import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from tdsim.dataclass import dataclass
 from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
@@ -18,6 +17,7 @@ from tdsim.classroom import definitions, measures, methods
 from tdsim.classroom.goals import Adds, Goal, Limit, Uses
 from tdsim.classroom.lesson import ALSO, Exercise, Workload
 from tdsim.classroom.trials import Runner, Trial, worded
+from tdsim.dataclass import dataclass
 from tdsim.engine.session import Session
 
 OTHER_VALUES, OTHER_DATA = "with other values, ", "on changed data, "
@@ -76,7 +76,7 @@ class Attempt(ABC):
         self.hints_given = 0
         self.typed: list[Typed] = []  # since it was posed, or restarted
         self.passed: str | None = None  # the last answer that met every goal, as a script
-        self._run = run
+        self.run = run
         self._first_runs: dict[str, Trial] = {}
 
     @abstractmethod
@@ -92,7 +92,7 @@ class Attempt(ABC):
         return errors.BAD_LESSON(self.exercise.source, line or self.exercise.line, problem)
 
     def _trial(self, system: Session, script: str) -> Trial:
-        return Trial.of(self._run, system, script)
+        return Trial.of(self.run, system, script)
 
     def _first_run(self, script: str) -> Trial:
         if script not in self._first_runs:
@@ -149,7 +149,9 @@ class Attempt(ABC):
             more = f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
             found = f"it adds {', '.join(names[:_NAMED]) or 'none'}{more}"
             met = goal.holds(len(names))
-            return Verdict(goal.wording, met, "" if met else found, f"{found} (goal: {goal.wording})")
+            return Verdict(
+                goal.wording, met, "" if met else found, f"{found} (goal: {goal.wording})"
+            )
         try:
             return self._measured(goal, measures.of_storage(goal, design, self.start))
         except errors.Error as error:

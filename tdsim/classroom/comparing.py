@@ -1,14 +1,15 @@
 """Whether two systems hold, or answer with, the same data."""
 
 import operator
-from contextlib import suppress
-from typing import TypeAlias
-import pyarrow as pa
-from tdsim.classroom.trials import CHANGES
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import TypeAlias
+
+import pyarrow as pa
 
 from tdsim.catalog.tables import Table
+from tdsim.classroom.trials import CHANGES
 from tdsim.datatypes.values import Value
 from tdsim.engine.result import Activity, Result
 from tdsim.engine.session import Session

@@ -57,7 +57,7 @@ def _layout(table: Table) -> Hashable:
 
 def lost_constraints(design: Catalog, start: Catalog) -> list[str]:
     """In words. A table or a column that has gone is not spoken of here."""
-    lost = []
+    lost = list[str]()
     for old in start.tables.values():
         new = design.find(old.database, old.name)
         if isinstance(new, Table) and not (old.read_only or old.query or new.query):

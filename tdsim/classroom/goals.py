@@ -3,12 +3,12 @@
 import operator
 import re
 from collections.abc import Iterable
-from tdsim.dataclass import dataclass
 from enum import StrEnum
 from typing import TypeAlias
 
 from tdsim.classroom.definitions import KINDS
 from tdsim.classroom.methods import METHODS, OF_TABLES
+from tdsim.dataclass import dataclass
 
 
 class Measure(StrEnum):

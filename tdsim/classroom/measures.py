@@ -9,9 +9,9 @@ from tdsim import errors
 from tdsim.amps.sizes import table_bytes
 from tdsim.catalog.tables import Table
 from tdsim.classroom.goals import Limit, Measure
+from tdsim.classroom.trials import Trial
 from tdsim.engine.result import Result
 from tdsim.engine.session import Session
-from tdsim.classroom.trials import Trial
 from tdsim.insight.profiles import Effort
 from tdsim.plan.steps import BitMap, CountReferences
 
@@ -44,7 +44,9 @@ def of_work(measure: Measure, trial: Trial) -> float:
 
 
 def _misestimates(result: Result) -> Iterator[float]:
-    for step, did in zip(result.plan.steps if result.plan else (), result.profile.steps, strict=False):
+    for step, did in zip(
+        result.plan.steps if result.plan else (), result.profile.steps, strict=False
+    ):
         counts = [n for n in (did.estimated_rows, did.actual_rows) if n is not None]
         if len(counts) == 2 and not isinstance(step, BitMap | CountReferences):
             yield max(*counts, _FEW_ROWS) / max(min(counts), _FEW_ROWS)

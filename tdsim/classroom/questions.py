@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from tdsim.dataclass import dataclass
 from decimal import Decimal
 
 from tdsim import errors
@@ -10,6 +9,7 @@ from tdsim.classroom import measures, methods
 from tdsim.classroom.goals import Measure, read_method
 from tdsim.classroom.methods import ACCESS_PATHS, JOINS, MOVES, Use
 from tdsim.classroom.trials import Trial
+from tdsim.dataclass import dataclass
 from tdsim.plan import steps
 from tdsim.plan.locks import Severity
 
@@ -21,8 +21,15 @@ _ASK = re.compile(r"(?P<what>.+?)(?: (?:of|on) (?P<of>.+?))?(?: within (?P<near>
 _NUMBER = re.compile(r"[-+]?(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]+)?|[-+]?\.[0-9]+")
 _FILLER = {"a", "an", "the", "and", "on", "by", "lock", "level", "join", "session"}
 _SHORT_FORMS = {
-    **{"y": "yes", "n": "no", "rowid": "row id", "rowhash": "row hash", "nothing": _NONE},
-    **{"pi": "primary index", "upi": "primary index", "nupi": "primary index", "neither": _NONE},
+    "y": "yes",
+    "n": "no",
+    "rowid": "row id",
+    "rowhash": "row hash",
+    "nothing": _NONE,
+    "pi": "primary index",
+    "upi": "primary index",
+    "nupi": "primary index",
+    "neither": _NONE,
 }
 
 
@@ -89,7 +96,9 @@ def read_question(text: str, line: int) -> Question:
         case "count", False:
             return number("How many rows are returned or changed", _count)
         case "value", False:
-            return Question(f"What value does the last query give{within}?", _value, line, (), False, near)
+            return Question(
+                f"What value does the last query give{within}?", _value, line, (), False, near
+            )
         case _ if near:
             raise ValueError("'within' is for a question whose answer is a number")
         case "moves", False:
@@ -120,8 +129,9 @@ def read_question(text: str, line: int) -> Question:
             words = "Which session is a deadlock's victim: its name, or none?"
             return Question(words, _victim, line)
     raise ValueError(
-        f"cannot ask '{text}'. Ask for a measure, moves, geography of TABLE, join, access of TABLE, "
-        "lock of TABLE, cached, value, count, error, waits, victim or uses METHOD"
+        f"cannot ask '{text}'. Ask for a measure, moves, geography of TABLE, join, "
+        "access of TABLE, lock of TABLE, cached, value, count, error, waits, victim or "
+        "uses METHOD"
     )
 
 
@@ -173,18 +183,22 @@ def _access(trial: Trial, table: str) -> str:
 
 def _lock(trial: Trial, name: str) -> str:
     """A lock step shows a table's lock. Without one, each row hash is locked as it is reached."""
-    locks = []
+    locks = list[tuple[bool, Severity, str]]()
     for plan in (result.plan for result in trial.results if result.plan):
         for step in plan.steps:
             if isinstance(step, steps.Lock):
-                held = (lock for lock in step.locks if Use("", [lock.target.name or ""]).is_of(name))
+                held = (
+                    lock for lock in step.locks if Use("", [lock.target.name or ""]).is_of(name)
+                )
                 locks += ((True, lock.severity, lock.target.level) for lock in held)
             read = [s.table for s in step.sources() if isinstance(s, steps.TableSource)]
             written = [step.table] if isinstance(step, steps.Writing) else []
             for table in (each for each in read + written if Use("", [each.name]).is_of(name)):
                 asked = plan.row_locks.get(table.id)
                 least = Severity.WRITE if table in written else Severity.ACCESS
-                locks.append((False, max(asked.severity if asked else Severity.READ, least), "row hash"))
+                locks.append(
+                    (False, max(asked.severity if asked else Severity.READ, least), "row hash")
+                )
     if not locks:
         raise ValueError(f"{name} is not locked")
     _, severity, level = max(locks)

@@ -28,7 +28,9 @@ class Rewrite(Attempt):
 
     def goals(self) -> Goals:
         exercise, original = self.exercise, self.original
-        goals = (self._wording(goal, original.script) for goal in (*original.goals, *exercise.goals))
+        goals = (
+            self._wording(goal, original.script) for goal in (*original.goals, *exercise.goals)
+        )
         shown = original.shown
         if exercise.before or exercise.after:
             scene = exercise.before, "-- Rewrite this:", shown
@@ -66,7 +68,9 @@ class Rewrite(Attempt):
     def _first_run(self, script: str) -> Trial:
         if script not in self._first_runs:
             original = self.original
-            swaps = next((s for s in original.variants if _varied(original.script, s) == script), {})
+            swaps = next(
+                (s for s in original.variants if _varied(original.script, s) == script), {}
+            )
             self._first_runs[script] = self._in_scene(self.start, original.script, swaps)
         return self._first_runs[script]
 
@@ -89,9 +93,11 @@ class Rewrite(Attempt):
             raise self._flaw(f"the lesson's own SQL fails with {worded(trial.error)}")
         return trial
 
-    def _differs(self, got: Trial, wanted: Trial | None, *, with_example: bool = True) -> str | None:
+    def _differs(
+        self, got: Trial, wanted: Trial | None, *, with_example: bool = True
+    ) -> str | None:
         if got.error or not wanted:
-            return got.error and f"it fails with {worded(got.error)}"
+            return f"it fails with {worded(got.error)}" if got.error else None
         right = _queries(wanted)
         mine = _queries(got)[-len(right) :] if right else []
         if right and not mine:
@@ -115,10 +121,10 @@ class Rewrite(Attempt):
             if problem := self._differs(self._in_scene(system, answer), wanted):
                 yield replace(missed(OTHER_DATA + problem), is_of_variant=True)
         for name, system, wanted in self._deletions:
-            if problem := self._differs(self._in_scene(system, answer), wanted):
-                # The solution may rest on a fact that the deletion has made untrue. So may this.
-                if not self._differs(self._in_scene(system, self._reference), wanted):
-                    yield missed(f"after a DELETE on {name}, {problem}")
+            problem = self._differs(self._in_scene(system, answer), wanted)
+            # The solution may rest on a fact that the deletion has made untrue. So may the answer.
+            if problem and not self._differs(self._in_scene(system, self._reference), wanted):
+                yield missed(f"after a DELETE on {name}, {problem}")
 
     @cached_property
     def _changes(self) -> list[tuple[Session, Trial]]:
@@ -163,7 +169,9 @@ def _varied(script: str, swaps: Swaps) -> str:
 
 def _queries(trial: Trial) -> list[Result]:
     """A CALL's OUT values count as one."""
-    return [r for r in trial.results if r.columns and r.activity in (Activity.SELECT, Activity.CALL)]
+    return [
+        r for r in trial.results if r.columns and r.activity in (Activity.SELECT, Activity.CALL)
+    ]
 
 
 def _is_sorted(result: Result) -> bool | None:

@@ -1,11 +1,11 @@
 """A script's run on a throw-away copy of a system, and what it gave."""
 
 from collections.abc import Callable
-from tdsim.dataclass import dataclass
 from dataclasses import field, replace
-from typing import TypeAlias
+from typing import Any, Protocol
 
 from tdsim import errors
+from tdsim.dataclass import dataclass
 from tdsim.engine.result import Activity, Result
 from tdsim.engine.session import Session
 from tdsim.plan.steps import TableSource
@@ -18,13 +18,18 @@ class PieceRun:
     """What one request or command of a script gave."""
 
     line: int
-    session: str = ""
+    text: str
+    session: str
     results: list[Result] = field(default_factory=list)
     error: errors.Error | None = None
     has_waited: bool = False  # for a lock
 
 
-Runner: TypeAlias = Callable[[Session, str], list[PieceRun]]
+class Runner(Protocol):
+    """The shell's way to run a script unseen. `watch` is given all that it would have shown."""
+
+    def __call__(self, session: Session, script: str, *, watch: Callable[[Any], object] | None = None) -> list[PieceRun]: ...
+
 
 
 @dataclass(frozen=True)

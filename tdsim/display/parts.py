@@ -9,14 +9,12 @@ A Statement is followed by all that it gave, and then by a Gap:
 A statement that must wait for a lock ends with Blocked. The rest comes later, after a Resumed.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TypeAlias
 
 from tdsim.classroom.checking import Attempt, Goals, Verdict
-from tdsim.classroom.lesson import Kind
-from collections.abc import Callable
-from tdsim.classroom.lesson import Exercise, Prose, Title
+from tdsim.classroom.lesson import Exercise, Kind, Prose, Title
 from tdsim.dataclass import dataclass
 from tdsim.display import status
 from tdsim.display.figures import Code, Figure
@@ -256,7 +254,9 @@ class Posed:
 
     @property
     def label(self) -> str:
-        return {Kind.REWRITE: "Rewrite", Kind.PREDICTION: "Predict"}.get(self.exercise.kind, "Exercise")
+        return {Kind.REWRITE: "Rewrite", Kind.PREDICTION: "Predict"}.get(
+            self.exercise.kind, "Exercise"
+        )
 
     @property
     def how_to_answer(self) -> str:

@@ -1,5 +1,6 @@
 """The one loop, text in and parts out: for the prompt, scripts, lessons, marking and pages."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
@@ -7,12 +8,10 @@ from pathlib import Path
 from tdsim import errors
 from tdsim.classroom.checking import Attempt
 from tdsim.classroom.trials import PieceRun
-from tdsim.display.parts import Blocked
-from tdsim.shell.teaching import working
-from collections.abc import Callable
 from tdsim.dataclass import dataclass
 from tdsim.display.parts import (
     Answer,
+    Blocked,
     Failure,
     FailureSummary,
     FormatChange,
@@ -34,7 +33,7 @@ from tdsim.shell.frontends import Unattended
 from tdsim.shell.lesson_state import LESSON_AMPS, LessonState
 from tdsim.shell.registry import Needs, needs_of
 from tdsim.shell.splitter import Piece, PieceKind
-from tdsim.shell.teaching import presenting, reading, recording
+from tdsim.shell.teaching import presenting, reading, recording, working
 
 _NO_SESSION = (Needs.NOTHING, Needs.NO_WAITS)
 _ENDS_QUEUE = (errors.SESSION_ABORTED.code, errors.ENDED_BLOCKED.code)
@@ -330,7 +329,7 @@ def _resumed(client: Client, entry: Entry, *, was_queued: bool = False) -> Resum
     return Resumed(client.name, entry.piece.text, entry.piece.line, was_queued)
 
 
-def run_confined(session: Session, script: str, answering: Attempt | None = None, watch: Callable[[Part], object] | None = None) -> list[PieceRun]:
+def run_confined(session: Session, script: str, *, watch: Callable[[Part], object] | None = None) -> list[PieceRun]:
     """Run an exercise's script, or an answer: unseen, and with no command that reaches a file."""
     ran: list[PieceRun] = []
     at = -1  # the piece that the next parts are from
@@ -341,10 +340,10 @@ def run_confined(session: Session, script: str, answering: Attempt | None = None
             watch(part)
         match part:
             case Statement(text, line=line, session=name) if text:
-                ran.append(PieceRun(line, name))
+                ran.append(PieceRun(line, text, name))
                 at = -1
-            case Resumed(line=line):
-                at = max((n for n, piece in enumerate(ran) if piece.line == line), default=-1)
+            case Resumed(_, text, line):
+                at = max((n for n, p in enumerate(ran) if (p.line, p.text) == (line, text)), default=-1)
             case Blocked():
                 ran[at].has_waited = True
             case Answer(result):
@@ -354,7 +353,6 @@ def run_confined(session: Session, script: str, answering: Attempt | None = None
 
     # In a data format, a lesson's quotes go unchecked.
     context = Context(session, Unattended(receive), "csv", is_confined=True)
-    context.lesson.attempts = [answering] if answering else []
     Shell(context).run_to_end(Script("the script", script, always_echo=bool(watch)))
     session.rollback()
     if context.was_cancelled:

@@ -29,8 +29,8 @@ TOTALS = f"--@run SELECT * FROM totals;\n--@goal rows read <= 25%\n--@solution {
 
 
 def rebuilt(query="SELECT * FROM t", kind=""):
-    copy = f"CREATE {kind} TABLE n AS ({query}) WITH DATA PRIMARY INDEX (g) UNIQUE INDEX (k);"
-    return f"{copy} ALTER TABLE n ADD k NOT NULL; DROP TABLE t;"
+    copy = f"CREATE {kind} TABLE n AS ({query}) WITH DATA PRIMARY INDEX (g);"
+    return f"{copy} ALTER TABLE n ADD k NOT NULL; CREATE UNIQUE INDEX (k) ON n; DROP TABLE t;"
 
 
 @cache

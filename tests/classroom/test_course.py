@@ -19,7 +19,7 @@ from tdsim.display.parts import Failure, Verdicts
 from tdsim.engine.session import Session
 from tdsim.shell.context import Context
 from tdsim.shell.frontends import TextStreams
-from tdsim.shell.grading.answers import mark, sections
+from tdsim.shell.teaching.answers import mark, sections
 from tdsim.shell.loop import Script, Shell
 
 TRANSCRIPTS, CHEATS = (Path(__file__).parent / name for name in ("transcripts", "cheats"))

@@ -25,6 +25,7 @@ COLLECT STATISTICS COLUMN (g) ON p;
 COLLECT STATISTICS COLUMN (g), COLUMN (k) ON t;
 """
 JOIN = "SELECT name, v FROM t JOIN p ON t.g = p.g;"
+SCAN = "SELECT MAX(v) FROM t;"
 BY_KEY = "SELECT v FROM t WHERE k = 9;"
 CROSSING = """BT; UPDATE t SET v = 1 WHERE k = 1;
 -- .session other
@@ -62,8 +63,8 @@ def notes(exercise, answer):
     ("run", "ask", "right", "wrong"),
     [
         (BY_KEY, "amps", "1 AMP", "8"),
-        (JOIN, "rows read", "6,000", "6001"),
-        (JOIN, "rows read within 10%", "5400", "5399"),
+        (SCAN, "rows read", "4,000", "4001"),
+        (SCAN, "rows read within 10%", "3600", "3599"),
         (JOIN + BY_KEY, "last rows read", "1", "6001"),
         (JOIN, "moves", "T", "t and p"),
         (JOIN, "geography of t", "redistributed", "local"),
@@ -72,7 +73,12 @@ def notes(exercise, answer):
         ("SELECT t.v FROM t JOIN p ON t.k = p.g;", "join", "a merge join", "hash"),
         ("SELECT t.k FROM t JOIN p ON t.k < p.g AND p.g < 3;", "join of p", "product", "merge"),
         (BY_KEY, "access of t", "Primary Index", "full scan"),
-        ("SELECT * FROM y WHERE d < DATE '1901-01-01';", "access of y", "partition elimination", "PI"),
+        (
+            "SELECT * FROM y WHERE d < DATE '1901-01-01';",
+            "access of y",
+            "partition elimination",
+            "PI",
+        ),
         (BY_KEY, "lock of t", "read row hash", "read table"),
         (JOIN, "lock of t", "a table-level READ lock", "read row hash"),
         ("LOCKING ROW FOR ACCESS " + BY_KEY, "lock of t", "access rowhash", "read row hash"),
@@ -87,8 +93,8 @@ def notes(exercise, answer):
         (BY_KEY, "waits", "no", "yes"),
         (CROSSING, "waits of main", "yes", "no"),
         (CROSSING, "victim", "other", "main"),
-        (JOIN, "uses full scan of p", "yes", "no"),
-        (JOIN, "rows read\n--@ask amps", "6,000, 8", "6000,1"),
+        (SCAN, "uses full scan of t", "yes", "no"),
+        (SCAN, "rows read\n--@ask amps", "4,000, 8", "4000,1"),
     ],
 )
 def test_a_prediction_is_marked_by_the_run(run, ask, right, wrong):
@@ -145,17 +151,33 @@ DEADLOCK = """--@rewrite R
         (YEAR, f"SELECT * FROM y;\n.restart\nSELECT SUM(v) FROM y WHERE {IN_1905};", ""),
         (YEAR, f"SELECT * FROM y; SELECT SUM(v) FROM y WHERE {IN_1905};\n.check", ""),
         (YEAR, "SELECT 733285;", "with other values, other values in 1 of 1 rows"),
-        (YEAR, "SELECT CASE 1905 WHEN 1900 + 5 THEN 733285 ELSE 333245 END;", "after a DELETE on y"),
+        (
+            YEAR,
+            "SELECT CASE 1905 WHEN 1900 + 5 THEN 733285 ELSE 333245 END;",
+            "after a DELETE on y",
+        ),
         (YEAR, "SELECT 1;", "it has (1) where (733285) is expected"),
-        (YEAR, f"DELETE p WHERE g = 1999; SEL SUM(v) FROM y WHERE {IN_1905};", "p differs afterwards"),
+        (
+            YEAR,
+            f"DELETE p WHERE g = 1999; SEL SUM(v) FROM y WHERE {IN_1905};",
+            "p differs afterwards",
+        ),
         (NOT_IN, "SEL g FROM p WHERE g NOT IN (SEL g FROM t GROUP BY 1) ORDER BY g;", ""),
         (NOT_IN, "SEL g FROM p WHERE g NOT IN (SEL g FROM t);", "not sorted"),
-        (NOT_IN, "SEL g FROM p WHERE NOT EXISTS (SEL 1 FROM t WHERE g = p.g) ORDER BY 1;", "on changed"),
+        (
+            NOT_IN,
+            "SEL g FROM p WHERE NOT EXISTS (SEL 1 FROM t WHERE g = p.g) ORDER BY 1;",
+            "on changed",
+        ),
         (CURSOR, "", "requests"),
         (CURSOR, "REPLACE PROCEDURE slow () UPDATE t SET v = v + 1 WHERE g = 7; CALL slow();", ""),
         (CURSOR, "UPDATE t SET v = v + 2 WHERE g = 7;", "t differs afterwards"),
         (DEADLOCK, "", "there is one (goal: no deadlock)"),
-        (DEADLOCK, "UPDATE t SET v = v + 1 WHERE k IN (1, 2) AND k < 2; UPD t SET v = v + 1 WHERE k = 2;", ""),
+        (
+            DEADLOCK,
+            "UPDATE t SET v = v + 1 WHERE k IN (1, 2) AND k < 2; UPD t SET v = v + 1 WHERE k = 2;",
+            "",
+        ),
         (DEADLOCK, "SELECT 1;", "t differs afterwards"),
     ],
 )
@@ -189,7 +211,9 @@ STATISTICS = "COLLECT STATISTICS COLUMN (v) ON t;"
     ],
 )
 def test_a_goal_requires_or_forbids_a_method(goal, meets, misses):
-    exercise = f"--@exercise E\n--@run SEL k FROM t WHERE v = 9;\n--@goal {goal}\n--@solution {meets}"
+    exercise = (
+        f"--@exercise E\n--@run SEL k FROM t WHERE v = 9;\n--@goal {goal}\n--@solution {meets}"
+    )
     assert notes(exercise, meets) == "" and "(goal: " in notes(exercise, misses)
 
 
@@ -218,7 +242,10 @@ def test_a_design_keeps_its_constraints_unless_the_solution_drops_them(old, new,
     ("query", "words"),
     [
         ("name, g FROM p WHERE g < 3", "the columns are in another order"),
-        ("g, NULLIF(name, 'n1') n FROM p WHERE g < 3", "it has (1, NULL) where (1, 'n1') is expected"),
+        (
+            "g, NULLIF(name, 'n1') n FROM p WHERE g < 3",
+            "it has (1, NULL) where (1, 'n1') is expected",
+        ),
         ("g, name FROM p WHERE g < 2", "the row count is 2, not 3: (2, 'n2') is missing"),
         ("g, name FROM p WHERE g < 4", "(3, 'n3') is extra"),
         ("g FROM p WHERE g < 3", "the number of columns is 1, not 2"),

@@ -95,4 +95,5 @@ def _solution(posed: Posed) -> Html | None:
     if exercise.is_withheld:
         return None
     title = "The answer" if exercise.kind is Kind.PREDICTION else "One solution"
-    return folded("help", title, (sql(posed.solution()), exercise.because and prose(exercise.because)))
+    because = prose(exercise.because) if exercise.because else None
+    return folded("help", title, (sql(posed.solution()), because))

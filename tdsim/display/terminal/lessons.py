@@ -11,8 +11,8 @@ from rich.text import Text
 from rich.theme import Theme
 
 from tdsim.classroom.checking import shortfalls
-from tdsim.display import highlight
 from tdsim.classroom.lesson import Kind
+from tdsim.display import highlight
 from tdsim.display.parts import Posed, Verdicts
 from tdsim.display.terminal import theme
 from tdsim.display.terminal.screen import Screen, to_text

@@ -1,28 +1,23 @@
 """The commands for taking a lesson, working at its exercise, and recording one."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from tdsim import errors
 from tdsim.classroom import course
 from tdsim.classroom.checking import Attempt
+from tdsim.classroom.designs import Design
+from tdsim.classroom.predictions import Prediction
+from tdsim.classroom.rewrites import Rewrite
 from tdsim.display.figures import Code, sentences
-from tdsim.display.parts import Gap, Help, Hint, Note, Posed, Verdicts
+from tdsim.display.parts import Answer, Gap, Help, Hint, Layout, Note, Part, Posed, Verdicts
 from tdsim.display.text import Style, quiet, strong
 from tdsim.shell import files
 from tdsim.shell.context import Context, ending_word
-from tdsim.shell.registry import InAnswers, Needs, Parts, Takes, command, unquoted
-from tdsim.shell.teaching import recording
-from tdsim.shell.teaching.presenting import start_again
-
-from dataclasses import replace
-from tdsim.classroom.designs import Design
-from tdsim.classroom.rewrites import Rewrite
-from tdsim.classroom.predictions import Prediction
-from tdsim.display.parts import Answer, Layout, Part, Plan
 from tdsim.shell.lesson_state import Quotable
-from tdsim.shell.loop import run_confined
-from tdsim.shell.registry import read
-from tdsim.shell.teaching import working
+from tdsim.shell.registry import InAnswers, Needs, Parts, Takes, command, read, unquoted
+from tdsim.shell.teaching import recording, working
+from tdsim.shell.teaching.presenting import start_again
 
 _A_FEW_ROWS = Layout(row_limit=10, shows_time=False)
 _IN_A_LESSON = ".RUN FILE = 01-hashing.sql\n"
@@ -162,7 +157,7 @@ def _answer(context: Context, argument: str) -> Parts:
     parts: list[Part] = []
     with context.front.working("Running"):
         checked = Verdicts(tuple(attempt.check(argument)), of_prediction=True)
-        run_confined(attempt.start.scratch(), attempt.script, watch=parts.append)
+        attempt.run(attempt.start.scratch(), attempt.script, watch=parts.append)
     is_first = not attempt.verdicts
     if is_first:
         attempt.verdicts = list(checked.verdicts)
@@ -177,7 +172,9 @@ def _answer(context: Context, argument: str) -> Parts:
         yield Note("Only your first answer counts.", Style.QUIET)
     if because := attempt.exercise.because:
         yield Gap()
-        yield replace(because, unprinted=tuple(q for q in because.quotes if not printed.supports(q)))
+        yield replace(
+            because, unprinted=tuple(q for q in because.quotes if not printed.supports(q))
+        )
 
 
 @command(
@@ -221,7 +218,7 @@ def _solution(context: Context, argument: str) -> Parts:
 @command(
     "restart",
     example=_IN_A_LESSON + ".restart",
-    in_answers=InAnswers.RUNS,
+    in_answers=InAnswers.SKIPPED,  # an answer is run only from its last .restart on
     needs=Needs.NOTHING,
 )
 def _restart(context: Context, argument: str) -> Parts:

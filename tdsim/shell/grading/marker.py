@@ -15,7 +15,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from tdsim import errors, sample
-from tdsim.classroom.checking import Attempt, shortfalls
+from tdsim.classroom.checking import Attempt
 from tdsim.classroom.lesson import Exercise
 from tdsim.dataclass import dataclass
 from tdsim.display.parts import Note, Warning
@@ -23,9 +23,10 @@ from tdsim.engine.session import Session
 from tdsim.shell import files
 from tdsim.shell.context import Context, FrontEnd
 from tdsim.shell.frontends import Unattended
-from tdsim.shell.grading import answers, marks
-from tdsim.shell.grading.marks import Mark
-from tdsim.shell.loop import Script, Shell, run_confined
+from tdsim.shell.grading import marks
+from tdsim.shell.teaching import answers
+from tdsim.shell.teaching.answers import Mark
+from tdsim.shell.loop import Script, Shell
 from tdsim.startup import keep_pandas_out
 
 _MOST_MEMORY = 2 << 30  # bytes for an answer, beyond what the lesson itself has needed
@@ -42,9 +43,7 @@ class Paper:
     exercise: int | None  # from 1; None for all
 
 
-def grade(
-    paper: Paper, names: Sequence[str], seconds: float, front: FrontEnd, format: str
-) -> None:
+def grade(paper: Paper, names: Sequence[str], seconds: float, front: FrontEnd, format: str) -> None:
     """With no answers, only the lesson is tested."""
     titles = _titles(paper)
     chosen = {n: title for n, title in titles.items() if paper.exercise in (None, n)}
@@ -139,7 +138,9 @@ def _serve(pipe: Connection, paper: Paper, count: int) -> None:
     with suppress(EOFError, OSError):
         try:
             attempts = _posed(paper, count)
-            free = [n for n, attempt in attempts.items() if answers.mark(attempt, "").word == "pass"]
+            free = [
+                n for n, attempt in attempts.items() if answers.mark(attempt, "").word == "pass"
+            ]
         except errors.Error as error:
             pipe.send(error.message)
             return

@@ -11,19 +11,12 @@ from tdsim.display.parts import Gap, Layout, Listing, Note, Part, Shortfalls
 from tdsim.display.status import counted
 from tdsim.engine.result import Activity, Result, ResultColumn
 from tdsim.executor.profile import Profile
+from tdsim.shell.teaching.answers import Mark
 from tdsim.shell import DATA_FORMATS
 
 _TEXT = varchar(64_000)
 _NUMBERS = ("Exercise", "Met", "Goals")
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")  # a spreadsheet would run a cell that begins so
-
-
-@dataclass(frozen=True)
-class Mark:
-    word: str
-    notes: tuple[str, ...] = ()
-    met: int | None = None
-    goals: int | None = None
 
 
 Marked: TypeAlias = tuple[str, Mapping[int, Mark]]  # an answer's name, and its mark by exercise

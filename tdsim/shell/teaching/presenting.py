@@ -4,12 +4,11 @@ from dataclasses import replace
 
 from tdsim import errors
 from tdsim.classroom.checking import Attempt
-from tdsim.classroom.trials import Runner
 from tdsim.classroom.designs import Design
-from tdsim.classroom.rewrites import Rewrite
+from tdsim.classroom.lesson import Exercise, Expected, Kind, Pause, Prose, Quote, Title
 from tdsim.classroom.predictions import Prediction
-from tdsim.classroom.lesson import Kind
-from tdsim.classroom.lesson import Exercise, Expected, Pause, Prose, Quote, Title
+from tdsim.classroom.rewrites import Rewrite
+from tdsim.classroom.trials import Runner
 from tdsim.display.parts import Gap, Note, Posed, Statement, Warning
 from tdsim.display.text import Style
 from tdsim.shell import registry
@@ -64,7 +63,9 @@ def present(context: Context, entry: Entry, run_confined: Runner) -> None:
                     context.keep_only(context.client)
                 task, *hints = (_with_warnings(context, each) for each in (cue.task, *cue.hints))
                 exercise = replace(cue, task=task, hints=tuple(hints))
-                _pose(context, _ATTEMPTS[cue.kind](exercise, context.session, run_confined), goes_on)
+                _pose(
+                    context, _ATTEMPTS[cue.kind](exercise, context.session, run_confined), goes_on
+                )
 
 
 def _other_amps(amps: int) -> Warning:
@@ -147,7 +148,11 @@ def _pose(context: Context, attempt: Attempt, goes_on: bool) -> None:
     for prose in (exercise.task, *exercise.hints):
         _require_quotes(context, prose)
     if keyboard and (lesson.stepping or lesson.label):
-        how = "give your .answer" if exercise.kind is Kind.PREDICTION else "type SQL. .restart starts again"
+        how = (
+            "give your .answer"
+            if exercise.kind is Kind.PREDICTION
+            else "type SQL. .restart starts again"
+        )
         _hold(context, keyboard, f"Your turn: {how}, and .next goes on.")
         if context.session.system.file:  # what was typed there is the user's to keep
             lesson.as_written = False

@@ -8,6 +8,7 @@ rows. So of such a verdict a student learns only that the goal was missed.
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 from tdsim import errors
 from tdsim.classroom.checking import Attempt, Verdict
@@ -15,8 +16,7 @@ from tdsim.classroom.lesson import Cue, Exercise
 from tdsim.classroom.predictions import Prediction
 from tdsim.display.parts import Gap, Hint, Note, Verdicts, Warning
 from tdsim.shell.context import Context
-from tdsim.shell.grading import answers
-from functools import partial
+from tdsim.shell.teaching import answers
 from tdsim.shell.registry import Parts
 from tdsim.workbench.messages import Checked, Setup
 from tdsim.workbench.worker.context import usual
@@ -100,7 +100,8 @@ def withheld(setup: Setup) -> Iterator[None]:
         yield
     except Exception as error:
         is_harmless = isinstance(error, errors.Error) and (
-            error.code in (errors.MISUSE.code, errors.SYNTAX.code) or error.code in errors.INTERRUPTIONS
+            error.code in (errors.MISUSE.code, errors.SYNTAX.code)
+            or error.code in errors.INTERRUPTIONS
         )
         if is_harmless or not setup.is_student:
             raise

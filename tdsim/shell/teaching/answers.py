@@ -16,8 +16,7 @@ from tdsim.classroom.rewrites import Rewrite
 from tdsim.classroom.trials import PieceRun
 from tdsim.shell import registry
 from tdsim.shell.agenda import Entry
-from tdsim.shell.grading.marks import Mark
-from tdsim.shell.loop import run_confined
+from tdsim.dataclass import dataclass
 from tdsim.shell.splitter import Piece, split
 from tdsim.shell.teaching import working
 from tdsim.syntax.tokens import significant_tokens
@@ -26,6 +25,14 @@ _FAILURES_NOTED = 3
 _LONGEST_NOTE = 300
 _HEADING = re.compile(rf"[\s\ufeff\u200b]*--+\s*@\s*(?:{'|'.join(Kind)})(?![a-z])[\s:]*(.*)", re.I)
 _NUMBER = re.compile(r"#?\s*(\d{1,9})(?![\d]|\.\d|\s*(?:,|-|&|and)\s*\d)")
+
+
+@dataclass(frozen=True)
+class Mark:
+    word: str
+    notes: tuple[str, ...] = ()
+    met: int | None = None
+    goals: int | None = None
 
 
 def sections(text: str, lesson: Sequence[Entry]) -> dict[int, str]:
@@ -106,10 +113,10 @@ def mark(attempt: Attempt, answer: str | None) -> Mark:
     ran: list[PieceRun] = []
     try:
         if isinstance(attempt, Design):
-            ran = run_confined(system := attempt.start.scratch(), answer, attempt)
+            ran = attempt.run(system := attempt.start.scratch(), _since_restart(answer))
             verdicts = attempt.check(system)
         elif isinstance(attempt, Rewrite):
-            verdicts = attempt.check(_rewritten(_pieces(answer)))
+            verdicts = attempt.check(_rewritten(_pieces(_since_restart(answer))))
         else:
             assert isinstance(attempt, Prediction)
             given = (piece.argument for piece in _pieces(answer) if piece.name == "answer")
@@ -130,10 +137,17 @@ def mark(attempt: Attempt, answer: str | None) -> Mark:
     return Mark(word, tuple(note[:_LONGEST_NOTE] for note in notes), met, len(verdicts))
 
 
+def _since_restart(answer: str) -> str:
+    """What comes before the last .restart would only be undone."""
+    restarts = [piece.line for piece in _pieces(answer) if piece.name == "restart"]
+    if not restarts:
+        return answer
+    return "\n" * restarts[-1] + "\n".join(re.split(r"\r\n?|\n", answer)[restarts[-1] :])
+
+
 def _rewritten(pieces: Sequence[Piece]) -> str:
-    """The statements since the last .restart, or those that a closing .check would have tried."""
-    restart = max((at for at, piece in enumerate(pieces) if piece.name == "restart"), default=0)
-    statements = working.statements(map(working.as_typed, pieces[restart:]))
+    """The statements, or those of them that a closing .check would have tried."""
+    statements = working.statements(map(working.as_typed, pieces))
     if pieces and pieces[-1].name == "check" and re.fullmatch("[0-9]{0,9}", pieces[-1].argument):
         statements = statements[-int(pieces[-1].argument or 1) :]
     return "\n".join(statements)
