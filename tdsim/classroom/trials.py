@@ -28,8 +28,9 @@ class PieceRun:
 class Runner(Protocol):
     """The shell's way to run a script unseen. `watch` is given all that it would have shown."""
 
-    def __call__(self, session: Session, script: str, *, watch: Callable[[Any], object] | None = None) -> list[PieceRun]: ...
-
+    def __call__(
+        self, session: Session, script: str, *, watch: Callable[[Any], object] | None = None
+    ) -> list[PieceRun]: ...
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 
 from tdsim import errors
-from tdsim.classroom.checking import Attempt
 from tdsim.classroom.trials import PieceRun
 from tdsim.dataclass import dataclass
 from tdsim.display.parts import (
@@ -329,7 +328,9 @@ def _resumed(client: Client, entry: Entry, *, was_queued: bool = False) -> Resum
     return Resumed(client.name, entry.piece.text, entry.piece.line, was_queued)
 
 
-def run_confined(session: Session, script: str, *, watch: Callable[[Part], object] | None = None) -> list[PieceRun]:
+def run_confined(
+    session: Session, script: str, *, watch: Callable[[Part], object] | None = None
+) -> list[PieceRun]:
     """Run an exercise's script, or an answer: unseen, and with no command that reaches a file."""
     ran: list[PieceRun] = []
     at = -1  # the piece that the next parts are from
@@ -343,7 +344,9 @@ def run_confined(session: Session, script: str, *, watch: Callable[[Part], objec
                 ran.append(PieceRun(line, text, name))
                 at = -1
             case Resumed(_, text, line):
-                at = max((n for n, p in enumerate(ran) if (p.line, p.text) == (line, text)), default=-1)
+                at = max(
+                    (n for n, p in enumerate(ran) if (p.line, p.text) == (line, text)), default=-1
+                )
             case Blocked():
                 ran[at].has_waited = True
             case Answer(result):

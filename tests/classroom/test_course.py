@@ -19,8 +19,8 @@ from tdsim.display.parts import Failure, Verdicts
 from tdsim.engine.session import Session
 from tdsim.shell.context import Context
 from tdsim.shell.frontends import TextStreams
-from tdsim.shell.teaching.answers import mark, sections
 from tdsim.shell.loop import Script, Shell
+from tdsim.shell.teaching.answers import mark, sections
 
 TRANSCRIPTS, CHEATS = (Path(__file__).parent / name for name in ("transcripts", "cheats"))
 LESSONS = {lesson.path.stem: lesson.path for lesson in course.lessons()}
@@ -122,4 +122,4 @@ def test_the_lesson_and_its_checks_fit_80_columns(replay):
 
 
 def test_no_file_is_left_over():
-    assert {path.stem for path in (*TRANSCRIPTS.iterdir(), *CHEATS.iterdir())} <= set(LESSONS)
+    assert {path.stem for path in (*TRANSCRIPTS.iterdir(), *CHEATS.glob("*"))} <= set(LESSONS)

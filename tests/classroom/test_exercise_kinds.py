@@ -3,12 +3,12 @@
 from functools import cache
 
 import pytest
+from tdsim.shell.teaching.answers import mark
 
 from tdsim import errors
 from tdsim.engine.session import Session
 from tdsim.shell.context import Context
 from tdsim.shell.frontends import Unattended
-from tdsim.shell.grading.answers import mark
 from tdsim.shell.loop import Script, Shell
 
 SETUP = """

@@ -24,9 +24,9 @@ from tdsim.shell import files
 from tdsim.shell.context import Context, FrontEnd
 from tdsim.shell.frontends import Unattended
 from tdsim.shell.grading import marks
+from tdsim.shell.loop import Script, Shell
 from tdsim.shell.teaching import answers
 from tdsim.shell.teaching.answers import Mark
-from tdsim.shell.loop import Script, Shell
 from tdsim.startup import keep_pandas_out
 
 _MOST_MEMORY = 2 << 30  # bytes for an answer, beyond what the lesson itself has needed

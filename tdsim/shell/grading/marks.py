@@ -5,14 +5,13 @@ from typing import Any, TypeAlias
 
 import pyarrow as pa
 
-from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import INTEGER, varchar
 from tdsim.display.parts import Gap, Layout, Listing, Note, Part, Shortfalls
 from tdsim.display.status import counted
 from tdsim.engine.result import Activity, Result, ResultColumn
 from tdsim.executor.profile import Profile
-from tdsim.shell.teaching.answers import Mark
 from tdsim.shell import DATA_FORMATS
+from tdsim.shell.teaching.answers import Mark
 
 _TEXT = varchar(64_000)
 _NUMBERS = ("Exercise", "Met", "Goals")

@@ -14,9 +14,9 @@ from tdsim.classroom.lesson import Exercise, Kind
 from tdsim.classroom.predictions import Prediction
 from tdsim.classroom.rewrites import Rewrite
 from tdsim.classroom.trials import PieceRun
+from tdsim.dataclass import dataclass
 from tdsim.shell import registry
 from tdsim.shell.agenda import Entry
-from tdsim.dataclass import dataclass
 from tdsim.shell.splitter import Piece, split
 from tdsim.shell.teaching import working
 from tdsim.syntax.tokens import significant_tokens

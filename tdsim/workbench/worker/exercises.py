@@ -16,8 +16,8 @@ from tdsim.classroom.lesson import Cue, Exercise
 from tdsim.classroom.predictions import Prediction
 from tdsim.display.parts import Gap, Hint, Note, Verdicts, Warning
 from tdsim.shell.context import Context
-from tdsim.shell.teaching import answers
 from tdsim.shell.registry import Parts
+from tdsim.shell.teaching import answers
 from tdsim.workbench.messages import Checked, Setup
 from tdsim.workbench.worker.context import usual
 from tdsim.workbench.worker.space import Space
