@@ -108,7 +108,7 @@ def describe(column: ResultColumn) -> ColumnDescription:
 
 
 def tables_read(result: Result | None) -> tuple[str, ...]:
-    from tdsim.plan.steps import TableSource
+    from tdsim.plan.sources import TableSource
 
     steps = result.plan.steps if result and result.plan else ()
     sources = (source for step in steps for source in step.sources())

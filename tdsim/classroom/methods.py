@@ -9,7 +9,8 @@ from tdsim.classroom.trials import Trial
 from tdsim.executor.profile import PlanOrigin, Profile
 from tdsim.plan import steps
 from tdsim.plan.requests import Plan
-from tdsim.plan.steps import Geography, JoinMethod, Spool, SpoolSource, TableSource
+from tdsim.plan.sources import JoinMethod, SpoolSource, TableSource
+from tdsim.plan.spools import Geography, Spool
 
 # Each method's family, and then any name of its own.
 _JOIN_NAMES = {

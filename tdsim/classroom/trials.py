@@ -8,7 +8,7 @@ from tdsim import errors
 from tdsim.dataclass import dataclass
 from tdsim.engine.result import Activity, Result
 from tdsim.engine.session import Session
-from tdsim.plan.steps import TableSource
+from tdsim.plan.sources import TableSource
 
 CHANGES = (Activity.INSERT, Activity.UPDATE, Activity.DELETE, Activity.MERGE)
 

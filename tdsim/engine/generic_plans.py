@@ -17,7 +17,9 @@ from tdsim.datatypes.values import Value, type_of
 from tdsim.engine.preparation import Statement, steps_of
 from tdsim.expressions.conditions import MIRRORED
 from tdsim.expressions.nodes import Call, has_parameters, walk
-from tdsim.plan.steps import AmpScope, Join, TableSource
+from tdsim.plan.sources import TableSource
+from tdsim.plan.spools import AmpScope
+from tdsim.plan.steps import Join
 from tdsim.syntax import nodes as ast
 
 _SHORT_TEXT = 255  # characters; all shorter values share a plan

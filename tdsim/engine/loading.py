@@ -20,7 +20,7 @@ from tdsim.datatypes.types import DataType
 from tdsim.expressions.nodes import Column
 from tdsim.plan.logical import Block, InsertRows, Merge, SpoolInput
 from tdsim.plan.requests import Plan
-from tdsim.plan.steps import AmpScope, Confidence, Estimate, Spool
+from tdsim.plan.spools import AmpScope, Confidence, Estimate, Spool
 from tdsim.planner.candidates import from_spool
 from tdsim.planner.distribution import Distribution
 from tdsim.planner.dml.changes import plan_change

@@ -18,7 +18,9 @@ from tdsim.catalog.rights import Grant
 from tdsim.catalog.tables import SecondaryIndex, Table
 from tdsim.dataclass import dataclass
 from tdsim.engine.preparation import Statement, steps_of
-from tdsim.plan.steps import AmpScope, Confidence, Estimate, Join, TableSource
+from tdsim.plan.sources import TableSource
+from tdsim.plan.spools import AmpScope, Confidence, Estimate
+from tdsim.plan.steps import Join
 from tdsim.planner.estimation.table_statistics import Sampler
 from tdsim.syntax import nodes as ast
 

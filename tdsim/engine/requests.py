@@ -51,7 +51,9 @@ from tdsim.expressions.nodes import Parameter
 from tdsim.plan import costs
 from tdsim.plan.logical import Delete, InsertRows, Output
 from tdsim.plan.requests import Plan
-from tdsim.plan.steps import CreateSubtable, Spool, TableSource
+from tdsim.plan.sources import TableSource
+from tdsim.plan.spools import Spool
+from tdsim.plan.steps import CreateSubtable
 from tdsim.planner.definitions import plan_definition
 from tdsim.planner.dml.changes import plan_change
 from tdsim.planner.estimation.table_statistics import Sampler

@@ -22,19 +22,9 @@ from tdsim.executor.rejects import Screen
 from tdsim.expressions.build import negate
 from tdsim.expressions.nodes import Expr, columns_of
 from tdsim.plan.logical import JoinKind
-from tdsim.plan.steps import (
-    BuildIndex,
-    Capture,
-    Delete,
-    Insert,
-    Match,
-    Merge,
-    OneRow,
-    Source,
-    TableSource,
-    Update,
-    WritingStep,
-)
+from tdsim.plan.sources import Match, OneRow, Source, TableSource
+from tdsim.plan.spools import Capture
+from tdsim.plan.steps import BuildIndex, Delete, Insert, Merge, Update, WritingStep
 
 
 def computed(

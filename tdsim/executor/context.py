@@ -23,7 +23,7 @@ from tdsim.expressions.evaluate import evaluate, select
 from tdsim.expressions.nodes import Column, Expr, Items, Parameter, has_parameters, transform
 from tdsim.plan.locks import LockRequest
 from tdsim.plan.requests import Plan
-from tdsim.plan.steps import Spool
+from tdsim.plan.spools import Spool
 
 
 class ExecutionContext:

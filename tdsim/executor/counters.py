@@ -16,7 +16,8 @@ from tdsim.catalog.block_options import DEFAULT_BLOCK
 from tdsim.catalog.tables import row_bytes
 from tdsim.plan import costs
 from tdsim.plan.locks import LockWait
-from tdsim.plan.steps import AmpScope, JoinMethod, Spool
+from tdsim.plan.sources import JoinMethod
+from tdsim.plan.spools import AmpScope, Spool
 
 
 class StepCounters:

@@ -25,7 +25,7 @@ from tdsim.executor.reading import read
 from tdsim.expressions.nodes import Call, Column, Expr, unchanged
 from tdsim.plan.blocks import column_for
 from tdsim.plan.logical import Grouping, JoinKind
-from tdsim.plan.steps import (
+from tdsim.plan.sources import (
     AllRows,
     Joining,
     JoinKey,

@@ -5,7 +5,7 @@ from tdsim.datatypes.values import to_python
 from tdsim.executor.context import ExecutionContext
 from tdsim.expressions.nodes import Literal
 from tdsim.plan.requests import MOST_BYTES_FED_BACK, MOST_ROWS_FED_BACK, Finding
-from tdsim.plan.steps import Spool
+from tdsim.plan.spools import Spool
 
 
 def finding(context: ExecutionContext, spool: Spool) -> Finding:

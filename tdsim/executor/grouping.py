@@ -19,7 +19,8 @@ from tdsim.executor.reading import read
 from tdsim.expressions.nodes import Aggregate, Column, Expr, Literal, columns_of
 from tdsim.plan.blocks import column_for, passed_on
 from tdsim.plan.logical import CorrelationKey, Grouping
-from tdsim.plan.steps import RowCounts, Sum, TableSource
+from tdsim.plan.sources import RowCounts, TableSource
+from tdsim.plan.steps import Sum
 
 
 def sum_step(context: ExecutionContext, step: Sum) -> Rows:

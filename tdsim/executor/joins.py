@@ -21,7 +21,7 @@ from tdsim.executor.semijoin_pruning import pruned
 from tdsim.expressions.nodes import Column, columns_of
 from tdsim.plan import costs
 from tdsim.plan.logical import JoinKind
-from tdsim.plan.steps import Joining, JoinMethod, Source, SpoolSource, TableSource
+from tdsim.plan.sources import Joining, JoinMethod, Source, SpoolSource, TableSource
 
 PAIRS_AT_ONCE = 1 << 21
 _INDEX_BYTES = 40  # what the kernel itself holds for each result row

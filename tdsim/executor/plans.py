@@ -19,7 +19,8 @@ from tdsim.executor.steps import run_step
 from tdsim.executor.triggers import Dispatcher
 from tdsim.plan import steps
 from tdsim.plan.requests import Plan
-from tdsim.plan.steps import Step, Target
+from tdsim.plan.spools import Target
+from tdsim.plan.steps import Step
 
 
 @dataclass(frozen=True)

@@ -19,13 +19,27 @@ from tdsim.errors import DataError
 from tdsim.executor.context import ExecutionContext
 from tdsim.executor.join_filters import BloomFilter
 from tdsim.expressions.nodes import Column, Expr, columns_of
-from tdsim.plan import costs, steps
-from tdsim.plan.steps import OneRow, Source, SpoolSource, Stored, TableSource
+from tdsim.plan import costs
+from tdsim.plan.sources import (
+    AllRows,
+    FirstRows,
+    Match,
+    OneRow,
+    PartitionCounts,
+    PartitionMatch,
+    Probe,
+    RowCounts,
+    RowIdMatch,
+    Source,
+    SpooledRowIds,
+    SpoolSource,
+    TableSource,
+    ValueRange,
+)
+from tdsim.plan.spools import Stored
 
 _NO_POSITIONS = np.empty(0, np.int64)
-_WITHOUT_A_HASH = (
-    steps.FirstRows | steps.AllRows | steps.RowCounts | steps.ValueRange | steps.PartitionMatch
-)
+_WITHOUT_A_HASH = FirstRows | AllRows | RowCounts | ValueRange | PartitionMatch
 _ONE_ROW = Rows(np.zeros(1, np.int16), {})
 
 
@@ -44,7 +58,7 @@ def read(
         case SpoolSource(spool):
             rows = context.spools[spool]
             context.counters.spool(spool, rows, filled=False)
-        case TableSource(lookup=steps.PartitionCounts() as lookup):
+        case TableSource(lookup=PartitionCounts() as lookup):
             rows = TableReader(context, source).partition_counts(lookup)
         case TableSource():
             conditions = source.constraint + conditions  # other values may share a hash
@@ -144,39 +158,39 @@ class TableReader:
         ):
             self.context.row_locks.table(self.source.table, self.source.only_partition)
         match self.source.lookup:
-            case steps.AllRows() if self.is_partitioned and self.source.partitions:
+            case AllRows() if self.is_partitioned and self.source.partitions:
                 return self._whole(self.partitions())
-            case steps.AllRows():
+            case AllRows():
                 self.context.counters.scan(self.searched, self.blocking)
                 return self.searched.every_position
-            case steps.RowCounts():
+            case RowCounts():
                 self.context.counters.scan(self.searched, self.blocking, reads_rows=False)
                 return self.searched.every_position
-            case steps.PartitionCounts():
+            case PartitionCounts():
                 raise AssertionError("it gives entries, and not the positions of rows")
-            case steps.FirstRows(count, one_amp):
+            case FirstRows(count, one_amp):
                 return self._first_rows(count, one_amp)
-            case steps.ValueRange(values=values) if values:
+            case ValueRange(values=values) if values:
                 places = np.concatenate([value_order(to_arrow([v.value], v.type)) for v in values])
                 return self._between(
                     (storage_keys(self.every_amp, 0)[:, None] | distinct(places)).ravel()
                 )
-            case steps.ValueRange(low, high):
+            case ValueRange(low, high):
                 first, last = (
                     int(value_order(to_arrow([bound.value], bound.type))[0]) if bound else open_end
                     for bound, open_end in ((low, 0), (high, LAST_KEY))
                 )
                 return self._between(storage_keys(self.every_amp, first), max(last - first, 0))
-            case steps.Probe(()):
+            case Probe(()):
                 return _NO_POSITIONS
-            case steps.Probe(keys):
+            case Probe(keys):
                 hashes = distinct(
                     np.concatenate([self.context.hashes(key, _ONE_ROW) for key in keys])
                 )
                 if self.source.index and not self.source.index.unique:
                     return self._everywhere(hashes)
                 return self._with_hashes(amp_of(hashes, self.context.amp_count), hashes)
-            case steps.Match(key, levels):
+            case Match(key, levels):
                 assert driver is not None
                 hashes = self.context.hashes(key, driver)
                 if driver.duplicated:
@@ -187,14 +201,14 @@ class TableReader:
                     self.context.row_locks.rows(self.source.table, None, order)
                     return self._between(distinct(storage_keys(driver.amps, order)))
                 return self._with_hashes(driver.amps, hashes)
-            case steps.PartitionMatch(levels):
+            case PartitionMatch(levels):
                 assert driver is not None
                 return self._whole(self._reached(levels, driver))
-            case steps.RowIdMatch(rowid):
+            case RowIdMatch(rowid):
                 assert driver is not None
                 rowids = self.context.evaluate(rowid, driver).fill_null(0).to_numpy()
                 return self._by_rowid(self.searched, driver.amps, rowids)
-            case steps.SpooledRowIds(spool, rowid):
+            case SpooledRowIds(spool, rowid):
                 ids = self.context.spools[spool]
                 return self._by_rowid(self.searched, ids.amps, ids.columns[rowid].to_numpy())
             case unknown:
@@ -249,7 +263,7 @@ class TableReader:
 
     # Partitions
 
-    def partition_counts(self, lookup: steps.PartitionCounts) -> Rows:
+    def partition_counts(self, lookup: PartitionCounts) -> Rows:
         """What the cylinder indexes know, which comes from where the rows are stored."""
         table, subtable = self.source.table, self.searched
         assert table.partitioning is not None

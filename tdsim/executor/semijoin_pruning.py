@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from tdsim.amps.rows import Ints, Rows
 from tdsim.executor.context import ExecutionContext
 from tdsim.expressions.nodes import Call, Expr
-from tdsim.plan.steps import Joining
+from tdsim.plan.sources import Joining
 
 _INEQUALITIES = ("<", "<=", ">", ">=", "<>")
 

@@ -13,7 +13,8 @@ from tdsim.catalog.tables import ROW_OVERHEAD
 from tdsim.dataclass import dataclass
 from tdsim.executor.counters import StepCounters
 from tdsim.expressions.nodes import Column
-from tdsim.plan.steps import Join, Retrieve, Spool, Step
+from tdsim.plan.spools import Spool
+from tdsim.plan.steps import Join, Retrieve, Step
 
 # Spools are held in memory, so they have limits here whatever the user's SPOOL is.
 STEP_MEMORY = 1 << 30  # for the rows that one join makes

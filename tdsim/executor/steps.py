@@ -29,7 +29,8 @@ from tdsim.expressions.build import is_nullable
 from tdsim.expressions.nodes import Column, columns_of, unchanged
 from tdsim.plan import steps
 from tdsim.plan.logical import Grouping
-from tdsim.plan.steps import Geography, Step, Target
+from tdsim.plan.spools import Geography, Target
+from tdsim.plan.steps import Step
 
 
 def run_step(context: ExecutionContext, dispatcher: Dispatcher, step: Step) -> int | None:

@@ -12,6 +12,8 @@ from tdsim.executor.context import ExecutionContext
 from tdsim.executor.reading import read
 from tdsim.executor.sorting import sort
 from tdsim.expressions.nodes import Column, Literal, columns_of
+from tdsim.plan.sources import SpoolSource
+from tdsim.plan.spools import Spool
 from tdsim.plan.steps import (
     MAX_CASCADE,
     EndFiring,
@@ -19,8 +21,6 @@ from tdsim.plan.steps import (
     Insert,
     Routine,
     SetValues,
-    Spool,
-    SpoolSource,
     Step,
     TriggerStep,
     When,

@@ -20,7 +20,9 @@ from tdsim.executor.sorting import in_sorted_order, sort
 from tdsim.executor.window_frames import frame_totals
 from tdsim.expressions.nodes import Aggregate, Column
 from tdsim.plan.logical import CorrelationKey, SortKey, WindowFunction, boundary_rows
-from tdsim.plan.steps import AmpScope, Geography, SpoolSource, StatFunction
+from tdsim.plan.sources import SpoolSource
+from tdsim.plan.spools import AmpScope, Geography
+from tdsim.plan.steps import StatFunction
 
 
 def stat_function(context: ExecutionContext, step: StatFunction) -> Rows:

@@ -5,7 +5,9 @@ from dataclasses import replace
 
 from tdsim.plan import steps
 from tdsim.plan.requests import Plan
-from tdsim.plan.steps import Step, TableSource
+from tdsim.plan.sources import TableSource
+from tdsim.plan.spools import Spool
+from tdsim.plan.steps import Step
 
 _MAY_OVERLAP = (steps.Retrieve, steps.Join, steps.Sum, steps.Insert, steps.Update, steps.Delete)
 
@@ -58,7 +60,7 @@ def _independent(first: Step, second: Step) -> bool:
     )
 
 
-def _spools(step: Step) -> set[steps.Spool]:
+def _spools(step: Step) -> set[Spool]:
     return {*step.spools_read(), *step.spools_filled()}
 
 

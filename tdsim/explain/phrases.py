@@ -12,18 +12,24 @@ from tdsim.expressions.nodes import Call, Column, Expr, Literal, Parameter, tran
 from tdsim.expressions.sql_text import sql_text
 from tdsim.plan import steps
 from tdsim.plan.requests import Plan
-from tdsim.plan.steps import (
-    AmpScope,
-    Estimate,
-    Geography,
+from tdsim.plan.sources import (
+    AllRows,
+    FirstRows,
+    Match,
     OneRow,
+    PartitionCounts,
+    PartitionMatch,
+    Probe,
+    RowCounts,
+    RowIdMatch,
     Source,
-    Spool,
+    SpooledRowIds,
     SpoolSource,
-    Step,
     TableSource,
-    Target,
+    ValueRange,
 )
+from tdsim.plan.spools import AmpScope, Estimate, Geography, Split, Spool, Target
+from tdsim.plan.steps import Step
 
 _EXTENTS = {
     AmpScope.ONE: "a single-AMP",
@@ -48,13 +54,13 @@ def partition_count(number: int) -> str:
 
 def partitions(source: TableSource) -> str:
     """As in "3 partitions of ", which goes before a table's name."""
-    table, by_hash = source.table, isinstance(source.lookup, steps.Probe | steps.Match)
+    table, by_hash = source.table, isinstance(source.lookup, Probe | Match)
     rows = ""
     if source.partitions:
         rows = f"{partition_count(len(source.partitions.numbers))} of "
     elif table.partition_count and by_hash and not source.index:
         rows = "all partitions of "
-    if not table.is_columnar or source.covering or isinstance(source.lookup, steps.PartitionCounts):
+    if not table.is_columnar or source.covering or isinstance(source.lookup, PartitionCounts):
         return rows
     # One more column partition holds the marks of deleted rows.
     columns = len(table.column_partitions(at for _, at in source.columns)) + 1
@@ -171,21 +177,19 @@ class Phrases:
             return f"{self.used(source.spool)} {scan}{tested}"
         table = partitions(source) + label(source) + in_view(source)
         table += " (as it was before this statement)" if source.before else ""
-        if source.lookup == steps.Probe(()):
+        if source.lookup == Probe(()):
             never = self.condition(source.constraint)
             return f"{label(source)} without reading a row, since {never} cannot be true"
-        if source.partitions and source.lookup == steps.AllRows() and not merging:
+        if source.partitions and source.lookup == AllRows() and not merging:
             rest = self.condition(source.conditions)
             tested = f" with a residual condition of {rest}" if source.conditions else ""
             return f"{table} with a condition of {self.condition(source.constraint)}{tested}"
-        if source.partitions and isinstance(source.lookup, steps.AllRows | steps.PartitionMatch):
+        if source.partitions and isinstance(source.lookup, AllRows | PartitionMatch):
             terms = source.constraint + source.conditions
             return f"{table} {scan} with a condition of {self.condition(terms)}"
         path = self._path(source, scan)
-        searched = source.constraint or not isinstance(
-            source.lookup, steps.AllRows | steps.RowIdMatch
-        )
-        searched = searched and not isinstance(source.lookup, steps.PartitionCounts)
+        searched = source.constraint or not isinstance(source.lookup, AllRows | RowIdMatch)
+        searched = searched and not isinstance(source.lookup, PartitionCounts)
         if source.conditions and searched and path != scan:
             tested = f" with a residual condition of {self.condition(source.conditions)}"
         return f"{table} {path}{tested or ' with no residual conditions'}"
@@ -209,20 +213,20 @@ class Phrases:
         )
         only_ids = " extracting row ids only" if picks_ids and source.covering else ""
         match lookup:
-            case steps.RowCounts() | steps.PartitionCounts():
+            case RowCounts() | PartitionCounts():
                 return "by way of a cylinder index scan"
-            case steps.FirstRows():
+            case FirstRows():
                 return "by way of its first data blocks"
-            case steps.SpooledRowIds(spool):
+            case SpooledRowIds(spool):
                 return f"by way of row ids from {self.used(spool)}"
-            case steps.Probe(keys) if source.bit_map:
+            case Probe(keys) if source.bit_map:
                 bit_map = self.used(source.bit_map.spool)
                 return f"{by_index} {self._probes(source, keys)} and the bit map in {bit_map}"
-            case steps.Probe(keys):
+            case Probe(keys):
                 return f"{by_index or primary} {self._probes(source, keys)}{only_ids or alone}"
-            case steps.Match(key, _) if index or self.step.amp_scope is AmpScope.TWO:
+            case Match(key, _) if index or self.step.amp_scope is AmpScope.TWO:
                 return f"{by_index or primary} {self._probes(source, [key])}{alone}"
-            case steps.ValueRange() | steps.AllRows() if index or source.constraint:
+            case ValueRange() | AllRows() if index or source.constraint:
                 parts = [f"by way of a traversal of index # {index.number}"] if index else []
                 if source.constraint:
                     parts.append(f"with a range constraint of {self.condition(source.constraint)}")
@@ -268,7 +272,7 @@ class Phrases:
             sentences.append(self.size(own.spool, estimate))
         return "  ".join(sentences)
 
-    def _skewed(self, split: steps.Split) -> str:
+    def _skewed(self, split: Split) -> str:
         return self.condition([transform(split.condition, _masked)])
 
     def destination(self, target: Target) -> str:

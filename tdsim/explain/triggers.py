@@ -5,18 +5,8 @@ from typing import assert_never
 
 from tdsim.explain.layout import Paragraph, counted, duration
 from tdsim.explain.phrases import Phrases, confidence
-from tdsim.plan.steps import (
-    MAX_CASCADE,
-    EndFiring,
-    Fire,
-    OneRow,
-    Routine,
-    SetValues,
-    Source,
-    SpoolSource,
-    TriggerStep,
-    When,
-)
+from tdsim.plan.sources import OneRow, Source, SpoolSource
+from tdsim.plan.steps import MAX_CASCADE, EndFiring, Fire, Routine, SetValues, TriggerStep, When
 
 
 def trigger_paragraphs(step: TriggerStep, label: str, text: str) -> Iterator[Paragraph]:

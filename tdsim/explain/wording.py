@@ -24,7 +24,19 @@ from tdsim.plan import steps
 from tdsim.plan.locks import LockRequest, Severity
 from tdsim.plan.logical import JoinKind
 from tdsim.plan.requests import Plan
-from tdsim.plan.steps import Geography, JoinMethod, OneRow, SpoolSource, TableSource, TriggerStep
+from tdsim.plan.sources import (
+    AllRows,
+    FirstRows,
+    JoinMethod,
+    Match,
+    OneRow,
+    PartitionMatch,
+    Probe,
+    SpoolSource,
+    TableSource,
+)
+from tdsim.plan.spools import Geography, Target
+from tdsim.plan.steps import TriggerStep
 from tdsim.plan.table_functions import Expanding, Splitting, Unpivoting
 
 _METHODS = {
@@ -130,7 +142,7 @@ def _sentences(say: Phrases) -> Iterator[str]:
         case steps.Join():
             yield from _join(say, step)
         case steps.SpoolList(column, values, spool):
-            target = steps.Target(spool, (), Geography.REDISTRIBUTED, (column,))
+            target = Target(spool, (), Geography.REDISTRIBUTED, (column,))
             listed = f"the {counted(len(values), 'value')} of an IN list"
             yield f"do {say.opening('INSERT step')} of {listed} into {say.destination(target)}"
             yield say.size(spool)
@@ -251,7 +263,7 @@ def _join(say: Phrases, step: steps.Join) -> Iterator[str]:
         how = f"{join.kind} outer {how}"
     elif join.kind is not JoinKind.INNER:
         how, method = f"joined using an {join.kind}", method.removeprefix("single partition ")
-    if isinstance(left, TableSource) and isinstance(left.lookup, steps.PartitionMatch):
+    if isinstance(left, TableSource) and isinstance(left.lookup, PartitionMatch):
         method += " enhanced by dynamic partition elimination"
     keys = [
         Call("SAME AS" if exact and is_nullable(a) and is_nullable(b) else "=", (a, b), BOOLEAN)
@@ -297,9 +309,7 @@ def _top(say: Phrases, step: steps.TakeTop) -> Iterator[str]:
     )
     order = f" by {say.listed(key.column for key in step.order)}" if step.order else ""
     yield f"This step is used to retrieve the TOP {amount}{order}{', with ties' * step.with_ties}."
-    if isinstance(step.source, TableSource) and isinstance(
-        lookup := step.source.lookup, steps.FirstRows
-    ):
+    if isinstance(step.source, TableSource) and isinstance(lookup := step.source.lookup, FirstRows):
         yield f"{'Single AMP' if lookup.one_amp else 'Load distribution'} optimization is used."
         yield "If an AMP has too few rows, the next one gives more."
     yield (
@@ -356,12 +366,10 @@ def _merge(say: Phrases, step: steps.Merge, origin: str) -> Iterator[str]:
     search, name = step.search, step.table.full_name
     terms = [*(Call("=", (key.right, key.left), BOOLEAN) for key in search.keys), *search.on]
     if step.is_upsert:
-        assert isinstance(search.right, TableSource) and isinstance(
-            search.right.lookup, steps.Match
-        )
+        assert isinstance(search.right, TableSource) and isinstance(search.right.lookup, Match)
         key = search.right.lookup.key
         rest = tuple(term for term in terms if not _gives_key(term, step))
-        row = replace(search.right, lookup=steps.Probe((key,)), conditions=rest)
+        row = replace(search.right, lookup=Probe((key,)), conditions=rest)
         yield f"do {say.opening('UPDATE', with_map=False)} from {say.source(row)}."
         yield f"If the row cannot be found, then we do an INSERT into {name}."
         return
@@ -402,7 +410,7 @@ def _change(say: Phrases, step: steps.WritingStep) -> Iterator[str]:
         case steps.Delete() if (
             isinstance(source, TableSource)
             and source.table is table
-            and source.lookup == steps.AllRows()
+            and source.lookup == AllRows()
             and source.partitions
             and source.partitions.whole
             and not source.conditions

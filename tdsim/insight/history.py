@@ -13,7 +13,8 @@ from tdsim.insight.profiles import Effort, PlanReport, report
 from tdsim.insight.space import footprint
 from tdsim.insight.statements import has_statement
 from tdsim.plan.requests import Plan
-from tdsim.plan.steps import TableSource, WritingStep
+from tdsim.plan.sources import TableSource
+from tdsim.plan.steps import WritingStep
 from tdsim.syntax.tokens import significant_tokens
 
 _QUERIES_KEPT = 100

@@ -13,7 +13,9 @@ from tdsim.explain.wording import spool_names
 from tdsim.insight.step_summaries import Summarizer, expressions
 from tdsim.plan import steps
 from tdsim.plan.requests import Plan
-from tdsim.plan.steps import AmpScope, Confidence, Geography, Spool, Step
+from tdsim.plan.sources import JoinMethod, SpoolSource, TableSource
+from tdsim.plan.spools import AmpScope, Confidence, Geography, Spool
+from tdsim.plan.steps import Step
 
 BAD_ESTIMATE = 10  # times too many or too few
 FEW_ROWS = 100  # below which no estimate, skew or product does harm
@@ -186,7 +188,7 @@ def _upstream(report: StepReport, reports: Sequence[StepReport]) -> list[Step]:
 
 def _built_in_tables(read_by: Sequence[Step]) -> list[str]:
     sources = (source for step in read_by for source in step.sources())
-    tables = (source.table for source in sources if isinstance(source, steps.TableSource))
+    tables = (source.table for source in sources if isinstance(source, TableSource))
     return sorted({table.name for table in tables if table.read_only})
 
 
@@ -201,7 +203,7 @@ def _bad_estimate(report: StepReport, reports: Sequence[StepReport]) -> Iterator
         sources, earlier = list(report.step.sources()), _upstream(report, reports)
         if any(isinstance(step, steps.WritingStep) for step in earlier):
             text += " Its rows depend on what a change did, of which statistics say little."
-        elif any(isinstance(source, steps.SpoolSource) and source.conditions for source in sources):
+        elif any(isinstance(source, SpoolSource) and source.conditions for source in sources):
             text += " Statistics say nothing of values that the query computes."
         elif isinstance(report.step, steps.Join) and not report.step.joining.keys:
             text += " Statistics say little of a join without an equality."
@@ -241,13 +243,11 @@ def _skewed(report: StepReport, spool: str) -> Iterator[Finding]:
 def _product(report: StepReport, reports: Sequence[StepReport]) -> Iterator[Finding]:
     """A product with one row is how a scalar subquery is joined, and does no harm."""
     step = report.step
-    if not (isinstance(step, steps.Join) and step.joining.method is steps.JoinMethod.PRODUCT):
+    if not (isinstance(step, steps.Join) and step.joining.method is JoinMethod.PRODUCT):
         return
     join = step.joining
     sizes = [
-        _rows_in(side.spool, reports)
-        if isinstance(side, steps.SpoolSource)
-        else report.did.rows_read
+        _rows_in(side.spool, reports) if isinstance(side, SpoolSource) else report.did.rows_read
         for side in (join.left, join.right)
     ]
     if min(sizes) < 2:

@@ -9,7 +9,25 @@ from tdsim.expressions.nodes import Expr
 from tdsim.expressions.sql_text import sql_text
 from tdsim.plan import steps
 from tdsim.plan.logical import JoinKind
-from tdsim.plan.steps import Geography, Source, Spool, SpoolSource, Step, TableSource, Target
+from tdsim.plan.sources import (
+    AllRows,
+    FirstRows,
+    Joining,
+    Match,
+    OneRow,
+    PartitionCounts,
+    PartitionMatch,
+    Probe,
+    RowCounts,
+    RowIdMatch,
+    Source,
+    SpooledRowIds,
+    SpoolSource,
+    TableSource,
+    ValueRange,
+)
+from tdsim.plan.spools import Geography, Spool, Target
+from tdsim.plan.steps import Step
 from tdsim.plan.table_functions import Expanding, Splitting
 
 _KINDS = {
@@ -39,7 +57,7 @@ def table_name(table: Table) -> str:
     return f"{table.kind} {table.name}" if table.query else table.name
 
 
-def method_name(joining: steps.Joining) -> str:
+def method_name(joining: Joining) -> str:
     return f"{_KINDS.get(joining.kind, '')}{joining.method.replace('_', ' ')} join"
 
 
@@ -48,25 +66,25 @@ def access_path(source: TableSource) -> str:
     table, lookup = source.table, source.lookup
     if source.index:
         name = index_name(table, source.index)
-        if isinstance(lookup, steps.AllRows | steps.ValueRange):
-            name = f"a {'scan' if isinstance(lookup, steps.AllRows) else 'range'} of {name}"
+        if isinstance(lookup, AllRows | ValueRange):
+            name = f"a {'scan' if isinstance(lookup, AllRows) else 'range'} of {name}"
         return name + (" and a bit map" if source.bit_map else " alone" * source.covering)
     match lookup:
-        case steps.RowCounts():
+        case RowCounts():
             return "its row counts"
-        case steps.PartitionCounts():
+        case PartitionCounts():
             return "the row counts of its partitions"
-        case steps.FirstRows():
+        case FirstRows():
             return "its first blocks"
-        case steps.Probe(()):
+        case Probe(()):
             return "no search, since no row can qualify"
-        case steps.Probe() | steps.Match():
+        case Probe() | Match():
             return "its primary index"
-        case steps.ValueRange():
+        case ValueRange():
             return "a range of values"
-        case steps.RowIdMatch() | steps.SpooledRowIds():
+        case RowIdMatch() | SpooledRowIds():
             return "row id"
-        case steps.PartitionMatch():
+        case PartitionMatch():
             return "matching partitions"
     if source.partitions:
         return f"{len(source.partitions.numbers):,} of its {table.partition_count:,} partitions"
@@ -92,7 +110,7 @@ class Summarizer:
                 return f"test a soft foreign key of {table.name} on {self._source(source)}"
             case steps.EndTransaction():
                 return "end the transaction"
-            case steps.Retrieve(TableSource(table=table, lookup=steps.Probe(()))):
+            case steps.Retrieve(TableSource(table=table, lookup=Probe(()))):
                 return f"read nothing, since no row of {table.name} can meet the conditions"
             case steps.Retrieve(source, _, True):
                 return f"{self._read(source)}, and return the row"
@@ -178,7 +196,7 @@ class Summarizer:
         if not isinstance(source, TableSource):
             return "a row of constants"
         name = table_name(source.table)
-        if source.partitions and source.lookup == steps.AllRows() and not source.index:
+        if source.partitions and source.lookup == AllRows() and not source.index:
             return f"{counted(len(source.partitions.numbers), 'partition')} of {name}"
         return name if _is_scan(source) else f"{name} by {access_path(source)}"
 
@@ -215,7 +233,7 @@ class Summarizer:
             steps.DeleteCopies: "delete from",
             steps.MergeTotals: "adjust the totals in",
         }.get(type(step), "merge into")
-        if isinstance(source, steps.OneRow):
+        if isinstance(source, OneRow):
             return f"{verb} {name} one row"
         if isinstance(step, steps.Delete) and step.fast_path.expected:
             return f"drop the blocks of {self._source(source)}"
@@ -227,6 +245,6 @@ class Summarizer:
 def _is_scan(source: Source) -> bool:
     return (
         isinstance(source, TableSource)
-        and isinstance(source.lookup, steps.AllRows)
+        and isinstance(source.lookup, AllRows)
         and not (source.index or source.partitions)
     )

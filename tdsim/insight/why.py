@@ -19,7 +19,19 @@ from tdsim.insight.step_summaries import (
 )
 from tdsim.plan import steps
 from tdsim.plan.logical import Block, Input, JoinKind, TableInput, Union, ValueList
-from tdsim.plan.steps import Geography, Joining, SpoolSource, TableSource
+from tdsim.plan.sources import (
+    FirstRows,
+    Joining,
+    Match,
+    PartitionCounts,
+    PartitionMatch,
+    RowCounts,
+    RowIdMatch,
+    SpooledRowIds,
+    SpoolSource,
+    TableSource,
+)
+from tdsim.plan.spools import Geography, Spool
 from tdsim.planner.access import MAX_PROBES
 from tdsim.planner.candidates import Candidate, cheapest
 from tdsim.planner.trace import WITH_INDEX, AccessRecord, JoinOption, JoinRecord, OptimizerTrace
@@ -108,7 +120,7 @@ class _ChosenPlan:
         return None
 
 
-def _spools(made: Sequence[steps.Step]) -> set[steps.Spool]:
+def _spools(made: Sequence[steps.Step]) -> set[Spool]:
     return {spool for step in made for spool in step.spools_filled()}
 
 
@@ -198,7 +210,7 @@ def _index_choices(records: OptimizerTrace, chosen: _ChosenPlan) -> Iterator[Cho
 # Access paths
 
 
-_WITHOUT_A_JOIN = steps.RowCounts | steps.PartitionCounts | steps.FirstRows
+_WITHOUT_A_JOIN = RowCounts | PartitionCounts | FirstRows
 
 
 def _access_choices(records: OptimizerTrace, chosen: _ChosenPlan) -> Iterator[Choice]:
@@ -230,9 +242,9 @@ def _path(record: AccessRecord, path: Candidate, taken: TableSource | None) -> O
     source = path.pending
     assert isinstance(source, TableSource)
     what = access_path(source)
-    if isinstance(source.lookup, steps.SpooledRowIds) and (index := _index_of(path)):
+    if isinstance(source.lookup, SpooledRowIds) and (index := _index_of(path)):
         what = f"row ids picked from {index_name(source.table, index)}"
-    if isinstance(source.lookup, steps.SpooledRowIds) and len(path.steps) > 1:
+    if isinstance(source.lookup, SpooledRowIds) and len(path.steps) > 1:
         what = f"the row ids of {len(path.steps)} index searches, one for each arm of the OR"
     same = taken is not None and (taken.lookup, taken.index, taken.bit_map) == (
         source.lookup,
@@ -253,13 +265,13 @@ def _columns(columns: Iterable[Column]) -> str:
 
 def _unusable_paths(record: AccessRecord, taken: TableSource | None) -> Iterator[Option]:
     table = record.occurrence.table
-    in_join = taken is not None and isinstance(taken.lookup, steps.Match)
+    in_join = taken is not None and isinstance(taken.lookup, Match)
     if table.primary_index in record.unpinned and not (in_join and taken and not taken.index):
         what = f"its primary index ({', '.join(table.names(table.primary_index))})"
         if table.primary_index and record.conditions:
             yield Option(Verdict.UNUSABLE, what, reason=_no_value(record, table.primary_index))
     sources = [path.pending for path in record.paths if isinstance(path.pending, TableSource)]
-    dynamic = taken is not None and isinstance(taken.lookup, steps.PartitionMatch)
+    dynamic = taken is not None and isinstance(taken.lookup, PartitionMatch)
     if (
         table.partition_count
         and record.costed
@@ -398,7 +410,7 @@ def _join_plan(record: JoinRecord, option: JoinOption) -> str:
     return f"{method_name(join)}: {sides[0]}, {sides[1]}"
 
 
-_SEARCHED = steps.Match | steps.RowIdMatch | steps.PartitionMatch
+_SEARCHED = Match | RowIdMatch | PartitionMatch
 
 
 # Writes

@@ -15,7 +15,8 @@ import numpy.typing as npt
 from tdsim.amps.blocking import Blocking
 from tdsim.catalog.block_options import DEFAULT_BLOCK
 from tdsim.expressions.nodes import Call, Expr
-from tdsim.plan.steps import AmpScope, JoinMethod
+from tdsim.plan.sources import JoinMethod
+from tdsim.plan.spools import AmpScope
 
 # A count for one AMP, or one for each.
 Amount = TypeVar("Amount", float, npt.NDArray[np.floating[Any] | np.int64])

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from tdsim.dataclass import dataclass
 from tdsim.expressions.nodes import Literal
 from tdsim.plan.locks import LockRequest
-from tdsim.plan.steps import EndFragment, EndTransaction, Lock, Repeat, Spool, Step, Target
+from tdsim.plan.spools import Spool, Target
+from tdsim.plan.steps import EndFragment, EndTransaction, Lock, Repeat, Step
 
 
 @dataclass(frozen=True)

@@ -32,23 +32,20 @@ from tdsim.expressions.nodes import (
 )
 from tdsim.plan import costs
 from tdsim.plan.logical import TableInput
-from tdsim.plan.steps import (
+from tdsim.plan.sources import (
     AllRows,
-    AmpScope,
-    BitMap,
-    Confidence,
-    Estimate,
     Lookup,
     Match,
     Probe,
     RowCounts,
     RowIdMatch,
-    Spool,
     SpooledRowIds,
     SpoolSource,
     TableSource,
     ValueRange,
 )
+from tdsim.plan.spools import AmpScope, Confidence, Estimate, Spool
+from tdsim.plan.steps import BitMap
 from tdsim.planner.candidates import Candidate, cheapest, spooled
 from tdsim.planner.conditions import Restrictions, own_subject
 from tdsim.planner.distribution import Distribution, HashKey, busiest, hash_source

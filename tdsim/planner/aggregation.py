@@ -6,16 +6,9 @@ from tdsim.catalog.tables import row_bytes
 from tdsim.expressions.nodes import columns_of, in_order, is_random
 from tdsim.plan import costs
 from tdsim.plan.logical import Grouping
-from tdsim.plan.steps import (
-    AmpScope,
-    Estimate,
-    Geography,
-    RowCounts,
-    Spool,
-    SpoolSource,
-    Sum,
-    TableSource,
-)
+from tdsim.plan.sources import RowCounts, SpoolSource, TableSource
+from tdsim.plan.spools import AmpScope, Estimate, Geography, Spool
+from tdsim.plan.steps import Sum
 from tdsim.planner.candidates import (
     Candidate,
     destination,

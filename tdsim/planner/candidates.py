@@ -11,21 +11,9 @@ from tdsim.datatypes.types import BOOLEAN
 from tdsim.expressions.nodes import Call, Column, Expr, Items, substitute
 from tdsim.plan import costs
 from tdsim.plan.logical import Block, Input, JoinKind, OverBlock, Shared, SortKey, Union
-from tdsim.plan.steps import (
-    AmpScope,
-    Estimate,
-    Geography,
-    Join,
-    Joining,
-    Retrieve,
-    Source,
-    Split,
-    Spool,
-    SpoolSource,
-    Step,
-    TableSource,
-    Target,
-)
+from tdsim.plan.sources import Joining, Source, SpoolSource, TableSource
+from tdsim.plan.spools import AmpScope, Estimate, Geography, Split, Spool, Target
+from tdsim.plan.steps import Join, Retrieve, Step
 from tdsim.planner.conditions import rejected_nulls
 from tdsim.planner.distribution import Distribution, HashKey, hash_source
 from tdsim.planner.estimation.cardinality import Estimator

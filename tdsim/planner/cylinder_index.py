@@ -15,7 +15,8 @@ from tdsim.expressions.build import cast
 from tdsim.expressions.nodes import Column, Expr, columns_of, is_random, transform
 from tdsim.plan import costs
 from tdsim.plan.logical import Block, TableInput
-from tdsim.plan.steps import AmpScope, Estimate, PartitionCounts, TableSource
+from tdsim.plan.sources import PartitionCounts, TableSource
+from tdsim.plan.spools import AmpScope, Estimate
 from tdsim.planner.aggregation import grouped
 from tdsim.planner.candidates import Candidate
 from tdsim.planner.distribution import Distribution

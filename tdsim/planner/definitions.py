@@ -12,8 +12,8 @@ from tdsim.expressions.nodes import Expr
 from tdsim.plan import costs
 from tdsim.plan.logical import Block, TableInput, Update
 from tdsim.plan.requests import Plan
+from tdsim.plan.spools import AmpScope
 from tdsim.plan.steps import (
-    AmpScope,
     BuildIndex,
     CreateSubtable,
     DropSubtable,

@@ -10,7 +10,8 @@ from typing import TypeAlias
 
 from tdsim.dataclass import dataclass
 from tdsim.expressions.nodes import Call, Column, Expr, Items
-from tdsim.plan.steps import AmpScope, JoinKey
+from tdsim.plan.sources import JoinKey
+from tdsim.plan.spools import AmpScope
 
 HashKey: TypeAlias = tuple[Expr, ...]
 

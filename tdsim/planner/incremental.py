@@ -42,18 +42,8 @@ from tdsim.plan.logical import (
     Union,
 )
 from tdsim.plan.requests import Finding, Plan
-from tdsim.plan.steps import (
-    AmpScope,
-    Confidence,
-    EndFragment,
-    Estimate,
-    Feedback,
-    Join,
-    Repeat,
-    Retrieve,
-    Spool,
-    Step,
-)
+from tdsim.plan.spools import AmpScope, Confidence, Estimate, Spool
+from tdsim.plan.steps import EndFragment, Feedback, Join, Repeat, Retrieve, Step
 from tdsim.planner.candidates import Candidate, cheapest, from_spool, spooled
 from tdsim.planner.failures import may_fail
 from tdsim.planner.joins.task import split_keys

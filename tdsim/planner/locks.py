@@ -17,8 +17,9 @@ from tdsim.catalog.objects import Trigger
 from tdsim.catalog.tables import Table, Utility
 from tdsim.plan.locks import LockingModifier, LockRequest, LockTarget, Severity
 from tdsim.plan.requests import Plan, RequestPlan
+from tdsim.plan.sources import TableSource
+from tdsim.plan.spools import AmpScope
 from tdsim.plan.steps import (
-    AmpScope,
     BuildIndex,
     CreateSubtable,
     Delete,
@@ -30,7 +31,6 @@ from tdsim.plan.steps import (
     RewriteRows,
     SetFallback,
     Step,
-    TableSource,
     Update,
     UpdateDictionary,
     WritingStep,

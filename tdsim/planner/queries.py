@@ -36,7 +36,9 @@ from tdsim.plan.logical import (
     Windowed,
 )
 from tdsim.plan.requests import IndexRejection, Plan
-from tdsim.plan.steps import AmpScope, Confidence, Estimate, Join, OneRow, Retrieve, SpoolSource
+from tdsim.plan.sources import OneRow, SpoolSource
+from tdsim.plan.spools import AmpScope, Confidence, Estimate
+from tdsim.plan.steps import Join, Retrieve
 from tdsim.planner.access import TableAccess
 from tdsim.planner.aggregation import deduplicated, grouped
 from tdsim.planner.candidates import Candidate, cheapest, prune_dominated, spooled

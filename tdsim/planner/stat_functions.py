@@ -6,21 +6,9 @@ from dataclasses import replace
 from tdsim.catalog.tables import row_bytes
 from tdsim.plan import costs
 from tdsim.plan.logical import Sampled, Top, Windowed, boundary_rows
-from tdsim.plan.steps import (
-    AllRows,
-    AmpScope,
-    Estimate,
-    FirstRows,
-    Geography,
-    Joining,
-    Sampling,
-    Spool,
-    SpoolSource,
-    StatFunction,
-    TableSource,
-    TakeTop,
-    Target,
-)
+from tdsim.plan.sources import AllRows, FirstRows, Joining, SpoolSource, TableSource
+from tdsim.plan.spools import AmpScope, Estimate, Geography, Spool, Target
+from tdsim.plan.steps import Sampling, StatFunction, TakeTop
 from tdsim.planner.candidates import Candidate, destination, from_spool, readable, spooled
 from tdsim.planner.distribution import ON_ONE_AMP, Distribution
 from tdsim.planner.failures import may_fail

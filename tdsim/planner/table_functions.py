@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from tdsim.catalog.tables import row_bytes
 from tdsim.expressions.nodes import Column
 from tdsim.plan import costs
-from tdsim.plan.steps import ApplyFunction, Confidence, Estimate, Spool, Target
+from tdsim.plan.spools import Confidence, Estimate, Spool, Target
+from tdsim.plan.steps import ApplyFunction
 from tdsim.plan.table_functions import TableFunction, Unpivoting
 from tdsim.planner.candidates import Candidate, from_spool, readable
 

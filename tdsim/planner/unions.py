@@ -7,19 +7,9 @@ from tdsim.catalog.tables import row_bytes
 from tdsim.expressions.nodes import Column, unchanged
 from tdsim.plan import costs
 from tdsim.plan.logical import ValueList
-from tdsim.plan.steps import (
-    AmpScope,
-    Confidence,
-    Estimate,
-    Geography,
-    Repeat,
-    Retrieve,
-    Spool,
-    SpoolList,
-    SpoolSource,
-    Step,
-    Target,
-)
+from tdsim.plan.sources import SpoolSource
+from tdsim.plan.spools import AmpScope, Confidence, Estimate, Geography, Spool, Target
+from tdsim.plan.steps import Repeat, Retrieve, SpoolList, Step
 from tdsim.planner.candidates import Candidate, cheapest, from_spool, retargeted, spooled
 from tdsim.planner.distribution import Distribution
 from tdsim.planner.estimation.cardinality import Estimator

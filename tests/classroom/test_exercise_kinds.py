@@ -3,13 +3,13 @@
 from functools import cache
 
 import pytest
-from tdsim.shell.teaching.answers import mark
 
 from tdsim import errors
 from tdsim.engine.session import Session
 from tdsim.shell.context import Context
 from tdsim.shell.frontends import Unattended
 from tdsim.shell.loop import Script, Shell
+from tdsim.shell.teaching.answers import mark
 
 SETUP = """
 CREATE TABLE p (g INTEGER NOT NULL, name CHAR(8)) UNIQUE PRIMARY INDEX (g);

@@ -10,7 +10,7 @@ from stored import check_subtables, stored, table_named
 from tdsim.executor.context import ExecutionContext
 from tdsim.executor.plans import run_plan
 from tdsim.plan import steps
-from tdsim.plan.steps import Geography
+from tdsim.plan.spools import Geography
 
 JOIN = "SELECT nr, town FROM sale JOIN customer ON buyer = id"
 

@@ -22,7 +22,8 @@ from tdsim.insight.profiles import PlanReport, StepReport, report
 from tdsim.insight.step_summaries import table_name
 from tdsim.plan import steps
 from tdsim.plan.requests import Plan
-from tdsim.plan.steps import Geography
+from tdsim.plan.sources import TableSource
+from tdsim.plan.spools import Confidence, Geography
 
 MOST_STEPS = 200
 
@@ -108,7 +109,7 @@ class Diagram:
     def _stored(self, step: StepReport) -> Iterator[Html]:
         """Tables, and the spools whose arrows lead to an earlier reader."""
         for source in step.step.sources():
-            if isinstance(source, steps.TableSource):
+            if isinstance(source, TableSource):
                 yield tag("span.table", table_name(source.table))
         drawn = {spool for source in step.inputs for spool in source.step.spools_filled()}
         for spool in dict.fromkeys(step.step.spools_read()):
@@ -140,7 +141,7 @@ def _estimates(step: StepReport) -> Iterator[Html]:
         sure = estimate.confidence.name.lower().replace("_", " ")
         yield tag("span", f"{counted(estimate.rows, 'row')} expected")
         yield tag(
-            "span.problem" if estimate.confidence is steps.Confidence.NO else "span",
+            "span.problem" if estimate.confidence is Confidence.NO else "span",
             f"{sure} confidence",
         )
 

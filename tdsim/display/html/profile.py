@@ -12,7 +12,8 @@ from tdsim.explain.layout import counted
 from tdsim.insight.profiles import FEW_ROWS, PlanReport, StepReport, overload
 from tdsim.insight.step_summaries import table_name
 from tdsim.plan import steps
-from tdsim.plan.steps import Geography
+from tdsim.plan.sources import TableSource
+from tdsim.plan.spools import Geography, Spool
 
 
 def profile(plan: PlanReport) -> Html | None:
@@ -69,7 +70,7 @@ def _series(label: str, verb: str | None, rows: Ints) -> dict[str, object]:
 def _taken(plan: PlanReport, step: StepReport) -> dict[str, object]:
     rows, parts = step.did.work.read.copy(), []
     verb: str | None = "read"
-    tables = [s.table for s in step.step.sources() if isinstance(s, steps.TableSource)]
+    tables = [s.table for s in step.step.sources() if isinstance(s, TableSource)]
     if tables or rows.any():
         names = " and ".join(dict.fromkeys(map(table_name, tables)))
         parts.append(counted(int(rows.sum()), "row") + " read" + f" in {names}" * bool(names))
@@ -85,7 +86,7 @@ def _taken(plan: PlanReport, step: StepReport) -> dict[str, object]:
     return _series(" + ".join(parts) or "No table is read", verb, rows)
 
 
-def _held(plan: PlanReport, reader: StepReport, spool: steps.Spool) -> Ints | None:
+def _held(plan: PlanReport, reader: StepReport, spool: Spool) -> Ints | None:
     """None if it is not known: a step's count covers all of its rounds."""
     if any(isinstance(each.step, steps.Repeat | steps.Fire) for each in plan.steps):
         return None

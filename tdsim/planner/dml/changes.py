@@ -10,20 +10,9 @@ from tdsim.expressions.nodes import Column, Expr, columns_of, is_random, substit
 from tdsim.plan import logical as bound
 from tdsim.plan.logical import JoinKind
 from tdsim.plan.requests import Plan
-from tdsim.plan.steps import (
-    Capture,
-    Delete,
-    FastPath,
-    Insert,
-    Joining,
-    JoinMethod,
-    Merge,
-    OneRow,
-    SpoolSource,
-    Step,
-    TableSource,
-    Update,
-)
+from tdsim.plan.sources import Joining, JoinMethod, OneRow, SpoolSource, TableSource
+from tdsim.plan.spools import Capture
+from tdsim.plan.steps import Delete, FastPath, Insert, Merge, Step, Update
 from tdsim.planner.access import TableAccess
 from tdsim.planner.candidates import Candidate, cheapest, placed_on, readable, retargeted, spooled
 from tdsim.planner.dml import fast_paths

@@ -22,7 +22,9 @@ from tdsim.plan.logical import (
     SpoolInput,
     TableInput,
 )
-from tdsim.plan.steps import AbortTest, AmpScope, OneRow, ReferenceTest, Step
+from tdsim.plan.sources import OneRow
+from tdsim.plan.spools import AmpScope
+from tdsim.plan.steps import AbortTest, ReferenceTest, Step
 from tdsim.planner.candidates import Candidate, cheapest, readable
 from tdsim.planner.dml.reference_indexes import counted, probed
 from tdsim.planner.join_indexes.maintenance import Delta

@@ -17,7 +17,8 @@ from tdsim.expressions.build import call, cast, literal
 from tdsim.expressions.nodes import Column, Expr, Literal
 from tdsim.plan.logical import Block, ErrorLogging, SpoolInput
 from tdsim.plan.requests import Plan
-from tdsim.plan.steps import AmpScope, Confidence, Estimate, LogErrors, Rejects, Spool, Step, Target
+from tdsim.plan.spools import AmpScope, Confidence, Estimate, Rejects, Spool, Target
+from tdsim.plan.steps import LogErrors, Step
 from tdsim.planner.candidates import cheapest, from_spool, retargeted, spooled
 from tdsim.planner.distribution import Distribution
 from tdsim.planner.dml.constraints import orphans

@@ -14,16 +14,8 @@ from tdsim.catalog.tables import Table
 from tdsim.plan import logical as bound
 from tdsim.plan.logical import TableInput
 from tdsim.plan.requests import Plan
-from tdsim.plan.steps import (
-    AllRows,
-    Delete,
-    FastPath,
-    Fire,
-    Insert,
-    Step,
-    TableSource,
-    WritingStep,
-)
+from tdsim.plan.sources import AllRows, TableSource
+from tdsim.plan.steps import Delete, FastPath, Fire, Insert, Step, WritingStep
 from tdsim.planner.access import TableAccess
 from tdsim.planner.candidates import Candidate
 from tdsim.planner.dml.constraints import validation_steps

@@ -14,19 +14,9 @@ from tdsim.expressions.build import call
 from tdsim.expressions.nodes import Column
 from tdsim.plan import costs
 from tdsim.plan.logical import JoinKind, TableInput
-from tdsim.plan.steps import (
-    AmpScope,
-    Capture,
-    ChildRows,
-    Confidence,
-    CountReferences,
-    Estimate,
-    Joining,
-    JoinMethod,
-    Spool,
-    SpoolSource,
-    TableSource,
-)
+from tdsim.plan.sources import Joining, JoinMethod, SpoolSource, TableSource
+from tdsim.plan.spools import AmpScope, Capture, Confidence, Estimate, Spool
+from tdsim.plan.steps import ChildRows, CountReferences
 from tdsim.planner.access import TableAccess
 from tdsim.planner.candidates import Candidate, destination, from_spool, placed_on, spooled
 from tdsim.planner.dml.write_costs import counting_cost

@@ -27,22 +27,9 @@ from tdsim.plan import logical as bound
 from tdsim.plan.blocks import column_for, passed_on
 from tdsim.plan.logical import Block, Grouping, JoinKind, OuterOrSemiJoin, SpoolInput
 from tdsim.plan.requests import Plan
-from tdsim.plan.steps import (
-    AmpScope,
-    Capture,
-    Confidence,
-    EndFiring,
-    Estimate,
-    Fire,
-    Insert,
-    Routine,
-    SetValues,
-    Source,
-    Spool,
-    SpoolSource,
-    Step,
-    When,
-)
+from tdsim.plan.sources import Source, SpoolSource
+from tdsim.plan.spools import AmpScope, Capture, Confidence, Estimate, Spool
+from tdsim.plan.steps import EndFiring, Fire, Insert, Routine, SetValues, Step, When
 from tdsim.planner.candidates import Candidate, cheapest, from_spool, readable, spooled
 from tdsim.planner.distribution import ON_ONE_AMP, Distribution
 from tdsim.planner.dml.changes import plan_change

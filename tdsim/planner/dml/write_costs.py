@@ -14,8 +14,9 @@ from tdsim.expressions.build import call, literal
 from tdsim.expressions.nodes import Column, Expr, Literal, substitute
 from tdsim.plan import costs
 from tdsim.plan.logical import JoinKind, TableInput
+from tdsim.plan.sources import OneRow, Probe, TableSource
+from tdsim.plan.spools import AmpScope
 from tdsim.plan.steps import (
-    AmpScope,
     Delete,
     DeleteCopies,
     FastPath,
@@ -23,9 +24,6 @@ from tdsim.plan.steps import (
     LogErrors,
     Merge,
     MergeTotals,
-    OneRow,
-    Probe,
-    TableSource,
     Update,
     WritePart,
     WritingStep,

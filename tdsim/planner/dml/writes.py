@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from tdsim.dataclass import dataclass
 from tdsim.expressions.nodes import Column, Expr, transform, unchanged
 from tdsim.plan.logical import Block, RowPlacement
-from tdsim.plan.steps import Geography, Source, Step
+from tdsim.plan.sources import Source
+from tdsim.plan.spools import Geography
+from tdsim.plan.steps import Step
 from tdsim.planner.candidates import Candidate, cheapest, placed_on, spooled
 from tdsim.planner.queries import Planner
 

@@ -16,7 +16,8 @@ from tdsim.expressions.nodes import (
     in_order,
 )
 from tdsim.plan.logical import Block, Grouping, JoinKind
-from tdsim.plan.steps import Confidence, Estimate, JoinKey, SurvivingPartitions
+from tdsim.plan.sources import JoinKey, SurvivingPartitions
+from tdsim.plan.spools import Confidence, Estimate
 from tdsim.planner.conditions import Restrictions, restriction
 from tdsim.planner.distribution import busiest
 from tdsim.planner.estimation import histogram_math

@@ -9,7 +9,7 @@ from tdsim.catalog.statistics import Part
 from tdsim.datatypes.types import ROWID
 from tdsim.expressions.nodes import Aggregate, Call, Column, Expr, Literal, columns_of, in_order
 from tdsim.plan.logical import TableInput
-from tdsim.plan.steps import Confidence
+from tdsim.plan.spools import Confidence
 from tdsim.planner.conditions import Domain, Restrictions
 from tdsim.planner.estimation import histogram_math
 from tdsim.planner.estimation.selectivity import origin_of, selectivity

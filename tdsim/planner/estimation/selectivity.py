@@ -18,7 +18,7 @@ from tdsim.catalog.statistics import Part
 from tdsim.datatypes.values import comparable
 from tdsim.expressions.nodes import Call, Column, Expr, Literal, walk
 from tdsim.plan.logical import TableInput
-from tdsim.plan.steps import Confidence
+from tdsim.plan.spools import Confidence
 from tdsim.planner.conditions import Bound, Domain, Restrictions, Subject
 from tdsim.planner.estimation import histogram_math
 from tdsim.planner.estimation.table_statistics import (

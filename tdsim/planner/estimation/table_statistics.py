@@ -17,7 +17,7 @@ from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import DataType, Kind
 from tdsim.expressions.nodes import Aggregate, Call, Column, Expr, columns_of, in_order
 from tdsim.plan.logical import TableInput
-from tdsim.plan.steps import Confidence, Estimate
+from tdsim.plan.spools import Confidence, Estimate
 
 Sampler: TypeAlias = Callable[[Table, SecondaryIndex | None], Sample]
 ByParts: TypeAlias = Mapping[frozenset[Part], Statistic]

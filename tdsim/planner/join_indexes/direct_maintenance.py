@@ -27,7 +27,8 @@ from tdsim.expressions.nodes import (
 )
 from tdsim.plan import logical as bound
 from tdsim.plan.logical import TableInput
-from tdsim.plan.steps import Delete, Probe, Step, TableSource, Update
+from tdsim.plan.sources import Probe, TableSource
+from tdsim.plan.steps import Delete, Step, Update
 from tdsim.planner.access import TableAccess
 from tdsim.planner.candidates import cheapest
 from tdsim.planner.dml.write_costs import costed

@@ -35,7 +35,8 @@ from tdsim.plan.logical import (
     SpoolInput,
     TableInput,
 )
-from tdsim.plan.steps import Capture, DeleteCopies, Geography, Insert, MergeTotals, Spool, Step
+from tdsim.plan.spools import Capture, Geography, Spool
+from tdsim.plan.steps import DeleteCopies, Insert, MergeTotals, Step
 from tdsim.planner.candidates import Candidate, from_spool, readable, spooled
 from tdsim.planner.dml.write_costs import costed
 from tdsim.planner.dml.writes import Delivery, deliver

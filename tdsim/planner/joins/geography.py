@@ -16,7 +16,8 @@ from typing import TypeAlias
 from tdsim.dataclass import dataclass
 from tdsim.plan import costs
 from tdsim.plan.logical import JoinKind
-from tdsim.plan.steps import AllRows, AmpScope, Confidence, PartitionMatch, TableSource
+from tdsim.plan.sources import AllRows, PartitionMatch, TableSource
+from tdsim.plan.spools import AmpScope, Confidence
 from tdsim.planner.candidates import Candidate
 from tdsim.planner.distribution import HashKey
 from tdsim.planner.joins.sides import Side

@@ -13,7 +13,8 @@ in one partition or, if the right side is too large for memory, in several.
 from typing import assert_never
 
 from tdsim.plan import costs
-from tdsim.plan.steps import Geography, JoinMethod, TableSource
+from tdsim.plan.sources import JoinMethod, TableSource
+from tdsim.plan.spools import Geography
 from tdsim.planner.candidates import Candidate
 from tdsim.planner.distribution import HashKey
 from tdsim.planner.joins.geography import Colocation, Duplication, JoinGeography

@@ -12,7 +12,8 @@ from dataclasses import replace
 from tdsim.catalog.tables import SecondaryIndex
 from tdsim.expressions.nodes import Column, in_order
 from tdsim.plan.logical import JoinKind, TableInput
-from tdsim.plan.steps import Geography, JoinKey, JoinMethod, TableSource
+from tdsim.plan.sources import JoinKey, JoinMethod, TableSource
+from tdsim.plan.spools import Geography
 from tdsim.planner.access import TableAccess
 from tdsim.planner.candidates import Candidate, destination
 from tdsim.planner.distribution import HashKey

@@ -17,7 +17,8 @@ from typing import assert_never
 
 from tdsim.catalog.statistics import PARTITION
 from tdsim.plan import costs
-from tdsim.plan.steps import Geography, Joining, JoinMethod, TableSource
+from tdsim.plan.sources import Joining, JoinMethod, TableSource
+from tdsim.plan.spools import Geography
 from tdsim.planner.candidates import Candidate
 from tdsim.planner.distribution import Distribution, HashKey
 from tdsim.planner.joins.geography import Colocation, Duplication, JoinGeography

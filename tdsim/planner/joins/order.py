@@ -21,7 +21,7 @@ from tdsim.catalog.tables import row_bytes
 from tdsim.expressions.nodes import Column, Expr, columns_of
 from tdsim.plan import costs
 from tdsim.plan.logical import JoinKind
-from tdsim.plan.steps import AmpScope, Confidence, Estimate
+from tdsim.plan.spools import AmpScope, Confidence, Estimate
 from tdsim.planner.candidates import Candidate, prune_dominated
 from tdsim.planner.distribution import busiest
 from tdsim.planner.estimation.cardinality import Estimator

@@ -11,7 +11,8 @@ method that serves such a join, and is not offered for any other.
 
 from typing import assert_never
 
-from tdsim.plan.steps import Geography, JoinMethod
+from tdsim.plan.sources import JoinMethod
+from tdsim.plan.spools import Geography
 from tdsim.planner.candidates import Candidate
 from tdsim.planner.joins.geography import Colocation, Duplication, JoinGeography
 from tdsim.planner.joins.sides import joined

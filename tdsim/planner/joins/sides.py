@@ -11,16 +11,8 @@ from tdsim.datatypes.types import BOOLEAN, Kind
 from tdsim.expressions.nodes import Call, Column, Expr, Literal
 from tdsim.plan import costs
 from tdsim.plan.logical import JoinKind
-from tdsim.plan.steps import (
-    AllRows,
-    AmpScope,
-    Geography,
-    Joining,
-    JoinMethod,
-    Probe,
-    SpoolSource,
-    TableSource,
-)
+from tdsim.plan.sources import AllRows, Joining, JoinMethod, Probe, SpoolSource, TableSource
+from tdsim.plan.spools import AmpScope, Geography
 from tdsim.planner.candidates import (
     Candidate,
     from_spool,

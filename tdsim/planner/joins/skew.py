@@ -16,7 +16,8 @@ from dataclasses import replace
 from tdsim.expressions.build import call
 from tdsim.expressions.nodes import Expr, Literal, in_order
 from tdsim.plan.logical import JoinKind
-from tdsim.plan.steps import Geography, JoinKey, JoinMethod
+from tdsim.plan.sources import JoinKey, JoinMethod
+from tdsim.plan.spools import Geography
 from tdsim.planner.candidates import Candidate, split, spooled
 from tdsim.planner.estimation.table_statistics import compare_alike
 from tdsim.planner.joins.geography import Colocation, JoinGeography

@@ -16,7 +16,7 @@ from math import prod
 
 from tdsim.expressions.nodes import Expr
 from tdsim.plan.logical import JoinKind
-from tdsim.plan.steps import Confidence
+from tdsim.plan.spools import Confidence
 from tdsim.planner.distribution import hash_source
 from tdsim.planner.joins.task import Leaf, split_keys
 

@@ -7,7 +7,8 @@ from functools import cached_property
 from tdsim.dataclass import dataclass
 from tdsim.expressions.nodes import Call, Column, Expr, columns_of, in_order
 from tdsim.plan.logical import JoinKind
-from tdsim.plan.steps import Estimate, JoinKey
+from tdsim.plan.sources import JoinKey
+from tdsim.plan.spools import Estimate
 from tdsim.planner.access import TableAccess
 from tdsim.planner.candidates import Candidate
 from tdsim.planner.distribution import HashKey, hash_source

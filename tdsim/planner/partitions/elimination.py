@@ -34,7 +34,7 @@ from tdsim.expressions.nodes import Call, Column, Expr, conjuncts, substitute, t
 from tdsim.expressions.range_n import Ranges, after
 from tdsim.plan.blocks import is_repeatable
 from tdsim.plan.logical import TableInput
-from tdsim.plan.steps import SurvivingPartitions
+from tdsim.plan.sources import SurvivingPartitions
 from tdsim.planner.conditions import Subject
 from tdsim.planner.partitions.months import on_months, within_months
 from tdsim.planner.partitions.value_sets import (

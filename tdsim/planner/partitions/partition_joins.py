@@ -13,7 +13,8 @@ from dataclasses import replace
 
 from tdsim.catalog.tables import Table
 from tdsim.expressions.nodes import Column, Expr, substitute
-from tdsim.plan.steps import JoinKey, JoinMethod, Match, Source, Stored, TableSource
+from tdsim.plan.sources import JoinKey, JoinMethod, Match, Source, TableSource
+from tdsim.plan.spools import Stored
 from tdsim.planner.conditions import interchangeable
 
 

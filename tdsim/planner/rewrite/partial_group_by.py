@@ -29,7 +29,7 @@ from tdsim.expressions.nodes import (
 from tdsim.plan import costs
 from tdsim.plan.blocks import column_for
 from tdsim.plan.logical import Block, Grouping, Input, JoinKind, TableInput
-from tdsim.plan.steps import AmpScope
+from tdsim.plan.spools import AmpScope
 from tdsim.planner.estimation.cardinality import Estimator
 from tdsim.planner.failures import may_fail
 from tdsim.planner.joins.task import split_keys
