@@ -17,6 +17,8 @@ class Measure(StrEnum):
     ROWS_MOVED = "rows moved"
     ROWS_SPOOLED = "rows spooled"
     ROWS_WRITTEN = "rows written"
+    ROWS_JOURNALED = "rows journaled"
+    BLOCKS = "blocks"
     SECONDS = "seconds"
     REQUESTS = "requests"
     ESTIMATE_ERROR = "estimate error"

@@ -32,6 +32,10 @@ def of_work(measure: Measure, trial: Trial) -> float:
             return sum(effort.spooled for effort in efforts)
         case Measure.ROWS_WRITTEN:
             return sum(effort.written for effort in efforts)
+        case Measure.ROWS_JOURNALED:
+            return sum(step.work.journaled for profile in profiles for step in profile.steps)
+        case Measure.BLOCKS:
+            return sum(effort.blocks for effort in efforts)
         case Measure.SECONDS:
             return round(sum(effort.seconds for effort in efforts), 4)
         case Measure.REQUESTS:

@@ -9,7 +9,16 @@ from tdsim.classroom.trials import Trial
 from tdsim.executor.profile import PlanOrigin, Profile
 from tdsim.plan import steps
 from tdsim.plan.requests import Plan
-from tdsim.plan.sources import JoinMethod, SpoolSource, TableSource
+from tdsim.plan.sources import (
+    AllRows,
+    JoinMethod,
+    Match,
+    PartitionMatch,
+    Probe,
+    Source,
+    SpoolSource,
+    TableSource,
+)
 from tdsim.plan.spools import Geography, Spool
 
 # Each method's family, and then any name of its own.
@@ -67,7 +76,7 @@ def uses(trial: Trial) -> Iterator[Use]:
 def _in_plan(plan: Plan, profile: Profile, catalog: Catalog) -> Iterator[Use]:
     unjoined: dict[Spool, list[str]] = {}  # the tables whose rows a spool has before any join
 
-    def behind(*sources: steps.Source) -> list[str]:
+    def behind(*sources: Source) -> list[str]:
         spooled = (unjoined.get(s.spool, ()) for s in sources if isinstance(s, SpoolSource))
         read = [s.table.name for s in sources if isinstance(s, TableSource)]
         return read + [name for names in spooled for name in names]
@@ -114,14 +123,14 @@ def _access(source: TableSource, catalog: Catalog) -> Iterator[Use]:
     if table.query:
         ids = (each.table_id for each in table.query.occurrences)
         yield Use(table.kind, own + [catalog.tables[n].name for n in ids if n in catalog.tables])
-    is_pruned = source.partitions or isinstance(lookup, steps.PartitionMatch)
+    is_pruned = source.partitions or isinstance(lookup, PartitionMatch)
     if source.index:
         yield Use("USI" if source.index.unique else "NUSI", own)
         if source.covering and not source.index.unique:
             yield Use("covering NUSI", own)
-    elif isinstance(lookup, steps.Probe | steps.Match):
+    elif isinstance(lookup, Probe | Match):
         yield Use("primary index", own)
-    elif isinstance(lookup, steps.AllRows) and not is_pruned:
+    elif isinstance(lookup, AllRows) and not is_pruned:
         yield Use("full scan", own)
     if is_pruned:
         yield Use("partition elimination", own)
