@@ -74,9 +74,10 @@ WHERE Order_Number > 119998
 ORDER BY 1;
 
 -- All [[20,000|20,000 rows read]]. A hash keeps nothing of the values' order,
--- so it serves `=` and not a range. Nor does it help with any other column.
--- Here is the question that the call centre asks all day: what has this
--- customer ordered?
+-- so it serves `=` and not a range. The column must also stand alone on its
+-- side of the `=`: a calculation on it is tried on every row. Nor does the hash
+-- help with any other column. Here is the question that the call centre asks
+-- all day: what has this customer ordered?
 EXPLAIN
 SELECT Order_Number, Order_Total FROM Order_Table
 WHERE Customer_Number = 12345;
@@ -124,7 +125,34 @@ INSERT INTO Order_Table (Order_Number, Customer_Number, Order_Date, Order_Total)
 VALUES (104711, 12345, DATE '2026-01-02', 19.99);
 
 -- ## Over to you
---
+
+--@predict Both numbers
+-- A caller gives her own number, 12345, and that of one of her orders. The
+-- clerk looks in the copy that is hashed on the customer.
+--@run SELECT Order_Total FROM Orders_By_Customer
+-- WHERE Order_Number = 114910 AND Customer_Number = 12345;
+--@ask amps
+--@ask rows read
+--@hint Does the query give a value for this table's primary index?
+--@hint The hash leads to all the rows that have that value, and each is tested
+-- for the other condition. How many orders has this customer?
+--@because The customer's number leads to [[1 AMP|1 AMP used]], and to her
+-- [[7|7 rows read]] orders there. The order number only picks one of those.
+
+--@rewrite The number on the receipt
+-- A receipt shows the order's number less 100,000, and the returns desk looks
+-- it up like this. Get the same row from one AMP.
+--@run SELECT Customer_Number, Order_Total FROM Order_Table
+-- WHERE Order_Number - 100000 = 4711;
+--@vary 4711 -> 18002, 104711 -> 118002
+--@goal amps = 1
+--@hint `Order_Number` is the primary index. Put `EXPLAIN` before the query. Is
+-- there a value for the system to hash?
+--@hint Do the arithmetic on the other side of the `=`, and leave the column
+-- bare.
+--@solution SELECT Customer_Number, Order_Total FROM Order_Table
+-- WHERE Order_Number = 4711 + 100000;
+
 -- The shop gives its customers loyalty cards. Whoever made this table hashed it
 -- on the customer.
 CREATE TABLE Card AS (

@@ -106,8 +106,11 @@ SELECT SUM(Order_Total) FROM Dispatch_2 WHERE Customer_Number = 12345;
 SELECT SUM(Order_Total) FROM Dispatch_2
 WHERE Customer_Number = 12345 AND Order_Date = DATE '2025-12-31';
 
--- Now it is [[1 AMP|1 AMP used]]. Each column that you add may improve the
--- spread, but loses the queries that do not know it. So weigh three things:
+-- Now it is [[1 AMP|1 AMP used]]. A short list, as in `IN (a, b)`, will do too,
+-- since each value can be hashed. A range will not.
+--
+-- Each column that you add may improve the spread, but loses the queries that
+-- do not know it. So weigh three things:
 --
 -- 1. **Access.** Which columns do the frequent look-ups and joins give with
 --    `=`?
@@ -119,7 +122,34 @@ WHERE Customer_Number = 12345 AND Order_Date = DATE '2025-12-31';
 -- *key*: a key identifies a row, and a primary index places it.
 --
 -- ## Over to you
---
+
+--@predict A returned order
+-- `Dispatch` is still a `SET` table, hashed on the status. This adds an order
+-- of status `R`. The first `.skew` of the lesson has the figure that you need.
+--@run INSERT INTO Dispatch
+-- VALUES ('R', 120003, 12345, DATE '2025-12-31', NULL, 42.00);
+--@ask amps
+--@ask rows read within 10%
+--@hint Before a `SET` table takes a row, what must it make sure of?
+--@hint A duplicate would have the same hash. Run `.skew Dispatch` to see how
+-- many rows have this status.
+--@because Only a row of the same hash could be a duplicate, so one AMP has
+-- [[931 rows read]]: every returned order. The next will read one more.
+
+--@rewrite A weekend's orders
+-- This gives both columns of the primary index of `Dispatch_2`, and still scans
+-- it. Get the same rows by hashing.
+--@run SELECT Order_Number, Order_Total FROM Dispatch_2
+-- WHERE Customer_Number = 10001
+--   AND Order_Date BETWEEN DATE '2025-06-07' AND DATE '2025-06-08';
+--@vary '2025-06-07' -> '2023-03-11', '2025-06-08' -> '2023-03-12'
+--@goal rows read <= 100
+--@hint A hash needs a whole value. Which of the two columns has none?
+--@hint The range holds only two dates. List them with `IN`.
+--@solution SELECT Order_Number, Order_Total FROM Dispatch_2
+-- WHERE Customer_Number = 10001
+--   AND Order_Date IN (DATE '2025-06-07', DATE '2025-06-08');
+
 -- The warehouses work from a list of the lines of recent orders.
 CREATE MULTISET TABLE Pick AS (
   SELECT Warehouse, Order_Number, Line_Number, Product_No, Quantity
@@ -144,7 +174,7 @@ CREATE MULTISET TABLE Pick AS (
 --@goal amps = 1
 --@goal rows read <= 10
 --@goal skew of Pick <= 15
---@goal bytes added <= 20000
+--@goal bytes of Pick <= 110%
 --@hint Try some candidates, as in `.skew Pick (Product_No)`. Several lie
 -- evenly.
 --@hint A query can use the index only if it gives all of its columns. What do

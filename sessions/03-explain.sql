@@ -129,6 +129,48 @@ WHERE d.Dept_No = 100 AND e.Salary > 100000;
 --
 -- ## Over to you
 --
+-- Here is a plan with no guide. Ask the four questions of each step.
+EXPLAIN
+SELECT e.Last_Name, d.Department_Name
+FROM Employee_Table e JOIN Department_Table d ON e.Dept_No = d.Dept_No;
+
+--@predict Read it before you run it
+-- From that plan alone, say what its query will do.
+--@run SELECT e.Last_Name, d.Department_Name
+-- FROM Employee_Table e JOIN Department_Table d ON e.Dept_No = d.Dept_No;
+--@ask geography of Department_Table
+--@ask geography of Employee_Table
+--@ask rows moved within 10%
+--@hint Skip the locks. Which table goes into a spool that is not
+-- `built locally`? A table that is joined where it lies is *local*.
+--@hint The size of that spool counts every copy, and each copy is a row moved.
+--@because Each of the 8 AMPs gets all 40 departments, which makes
+-- [[320 rows moved]]. The employees are joined where they lie.
+
+--@rewrite The right answer, the wrong way
+-- A packing slip names each product of one order, once. The answer is right, so
+-- nobody has asked why it reads every line of every order. Find the cause in
+-- the plan, and mend the query.
+--@run SELECT DISTINCT p.Product_Name
+-- FROM Order_Line_Item_Table l
+-- JOIN Product_Table p ON l.Product_No = p.Product_No
+-- WHERE l.Order_Number = 104711 AND Order_Line_Item_Table.Quantity > 0;
+--@vary 104711 -> 118002
+--@change INSERT INTO Order_Line_Item_Table
+-- SELECT Order_Number, Line_Number + 50, Product_No, Quantity, Unit_Price,
+--        Line_Total, Warehouse
+-- FROM Order_Line_Item_Table WHERE Order_Number = 104711;
+--@goal no product join
+--@goal rows read <= 500
+--@hint Put `EXPLAIN` before it. The `FROM` clause has two tables. How many does
+-- the plan read?
+--@hint One condition names a table that has an alias. `DISTINCT` hides the
+-- extra rows that this makes, but keep it: an order may have a product twice.
+--@solution SELECT DISTINCT p.Product_Name
+-- FROM Order_Line_Item_Table l
+-- JOIN Product_Table p ON l.Product_No = p.Product_No
+-- WHERE l.Order_Number = 104711 AND l.Quantity > 0;
+
 -- The web site tracks an order with a macro, which is a stored statement.
 CREATE MACRO Track (Wanted INTEGER) AS (
   SELECT c.Customer_Name, o.Order_Date, o.Order_Status
@@ -147,7 +189,7 @@ CREATE MACRO Track (Wanted INTEGER) AS (
 --@run EXEC Track (118002);
 --@vary 118002 -> 101500
 --@goal rows read <= 2
---@goal bytes added <= 0
+--@goal macro and statistics only
 --@hint Each table is hashed on the number that the macro compares. Does the
 -- plan say `primary index` anywhere? What does it compare instead?
 --@hint The rows were placed by the hash of a number. `TRIM` makes text of it,

@@ -91,8 +91,9 @@ COLLECT STATISTICS COLUMN (First_Name) ON Employee_Table;
 
 -- It takes [[a full scan|✓ a full scan]]. Disks are read in blocks of hundreds
 -- of rows, and nearly every block has a John in it. To fetch those blocks one
--- by one costs more than to read straight through. A NUSI pays when a value has
--- *fewer rows than the table has blocks*.
+-- by one costs more than to read straight through. On a large table, a NUSI
+-- pays when a value has *fewer rows than the table has blocks*. The sample's
+-- tables have only a few blocks on each AMP, so the choice is often close.
 --
 -- So one index can be right for one value and wrong for the next. Customer
 -- 10001 places a fifth of all orders.
@@ -135,6 +136,47 @@ DROP INDEX (First_Name) ON Employee_Table;
 --
 -- ## Over to you
 
+--@predict A new order
+-- `Order_Table` now has one secondary index, the NUSI on `Customer_Number`.
+--@run INSERT INTO Order_Table (Order_Number, Customer_Number, Order_Date)
+-- VALUES (120001, 12345, DATE '2025-12-31');
+--@ask rows written
+--@ask amps
+--@hint Every index must learn of the new row.
+--@hint A USI's row goes to the AMP of its value. Where does a NUSI keep the
+-- row id of an order?
+--@because The order and its index entry are both written, but on the same AMP:
+-- [[1 AMP used]]. To read a NUSI takes every AMP, and to keep it takes one.
+
+-- A colleague indexes every column that the order screens ask by.
+CREATE INDEX (Ship_Method) ON Order_Table;
+CREATE INDEX (Order_Status) ON Order_Table;
+
+COLLECT STATISTICS COLUMN (Ship_Method), COLUMN (Order_Status) ON Order_Table;
+
+--@exercise Indexes that earn nothing
+-- Each new order now writes four rows. Drop the indexes that these queries do
+-- not use, so that it writes two and no query reads more than it does now.
+--@run SELECT SUM(Order_Total) FROM Order_Table WHERE Ship_Method = 'Freight';
+--@goal rows read <= 100%
+--@run SELECT SUM(Order_Total) FROM Order_Table WHERE Customer_Number = 12345;
+--@vary 12345 -> 10109
+--@goal rows read <= 100%
+--@run SELECT SUM(Order_Total) FROM Order_Table WHERE Order_Status = 'S';
+--@goal rows read <= 100%
+--@run INSERT INTO Order_Table
+-- VALUES (120001, 12345, DATE '2025-12-31', 9.99, 'O', NULL, 1002730, 'Ground',
+--         NULL);
+--@vary 120001 -> 190007, 12345 -> 10109, 'Ground' -> 'Freight'
+--@goal rows written <= 2
+--@hint Put `.why` before each query. Is the NUSI chosen, or a full scan?
+--@hint Count the orders that each query finds. If every block has some, the
+-- index cannot spare a read.
+--@hint `DROP INDEX (...) ON Order_Table;` twice.
+--@solution
+-- DROP INDEX (Ship_Method) ON Order_Table;
+-- DROP INDEX (Order_Status) ON Order_Table;
+
 --@exercise Plates and owners
 -- `BMV_Table` holds vehicle registrations. Patrol cars look up a plate all day,
 -- and no plate may be issued twice. Clerks look up an owner by name. Serve
@@ -145,8 +187,14 @@ DROP INDEX (First_Name) ON Employee_Table;
 --@vary 'VSM7919' -> 'YHG9900'
 --@goal amps <= 2
 --@run INSERT INTO BMV_Table (PI_Col, License_Plate) VALUES (7001, 'VSM7919');
---@vary 'VSM7919' -> 'AYA0658'
+--@vary 'VSM7919' -> 'AYA0658', 7001 -> 9500
 --@goal fails
+--@run UPDATE BMV_Table SET License_Plate = 'VSM7919' WHERE PI_Col = 4000;
+--@vary 'VSM7919' -> 'YHG9900', 4000 -> 17
+--@goal fails
+--@run INSERT INTO BMV_Table (PI_Col, License_Plate, Owner_Name)
+-- VALUES (7001, 'NEW0001', 'Elena Clark');
+--@vary 'NEW0001' -> 'QQQ4242', 7001 -> 9500
 --@run
 -- SELECT License_Plate, Color FROM BMV_Table WHERE Owner_Name = 'Elena Clark';
 --@vary 'Elena Clark' -> 'Aaron Huang'

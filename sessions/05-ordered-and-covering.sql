@@ -37,9 +37,12 @@ CREATE INDEX By_Day (Billed) ORDER BY VALUES (Billed) ON Invoice;
 .compare
 
 -- Now the range is one run of the subtable, and [[130|rows read 20,065 130]]
--- rows are read: an entry and a row for each invoice. Such a **value-ordered**
--- index follows one column, which must be a date or an exact number of at most
--- four bytes.
+-- rows are read: an entry and a row for each invoice. The time hardly falls,
+-- because most of it goes on fetching those wide rows. We shall mend that next.
+--
+-- Such a **value-ordered** index can be searched only if the query compares the
+-- bare column with constants. It follows one column, which must be a date or an
+-- exact number of at most four bytes.
 --@error 5466
 CREATE INDEX (Amount) ORDER BY VALUES (Amount) ON Invoice;
 
@@ -129,6 +132,33 @@ DROP INDEX By_Day ON Invoice;
 
 -- ## Over to you
 
+--@predict The quarter's last invoice
+-- `Invoice` has its primary index, on `Invoice_No`, and `Takings`, on `Billed`
+-- and `Amount`.
+--@run SELECT MAX(Invoice_No) FROM Invoice
+-- WHERE Billed BETWEEN DATE '2025-01-01' AND DATE '2025-03-31';
+--@ask access of Invoice
+--@ask rows read within 10%
+--@hint Does `Takings` have every column that this query names?
+--@hint A row id holds the *hash* of the primary index, and not its value. What
+-- did the optimizer choose when a quarter's rows had to be fetched?
+--@because A NUSI does not hold the primary index's value, so `Takings` does not
+-- cover the query. A scan beats so many fetches: [[20,000 rows read]].
+
+--@rewrite Falling due
+-- An invoice is due 30 days after it is billed. This totals those that fall due
+-- in ten days of June. `Takings` covers it, yet all of the index is read.
+--@run SELECT SUM(Amount) FROM Invoice
+-- WHERE Billed + 30 BETWEEN DATE '2025-06-11' AND DATE '2025-06-20';
+--@vary 2025 -> 2023
+--@goal rows read <= 1000
+--@hint Does the plan have a `range constraint`? The index is in the order of
+-- `Billed`. What does the query compare?
+--@hint Take the 30 days from each end of the range instead, as in
+-- `DATE '2025-06-11' - 30`.
+--@solution SELECT SUM(Amount) FROM Invoice
+-- WHERE Billed BETWEEN DATE '2025-06-11' - 30 AND DATE '2025-06-20' - 30;
+
 --@exercise Renewal reminders
 -- Each quarter the registry lists the plates that are about to expire, and
 -- scans all of `BMV_Table` to do so. Read little more than the list itself, and
@@ -138,7 +168,7 @@ DROP INDEX By_Day ON Invoice;
 -- WHERE Expires_On BETWEEN DATE '2027-01-01' AND DATE '2027-03-31';
 --@vary '2027-01-01' -> '2026-04-01', '2027-03-31' -> '2026-06-30'
 --@vary '2027-01-01' -> '2027-10-01', '2027-03-31' -> '2027-12-31'
---@goal rows read <= 1000
+--@goal rows read <= 1200
 --@goal bytes added <= 400000
 --@hint The condition is a range, so the order of the index matters. After each
 -- try, give `.why` the query.

@@ -74,10 +74,11 @@ COLLECT STATISTICS ON Campaign;
 
 -- December's [[567|rows moved 40,000 567]] orders move instead. Old statistics
 -- can be worse than none, because with none the optimizer would have asked one
--- AMP for its count of rows. Had Campaign been larger when it was counted, the
--- optimizer would have seen that AMP's share grow, and scaled the old counts
--- up: `HELP CURRENT STATISTICS` shows what it believes. But it never notices
--- that values have changed, so make collecting the last step of every load.
+-- AMP for its count of rows.
+--
+-- The optimizer can notice that a larger table has grown, and scale its old
+-- counts up; `HELP CURRENT STATISTICS` shows what it believes. But it never
+-- notices that values have changed, so make collecting the last step of a load.
 --
 -- ## Skewed
 --
@@ -140,7 +141,43 @@ WHERE City = 'Boise' AND State = 'ID';
 -- those that it missed.
 --
 -- ## Over to you
---
+
+--@predict The open orders
+-- This is the lesson's first join again, but for the open orders and all of the
+-- customers. The optimizer has the histogram that you saw.
+--@run SELECT c.Customer_Name, o.Order_Total
+-- FROM Order_Table o
+-- JOIN Customer_Table c ON o.Customer_Number = c.Customer_Number
+-- WHERE o.Order_Status = 'O';
+--@ask moves
+--@ask rows moved within 10%
+--@hint `SHOW STATISTICS VALUES COLUMN (Order_Status) ON Order_Table;` says how
+-- many orders are open.
+--@hint Customers are hashed on the join column. Is it less work to send each
+-- open order to its customer, or 5,000 customers to all eight AMPs?
+--@because The histogram says that open orders are few, so they are the side to
+-- send: [[216 rows moved]]. For shipped orders it led to the opposite plan.
+
+-- The auditors look at the lines that sold a product at a given price. Both
+-- columns have statistics.
+COLLECT STATISTICS COLUMN (Unit_Price) ON Order_Line_Item_Table;
+
+--@exercise Fresh, and still wrong
+-- The estimate for this query is far too low. Put it right, with just one more
+-- statistic.
+--@run SELECT Order_Number, Quantity FROM Order_Line_Item_Table
+-- WHERE Product_No = 611 AND Unit_Price = 129.00;
+--@vary 611 -> 563, 129.00 -> 5.49
+--@goal estimate error <= 1.5
+--@goal statistics only
+--@goal new statistics <= 1
+--@hint Give it to `.profile`. If you know a line's product, how much is left to
+-- guess about its price?
+--@hint The two shares were multiplied, as they were for Boise and Idaho. One
+-- statistic can be on several columns.
+--@solution
+-- COLLECT STATISTICS COLUMN (Product_No, Unit_Price) ON Order_Line_Item_Table;
+
 -- Overnight, the campaign is given a second wave.
 UPDATE Campaign SET Wave = 2 WHERE Customer_Number <= 14990;
 
@@ -156,8 +193,8 @@ UPDATE Campaign SET Wave = 2 WHERE Customer_Number <= 14990;
 -- SELECT SUM(o.Order_Total) FROM Order_Table o
 -- JOIN Customer_Table c ON o.Customer_Number = c.Customer_Number
 -- WHERE o.Promo_Code IS NULL AND c.State IN ('TX', 'CA');
---@goal rows moved <= 10000
---@goal bytes added <= 0
+--@goal rows moved <= 12000
+--@goal statistics only
 --@hint Give each query to `.profile`, and find the first step whose estimate is
 -- far from the actual rows. Which column does that step test?
 --@hint `Campaign` has as many rows as before. But has its histogram ever met

@@ -46,8 +46,24 @@ WHERE o.Order_Total > c.Credit_Limit / 10;
 -- customers again would get them nowhere, because one customer's orders are on
 -- many AMPs.
 --
--- See where the traffic goes. One customer places a fifth of the orders, so
--- [[AMP 7]] receives [[6,045]]. Two even tables can make a skewed spool.
+-- Two even tables can make a skewed spool. `.skew` shows where the orders land
+-- if every one of them is sent.
+.skew Order_Table (Customer_Number)
+
+-- One customer places [[20.0%]] of the orders, and they all go to one AMP. On
+-- eight AMPs the optimizer puts up with that. But more AMPs shrink every share
+-- except that one. `.scale` plans for sixteen, and `.why` lists the choices.
+.scale 1 16
+
+.why SELECT COUNT(*) AS Big_Orders
+FROM Order_Table o
+JOIN Customer_Table c ON o.Customer_Number = c.Customer_Number
+WHERE o.Order_Total > c.Credit_Limit / 10;
+
+.scale off
+
+-- There, the orders are [[redistributed but for]] the big customer's. Those
+-- stay where they are, and that one customer's row is copied to every AMP.
 --
 -- ## One side is duplicated
 --
@@ -60,8 +76,7 @@ JOIN Product_Table p ON l.Product_No = p.Product_No;
 
 -- No. Every AMP gets a copy of all [[200]] products, which makes
 -- [[1,600 rows moved]], and the lines stay put. Each AMP holds its copy in
--- memory for a [[hash join]], so nothing is sorted. `.why` lists the choices
--- that lost.
+-- memory for a [[hash join]], so nothing is sorted. See what lost.
 .why
 
 -- To redistribute costs a table's rows once. To duplicate costs them once *for
@@ -125,10 +140,52 @@ WHERE l.Line_Total > o.Order_Total / 2;
 --
 -- A table stays put only if the join equates *all* of its primary index. One
 -- that is hashed on `(Order_Number, Line_Number)` is no nearer to the orders
--- than any other.
+-- than any other. Further conditions do no harm: once partners are on one AMP,
+-- they are tested there.
 --
 -- ## Over to you
---
+
+--@predict Forty managers
+-- Departments are hashed on `Dept_No`, and employees on `Employee_No`. This
+-- joins each of the 40 departments to its manager.
+--@run SELECT d.Department_Name, e.Last_Name
+-- FROM Department_Table d JOIN Employee_Table e ON d.Mgr_No = e.Employee_No;
+--@ask geography of Employee_Table
+--@ask geography of Department_Table
+--@ask rows moved within 10%
+--@hint Is either table already hashed on its join column? It can stay *local*.
+--@hint A small table need not be duplicated. Does a department have to visit
+-- every AMP, or does `Mgr_No` tell which one has its partner?
+--@because The hash of `Mgr_No` names the manager's AMP, so each department that
+-- has a manager is sent just there: [[39 rows moved]]. To duplicate them would
+-- move eight times as many.
+
+-- Each line of a recent order goes out as a parcel, and the carrier reports
+-- those that it has delivered. Both tables are hashed on the order.
+CREATE TABLE Parcel AS (
+  SELECT Order_Number * 10 + Line_Number AS Parcel_No, Order_Number, Warehouse
+  FROM Order_Line_Item_Table WHERE Order_Number > 119000
+) WITH DATA PRIMARY INDEX (Order_Number);
+
+CREATE TABLE Delivered AS (
+  SELECT Parcel_No, Order_Number, Parcel_No MOD 7 + 1 AS Days_Taken
+  FROM Parcel WHERE Parcel_No MOD 3 > 0
+) WITH DATA PRIMARY INDEX (Order_Number);
+
+--@rewrite Together, and sent anyway
+-- A parcel and its report have the same `Order_Number`, so they are on one AMP.
+-- Yet this join moves both tables. Get the same rows, and move none.
+--@run SELECT p.Parcel_No, p.Warehouse, d.Days_Taken
+-- FROM Parcel p JOIN Delivered d ON p.Parcel_No = d.Parcel_No;
+--@goal rows moved = 0
+--@hint You know that partners are together. Can the optimizer tell that from
+-- the `ON` clause?
+--@hint Tables stay put if the join equates their primary indexes. Add a
+-- condition that is true anyway, and keep the one that is there.
+--@solution SELECT p.Parcel_No, p.Warehouse, d.Days_Taken
+-- FROM Parcel p JOIN Delivered d
+--   ON p.Parcel_No = d.Parcel_No AND p.Order_Number = d.Order_Number;
+
 -- Recent orders are paid for a line at a time.
 CREATE TABLE Payment AS (
   SELECT Order_Number * 10 + Line_Number AS Payment_No, Order_Number,

@@ -137,7 +137,32 @@ WHERE QueryText LIKE 'SELECT AVG(Col2)%' ORDER BY QueryID;
 -- time.
 --
 -- ## Over to you
---
+
+--@predict One day
+-- `Sale` has a partition for each month. This asks for one day of the September
+-- that the lesson totalled.
+--@run SELECT SUM(Order_Total) FROM Sale WHERE Order_Date = DATE '2025-09-15';
+--@ask amps
+--@ask rows read within 10%
+--@hint What picks a row's AMP: its order number, or its date?
+--@hint Within a partition the rows are in hash order. Can an AMP go straight to
+-- one day's?
+--@because A partition is the least that can be read, so a day costs as much as
+-- its month: [[8 AMPs used, 498 rows read]].
+
+--@rewrite The winter sale
+-- The winter sale runs through December and January. Get the same totals from
+-- those two partitions alone.
+--@run SELECT Ship_Method, SUM(Order_Total) FROM Sale
+-- WHERE TO_CHAR(Order_Date, 'YYYY-MM') IN ('2024-12', '2025-01') GROUP BY 1;
+--@vary 2024 -> 2023, 2025 -> 2024
+--@goal rows read <= 10%
+--@hint The partitions are ranges of `Order_Date`. What does this query compare
+-- instead?
+--@hint Compare the bare column with two dates. `BETWEEN` includes both ends.
+--@solution SELECT Ship_Method, SUM(Order_Total) FROM Sale
+-- WHERE Order_Date BETWEEN DATE '2024-12-01' AND DATE '2025-01-31' GROUP BY 1;
+
 -- The drivers have a table of this year's deliveries.
 CREATE TABLE Delivery AS (
   SELECT Order_Number, Order_Date + 3 AS Due, Ship_Method, Ship_Address
@@ -162,8 +187,9 @@ CREATE TABLE Delivery AS (
 --@run
 -- INSERT INTO Delivery
 -- VALUES (120001, DATE '2040-02-29', 'Ground', '1 Elm Street');
---@vary '2040-02-29' -> '2199-12-31'
---@goal bytes added <= 25000
+--@vary '2040-02-29' -> '2199-12-31', 120001 -> 190007
+--@vary '2040-02-29' -> '2026-01-01'
+--@goal bytes of Delivery <= 110%
 --@hint Keep the primary index, and partition by the column that the list asks
 -- for. Copy the table as the lesson did for `Sale`, drop the old one, and
 -- rename the new.

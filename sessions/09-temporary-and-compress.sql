@@ -140,15 +140,40 @@ ALTER TABLE Order_Line_Item_Table ADD Order_Number COMPRESS (100001);
 
 -- ## Over to you
 
+--@predict A clause left out
+-- The next day, she makes her table of the 1,541 September orders again, from
+-- memory. The questions are about the join.
+--@run
+-- CREATE VOLATILE TABLE September AS (
+--   SELECT Order_Number, Customer_Number, Order_Total FROM Order_Table
+--   WHERE EXTRACT(MONTH FROM Order_Date) = 9
+-- ) WITH DATA ON COMMIT PRESERVE ROWS;
+-- SELECT COUNT(*) FROM September s
+-- JOIN Customer_Table c ON s.Customer_Number = c.Customer_Number
+-- WHERE s.Order_Total > c.Credit_Limit / 10;
+--@ask moves
+--@ask last rows moved within 10%
+--@hint Compare the `CREATE` with the lesson's. Which column is the table hashed
+-- on now?
+--@hint The customers are hashed on the join column. Are their orders beside
+-- them?
+--@because With no `PRIMARY INDEX` the first column is taken, so the orders must
+-- be sent to their customers: [[1,541 rows moved]], by every such query.
+
 --@exercise A work table for returns
 -- Make a volatile table `Returned`, with the `Order_Number`, `Sales_Rep_No` and
 -- `Order_Total` of each order whose `Order_Status` is `'R'`. Its join to the
--- sales staff must move no rows.
+-- sales staff must move no rows, and it must be gone when you log off.
 --@run
 -- SELECT e.Last_Name, r.Order_Number, r.Order_Total
 -- FROM Returned r JOIN Employee_Table e ON r.Sales_Rep_No = e.Employee_No;
 --@goal rows moved = 0
 --@goal rows read <= 6000
+--@run
+-- .LOGOFF
+-- .LOGON DBC
+-- SELECT COUNT(*) FROM Demo.Returned;
+--@goal fails 3807
 --@hint `Employee_Table` is hashed on `Employee_No`. Which of your columns is
 -- joined to it?
 --@hint If the rows are wrong, count them. What happens when a transaction ends?
@@ -161,9 +186,15 @@ ALTER TABLE Order_Line_Item_Table ADD Order_Number COMPRESS (100001);
 -- ) WITH DATA PRIMARY INDEX (Sales_Rep_No) ON COMMIT PRESERVE ROWS;
 
 --@exercise A smaller register
--- `BMV_Table` holds vehicle registrations. Make it less than a fifth of its
--- size, and lose nothing.
---@goal bytes of BMV_Table <= 720000
+-- `BMV_Table` holds vehicle registrations. Bring its 3.5 MB down to 790,000
+-- bytes. Lose nothing, and leave room for a clerk's longest note.
+--@run
+-- UPDATE BMV_Table SET Clerk_Notes = RPAD('Stolen', 400, '!'),
+--   Color = 'Aquamarine', Body_Style = 'Refrigerated'
+-- WHERE PI_Col = 4000;
+-- SELECT Clerk_Notes, Color, Body_Style FROM BMV_Table WHERE PI_Col = 4000;
+--@vary 4000 -> 17, 'Stolen' -> 'Scrapped', 'Aquamarine' -> 'Terracotta'
+--@goal bytes of BMV_Table <= 790000
 --@hint `SHOW TABLE BMV_Table;` gives the widths. Which columns of fixed width
 -- are NULL, or have few values?
 --@hint Count the values of `Clerk_Notes`, `Body_Style` and `Color` with

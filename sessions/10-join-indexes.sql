@@ -139,6 +139,40 @@ UPDATE Department_Table SET Department_Name = 'Field Sales' WHERE Dept_No = 300;
 --
 -- ## Over to you
 
+--@predict Recruits, without the join
+-- The lesson found a week's recruits in `Staff_List`, with four rows read. This
+-- asks for the same columns and week, but of all 5,000 employees.
+--@run SELECT COUNT(*), SUM(Salary) FROM Employee_Table
+-- WHERE Hire_Date BETWEEN DATE '2020-01-01' AND DATE '2020-01-07';
+--@ask uses join index
+--@ask rows read within 10%
+--@hint The index has the columns. What else must it have?
+--@hint Might someone who was hired that week have no department?
+--@because The index lacks the employees who have no department, and one of them
+-- might have been hired that week. So there are [[5,000 rows read]].
+
+--@exercise Who sent this?
+-- The mail room has an e-mail address, and wants the sender's name and
+-- department. Let one AMP answer, by reading one row.
+--@run SELECT Last_Name, Department_Name
+-- FROM Employee_Table e JOIN Department_Table d ON e.Dept_No = d.Dept_No
+-- WHERE Email = 'rosa.perez102@example.com';
+--@vary 'rosa.perez102@example.com' -> 'isaac.cho4792@example.com'
+--@goal amps = 1
+--@goal rows read <= 1
+--@goal bytes added <= 600000
+--@hint The answer comes from two tables. Which kind of index has both in one
+-- row?
+--@hint `Staff_List` is such an index, but it lacks `Email` and is hashed on
+-- something else. `SHOW JOIN INDEX Staff_List;` is a pattern for yours.
+--@hint Select `Email`, `Last_Name` and `Department_Name` from the join, with
+-- `PRIMARY INDEX (Email)`.
+--@solution
+-- CREATE JOIN INDEX Senders AS
+-- SELECT Email, Last_Name, Department_Name
+-- FROM Employee_Table e JOIN Department_Table d ON e.Dept_No = d.Dept_No
+-- PRIMARY INDEX (Email);
+
 --@exercise Serve the sales managers
 -- Sales managers join orders to the employees who took them, and each rep looks
 -- up their own orders. Make the join move no rows, and let one AMP answer the

@@ -163,7 +163,37 @@ WHERE Customer_Name = 'Spruce Fitness Group' ORDER BY 2;
 -- made again; lesson 15 measures that.
 --
 -- ## Over to you
---
+
+--@predict Only the kinds of link
+-- `RightId` 10000 has nine links. Look again at the columns of `Right_Plain`
+-- and `Right_Packed`.
+--@run SELECT RelationTypeCd FROM TheRelationshipTable WHERE RightId = 10000;
+--@ask amps
+--@ask rows read
+--@hint When does a row id have to be followed?
+--@hint The indexes are hashed on `RightId`, and have `RelationTypeCd`.
+--@because The index covers the query, so there is no join-back:
+-- [[1 AMP used, 9 rows read]].
+
+--@rewrite Either end
+-- Each end of the table now has a quick way in. But one step can take only one
+-- way, so this search of both ends is a scan. Get the same rows without one.
+--@run SELECT LeftId, RightId, RelationTypeCd, SourceSystem
+-- FROM TheRelationshipTable WHERE LeftId = 500 OR RightId = 500;
+--@vary 500 -> 3900
+--@change INSERT INTO TheRelationshipTable (LeftId, RightId, RelationTypeCd)
+-- VALUES (500, 500, 'OWNS');
+--@goal rows read <= 100
+--@hint Try each half of the condition alone. What does it cost?
+--@hint Each `SELECT` of a `UNION ALL` gets a plan of its own.
+--@hint An id can be linked to itself, and that row must come out only once.
+-- Keep it out of the second half with `LeftId <> 500`.
+--@solution SELECT LeftId, RightId, RelationTypeCd, SourceSystem
+-- FROM TheRelationshipTable WHERE LeftId = 500
+-- UNION ALL
+-- SELECT LeftId, RightId, RelationTypeCd, SourceSystem
+-- FROM TheRelationshipTable WHERE RightId = 500 AND LeftId <> 500;
+
 -- Start again from the bare tables.
 DROP JOIN INDEX Right_Plain;
 DROP JOIN INDEX Right_Packed;
@@ -172,17 +202,19 @@ DROP JOIN INDEX By_Name;
 
 --@exercise Both ends, in 200,000 bytes
 -- Disk is short, and even `Right_Packed` was too large. Make look-ups cheap
--- from both ends, and count each id's links without moving a row.
+-- from both ends, and count each id's links without moving a row. Leave the
+-- tables themselves as they are.
 --@run SELECT * FROM TheRelationshipTable WHERE RightId = 10000;
 --@vary 10000 -> 500
 --@vary 10000 -> 12000
---@goal rows read <= 20
+--@goal rows read <= 30
 --@run SELECT RightId, COUNT(*) FROM TheRelationshipTable GROUP BY 1;
 --@goal rows moved = 0
 --@run SELECT * FROM TheRelationshipTable WHERE LeftId = 815;
 --@vary 815 -> 3900
 --@goal amps = 1
 --@goal bytes added <= 200000
+--@goal no table change
 --@hint Look at the size formula. Which of its terms can you change?
 --@hint Each column of the fixed part makes it wider, and makes more different
 -- ones. Does any of these queries need `RelationTypeCd` to be in the index?

@@ -123,8 +123,9 @@ WHERE Order_Date = DATE '2025-06-02';
 
 -- No: the days were added together, and cannot be parted. A query may group,
 -- filter and join only on the index's grouping columns, though a range of dates
--- that is whole months counts as a filter on them. The finer its groups, the
--- more it serves and the less it saves.
+-- that is whole months counts as a filter on them. It must also total the very
+-- expression that the index does. The finer an index's groups, the more it
+-- serves and the less it saves.
 --
 -- ## Totals before a join
 --
@@ -162,6 +163,34 @@ VALUES (104711, 3, 611, 1, 129.00, 129.00, 'Albany');
 --
 -- ## Over to you
 
+--@predict One quarter's returns
+-- `Sales_By_Month` has 109 rows, and no column `Order_Date`.
+--@run SELECT AVG(Order_Total) FROM Order_Table
+-- WHERE Order_Status = 'R'
+--   AND Order_Date BETWEEN DATE '2024-04-01' AND DATE '2024-06-30';
+--@ask uses join index
+--@ask rows read within 20%
+--@hint Can an average be made from what the index keeps?
+--@hint Does either condition split one of the index's groups? If not, the index
+-- is scanned in place of the table.
+--@because The range is three whole months, the status is a grouping column, and
+-- an average is a sum over a count. So there are only [[109 rows read]].
+
+--@rewrite With tax
+-- This totals one year's sales with 20% tax, and reads every order to do so.
+-- Get the same figures from `Sales_By_Month`. You cannot name an index: ask so
+-- that the optimizer can use it.
+--@run SELECT Order_Status, SUM(Order_Total * 1.2) FROM Order_Table
+-- WHERE TO_CHAR(Order_Date, 'YYYY') = '2024' GROUP BY 1;
+--@vary 2024 -> 2023, 2025 -> 2024, 2023 -> 2022
+--@goal rows read <= 500
+--@hint Put `.why` before the query. There are two faults, so ask it again when
+-- you have mended one.
+--@hint Pick the year as the index does, with `EXTRACT`.
+--@hint The index has the sum of `Order_Total` itself. Add the tax afterwards.
+--@solution SELECT Order_Status, SUM(Order_Total) * 1.2 FROM Order_Table
+-- WHERE EXTRACT(YEAR FROM Order_Date) = 2024 GROUP BY 1;
+
 --@exercise One index for a dashboard
 -- A dashboard runs these reports on the customers' orders, and they must be
 -- right the moment an order arrives. Make each read at most 500 rows, without
@@ -175,6 +204,7 @@ VALUES (104711, 3, 611, 1, 129.00, 129.00, 'Albany');
 -- FROM Order_Table o
 -- JOIN Customer_Table c ON o.Customer_Number = c.Customer_Number
 -- WHERE Ship_Method = 'Overnight' GROUP BY 1;
+--@vary 'Overnight' -> 'Ground'
 --@goal rows read <= 500
 --@goal bytes added <= 30000
 --@hint An index grouped by `Customer_Number` would have thousands of rows. Put

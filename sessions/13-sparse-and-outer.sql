@@ -172,8 +172,36 @@ WHERE Order_Date > Reviewed AND END(Term) = DATE '2026-02-02' ORDER BY 2;
 -- last must bring it back.
 --
 -- ## Over to you
---
--- First take the lesson's indexes off `Order_Table`.
+
+--@predict Every other promotion
+-- `Promos` holds the 771 orders that have a code, and is hashed on it.
+--@run SELECT SUM(Order_Total) FROM Order_Table WHERE Promo_Code <> 'WELCOME';
+--@ask uses join index
+--@ask amps
+--@ask rows read within 10%
+--@hint Can an order whose code is NULL meet this condition?
+--@hint Only `=` gives a value to hash. Without one, an index is scanned.
+--@because NULL is neither equal nor unequal to anything, so the condition
+-- implies `IS NOT NULL`. With no value to hash, all of the small index is
+-- scanned: [[8 AMPs used, 771 rows read]].
+
+--@rewrite Say what you mean
+-- This counts the orders that used a promotion, and totals those of one code.
+-- `Promos` has all that it needs. Make the optimizer see that.
+--@run SELECT COUNT(Promo_Code),
+--        SUM(CASE WHEN Promo_Code = 'WELCOME' THEN Order_Total END)
+-- FROM Order_Table;
+--@change UPDATE Order_Table SET Promo_Code = 'SPRING'
+-- WHERE Order_Number = 104711;
+--@goal rows read <= 1000
+--@hint Put `.why` before the query. Why does `Promos` not qualify?
+--@hint What does an order with no code add to either figure? Write a `WHERE`
+-- clause that changes nothing, but implies the index's.
+--@solution SELECT COUNT(Promo_Code),
+--        SUM(CASE WHEN Promo_Code = 'WELCOME' THEN Order_Total END)
+-- FROM Order_Table WHERE Promo_Code IS NOT NULL;
+
+-- For the last exercise, take the lesson's indexes off `Order_Table`.
 DROP JOIN INDEX Promos;
 DROP JOIN INDEX Recent;
 DROP JOIN INDEX Customer_Orders;
@@ -190,7 +218,7 @@ DROP JOIN INDEX Since_Review;
 --@run SELECT Order_Status, COUNT(*) FROM Order_Table
 -- WHERE Order_Status IN ('O', 'C') GROUP BY 1;
 --@goal rows read <= 1000
---@goal bytes added <= 70000
+--@goal bytes of Order_Table <= 105%
 --@hint Count the orders of each status. How many rows do these queries care
 -- about?
 --@hint Write one `WHERE` clause that both queries' conditions imply.

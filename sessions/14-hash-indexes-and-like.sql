@@ -120,10 +120,38 @@ WHERE Phone_Number LIKE '559-555-64%';
 -- Drop the index that did not pay.
 DROP HASH INDEX Phones;
 
+--@predict One department
+-- Department 300 has 130 staff. `Names` was made with
+-- `ORDER BY VALUES (Dept_No)`, and no `BY`.
+--@run SELECT First_Name, Last_Name FROM Employee_Table WHERE Dept_No = 300;
+--@ask amps
+--@ask rows read within 10%
+--@hint Which of the two clauses chooses a row's AMP? Where is the row without
+-- it?
+--@hint The index has every column of the query. How much of it must an AMP
+-- read?
+--@because Each index row is on its employee's AMP, so all must look. But each
+-- reads only its run of that department: [[8 AMPs used, 130 rows read]].
+
+--@exercise Anniversaries
+-- Marketing writes to the customers who joined in a given quarter. Make a hash
+-- index from which it can read little more than their names.
+--@run SELECT Customer_Name, City FROM Customer_Table
+-- WHERE Customer_Since BETWEEN DATE '2020-01-01' AND DATE '2020-03-31';
+--@vary '2020-01-01' -> '2016-07-01', '2020-03-31' -> '2016-09-30'
+--@goal uses hash index
+--@goal rows read <= 500
+--@hint A range has no hash. Which clause served the range of departments?
+--@hint List every column that the query names, so that no row has to be
+-- fetched, and end with `ORDER BY VALUES (Customer_Since)`.
+--@solution
+-- CREATE HASH INDEX Joined (Customer_Since, Customer_Name, City)
+-- ON Customer_Table ORDER BY VALUES (Customer_Since);
+
 --@exercise Two searches of the register
 -- Garages look up a whole VIN, the vehicle's serial number. The police search
 -- for part of an owner's name. Let the first use at most two AMPs. Make the
--- second take at most four fifths of its simulated time, and move no rows.
+-- second take at most nine tenths of its simulated time, and move no rows.
 --@run SELECT Owner_Name, Color FROM BMV_Table WHERE VIN = 'DPYLNDPRRMY593419';
 --@vary 'DPYLNDPRRMY593419' -> 'AAASHCLEGRJ652066'
 --@vary 'DPYLNDPRRMY593419' -> 'ZDMUEXWTWYV598881'
@@ -132,7 +160,7 @@ DROP HASH INDEX Phones;
 -- WHERE Owner_Name LIKE 'Maria Sat%';
 --@vary 'Maria Sat%' -> 'Aaron Hua%'
 --@vary 'Maria Sat%' -> 'Wei Smi%'
---@goal seconds <= 80%
+--@goal seconds <= 90%
 --@goal rows moved = 0
 --@goal bytes added <= 800000
 --@hint The searches need an index each. A whole value can be hashed; part of

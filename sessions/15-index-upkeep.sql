@@ -160,6 +160,35 @@ SELECT Last_Name, First_Name, Email, Salary, e.Dept_No, Department_Name, Budget
 FROM Employee_Table e JOIN Department_Table d ON e.Dept_No = d.Dept_No
 PRIMARY INDEX (Last_Name);
 
+--@predict A change of title
+-- Department 300 has 130 staff, and each has a row in `Directory`.
+--@run UPDATE Employee_Table SET Job_Title = 'Account Manager'
+-- WHERE Dept_No = 300;
+--@ask rows written within 10%
+--@ask rows moved
+--@hint Look at the columns of `Directory`. Does any of its rows become untrue?
+--@hint A column in the `WHERE` clause is only read. Upkeep depends on the
+-- columns that are `SET`.
+--@because `Job_Title` is not in the index, so only the [[130|130 rows changed]]
+-- employees are written, where they lie.
+
+--@rewrite Three budgets, one bill
+-- Each of these changes one row, and pays for `Directory` with scans of all the
+-- employees. Make the same changes, and pay once.
+--@run UPDATE Department_Table SET Budget = Budget + 1000 WHERE Dept_No = 100;
+-- UPDATE Department_Table SET Budget = Budget + 2500 WHERE Dept_No = 300;
+-- UPDATE Department_Table SET Budget = Budget - 4000 WHERE Dept_No = 700;
+--@vary 100 -> 3800, 2500 -> 90
+--@goal rows read <= 60%
+--@hint The scans are made once for each statement, however many rows it
+-- changes.
+--@hint One `UPDATE` can take the three departments, with `Dept_No IN (...)`.
+-- Choose each one's amount with `CASE Dept_No WHEN 100 THEN 1000 ... END`.
+--@solution UPDATE Department_Table
+-- SET Budget = Budget + CASE Dept_No WHEN 100 THEN 1000 WHEN 300 THEN 2500
+--                                    ELSE -4000 END
+-- WHERE Dept_No IN (100, 300, 700);
+
 --@exercise Keep the gain, cut the bill
 -- Since `Directory` was made, the pay rise and the budget changes have been
 -- slow. Make them as cheap as they were without it, and keep the switchboard's
@@ -172,6 +201,7 @@ PRIMARY INDEX (Last_Name);
 --@run UPDATE Employee_Table SET Salary = Salary * 1.03;
 --@goal rows moved = 0
 --@run UPDATE Department_Table SET Budget = Budget + 1000 WHERE Dept_No = 300;
+--@vary 300 -> 3800, 1000 -> 75
 --@goal rows read <= 1
 --@hint Put `EXPLAIN` before each `UPDATE`. Why does it touch `Directory` at
 -- all?

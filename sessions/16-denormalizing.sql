@@ -173,19 +173,59 @@ FROM DBC.QryLogV WHERE QueryText LIKE 'SELECT /*%' ORDER BY 1;
 --
 -- ## Over to you
 
+--@predict A line comes, a line goes
+-- Order 104711 has a total of 812.27, and `Add_Lines` is the only trigger. A
+-- line of 100.00 is added, and line 3, of 129.00, is taken away.
+--@run INSERT INTO Order_Line_Item_Table
+-- VALUES (104711, 4, 611, 1, 100.00, 100.00, 'Albany');
+-- DELETE FROM Order_Line_Item_Table
+-- WHERE Order_Number = 104711 AND Line_Number = 3;
+-- SELECT Order_Total FROM Order_Table WHERE Order_Number = 104711;
+--@ask value
+--@hint `SHOW TRIGGER Add_Lines;` says which changes it follows.
+--@hint Nothing but a trigger ties `Order_Total` to the lines.
+--@because The trigger saw the new line, and nothing saw the deleted one. The
+-- order says [[912.27]], its lines come to 783.27, and there was no error.
+
+--@rewrite Long weekends
+-- This totals each warehouse's sales from Friday to Sunday. It turns the
+-- repeating group back into rows, and so reads `Weekly` three times. Read it
+-- once.
+--@run SELECT Warehouse, SUM(Sold)
+-- FROM (SELECT Warehouse, Fri AS Sold FROM Weekly
+--       UNION ALL SELECT Warehouse, Sat FROM Weekly
+--       UNION ALL SELECT Warehouse, Sun FROM Weekly) AS Days
+-- GROUP BY 1;
+--@change UPDATE Weekly SET Fri = NULL WHERE Week_No = 10;
+-- UPDATE Weekly SET Sat = NULL WHERE Week_No = 11;
+-- UPDATE Weekly SET Sun = NULL WHERE Week_No = 12;
+--@goal rows read <= 50%
+--@hint The three days are in one row, so one `SELECT` can reach them all.
+--@hint A day with no sales is NULL. `SUM` passes over a NULL, but `+` gives
+-- NULL, and loses the whole weekend. Total each day first, and then add.
+--@solution SELECT Warehouse, SUM(Fri) + SUM(Sat) + SUM(Sun)
+-- FROM Weekly GROUP BY 1;
+
 --@exercise A count that stays true
 -- The call centre's screen is to show `Orders_Placed`, a new column of
 -- `Customer_Table` with the number of each customer's orders. Add it, fill it,
--- and keep it true as orders come and go. A customer with no orders has 0.
+-- and keep it true as orders come and go, singly or many at once. A customer
+-- with no orders has 0.
 --@run SELECT Orders_Placed, COUNT(*) FROM Customer_Table GROUP BY 1;
 --@goal rows read <= 5000
 --@run INSERT INTO Order_Table (Order_Number, Customer_Number, Order_Date)
 -- VALUES (130001, 12345, DATE '2025-12-31');
 -- SELECT Orders_Placed FROM Customer_Table WHERE Customer_Number = 12345;
---@vary 12345 -> 10109
---@goal rows read <= 10
---@run DELETE FROM Order_Table WHERE Order_Number IN (104711, 104712);
--- SELECT SUM(Orders_Placed) FROM Customer_Table;
+--@vary 12345 -> 10109, 130001 -> 190007, '2025-12-31' -> '2026-03-02'
+--@goal rows read <= 20
+--@run INSERT INTO Order_Table (Order_Number, Customer_Number, Order_Date)
+-- SELECT Order_Number + 50000, Customer_Number, Order_Date FROM Order_Table
+-- WHERE Order_Number BETWEEN 104711 AND 104720;
+-- SELECT Customer_Number, Orders_Placed FROM Customer_Table;
+--@vary 104711 -> 118001, 104720 -> 118012
+--@run DELETE FROM Order_Table WHERE Order_Number BETWEEN 104711 AND 104720;
+-- SELECT Customer_Number, Orders_Placed FROM Customer_Table;
+--@vary 104711 -> 118001, 104720 -> 118012
 --@hint Start with `ALTER TABLE Customer_Table ADD Orders_Placed INTEGER DEFAULT
 -- 0;` and fill it with an `UPDATE ... FROM (SELECT ... GROUP BY 1) AS n`.
 --@hint It takes two triggers on `Order_Table`. `SHOW TRIGGER Add_Lines;` is a

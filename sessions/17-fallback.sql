@@ -134,26 +134,58 @@ VALUES (15001, 'Larch Bakery', '208-555-0100');
 .up 5
 
 -- ## Over to you
---
+
+--@predict The stand-in is down
+-- Customer 12345 lives on AMP 5, and the table has fallback. This time it is
+-- AMP 1, the other AMP of that cluster, that fails.
+--@run
+-- .down 1
+-- UPDATE Customer_Table SET Credit_Limit = 9000 WHERE Customer_Number = 12345;
+--@ask error
+--@ask amps
+--@hint Where are the row's two copies? Is one of them enough?
+--@hint What did the lesson's AMP do about the changes that it had missed?
+--@because The row itself is on a working AMP, so the change is made there:
+-- [[1 AMP used]]. AMP 1 catches up on its copy when it comes back.
+
+-- Each night, marketing fills a work table with the customers of one state. If
+-- it were lost, they would only have to fill it again.
+CREATE TABLE Mailing AS Customer_Table WITH NO DATA;
+
+--@exercise Protection that nobody asked for
+-- `Mailing` is hashed as the customers are, yet its load sends every row to a
+-- second AMP. Stop that. The customers themselves must stay protected.
+--@run INSERT INTO Mailing SELECT * FROM Customer_Table WHERE State = 'CA';
+--@vary 'CA' -> 'NY'
+--@goal rows moved = 0
+--@run
+-- .down 5
+-- SELECT SUM(Credit_Limit) FROM Customer_Table;
+--@hint `SHOW TABLE Mailing;` What did it inherit, besides its columns?
+--@hint The lesson's `ALTER TABLE` also takes `NO FALLBACK`.
+--@solution
+-- ALTER TABLE Mailing, NO FALLBACK;
+
 -- The personnel office has an index of its own.
 CREATE JOIN INDEX Staff_By_Dept AS
 SELECT Dept_No, Last_Name, Salary FROM Employee_Table PRIMARY INDEX (Dept_No);
 
 --@exercise Keep personnel working
--- With AMP 2 down, the office must still list a department without a scan, and
--- give a rise. There is not enough space to protect everything.
+-- With any one AMP down, the office must still list a department without a
+-- scan, and give a rise. There is not enough space to protect everything.
 --@run
 -- .down 2
 -- SELECT d.Department_Name, e.Last_Name, e.Salary
 -- FROM Department_Table d JOIN Employee_Table e ON d.Dept_No = e.Dept_No
 -- WHERE d.Dept_No = 300;
---@vary 300 -> 3800
+--@vary 300 -> 3800, 2 -> 7
 --@goal rows read <= 500
 --@run
 -- .down 2
 -- UPDATE Employee_Table SET Salary = Salary + 100
 -- WHERE Dept_No IN (SELECT Dept_No FROM Department_Table
 --                   WHERE Budget > 1000000);
+--@vary 2 -> 4, 100 -> 250, 1000000 -> 9000000
 --@goal bytes added <= 1000000
 --@hint Try it: `.down 2`, run the statements, and read the errors. Then
 -- `.up 2`, because copies cannot be made while an AMP is down.

@@ -78,11 +78,52 @@ FROM Customer_Table WHERE Phone_Number = '559-555-6455';
 -- | repeats the same values | a compressed index |
 --
 -- Then ask what your indexes do to the changes.
+--
+-- ## Over to you
+
+--@predict Where the board's rows go
+-- Know what a query spends its work on before you cure it. About 500 of the
+-- 5,000 customers are in California, and there are 20,000 orders. Each table is
+-- hashed on its own number.
+--@run SELECT /* board */ EXTRACT(YEAR FROM Order_Date), SUM(Order_Total)
+-- FROM Order_Table o
+-- JOIN Customer_Table c ON o.Customer_Number = c.Customer_Number
+-- WHERE State = 'CA' GROUP BY 1;
+--@ask geography of Order_Table
+--@ask geography of Customer_Table
+--@hint Rows are joined on one AMP. Either each order is *redistributed* to its
+-- customer, or the customers are *duplicated* and the orders stay *local*.
+--@hint `State` is tested before any row is sent. Count the rows that would move
+-- each way, on eight AMPs.
+--@because Eight copies of California's customers are fewer than the orders:
+-- [[4,032 rows moved]], with the subtotals. The greater cost is the
+-- [[25,000 rows read]], and no other primary index would cure that.
+
+--@rewrite A cure that takes no space
+-- Read the SQL before you spend any disk on it. The warehouse's wall screen
+-- scans the orders once for each of its figures. Get the same row in one scan.
+--@run SELECT
+--   (SELECT COUNT(*) FROM Order_Table WHERE Order_Status = 'O'),
+--   (SELECT SUM(Order_Total) FROM Order_Table WHERE Order_Status = 'R'),
+--   (SELECT MAX(Order_Date) FROM Order_Table WHERE Ship_Method = 'Freight');
+--@vary 'R' -> 'C', 'Freight' -> 'Ground'
+--@change DELETE FROM Order_Table
+-- WHERE Ship_Method = 'Freight' AND Order_Date > DATE '2025-12-20';
+--@goal rows read <= 50%
+--@hint One `SELECT` can have all three aggregates, but only one `WHERE`. Move
+-- each condition into its aggregate.
+--@hint An aggregate passes over NULLs, and a `CASE` with no `ELSE` gives NULL:
+-- `SUM(CASE WHEN Order_Status = 'R' THEN Order_Total END)`.
+--@solution SELECT COUNT(CASE WHEN Order_Status = 'O' THEN 1 END),
+--        SUM(CASE WHEN Order_Status = 'R' THEN Order_Total END),
+--        MAX(CASE WHEN Ship_Method = 'Freight' THEN Order_Date END)
+-- FROM Order_Table;
 
 --@exercise Five complaints, 600 KB
 -- Meet every goal together, in 600 KB, which is 614,400 bytes. The five queries
 -- are those above. The last two workloads are fast today, and must stay so.
--- Mend one thing at a time, and use `.check`, `.why` and `.space` as you go.
+-- Room that you free elsewhere cannot be spent on the orders. Mend one thing at
+-- a time, and use `.check`, `.why` and `.space` as you go.
 --@run SELECT /* caller */ Customer_Name, City
 -- FROM Customer_Table WHERE Phone_Number = '559-555-6455';
 --@vary '559-555-6455' -> '402-555-7919'
@@ -92,17 +133,17 @@ FROM Customer_Table WHERE Phone_Number = '559-555-6455';
 -- FROM Order_Table WHERE Customer_Number = 12345;
 --@vary 12345 -> 10109
 --@vary 12345 -> 14980
---@goal rows read <= 20
+--@goal rows read <= 30
 --@run SELECT /* packing */ COUNT(*), MIN(Order_Date)
 -- FROM Order_Table WHERE Order_Status = 'O' AND Ship_Method = 'Overnight';
 --@vary 'Overnight' -> 'Ground'
---@goal rows read <= 300
+--@goal rows read <= 400
 --@run SELECT /* buying */ Category, SUM(Quantity)
 -- FROM Order_Line_Item_Table l
 -- JOIN Product_Table p ON l.Product_No = p.Product_No
 -- WHERE Warehouse = 'Dallas' GROUP BY 1;
 --@vary 'Dallas' -> 'Fresno'
---@goal rows read <= 1200
+--@goal rows read <= 1500
 --@run SELECT /* board */ EXTRACT(YEAR FROM Order_Date), SUM(Order_Total)
 -- FROM Order_Table o
 -- JOIN Customer_Table c ON o.Customer_Number = c.Customer_Number
@@ -114,12 +155,15 @@ FROM Customer_Table WHERE Phone_Number = '559-555-6455';
 --         NULL, 1002730, 'Ground', NULL);
 -- INSERT INTO Order_Line_Item_Table
 -- VALUES (130001, 1, 611, 1, 129.00, 129.00, 'Albany');
+--@vary 130001 -> 190007, 12345 -> 10109, 'Albany' -> 'Dallas'
 --@goal rows read <= 20
 --@goal rows written <= 12
 --@run UPDATE /* shipping */ Order_Table SET Order_Status = 'S'
 -- WHERE Order_Number = 119999;
+--@vary 119999 -> 119787
 --@goal rows read <= 20
 --@goal bytes added <= 614400
+--@goal bytes of Order_Table <= 135%
 --@hint Begin with what takes almost no space. Two of the queries want totals,
 -- and one wants about a hundredth of the orders.
 --@hint An aggregate index must group by the columns that its query filters on,
@@ -148,3 +192,11 @@ FROM Customer_Table WHERE Phone_Number = '559-555-6455';
 -- FROM Order_Table o
 -- JOIN Customer_Table c ON o.Customer_Number = c.Customer_Number
 -- GROUP BY 1, 2 PRIMARY INDEX (State);
+
+-- ## Where next
+--
+-- That ends the course in design, which is about where rows should lie. Lessons
+-- 19 to 33 are the course in **tuning**: how requests, locks, joins and loads
+-- behave on a design that you already have. Lessons 34 to 36 are **cases**,
+-- each a slow workload and a complaint, with no hint of the cause.
+-- `.lesson 19` goes on.
