@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import assert_never
 
 from tdsim import errors
-from tdsim.binder import strictness
+from tdsim.binder import pitfalls, strictness
 from tdsim.binder.functions import aggregates, percentiles
 from tdsim.binder.functions.range_n import bind_range_n_or_case_n
 from tdsim.binder.functions.windows import Window, Windows, ordering
@@ -19,7 +19,7 @@ from tdsim.binder.time_zones import at_zone, call_in_zone, localized
 from tdsim.datatypes.number_pictures import require_letters_that_agree
 from tdsim.datatypes.types import BOOLEAN, DATE, INTEGER, DataType, Kind, in_zone, varchar
 from tdsim.datatypes.zones import name_of
-from tdsim.expressions import build
+from tdsim.expressions import build, cautions
 from tdsim.expressions.build import call, cast, literal, negate
 from tdsim.expressions.nodes import Aggregate, Column, Expr, columns_of, conjuncts, is_random
 from tdsim.plan.logical import Columns, Query
@@ -173,7 +173,7 @@ class ExpressionBinder:
                         given = [self.value(arg) for arg in args]
                         return inlined(self.context, node, functions, given, _function_body)
                     known = self.context.session_value(node) if len(args) < 2 else None
-                    return known or self._call(name, [self._bind(arg) for arg in args])
+                    return known or self._operation(node, negated)
                 case ast.RangeN() | ast.CaseN():
                     return bind_range_n_or_case_n(node, self._localized)
                 case ast.Cast():
@@ -198,14 +198,26 @@ class ExpressionBinder:
             error.span = error.span or node.span
             raise
 
+    def _operation(self, node: ast.Operation, negated: bool) -> Expr:
+        name, args = node.name, [self._bind(arg) for arg in node.args]
+        if name in ("-", "/"):
+            pitfalls.arithmetic(self.context, node)
+        elif name in strictness.COMPARISONS:
+            pitfalls.comparison(self.context, node.args, args)
+        if name in ("IN", "ANY OF", "ALL OF"):
+            pitfalls.null_in_list(self.context, name, args, negated)
+        return self._call(name, args)
+
     def _call(self, name: str, args: list[Expr]) -> Expr:
         if name in strictness.COMPARISONS and not self.context.lenient:
             args = strictness.comparands(args[0], args[1:])
         if name == "TRANSLATE" and self.context.lenient and args[1] == literal("LATIN_TO_UNICODE"):
             return cast(args[0], replace(args[0].type, unicode=True))  # it keeps every character
+        if self.context.ansi_dates:
+            with cautions.set_apart():  # this call is only a trial
+                as_text = build.reads_as_text(name, args, self._in_zone(name, args))
+            args = [self.in_date_form(arg) for arg in args] if as_text else args
         built = self._in_zone(name, args)
-        if self.context.ansi_dates and build.reads_as_text(name, args, built):
-            built = self._in_zone(name, [self.in_date_form(arg) for arg in args])
         if self.context.ansi_mode and not any(arg.type.is_text for arg in args):
             return self.context.in_default_case(built)
         return built
@@ -249,6 +261,9 @@ class ExpressionBinder:
             )
         # Teradata's own form, as in d (CHAR(7)), cuts a number or a date short in either mode.
         strict = self.context.strict_text and (expr.type.is_text or not node.postfix)
+        is_joined = isinstance(node.operand, ast.AggregateCall) and node.operand.name == "XMLAGG"
+        if expr.type.is_numeric or is_joined:  # other text is cut by a CAST on purpose
+            cautions.watch_for_cut(expr, kind, "the type that it was cast to")
         if node.lenient:
             return build.try_cast(expr, kind, strict=strict)
         if expr.type.is_text and kind.is_datetime and node.attributes.format is not None:

@@ -35,7 +35,7 @@ def with_using(
             # The text is in the client's character set, so only a column can refuse it.
             unicode = field.type.unicode or (field.type.is_text and value.type.unicode)
             kind = replace(field.type, unicode=unicode)
-            variables[field.name.lower()] = context.assigned(value, kind)
+            variables[field.name.lower()] = context.assigned(value, kind, field.name)
     return replace(context, variables=variables)
 
 
@@ -67,7 +67,9 @@ def _arguments(context: Context, macro: Macro, node: ast.Execute) -> dict[str, E
         argument = given.get(at)
         with located(argument or node):
             value = constant(context, argument) if argument else context.default_of(parameter)
-            value = context.assigned(value or Literal(None, parameter.type), parameter.type)
+            value = context.assigned(
+                value or Literal(None, parameter.type), parameter.type, parameter.name
+            )
             if not parameter.nullable and isinstance(value, Literal) and value.value is None:
                 raise errors.COLUMN_NEEDS_VALUE(parameter.name)
         values[parameter.name.lower()] = value

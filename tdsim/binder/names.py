@@ -23,6 +23,7 @@ from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import INTEGER, DataType, Kind, varchar
 from tdsim.datatypes.values import Value
 from tdsim.expressions.build import cast, clock, literal
+from tdsim.expressions.cautions import watch_for_cut
 from tdsim.expressions.library import query_bands
 from tdsim.expressions.nodes import Expr, Literal, Parameter
 from tdsim.plan.locks import LockingModifier, Severity
@@ -265,8 +266,9 @@ class Context:
             return value and self.assigned(self.in_date_form(value), column.type)
         return column.default
 
-    def assigned(self, value: Expr, kind: DataType) -> Expr:
+    def assigned(self, value: Expr, kind: DataType, receiver: str = "what receives it") -> Expr:
         """A value in the type of the column, parameter or variable that receives it."""
+        watch_for_cut(value, kind, receiver)
         return cast(converted_in_zone(value, kind, self.time_zone), kind, strict=self.strict_text)
 
     def variable(self, name: ast.Name) -> Expr:

@@ -62,7 +62,9 @@ class Scope:
     def relation(self, name: ast.ObjectName) -> Relation:
         found = [relation for relation in self.relations if relation.answers_to(name)]
         if len(found) > 1:
-            raise errors.TABLE_TWICE(span=name.span, hint="Give each an alias.")
+            raise errors.TABLE_TWICE(
+                span=name.span, hint="Give each an alias, and then use only those."
+            )
         if found:
             return found[0]
         if any(relation.answers_to(name) for relation in self.unjoined):
@@ -73,7 +75,7 @@ class Scope:
             own = relation.stored_as
             if own and own[1].lower() == text.lower() and relation.aliased:
                 hint = f"In this query it is called {relation.name}."
-        raise errors.NO_SUCH_OBJECT(text, span=name.span, hint=hint or "List it in FROM.")
+        raise errors.NO_SUCH_OBJECT(text, span=name.span, hint=hint or "Join it in FROM, with ON.")
 
     def _out_of_reach(self, name: ast.Node) -> errors.Error:
         names = " and ".join(relation.name for relation in self.relations)

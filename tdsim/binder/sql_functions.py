@@ -62,7 +62,7 @@ def inlined(
     definition = parsed(function.text)
     assert isinstance(definition, ast.CreateFunction)
     values = {
-        parameter.name.lower(): context.assigned(arg, parameter.type)
+        parameter.name.lower(): context.assigned(arg, parameter.type, parameter.name)
         for parameter, arg in zip(function.columns, args, strict=True)
     }
     for name in (name for name, value in values.items() if is_random(value)):

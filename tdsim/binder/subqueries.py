@@ -13,6 +13,7 @@ place. The planner's decorrelation then removes any references to the outer quer
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from tdsim.binder import pitfalls
 from tdsim.expressions.build import call, is_nullable, literal, negate
 from tdsim.expressions.nodes import (
     Aggregate,
@@ -129,6 +130,9 @@ class Subqueries:
             count, known = aggregated[-2:]
             if is_nullable(inner):
                 ways.append(call("<", [known, count]))
+                # A correlated subquery's counts are read through COALESCE, but spooled bare.
+                spooled = call("<", [*known.columns, *count.columns])
+                pitfalls.null_in_subquery(spooled, inner, is_certain=not rows.free)
             if is_nullable(outer):
                 ways.append(call("AND", [call("IS NULL", [outer]), call(">", [count, literal(0)])]))
         return _any(ways)
@@ -148,6 +152,8 @@ class Subqueries:
                 again = Block((rows,), grouping=grouping, outputs=passed_on(keys))
                 copies: dict[Column, Expr] = {column: copy for copy, column in keys}
                 on = (_any(nulls), *conjuncts(_not_false(test)))
+                for way in inner if nulls is inner else ():
+                    pitfalls.null_in_subquery(substitute(way, copies), way, is_certain=False)
                 ways.append(self.exists(again, tuple(substitute(term, copies) for term in on)))
         return _any(ways)
 

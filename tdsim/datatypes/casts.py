@@ -128,15 +128,24 @@ def strict_convert(
     array: pa.Array, source: DataType, target: DataType, *, trim: bool = False
 ) -> pa.Array:
     """To text, by ANSI mode's rule that only blanks may be cut off."""
-    room = source.length if source.is_text else width(source)
-    whole = convert(array, source, replace(target, kind=Kind.VARCHAR, length=room), trim=trim)
-    lengths = pc.utf8_length(arrays.without_trailing_blanks(whole))
-    if (at := pc.index(pc.greater(lengths, target.length), True).as_py()) >= 0:
-        text = str(whole[at])
+    if (text := first_cut(array, source, target, trim=trim)) is not None:
         shown = text if len(text) <= 40 else f"{text[:40]}..."
         hint = f"'{shown}' is too long for {target}. In ANSI mode, only blanks are cut off."
         raise TEXT_TOO_LONG(hint=hint)
     return convert(array, source, target, trim=trim)
+
+
+def first_cut(array: pa.Array, source: DataType, target: DataType, *, trim: bool) -> str | None:
+    """The first value, as text, that would lose more than blanks on its way to a text type."""
+    if source.is_text and len(array) == 1:  # Arrow is slow for one value
+        text = (array[0].as_py() or "").rstrip(" ")
+        return text if len(text) > target.length else None
+    if not source.is_text:
+        whole = replace(target, kind=Kind.VARCHAR, length=width(source))
+        array = convert(array, source, whole, trim=trim)
+    array = arrays.without_trailing_blanks(array)
+    at = pc.index(pc.greater(pc.utf8_length(array), target.length), True).as_py()
+    return str(array[at]) if at >= 0 else None
 
 
 def may_be_cut(source: DataType, target: DataType) -> bool:

@@ -183,6 +183,15 @@ class Note:
 
 
 @dataclass(frozen=True)
+class Caution(Note):
+    """The statement before it has run, but may not mean what it says."""
+
+
+def cautions_of(result: Result) -> list[Caution]:
+    return [Caution(f"Note: {text}", Style.HINT) for text in result.cautions]
+
+
+@dataclass(frozen=True)
 class Warning:
     text: str
     stands_apart: bool = False  # it is about a whole script or file, and no part of a transcript

@@ -18,6 +18,7 @@ from tdsim.catalog.rights import Grant
 from tdsim.catalog.tables import SecondaryIndex, Table
 from tdsim.dataclass import dataclass
 from tdsim.engine.preparation import Statement, steps_of
+from tdsim.expressions.cautions import Cautions
 from tdsim.plan.sources import TableSource
 from tdsim.plan.spools import AmpScope, Confidence, Estimate
 from tdsim.plan.steps import Join
@@ -42,6 +43,7 @@ class CachedPlan:
     consulted: Consulted
     samples: Samples
     system_state: Hashable  # the date, the AMPs, and which soft foreign keys hold
+    cautions: Cautions  # what binding it found
 
     def holds(self, context: Context, system_state: Hashable, sample: Sampler) -> bool:
         """Whether to plan the request again would give the same steps."""

@@ -21,6 +21,7 @@ from tdsim.catalog.tables import SecondaryIndex, Table
 from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import DataType, in_zone
 from tdsim.datatypes.values import Value, clock_readings
+from tdsim.engine.cautions import EmptiedTables
 from tdsim.engine.dictionary.monitor_views import MONITOR_VIEWS
 from tdsim.engine.dictionary.reports import explain_result, report
 from tdsim.engine.generic_plans import gains_by_peeking, only_stores_and_compares, parameter_type
@@ -45,6 +46,7 @@ from tdsim.executor.profile import PlanOrigin, Profile
 from tdsim.executor.spool_guard import SpoolGuard
 from tdsim.explain.advice import incremental_notice, recommended_statistics, what_if_notice
 from tdsim.explain.wording import explain
+from tdsim.expressions import cautions
 from tdsim.expressions.constant_folding import computed, literal
 from tdsim.expressions.library.query_bands import band_value
 from tdsim.expressions.nodes import Parameter
@@ -81,6 +83,7 @@ class Requester(Protocol):
     autocommit: bool
     logon: datetime
     diagnostics: Diagnostics
+    emptied_tables: EmptiedTables
 
     @property
     def current(self) -> Snapshot: ...
@@ -174,10 +177,15 @@ class Request:
             logged.parser_seconds += costs.parsing(len(logged.text), 0, cached=True)
         else:
             consulted, self._samples = Consulted(), {}
-            statements = plan(replace(context, consulted=consulted))
-            kept = CachedPlan(statements, context.catalog, consulted, self._samples, system_state)
+            with cautions.set_apart() as found:
+                statements = plan(replace(context, consulted=consulted))
+            kept = CachedPlan(
+                statements, context.catalog, consulted, self._samples, system_state, found
+            )
             self._samples = {}
             request_cache.offer(key, kept)
+        if kept.statements and kept.cautions:
+            cautions.current().include(kept.cautions)
         logged.origin = origin if kept.statements else PlanOrigin.SPECIFIC
         return [each.given(context) for each in kept.statements]
 
@@ -441,6 +449,7 @@ class Request:
         )
         before = system.without_others_ddl(state.storage, transaction.session_number)
         if state.catalog.temporary_tables:
+            self._session.emptied_tables.before(plan, state)
             ledger.follow(state.catalog, before)
             guard.volatile = ledger.use(*spool)
         sources = (source for step in (plan.static or plan).steps for source in step.sources())

@@ -179,6 +179,7 @@ class Result:
     explained: tuple[Plan, ...] = ()  # what an EXPLAIN worded
     explanation: tuple[Paragraph, ...] = ()  # its words, from which its rows were filled
     generated_key: int | None = None  # the identity number that an INSERT gave its one row
+    cautions: tuple[str, ...] = ()  # of the whole request, on its last result; only for people
 
     def rows(self, start: int = 0, stop: int | None = None) -> Iterator[tuple[Value, ...]]:
         columns = (to_python(column.values[start:stop], column.type) for column in self.columns)

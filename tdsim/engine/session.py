@@ -22,6 +22,7 @@ from tdsim.catalog.objects import Procedure
 from tdsim.catalog.tables import Table
 from tdsim.datatypes.values import Value
 from tdsim.engine.batches import run_batch
+from tdsim.engine.cautions import EmptiedTables, with_cautions
 from tdsim.engine.dictionary.monitor_views import SessionStatus
 from tdsim.engine.dictionary.reports import ObjectSummary, summaries
 from tdsim.engine.loading import TypedRows, bind_load
@@ -52,6 +53,7 @@ class Session:
         """It joins a system, or starts one of so many AMPs."""
         self.system = system if isinstance(system, System) else System.start(system)
         self.diagnostics = Diagnostics()
+        self.emptied_tables = EmptiedTables()
         self.time_limit: float | None = None  # of each request, in seconds
         self.last_rollback = Rollback(0, 0)  # the work of undoing the last request, if it failed
         self.trusted = False  # no right is checked, as in a trial on a private copy
@@ -194,7 +196,7 @@ class Session:
 
         The parameters are the values of its ? marks, or of its USING fields.
         """
-        return self._with_calls(sql, lambda request: request.execute(sql, parameters))
+        return self._with_cautions(sql, lambda request: request.execute(sql, parameters))
 
     def execute_many(
         self, sql: str, rows: Sequence[Sequence[Value]], *, every_answer: bool = False
@@ -211,7 +213,7 @@ class Session:
             context = partial(self.context, sql)
             return run_batch(context, parsed, rows, run_row, request.load, every_answer)
 
-        return self._with_calls(sql, run)
+        return self._with_cautions(sql, run)
 
     def load(self, table: str, data: TypedRows | pa.Table, definition: str = "") -> Result:
         """Insert rows in bulk, matching columns by name. `definition` creates the table first."""
@@ -228,7 +230,8 @@ class Session:
             self.transaction.after_ddl = bool(definition)
             return result
 
-        return self.request(f"/* A bulk load */ INSERT INTO {table}", run)
+        text = f"/* A bulk load */ INSERT INTO {table}"
+        return self._with_cautions(text, lambda request: [run(request)])[0]
 
     def request(self, text: str, work: Callable[[Request], _T]) -> _T:
         with self._turn(text):
@@ -273,6 +276,9 @@ class Session:
             raise error from failure
         logged.close(None)
         return result
+
+    def _with_cautions(self, text: str, work: Callable[[Request], list[Result]]) -> list[Result]:
+        return with_cautions(lambda: self._with_calls(text, work), lambda: self.current)
 
     def _with_calls(self, text: str, work: Callable[[Request], list[Result]]) -> list[Result]:
         """A request that may be a CALL. It only binds that, and the procedure runs after it."""
@@ -359,6 +365,7 @@ class Session:
         for table in state.catalog.temporary_tables:
             if not table.preserve_rows and len(state.storage.stored(table)):
                 self._empty(transaction, table)
+                self.emptied_tables.emptied(table)
         shared, volatile = self._view.divided(transaction.definitions)
         system.require_unused(shared, system.committed.catalog, self.number)
         catalog = shared.applied_to(system.committed.catalog)

@@ -19,6 +19,7 @@ from tdsim.executor.deferred_errors import DeferredErrors
 from tdsim.executor.locking import Locker, RowLocks
 from tdsim.executor.profile import MergeCounts
 from tdsim.executor.spool_guard import SpoolGuard
+from tdsim.expressions import cautions
 from tdsim.expressions.evaluate import evaluate, select
 from tdsim.expressions.nodes import Column, Expr, Items, Parameter, has_parameters, transform
 from tdsim.plan.locks import LockRequest
@@ -132,6 +133,10 @@ class ExecutionContext:
         """Gives the rows that the spool holds, on all AMPs together."""
         self.spools[spool] = rows
         self.counters.spool(spool, rows, filled=True)
+        found = cautions.active.get()
+        for test, note in found.spool_tests.items() if found is not None else ():
+            if test.columns <= rows.columns.keys() and len(self.passing([test], rows)):
+                cautions.current().add(note)
         return len(rows) * (self.amp_count if rows.duplicated else 1)
 
     def each_batch(self, kernel: Callable[..., Rows], *inputs: Rows) -> Rows:

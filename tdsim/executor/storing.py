@@ -112,7 +112,8 @@ def _without_duplicates(
     repeating = partial(repeats, subtable, neighbours)
     if whole_rows and len(repeated := repeating(rows, types, range(len(types)))):
         if not skip:
-            raise errors.DUPLICATE_ROW(table.full_name)
+            hint = "A SET table cannot hold two equal rows; a MULTISET table can."
+            raise errors.DUPLICATE_ROW(table.full_name, hint=hint)
         kept[repeated] = False
         rows = rows.take(np.flatnonzero(kept))
     if table.unique_primary_index or not table.unique_keys:  # a USI spares a table this check

@@ -9,6 +9,7 @@ from tdsim.datatypes.formats import check_format
 from tdsim.datatypes.types import BOOLEAN, DataType, Kind
 from tdsim.datatypes.values import Value, limits, to_arrow, to_python, type_of
 from tdsim.errors import SYNTAX, DataError
+from tdsim.expressions import cautions
 from tdsim.expressions.evaluate import evaluate
 from tdsim.expressions.nodes import Call, Expr, Literal
 from tdsim.expressions.registry import lookup
@@ -17,6 +18,8 @@ from tdsim.expressions.signatures import is_untyped_null
 UNKNOWN = Literal(None, BOOLEAN)
 # ARGUMENT only stands for a value. TRANSLATE's result is LATIN, and a literal counts as UNICODE.
 _NOT_LITERALS = ("ARGUMENT", "TRANSLATE")
+
+_DEFAULT_DATE_FORMAT = "A date became text as YY/MM/DD. Write TO_CHAR(d, 'YYYY-MM-DD') instead."
 
 
 def literal(value: Value) -> Literal:
@@ -77,6 +80,8 @@ def cast(expr: Expr, type: DataType, *, trim: bool = False, strict: bool = False
         expr = cast(expr, replace(source, format=type.format))
         type = replace(type, format=None)
     check_conversion(source, type)
+    if type.is_text and (source.element or source).kind is Kind.DATE and not expr.type.format:
+        cautions.current().add(_DEFAULT_DATE_FORMAT)
     if differ_only_in_attributes(source, type):
         return folded(Call("RELABEL", (expr,), type))
     return _widened(expr, type) or _converted("CAST" if trim else "CONVERT", expr, type, strict)

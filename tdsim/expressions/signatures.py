@@ -281,7 +281,10 @@ def replaced_text(args: Sequence[Expr]) -> Signature:
 
 def like(args: Sequence[Expr]) -> Signature:
     if not all(arg.type.is_text or is_untyped_null(arg) for arg in args):
-        raise LIKE_NEEDS_TEXT(hint="CAST a number or a date to VARCHAR first.")
+        hint = "Make it text first: CAST(x AS VARCHAR(40))."
+        if any(arg.type.kind is Kind.DATE for arg in args):  # a plain CAST would give YY/MM/DD
+            hint = "Write TO_CHAR(d, 'YYYY-MM-DD') LIKE ..., or d >= DATE '2025-01-01'."
+        raise LIKE_NEEDS_TEXT(hint=hint)
     return Signature([as_text(arg) for arg in args], BOOLEAN)
 
 
@@ -306,6 +309,15 @@ def common_time_type(types: Sequence[DataType]) -> DataType | None:
     return interval(start, end, min(len(str(leading)), MAX_LEADING), fraction)
 
 
+def conversion_hint(types: Sequence[DataType]) -> str:
+    """A plain CAST to text would write a date as YY/MM/DD, and could cut a number short."""
+    if not any(type.is_text for type in types):
+        return "CAST them to one type."
+    if any(type.kind is Kind.DATE for type in types):
+        return "CAST the text to DATE, or write TO_CHAR(d, 'YYYY-MM-DD')."
+    return "CAST them to one type, such as a VARCHAR that is long enough for both."
+
+
 def common_type(values: Sequence[Expr]) -> DataType:
     """The type that holds any of the values, as a CASE needs."""
     types = [value.type for value in values if not is_untyped_null(value)] or [INTEGER]
@@ -313,7 +325,7 @@ def common_type(values: Sequence[Expr]) -> DataType:
         return types[0]
     kinds = {type.kind for type in types}
     names = " and ".join(sorted({type.distinct or type.kind for type in types}))
-    mismatch = CASE_TYPE_MISMATCH(hint=f"The values mix {names}; CAST them to one type.")
+    mismatch = CASE_TYPE_MISMATCH(hint=f"The values mix {names}. {conversion_hint(types)}")
     if len({type.distinct for type in types}) > 1:
         raise mismatch
     if all(type.is_text for type in types) or all(type.is_binary for type in types):

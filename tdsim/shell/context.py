@@ -10,7 +10,17 @@ from typing import TYPE_CHECKING, Protocol
 from tdsim import errors
 from tdsim.dataclass import dataclass
 from tdsim.display.cells import first_rows
-from tdsim.display.parts import Answer, Failure, Layout, Note, Outcome, Part, Plan, Verbatim
+from tdsim.display.parts import (
+    Answer,
+    Failure,
+    Layout,
+    Note,
+    Outcome,
+    Part,
+    Plan,
+    Verbatim,
+    cautions_of,
+)
 from tdsim.display.status import counted, undone
 from tdsim.engine.result import Result
 from tdsim.engine.session import Session
@@ -167,7 +177,7 @@ class Context:
         if result.columns:
             self.last_answer = result
         if export is None or not result.columns:
-            return [self.on_screen(result, seconds)]
+            return [self.on_screen(result, seconds), *cautions_of(result)]
         limited = export.limited(layout)
         kept, hidden = first_rows(result, limited.row_limit)
         try:
@@ -179,7 +189,12 @@ class Context:
         limit = "LIMIT" if export.row_limit else ".SET RETLIMIT"
         said += f" {limit} left out {hidden:,} more." if hidden else ""
         kind = Plan if result.explanation else Answer
-        return [*warnings, kind(result, layout, seconds, is_exported=True), Note(said)]
+        return [
+            *warnings,
+            kind(result, layout, seconds, is_exported=True),
+            Note(said),
+            *cautions_of(result),
+        ]
 
     def on_screen(self, result: Result, seconds: float = 0) -> Part:
         layout = self.layout

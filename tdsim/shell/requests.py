@@ -10,7 +10,7 @@ from dataclasses import replace
 from tdsim import errors
 from tdsim.binder.columns import bind_declarations
 from tdsim.binder.trees import nodes_in
-from tdsim.display.parts import Note, Outcome, Warning, picture
+from tdsim.display.parts import Note, Outcome, Warning, cautions_of, picture
 from tdsim.display.pictures import calls, profiles
 from tdsim.display.status import counted
 from tdsim.display.text import Style
@@ -264,7 +264,7 @@ class _ImportRun:
     def _sum_up(self) -> None:
         show = self._context.show
         for total in self._totals.values():
-            show(Outcome(total))
+            show(Outcome(total), *cautions_of(total))
         if self._accepted or self._refused:
             for warning in self._source.warnings(self._records):
                 show(Warning(warning))
@@ -301,4 +301,5 @@ def _added(result: Result, total: Result | None) -> Result:
     counts = result.counts
     if counts and total.counts:
         counts = MergeCounts(*map(sum, zip(counts, total.counts, strict=True)))
-    return replace(result, count=result.count + total.count, counts=counts)
+    cautions = total.cautions or result.cautions
+    return replace(result, count=result.count + total.count, counts=counts, cautions=cautions)

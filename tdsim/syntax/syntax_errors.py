@@ -27,11 +27,16 @@ _HINTS = (
     (r"@ \[", 'Teradata quotes a name with double quotes: "name".'),
     (r"(CURRENT_DATE|CURRENT_USER|USER) @ \( \)", r"Write \1 without brackets."),
     (r"(?:CURRENT_TIME|CURRENT_TIMESTAMP) \( @ \)", "Leave out the empty brackets."),
+    (r"DATE @ (?:\( )?0 [-/] 0", "A date needs quotes: DATE '2025-01-31'."),
     (r"(DATE|TIME|TIMESTAMP) @ \( [^)]+", r"Write CAST(x AS \1)."),
     (r"FILTER @ \( WHERE", "Write the condition inside: SUM(CASE WHEN ... THEN x END)."),
     ("SHOW @ (?:TABLES|DATABASE)", "To list a database's objects, write HELP DATABASE name."),
     ("@ ==", "Write a single =."),
     ("@ %", "Teradata has no % operator. Write a MOD b."),
+    (
+        "@ :: (?:TEXT|VARCHAR|CHAR)",
+        "Teradata has no ::. Write CAST(x AS VARCHAR(n)), or for a date TO_CHAR(d, 'YYYY-MM-DD').",
+    ),
     ("@ ::", "Teradata has no ::. Write CAST(x AS type)."),
     (
         "@ RANGE (?:BETWEEN|UNBOUNDED|CURRENT|0|INTERVAL)",
@@ -59,14 +64,25 @@ _HINTS = (
     ("@statement TRUNCATE", "Teradata has no TRUNCATE. Write DELETE FROM table ALL."),
     ("@statement USE", "To choose the default database, write DATABASE name."),
     ("@statement (?:DESC|DESCRIBE)", "To see a table's definition, write SHOW TABLE name."),
+    (
+        r"EXPLAIN @(?:statement)? (?:\( )?ANALY[SZ]E|EXPLAIN \( @\w* ANALY[SZ]E",
+        "To run a statement and see each step's actual rows, write .profile before it.",
+    ),
     ("@statement ANALYZE", "Write COLLECT STATISTICS COLUMN (column) ON table."),
     (r"ON \S+(?: \. \S+)? @ \(|INDEX \S+ @ ON", "Write CREATE INDEX name (columns) ON table."),
     ("CREATE (DATABASE|USER) [^=]*@ ;", r"Give it some space: CREATE \1 name AS PERM = 1e9."),
     ("(VARCHAR|VARBYTE) @ [^(]+?", r"\1 needs a length, as in \1(20)."),
     (r"@ USING \(|@ NATURAL", "Write the join's condition with ON."),
-    (r"UPDATE .*SET .*@ FROM", "In Teradata's UPDATE, FROM comes before SET."),
+    (
+        r"UPDATE .*SET .*@ FROM",
+        "In Teradata's UPDATE, FROM comes before SET. Join the tables in WHERE.",
+    ),
     (r"SET (?:.*, )?\S+ @ \.", "Name the column after SET without its table."),
     (r"DELETE @ \*", "Write DELETE FROM table, without the star."),
+    (
+        r"VOLATILE .*AS (?:@ (?:SELECT|WITH)|(?:\( .* \)|\S+|\S+ \. \S+) @ (?:;|PRIMARY|ON))",
+        "Write CREATE VOLATILE TABLE name AS (SELECT ...) WITH DATA ON COMMIT PRESERVE ROWS.",
+    ),
     (r"(?:TABLE|CT) .*AS @ (?:SELECT|WITH)", "Write CREATE TABLE name AS (SELECT ...) WITH DATA."),
     (
         r"(?:CREATE (?:\w+ )*TABLE|CT) .*AS (?:\( .* \)|\S+|\S+ \. \S+) @ (?:;|PRIMARY|ON)",
@@ -76,7 +92,14 @@ _HINTS = (
         "CREATE @ OR REPLACE",
         "Write REPLACE alone. It creates a view, macro or procedure that is missing.",
     ),
-    ("CREATE @ (?:LOCAL )?TEMP(?:ORARY)? TABLE", "Write CREATE VOLATILE TABLE."),
+    (
+        "CREATE @ (?:LOCAL )?TEMP(?:ORARY)? TABLE",
+        "Write CREATE VOLATILE TABLE ... ON COMMIT PRESERVE ROWS, or each commit will empty it.",
+    ),
+    (
+        "CREATE GLOBAL @ TEMP TABLE",
+        "Write TEMPORARY in full, and end with ON COMMIT PRESERVE ROWS to keep the rows.",
+    ),
     ("(ADD|DROP|RENAME) @ COLUMN", r"Write \1 and the column's name, without the word COLUMN."),
     (
         r"ALTER TABLE .*(?:@ ALTER|MODIFY @ COLUMN|MODIFY \S+ @ \w+)",

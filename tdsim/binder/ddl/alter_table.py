@@ -175,7 +175,7 @@ class _Alteration:
             self._require_unused(at, "modified", with_statistics=retyped)
             self.rewrites = True
         if new.uppercase != old.uppercase or not _may_become(old.type, new.type):
-            hint = "A type can only grow. Copy the rows to a new column or table instead."
+            hint = "A type can only grow. Copy the values to a new column, if they all fit it."
             raise errors.BAD_ALTERATION(old.name, hint=hint)
         if new.type != old.type:
             self._require_no_join_index(at, "modified")

@@ -43,12 +43,14 @@ def bind_change(context: Context, node: ast.Change) -> Change:
             require_update(target, node.assignments)
             terms = binder.row_condition(node.where)
             assignments = assigned(binder, target, node.assignments)
+            tables.note_missing_joins(binder, terms)
             rows = binder.subqueries.joined(tables.rows, terms, (value for _, value in assignments))
             return Update(target.source, rows, assignments, within=target.within)
         case ast.Delete():
             target, tables, binder = _tables_of(nesting, node, "DELETE")
             target.require(Privilege.DELETE, (), node.target)
             terms = binder.row_condition(node.where)
+            tables.note_missing_joins(binder, terms)
             return Delete(target.source, binder.subqueries.joined(tables.rows, terms))
         case ast.Upsert():
             return bind_upsert(nesting, node)
@@ -127,6 +129,7 @@ def _tables_of(
         _require_own_name(node, right)
     target, tables = bind_target(nesting, declared, right), FromBinder(nesting)
     tables.add(target.relation, declared)
+    tables.graph.add_table(target.relation, target.source)
     tables.bind([item for item in node.tables if item is not declared])
     tables.rows = product(target.rows, tables.rows)
     return target, tables, tables.expressions()

@@ -11,6 +11,7 @@ from tdsim.binder.time_zones import converted_in_zone
 from tdsim.catalog.rights import Privilege
 from tdsim.catalog.tables import ColumnDefinition, Positions, Table
 from tdsim.expressions.build import call, cast, is_nullable
+from tdsim.expressions.cautions import watch_for_cut
 from tdsim.expressions.nodes import Column, Expr, Items, Literal
 from tdsim.syntax import nodes as ast
 
@@ -22,7 +23,8 @@ def stored(value: Expr, column: ColumnDefinition, *, strict: bool) -> Expr:
 
 def _given(binder: ExpressionBinder, node: ast.Expression, column: ColumnDefinition) -> Expr:
     value = binder.row_value(_read_by_format(binder, node, column))
-    value = binder.in_date_form(value) if column.type.is_text else value
+    if column.type.is_text:
+        watch_for_cut(value := binder.in_date_form(value), column.type, column.name)
     return converted_in_zone(value, column.type, binder.context.time_zone)
 
 
@@ -99,6 +101,7 @@ def whole_row(context: Context, table: Table, given: Mapping[int, Expr]) -> Item
     for at, column in enumerate(table.columns):
         if at in given and not (column.identity and column.identity.always):
             value = converted_in_zone(given[at], column.type, context.time_zone)
+            watch_for_cut(value, column.type, column.name)
             value = stored(value, column, strict=context.strict_text)
         elif default := context.default_of(column):
             value = stored(default, column, strict=context.strict_text)

@@ -99,7 +99,7 @@ def bind_call(context: Context, node: ast.Call) -> BoundCall:
                 value = constant(context, argument)
             if procedure.modes[at] == "INOUT":
                 outputs.append((at, _returned_as(argument, value, parameter)))
-            inputs.append(context.assigned(value, parameter.type))
+            inputs.append(context.assigned(value, parameter.type, parameter.name))
     return BoundCall(context, procedure, tuple(inputs), tuple(outputs), node.span)
 
 

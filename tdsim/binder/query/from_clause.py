@@ -5,16 +5,19 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from tdsim import errors
+from tdsim.binder import pitfalls
 from tdsim.binder.expressions import ExpressionBinder, unordered
 from tdsim.binder.locks import bind_locks
 from tdsim.binder.names import require_distinct
 from tdsim.binder.nesting import Nesting
+from tdsim.binder.query.join_graph import JoinGraph
 from tdsim.binder.query.pivots import pivoted, unpivoted
 from tdsim.binder.query.split_to_table import split_to_table
 from tdsim.binder.rights import REFUSALS, ColumnRights, column_rights, require
 from tdsim.binder.scope import Relation, Scope
 from tdsim.binder.star_expansion import tables_of
 from tdsim.catalog.rights import Privilege
+from tdsim.expressions import cautions
 from tdsim.expressions.nodes import Column, Expr, is_random, unchanged
 from tdsim.plan.blocks import as_input, named, product
 from tdsim.plan.logical import Block, FullJoin, JoinKind, OuterOrSemiJoin, Output, Query, TableInput
@@ -72,6 +75,7 @@ class FromBinder:
         self._written: list[ast.TableName | ast.DerivedTable] = []
         self._listed: list[tuple[Relation, ast.TableName | ast.DerivedTable]] = []
         self.rows = Block(())
+        self.graph = JoinGraph()
 
     def bind(self, items: Sequence[ast.FromItem]) -> None:
         self._written += tables_of(items)
@@ -89,11 +93,30 @@ class FromBinder:
     def _join_unlisted(self, name: ast.ObjectName) -> None:
         """Teradata adds a table that FROM leaves out, which is how stray product joins arise."""
         if self._named(name) or self.context.look_up(name):
+            is_second = pitfalls.beside_alias(self.context, name, self.relations)
             self.bind([ast.TableName(name, None, span=name.span)])
+            if is_second:  # one caution is enough
+                self._mean_product(self.relations)
+
+    def _mean_product(self, relations: Sequence[Relation]) -> None:
+        self.graph.link(Scope(relations).columns)
+
+    def note_missing_joins(self, binder: ExpressionBinder, terms: Sequence[Expr]) -> None:
+        """`terms` are the conditions that follow the FROM clause."""
+        if len(self.relations) < 2:
+            return
+        self._add_to_graph(binder, terms)
+        if len(parts := self.graph.unjoined()) > 1:
+            cautions.current().products[parts] = pitfalls.place(self.context)
+
+    def _add_to_graph(self, binder: ExpressionBinder, terms: Sequence[Expr]) -> None:
+        for term in terms:
+            self.graph.add_condition(term, binder.subqueries.depends_on(term.columns))
 
     def add(self, relation: Relation, node: ast.Node) -> None:
         if any(other.label.lower() == relation.label.lower() for other in self.relations):
-            raise errors.TABLE_TWICE(span=node.span, hint="Give each its own alias.")
+            hint = "Give each its own alias, and join them by a condition on those."
+            raise errors.TABLE_TWICE(span=node.span, hint=hint)
         self.relations.append(relation)
 
     def _named(self, name: ast.ObjectName) -> bool:
@@ -104,6 +127,9 @@ class FromBinder:
             return self._join(item, padded)
         block = self._table(item, padded)
         self._listed.append((self.relations[-1], item))
+        self.graph.add_table(self.relations[-1], block.inputs[0])
+        if isinstance(item, ast.SplitToTable):  # its arguments join it to the tables before it
+            self._mean_product(self.relations)
         return block
 
     def _derived(self, nesting: Nesting, item: ast.DerivedTable) -> Query:
@@ -165,6 +191,9 @@ class FromBinder:
         binder = ExpressionBinder(self.context, scope, self.nesting)
         binder.aliases = self._aliases
         on, subqueries = binder.row_condition(join.on), binder.subqueries
+        self._add_to_graph(binder, on)
+        if not on:  # CROSS JOIN, or ON 1 = 1
+            self._mean_product(scope.relations)
         if any(map(is_random, binder.used_aliases)):
             hint = "Select the random number in a derived table, and join on its column."
             raise errors.NOT_SIMULATED("the alias of RANDOM in ON", span=join.span, hint=hint)

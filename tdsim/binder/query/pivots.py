@@ -21,6 +21,7 @@ from tdsim.datatypes.types import INTEGER
 from tdsim.expressions.build import call, cast, common_type, is_nullable, literal
 from tdsim.expressions.constant_folding import computed
 from tdsim.expressions.nodes import Column, Expr, unchanged
+from tdsim.expressions.signatures import conversion_hint
 from tdsim.plan.logical import Applied, Block, Output, Query
 from tdsim.plan.table_functions import Unpivoting
 from tdsim.syntax import nodes as ast
@@ -106,7 +107,8 @@ def unpivoted(nesting: Nesting, node: ast.Unpivot, source: Query) -> Query:
         with located(name):
             kind = common_type(choices)
         if len({choice.type.is_text for choice in choices}) > 1 and name is not node.label_column:
-            hint = f"The columns for {name.text} mix text and numbers. CAST them to one type."
+            hint = f"The columns for {name.text} mix text and numbers. "
+            hint += conversion_hint([choice.type for choice in choices])
             raise errors.CASE_TYPE_MISMATCH(span=name.span, hint=hint)
         *others, last = (cast(choice, kind, trim=True) for choice in choices)
         arms = [

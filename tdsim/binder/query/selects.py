@@ -197,6 +197,7 @@ class SelectBinder:
     def bind(self) -> Query:
         node, binder = self.node, self.binder
         having, qualify = binder.condition(node.having), binder.condition(node.qualify)
+        linking = (*having, *qualify)
         if node.having and any(map(binder.has_window, having)):
             raise errors.WINDOW_IN_HAVING(span=node.having.span, hint="Use QUALIFY.")
         computed: list[tuple[Column, Expr, ast.Node]] = [
@@ -244,6 +245,7 @@ class SelectBinder:
             selected = {expr: c for expr, c in columns.items() if c in block.provides}
             keys = tuple((column, transform(expr, selected.get)) for column, expr, _ in hidden)
             block = Block((_normalized(node, block),), outputs=(*passed_on(block.outputs), *keys))
+        self._tables.note_missing_joins(binder, (*self._where, *linking))
         return Query(block, outputs, order)
 
     def _require_selected(self, expr: Expr, clause: str, node: ast.Node) -> None:

@@ -12,7 +12,9 @@ from tdsim.binder.query.selects import by_position
 from tdsim.binder.time_zones import converted_in_zone
 from tdsim.datatypes.types import INTEGER, DataType, Kind
 from tdsim.expressions.build import cast
+from tdsim.expressions.cautions import watch_for_cut
 from tdsim.expressions.nodes import Column, Expr, Literal, unchanged
+from tdsim.expressions.signatures import conversion_hint
 from tdsim.plan.blocks import distinct, null_safe_equal, passed_on
 from tdsim.plan.logical import (
     Block,
@@ -93,8 +95,9 @@ def conformed(query: Query, node: ast.Query, columns: Sequence[Column], zone: tz
             value = Literal(None, column.type)
         elif _family(value.type) != _family(column.type):
             hint = f"{column.name} is {column.type} in the first SELECT, and {value.type} here."
-            hint += " CAST one to the other's type."
+            hint += f" {conversion_hint([column.type, value.type])}"
             raise errors.UNLIKE_SELECT_LISTS(span=node.span, hint=hint)
+        watch_for_cut(value, column.type, "that column of the first SELECT")
         with located(node):
             items.append((column, cast(converted_in_zone(value, column.type, zone), column.type)))
     return Block((query.block,), outputs=tuple(items))

@@ -35,7 +35,8 @@ def as_sent(fields: Sequence[Field], ansi_dates: bool) -> list[Field]:
 
 def _require_simulated(kind: DataType) -> None:
     if kind.kind in (Kind.NUMBER, Kind.PERIOD):
-        raise errors.NOT_SIMULATED(f"a {kind.kind} in a binary file", hint="CAST it to text.")
+        hint = "CAST it to a long VARCHAR; a period of dates needs FORMAT 'YYYY-MM-DD' first."
+        raise errors.NOT_SIMULATED(f"a {kind.kind} in a binary file", hint=hint)
 
 
 def _width(kind: DataType) -> int:

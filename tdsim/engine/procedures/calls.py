@@ -14,6 +14,7 @@ from tdsim.engine.procedures.interpreter import Call, Interpreter, UnhandledErro
 from tdsim.engine.procedures.scalars import scalar
 from tdsim.engine.result import Activity, Result, ResultColumn
 from tdsim.executor.profile import Profile
+from tdsim.expressions import cautions
 from tdsim.expressions.evaluate import evaluate
 from tdsim.expressions.nodes import Literal
 
@@ -55,7 +56,8 @@ def _returned(
 ) -> ResultColumn:
     cure = f"{column.name} comes back in its argument's type. Write CAST(... AS {given.type})."
     try:
-        values = evaluate(context.assigned(given, column.type), {}, 1, context.amp_count)
+        with cautions.set_apart():  # a cut here has its own note, below
+            values = evaluate(context.assigned(given, column.type), {}, 1, context.amp_count)
     except errors.DataError as error:
         error.hint = cure
         raise

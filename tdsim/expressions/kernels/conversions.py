@@ -5,6 +5,7 @@ import pyarrow as pa
 from tdsim.datatypes.casts import convert, strict_convert, try_convert
 from tdsim.datatypes.values import comparison_key
 from tdsim.errors import BAD_IMPLICIT_CONVERSION, DataError
+from tdsim.expressions.cautions import note_cut
 from tdsim.expressions.function import Kernel, Rows
 from tdsim.expressions.nodes import Call
 
@@ -14,7 +15,10 @@ def converter(*, trim: bool, strict: bool = False) -> Kernel:
 
     def kernel(call: Call, rows: Rows) -> pa.Array:
         (arg,) = call.args
-        return conversion(rows.operand(arg), arg.type, call.type, trim=trim)
+        converted = conversion(values := rows.operand(arg), arg.type, call.type, trim=trim)
+        if call.type.is_text and not strict:
+            note_cut(values, arg.type, call.type, trim=trim)
+        return converted
 
     return kernel
 

@@ -4,9 +4,10 @@ import re
 from contextlib import AbstractContextManager
 
 from tdsim.display import status
-from tdsim.display.parts import Answer, Failure, Layout
+from tdsim.display.parts import Answer, Caution, Failure, Layout, Part
 from tdsim.display.terminal.renderer import Transcript
-from tdsim.display.text import Style, visible, visible_lines
+from tdsim.display.terminal.screen import Pager
+from tdsim.display.text import Style, styled, visible, visible_lines
 from tdsim.engine.result import Result
 from tdsim.shell.bteq.report import Report
 
@@ -14,6 +15,12 @@ _JOINING_SEMICOLON = re.compile(r"^[^\S\n]*;", re.MULTILINE)
 
 
 class BteqLog(Transcript):
+    def render(self, part: Part, pager: Pager | None = None) -> None:
+        if isinstance(part, Caution):  # BTEQ's log has no such line, and programs read that log
+            self.err.prose(styled(part.text, part.style))
+        else:
+            super().render(part, pager)
+
     def echo(self, written: str, session: str) -> None:
         self.out.data([visible_lines(written)])
         self.gap()

@@ -22,7 +22,7 @@ from prompt_toolkit.layout.processors import PasswordProcessor, TabsProcessor
 
 from tdsim import errors, files
 from tdsim.dataclass import dataclass
-from tdsim.display.parts import Gap, Note, Statement
+from tdsim.display.parts import Gap, Note, Statement, cautions_of
 from tdsim.display.status import counted
 from tdsim.display.terminal import theme
 from tdsim.display.terminal.screen import Screen
@@ -186,7 +186,7 @@ def _explain(context: Context, draft: Document) -> None:
     except errors.Error as error:
         context.show(failure_of(error, Piece(PieceKind.REQUEST, sql, 1)))
     else:
-        context.show(*map(context.on_screen, results))
+        context.show(*map(context.on_screen, results), *cautions_of(results[-1]))
     context.show(Gap())
 
 
