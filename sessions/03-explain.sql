@@ -102,8 +102,9 @@ WHERE d.Dept_No = 100 AND Employee_Table.Salary > 100000;
 -- The plan reads the employees twice, as `e` and as `Employee_Table`. Once a
 -- table has an alias, its own name means a further copy, which Teradata quietly
 -- joins in. Nothing connects that copy to the rest, so there is a
--- [[product join]] on the condition [[(1=1)]]: every row with every row. Run
--- it, and then the query that was meant.
+-- [[product join]] on the condition [[(1=1)]]: every row with every row. Only
+-- tdsim adds the note that the table is [[joined as a second table]]. Run it,
+-- and then the query that was meant.
 SELECT e.Last_Name, d.Department_Name
 FROM Employee_Table e JOIN Department_Table d ON e.Dept_No = d.Dept_No
 WHERE d.Dept_No = 100 AND Employee_Table.Salary > 100000;

@@ -20,18 +20,20 @@ WHERE EXTRACT(MONTH FROM o.Order_Date) = 9
 -- A **volatile** table belongs to one session, and is not entered in the
 -- dictionary. Like any table, it is spread by the hash of its primary index.
 -- Choose the join column.
+--
+-- **Predict:** how many rows will it have, once it has been created?
+--@pause
 CREATE VOLATILE TABLE September AS (
   SELECT Order_Number, Customer_Number, Order_Total FROM Order_Table
   WHERE EXTRACT(MONTH FROM Order_Date) = 9
 ) WITH DATA PRIMARY INDEX (Customer_Number);
 
--- **Predict:** how many rows does it have?
---@pause
 SELECT COUNT(*) AS Orders FROM September;
 
 -- None: [[0 rows read]]. By default, a temporary table is emptied at the end of
 -- each transaction, and each statement here is a transaction of its own.
--- Everyone falls into this once. Say `ON COMMIT PRESERVE ROWS`.
+-- Everyone falls into this once, and Teradata has no note to say that it
+-- [[was emptied by the commit]]. Say `ON COMMIT PRESERVE ROWS`.
 DROP TABLE September;
 
 CREATE VOLATILE TABLE September AS (

@@ -13,11 +13,12 @@ So nothing is read or run for the sake of a caution.
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 import pyarrow as pa
 
+from tdsim.dataclass import dataclass
 from tdsim.datatypes.casts import first_cut, may_be_cut
 from tdsim.datatypes.types import DataType
 from tdsim.expressions.nodes import Expr, Literal

@@ -189,12 +189,8 @@ class Context:
         limit = "LIMIT" if export.row_limit else ".SET RETLIMIT"
         said += f" {limit} left out {hidden:,} more." if hidden else ""
         kind = Plan if result.explanation else Answer
-        return [
-            *warnings,
-            kind(result, layout, seconds, is_exported=True),
-            Note(said),
-            *cautions_of(result),
-        ]
+        exported = kind(result, layout, seconds, is_exported=True)
+        return [*warnings, exported, Note(said), *cautions_of(result)]
 
     def on_screen(self, result: Result, seconds: float = 0) -> Part:
         layout = self.layout

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import pytest
 
 from tdsim.classroom import course
-from tdsim.classroom.lesson import Kind, Prose
+from tdsim.classroom.lesson import Kind, Prose, is_quoted
 from tdsim.display.parts import Failure, Verdicts
 from tdsim.engine.session import Session
 from tdsim.shell.context import Context
@@ -77,6 +77,13 @@ def test_nothing_fails_and_every_quote_holds(replay):
         if "error" not in str(attempt.goals()):  # or a slip in a prediction's run would not show
             codes = [part.error.code for part in parts if isinstance(part, Failure)]
             assert not {3706, 3707, 3807, 5628}.intersection(codes), attempt.exercise.title
+
+
+def test_a_note_on_misleading_sql_is_one_that_the_lesson_quotes(replay):
+    source = LESSONS[replay.name].read_text(encoding="utf-8").replace("\n--", "")
+    quotes = re.findall(r"\[\[\^?(?:[^]|]*\|)?([^]]* [^]]*)]]", source)  # of two words or more
+    notes = re.findall(r"^Note: .*", replay.text, re.MULTILINE)
+    assert [note for note in notes if not any(is_quoted(quote, note) for quote in quotes)] == []
 
 
 def test_it_replays_as_its_transcript(replay):

@@ -1,6 +1,7 @@
 """Notes on SQL that runs, but seldom means what it says; and none on SQL that does."""
 
 import pytest
+from command_line import run_fixture  # noqa: F401
 
 import tdsim
 from tdsim import errors, teradatasql
@@ -112,7 +113,7 @@ CORRECT = [
     "SELECT * FROM sale, (SELECT MAX(k) AS m FROM item) AS t, (SELECT TOP 1 k FROM item) AS u",
     "WITH t AS (SELECT MAX(k) AS m FROM item) SELECT * FROM sale, t, t AS u",
     "SELECT 1 FROM sale s, item i WHERE EXISTS (SELECT 1 FROM short t WHERE t.id = s.id + i.k)",
-    "SELECT 1 FROM short t WHERE EXISTS (SELECT 1 FROM sale, item WHERE item = t.id AND kind = t.id)",
+    "SELECT 1 FROM short t WHERE EXISTS (SELECT 1 FROM sale, item WHERE item=t.id AND kind=t.id)",
     "UPDATE sale FROM item SET who = who WHERE k = item",
     "SELECT * FROM item WHERE k NOT IN (SELECT item FROM sale WHERE item IS NOT NULL)",
     "SELECT * FROM item WHERE k NOT IN (SELECT item FROM sale WHERE id <> 2)",
@@ -195,6 +196,40 @@ def test_the_dictionary_has_none(session):
     views = [each for each in session.current.catalog.objects() if each.kind == "view"]
     built_in = [view.full_name for view in views if view.name not in ("late", "pairs", "unsold")]
     assert [name for name in built_in if cautions(session, f"EXPLAIN SELECT * FROM {name}")] == []
+
+
+def test_a_product_with_any_dictionary_table_runs(session):
+    tables = [each for each in session.current.catalog.objects() if each.kind == "table"]
+    for table in tables:
+        assert len(cautions(session, f"SELECT 1 FROM {table.full_name} t, item i WHERE i.k > 9")) < 2
+
+
+def test_the_shell_keeps_notes_from_data_and_from_the_exit_status(run):
+    for form in ("csv", "bteq"):
+        done = run("--format", form, "-c", "SELECT 2025-01-01 AS d;", "-c", ".QUIT ERRORCODE")
+        assert done.status == 0 and "2023" in done.out
+        assert ARITHMETIC in done.err and ARITHMETIC not in done.out
+
+
+@pytest.mark.parametrize(
+    ("sql", "advice"),
+    [
+        ("SELECT 1 FROM sale WHERE d LIKE '2025%'", "TO_CHAR(d, 'YYYY-MM-DD')"),
+        ("SELECT d::text FROM sale", "TO_CHAR(d, 'YYYY-MM-DD')"),
+        ("SELECT who FROM sale UNION SELECT d FROM sale", "TO_CHAR(d, 'YYYY-MM-DD')"),
+        ("SELECT DATE(2025-01-01)", "DATE '2025-01-31'"),
+        ("CREATE TEMP TABLE w (a INT)", "ON COMMIT PRESERVE ROWS"),
+        ("CREATE VOLATILE TABLE w AS SELECT 1 AS a", "ON COMMIT PRESERVE ROWS"),
+        ("CREATE VOLATILE TABLE w AS (SELECT 1 AS a)", "ON COMMIT PRESERVE ROWS"),
+        ("SELECT 1 FROM sale, sale", "join them"),
+        ("EXPLAIN ANALYZE SELECT 1", ".profile"),
+        ("EXPLAIN (ANALYZE) SELECT 1", ".profile"),
+    ],
+)
+def test_no_hint_leads_into_a_trap(session, sql, advice):
+    with pytest.raises(errors.ProgrammingError) as failure:
+        session.execute(sql)
+    assert advice in failure.value.hint
 
 
 def test_a_failure_has_the_note_that_explains_it(session):
