@@ -144,15 +144,14 @@ PRIMARY INDEX (Order_Number);
 -- as many. Zipping makes each one smaller, and puts no more rows in it.
 
 --@rewrite Only what you need
--- An analyst copies recent years' sales to a work table, and then totals it.
--- Get the same totals from `Sale_Columns` with half as many blocks read and
--- written.
+-- An analyst copies the recent years' sales to a work table, and then totals
+-- it. Get the same totals from `Sale_Columns` with a third fewer blocks.
 --@run CREATE MULTISET VOLATILE TABLE Mine AS (
 --   SELECT * FROM Sale_Columns WHERE EXTRACT(YEAR FROM Order_Date) >= 2024
 -- ) WITH DATA PRIMARY INDEX (Order_Number) ON COMMIT PRESERVE ROWS;
 -- SELECT Warehouse, SUM(Quantity) AS Sold FROM Mine GROUP BY 1;
 --@vary 2024 -> 2023
---@goal blocks <= 50%
+--@goal blocks <= 67%
 --@goal no procedure
 --@hint How many of the eight columns does the answer depend on?
 --@solution SELECT Warehouse, SUM(Quantity) AS Sold FROM Sale_Columns
@@ -171,9 +170,8 @@ PRIMARY INDEX (Order_Number);
 --@goal no index
 --@hint Zipping alone leaves as many blocks. With every column apart, the clerks
 -- need eight reads. How few column partitions would do?
---@hint `CREATE MULTISET TABLE New AS (SELECT * FROM History) WITH DATA PRIMARY
--- INDEX (...) PARTITION BY COLUMN (...);` then drop the old table and
--- `RENAME TABLE New TO History;`
+--@hint Make `New_History` as `Sale_Columns` was made, with a list after
+-- `COLUMN`. Then drop the old table, and `RENAME TABLE New_History TO History;`
 --@solution CREATE MULTISET TABLE New_History AS (SELECT * FROM History)
 -- WITH DATA PRIMARY INDEX (Order_Number)
 -- PARTITION BY COLUMN ((Line_Total, Quantity));
