@@ -12,6 +12,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import platformdirs
+
 from tdsim import errors
 
 _DATABASE_HEADER = b"SQLite format 3\0"
@@ -45,6 +47,11 @@ def replacing(path: Path, *, earlier_backup: bool = False) -> Iterator[Path]:
         finally:
             with suppress(OSError):
                 unfinished.unlink()
+
+
+def state_file(name: str) -> Path:
+    """Where tdsim keeps something of its user's from one run to the next."""
+    return platformdirs.user_state_path("tdsim", appauthor=False) / name
 
 
 def write_text(path: Path, text: str) -> None:

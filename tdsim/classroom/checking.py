@@ -75,7 +75,7 @@ class Attempt(ABC):
         self.start = system.scratch()
         self.hints_given = 0
         self.typed: list[Typed] = []  # since it was posed, or restarted
-        self.passed: str | None = None  # the last answer that met every goal, as a script
+        self.is_settled = False  # it has been passed, or its prediction made
         self.run = run
         self._first_runs: dict[str, Trial] = {}
 

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import field, replace
 from enum import StrEnum
 from itertools import zip_longest
@@ -115,6 +115,7 @@ class Exercise:
     because: Prose | None
     is_withheld: bool  # this is a students' copy, without the solution
     knows_rows: bool  # False if it takes the solution to tell which rows are right
+    number: int = 0  # in its lesson, from 1
 
 
 Cue: TypeAlias = Title | Prose | Pause | Expected | Exercise
@@ -152,6 +153,10 @@ class _Block:
 def is_heading(comment: Comment) -> bool:
     found = DIRECTIVE.match(comment.text)
     return found is not None and found["name"].lower() == "lesson"
+
+
+def is_handout(text: str) -> bool:
+    return any(found["name"].lower() == "withheld" for found in DIRECTIVE.finditer(text))
 
 
 def cues(comments: Sequence[Comment], source: str) -> list[Cue]:
@@ -199,6 +204,27 @@ def listings(comments: Sequence[Comment], source: str) -> Iterator[Listing]:
                 paragraph = following.body.partition("\n\n")[0]
                 listing = listing._replace(prose=paragraph, prose_line=following.line)
             yield listing
+
+
+def withheld(comments: Sequence[Comment], source: str, unchecked: Container[int]) -> dict[int, str]:
+    """By line, the comments that a students' copy has in place of these.
+
+    `unchecked` has the lines of the exercises whose right rows that copy cannot know.
+    """
+    changed, mark = dict[int, str](), ""
+    for block in _blocks(comments, source):
+        if block.name in set(Kind):
+            mark = "--@withheld" + " rows" * (block.line in unchecked)
+        if block.name in ("solution", "change", "because"):
+            changed |= dict.fromkeys(range(block.line, block.line + len(block.under) + 1), "")
+        if block.name == "vary":
+            hidden = (f"{old} -> {HIDDEN}" for old in read_swaps(block.rest))
+            changed[block.line] = f"--@vary {', '.join(hidden)}"
+        elif block.name == "solution":
+            changed[block.line] = mark
+        elif block.name == "ask" and mark:
+            changed[block.line], mark = f"{mark}\n--@ask {block.rest}", ""
+    return changed
 
 
 def _blocks(comments: Sequence[Comment], source: str) -> Iterator[_Block]:

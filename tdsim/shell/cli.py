@@ -62,6 +62,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         guard = Guard()
         guard.database = None if options.db is None else files.path(options.db).absolute()
         scripts = _scripts(options, guard)
+        if options.handout is not None:
+            scripts = [_students_copy(options, scripts[0], guard)]
+            if options.html is None:
+                return SUCCESS
         page = _page(options, guard)
         shell, console = _start(options, guard)
         with _publishing(shell.context, console, page) if page else nullcontext():
@@ -145,6 +149,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--stop-on-error", action="store_true", help="stop at the first statement that fails")
     add("--step", action="store_true", help="wait before each statement of the files")
     add("--html", metavar="PATH", help="also write the replay as one self-contained page")
+    add("--handout", metavar="PATH", help="write the students' copy of a lesson: .sql or .html")
     add(
         "--grade",
         metavar="LESSON",
@@ -176,6 +181,10 @@ def _require_agreement(options: argparse.Namespace) -> None:
     except (LookupError, ValueError) as error:
         raise _WrongCall(f"--encoding {options.encoding} is not a known text encoding") from error
     _require_agreement_on_serving(options)
+    if options.handout is not None:
+        others = options.commands, options.interactive, options.step, options.serve
+        if len(options.files) != 1 or any(others) or {options.db, options.html, options.grade} != {None}:
+            raise _WrongCall("--handout takes one lesson, as in --handout students.sql lesson.sql")
     if options.grade is None:
         if options.exercise is not None or options.time_limit is not None:
             raise _WrongCall("--exercise and --time-limit go with --grade")
@@ -237,6 +246,32 @@ def _grade(options: argparse.Namespace) -> int:
     except errors.Error as error:
         raise _wrong_call(error) from error
     return SUCCESS
+
+
+def _students_copy(options: argparse.Namespace, lesson: "Script", guard: Guard) -> "Script":
+    """Write it or, if a page is wanted, leave it to be replayed as for --html."""
+    from tdsim.classroom.lesson import is_handout
+    from tdsim.files import write_text
+    from tdsim.shell.grading.marker import Paper, posed
+    from tdsim.shell.lesson_state import LESSON_AMPS
+    from tdsim.shell.loop import Script
+    from tdsim.shell.teaching.handout import students_copy
+
+    path = files.path(options.handout)
+    try:
+        guard.allow_replacing(path)
+        if path.suffix.lower() in (".html", ".htm"):
+            options.html = options.handout
+        elif path.exists() and not is_handout(files.read_text(path, "UTF-8")):
+            hint = "Name the copy first, as in --handout students.sql lesson.sql."
+            raise errors.FILE_PROBLEM("write", path, "it exists, and is no such copy", hint=hint)
+        paper = Paper(lesson, options.amps or LESSON_AMPS, options.demo, options.encoding, None)
+        text = students_copy(str(lesson.name), lesson.text, list(posed(paper).values()))
+        if options.html is None:
+            write_text(path, text)
+    except errors.Error as error:
+        raise _wrong_call(error) from error
+    return Script(lesson.name, text, always_echo=True)
 
 
 def _wrong_call(error: errors.Error) -> _WrongCall:
@@ -345,13 +380,16 @@ def _start(options: argparse.Namespace, guard: Guard) -> tuple["Shell", "Console
 def _run(
     shell: "Shell", console: "Console", scripts: list["Script"], options: argparse.Namespace
 ) -> None:
+    from tdsim.classroom.progress import FILE_NAME, Progress
     from tdsim.display.parts import Note, Warning
+    from tdsim.files import state_file
 
     file = shell.context.session.system.file
     for note in file.notes if file else ():
         console.show(Warning(note, stands_apart=True))
     lesson, attended = shell.context.lesson, console.keyboard is not None
     lesson.stepping = options.step and attended
+    lesson.progress = Progress(state_file(FILE_NAME) if attended else None)
     if options.step and not attended:
         console.err.line("--step needs a terminal, so the replay will not wait.")
     for script in scripts:

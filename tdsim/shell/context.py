@@ -133,6 +133,10 @@ class Context:
         """Whether the current piece came from the keyboard, so that a question can be put."""
         return self.front.keyboard is not None and self.agenda.current.source is None
 
+    def earns_mark(self, source: str) -> bool:
+        """Whether the exercises of a script count towards the learner's progress."""
+        return True
+
     def find(self, name: str) -> Path:
         """A file to read: in the current folder, as for BTEQ, or else beside the script.
 

@@ -2,6 +2,7 @@
 
 from dataclasses import field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tdsim.classroom.checking import Attempt
 from tdsim.classroom.lesson import Prose, Quote, is_quoted
@@ -10,6 +11,9 @@ from tdsim.display.parts import Part, Statement
 from tdsim.display.quoting import passages
 from tdsim.errors import Error
 from tdsim.shell.agenda import Entry
+
+if TYPE_CHECKING:
+    from tdsim.classroom.progress import Progress
 
 LESSON_AMPS = 8  # the system that a lesson's quotes are about
 
@@ -49,6 +53,7 @@ class LessonState:
     label: str = ""  # of a lesson on a scratch system, for the toolbar
     quotable: Quotable | None = None  # None outside a lesson
     attempts: list[Attempt] = field(default_factory=list)  # the last is the current one
+    progress: "Progress | None" = None  # None where no marks are kept
     recording: Path | None = None
     # A piece is written with its outcome, and in order. So one that is blocked holds up the rest.
     unrecorded: list[Unrecorded] = field(default_factory=list)

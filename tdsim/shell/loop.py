@@ -58,7 +58,9 @@ class Shell:
 
     def run(self, script: Script) -> bool:
         """Run a script, and say whether the next one should run."""
-        return self.work_through(Agenda(script.entries))
+        goes_on = self.work_through(Agenda(script.entries))
+        self.context.lesson.quotable = None
+        return goes_on
 
     def work_through(self, agenda: Agenda) -> bool:
         """The same, for a front end that chooses the pieces, or takes them a few at a time."""
@@ -85,7 +87,6 @@ class Shell:
                 context.show(Gap())
             if context.has_several_sessions:
                 self._catch_up()
-        context.lesson.quotable = None
         return not (context.stopping or context.quitting)
 
     def run_to_end(self, script: Script) -> None:
@@ -295,7 +296,7 @@ class Shell:
             context.stop_on_error,
             guard=context.guard,
             lesson=LessonState(
-                stepping=bool(context.front.keyboard), label=f"lesson {Path(name).stem}"
+                stepping=bool(context.front.keyboard), label=f"lesson {Path(name).stem}", progress=context.lesson.progress,
             ),
         )
         context.show(Gap())

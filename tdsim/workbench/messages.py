@@ -7,6 +7,7 @@ from dataclasses import field
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
+from tdsim.classroom.progress import FILE_NAME, Progress
 from tdsim.dataclass import dataclass
 
 # A person has a system of their own, and a scratch system for the lesson that they are taking.
@@ -27,6 +28,11 @@ class Setup:
     class_lessons: Path | None = None  # the folder of the teacher's own
     is_confined: bool = False  # to the files that they have uploaded
     is_student: bool = False  # so solutions and hidden values are withheld
+    shared_progress: Path | None = None  # outside a class, the file that the terminal uses too
+
+    @property
+    def progress(self) -> Progress:
+        return Progress(self.shared_progress or self.folder / FILE_NAME)
 
     @property
     def uploads(self) -> Path:
@@ -158,15 +164,6 @@ class Cleared:
 
 
 @dataclass(frozen=True)
-class Checked:
-    lesson: str
-    exercise: int  # from 1
-    met: int
-    goals: int
-    hints_given: int
-
-
-@dataclass(frozen=True)
 class SessionState:
     name: str
     database: str
@@ -194,6 +191,8 @@ class Place:
     statement: str  # the one that is coming, as HTML
     has_exercise_ahead: bool
     exercise: int  # the one under way, or 0
+    kind: str  # of that exercise: its directive
+    is_settled: bool  # it has been passed, or its prediction made
     hints: int
     hints_given: int
 
@@ -210,4 +209,4 @@ class Done:
     problem: str = ""
 
 
-Event: TypeAlias = Card | Cleared | Checked | Status
+Event: TypeAlias = Card | Cleared | Status

@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 
 from tdsim import errors, files
 from tdsim.amps.pool import MAX_AMPS
+from tdsim.classroom.progress import FILE_NAME
 from tdsim.dataclass import dataclass
 from tdsim.workbench import limits
 from tdsim.workbench.limits import Ration
@@ -54,6 +55,7 @@ def serve(options: Options, ration: Ration | None = None) -> None:
             options.demo,
             options.ansi_mode,
             options.encoding,
+            shared_progress=None if is_class else files.state_file(FILE_NAME),
         )
         ration = ration or (limits.IN_CLASS if is_class else limits.ALONE)
         room = Room(setup, ration, is_class=is_class)

@@ -200,10 +200,10 @@ def test_a_lesson_leaves_the_users_system_alone(run):
 
 def test_the_course_is_listed_and_a_near_name_is_offered(run):
     listed = run("-c", ".lesson").out.splitlines()
-    assert listed[0].split() == ["1", "Hashing", "and", "AMPs", "01-hashing.sql"]
+    assert listed[0] == "Part 1: physical design" and listed[1].startswith(" 1  Hashing and AMPs")
     assert max(map(len, listed)) <= 80
     matching = run("-c", ".lesson JOIN").out
-    assert "07-join" in matching and "13-sparse" in matching and "01-hashing" not in matching
+    assert " 7  Join" in matching and "13  Sparse" in matching and "Hashing" not in matching
     assert "Did you mean hashing?" in run("-c", ".lesson hasing").err
 
 

@@ -111,7 +111,7 @@ def test_an_answer_that_cannot_be_read_gives_nothing_away_and_only_the_first_cou
     Shell(context).run(Script(None, ".answer few\n.solution\n.check"))
     assert len(context.failures) == 3 and not any(hasattr(part, "result") for part in parts)
     Shell(context).run(Script(None, ".answer 2\n.answer 1"))
-    assert context.lesson.attempts[0].passed is None
+    assert not context.lesson.attempts[0].verdicts[0].met
     assert [quote.text for quote in parts[-2].unprinted] == ["zz"]
 
 

@@ -1,7 +1,9 @@
 """Starts `tdsim --serve` on loopback, and calls it as its pages do."""
 
 import html
+import os
 import re
+import tempfile
 import subprocess
 import sys
 import time
@@ -25,7 +27,11 @@ class Server:
     def __init__(self, *options, ration=None, cwd=ROOT):
         program = ["-c", _WITH_RATION.format(ration)] if ration else ["-m", "tdsim"]
         call = [sys.executable, *program, "--serve", "--port", "0", *map(str, options)]
-        self.process = subprocess.Popen(call, stdout=subprocess.PIPE, encoding="utf-8", cwd=cwd)
+        self._state = tempfile.TemporaryDirectory()  # or a test would add to your own progress
+        env = os.environ | {"XDG_STATE_HOME": self._state.name}
+        self.process = subprocess.Popen(
+            call, stdout=subprocess.PIPE, encoding="utf-8", cwd=cwd, env=env
+        )
         self.printed = ""
         for line in self.process.stdout:
             self.printed += line
@@ -45,6 +51,7 @@ class Server:
     def __exit__(self, *_):
         self.process.terminate()
         self.process.communicate(timeout=60)
+        self._state.cleanup()
 
     def visitor(self, link=None):
         return Visitor(self.root, link or self.link)

@@ -10,7 +10,7 @@ from tdsim import errors
 from tdsim.shell import commands
 from tdsim.workbench import limits
 from tdsim.workbench import messages as jobs
-from tdsim.workbench.messages import Card, Checked, Setup, Status
+from tdsim.workbench.messages import Card, Setup, Status
 from tdsim.workbench.worker.desk import Desk
 
 TABLE = """\
@@ -34,6 +34,11 @@ class Person:
 
     def last(self, kind):
         return [event for event in self.events if isinstance(event, kind)][-1]
+
+    @property
+    def marks(self):
+        """With the goals met, of how many, the hints and the checks."""
+        return [each[:7] for each in self.setup.progress.standings()]
 
     def said(self, job):
         self.do(job)
@@ -185,7 +190,7 @@ def test_an_exercise_starts_from_the_lessons_own_tables(student):
     assert "without your changes" in student.said(jobs.Step(to_exercise=True))
     assert "Not yet" in student.run(".check", "lesson")
     assert "Solved" in student.run(SOLUTION + ".check", "lesson")
-    assert student.last(Checked) == Checked("parts.sql", 1, met=4, goals=4, hints_given=0)
+    assert student.marks == [("parts.sql", 1, "Find a part", 4, 4, 0, 2)]
 
 
 def test_a_setting_cannot_bend_an_exercise_either(student):
@@ -312,10 +317,10 @@ def test_an_exercise_of_a_students_own_earns_no_mark(student):
     forged = "--@lesson x\n--@exercise y\n--@run SELECT 1;\n--@solution SELECT 1;\n"
     (student.setup.uploads / "easy.txt").write_text(forged)
     assert "Solved" in student.run(".RUN FILE = easy.txt\n.check", "lesson")
-    assert not any(isinstance(event, Checked) for event in student.events)
+    assert student.marks == []
     assert student.last(Status).place.exercise == 1
     student.run(SOLUTION + ".check", "lesson")
-    assert student.last(Checked) == Checked("parts.sql", 1, 4, 4, 0)
+    assert student.marks == [("parts.sql", 1, "Find a part", 4, 4, 0, 1)]
 
 
 def test_a_student_reads_and_writes_no_file(student, tmp_path, monkeypatch):

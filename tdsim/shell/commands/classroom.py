@@ -20,6 +20,17 @@ from tdsim.shell.teaching import recording, working
 from tdsim.shell.teaching.presenting import start_again
 
 _A_FEW_ROWS = Layout(row_limit=10, shows_time=False)
+from itertools import groupby
+from tdsim.classroom import progress
+from tdsim.classroom.course import Listed
+from tdsim.classroom.progress import Standing
+from tdsim.display.figures import Blank, Figure
+from tdsim.display.parts import Warning
+from tdsim.display.status import counted
+from tdsim.display.text import styled, visible
+from tdsim.files import write_text
+from tdsim.shell.teaching import answers
+_ALONE = " Each stands alone, on a scratch system."
 _IN_A_LESSON = ".RUN FILE = 01-hashing.sql\n"
 
 
@@ -32,39 +43,59 @@ _IN_A_LESSON = ".RUN FILE = 01-hashing.sql\n"
     needs=Needs.NOTHING,
 )
 def _lesson(context: Context, argument: str) -> Parts:
-    """List the course, or take a lesson.
+    """List the course with your progress, or take a lesson.
 
     A lesson runs on a scratch system of its own, a statement at a time. Your tables are as you
     left them when it ends. A word that names no lesson lists those that have it in their title.
     """
     wanted = unquoted(argument)
     if not wanted:
-        yield from _list(course.lessons())
+        yield from _list(context, course.lessons())
     elif path := _find(context, wanted):
         if context.lesson.label:
             raise errors.MISUSE("A lesson is under way.", hint="Leave it first, with .quit.")
         name = path.name if files.is_bundled(path) else str(path)
         context.lesson_to_take = name, context.read_text(path)
     elif matching := course.about(wanted):
-        yield from _list(matching)
+        yield from _list(context, matching)
     else:
         near = errors.near_name(wanted, (each.name for each in course.lessons()))
         hint = near or ".lesson lists the course."
         raise errors.MISUSE(f"There is no lesson or file named {wanted}.", hint=hint)
 
 
-def _list(lessons: list[course.Listed]) -> Parts:
-    # Not a table, whose wider gaps would push the longest line past 80 columns.
-    width = max(len(each.title) for each in lessons) + 1
-    lines = (
-        sentences(e.title.ljust(width), quiet(e.path.name), label=strong(f"{e.number:2}  "))
-        for e in lessons
-    )
+def _list(context: Context, lessons: list[Listed]) -> Parts:
+    standings = _standings(context)
+    coming = progress.coming(lessons, standings)
+    width = max(len(each.title) for each in lessons) + 2
+    lines: list[Figure] = []
+    for part, group in groupby(lessons, lambda each: each.part):
+        lines += (*[Blank()] * bool(lines), sentences(strong(part)))
+        for lesson in group:
+            passed = progress.passed(lesson, standings)
+            state = quiet(counted(len(passed), "exercise"))
+            if any(passed):
+                share = "" if all(passed) else f"{sum(passed)} of {len(passed)} "
+                state = styled(f"{share}passed", Style.GOOD)
+            pointer = styled("  <- next" * (lesson is coming and bool(standings)), Style.HINT)
+            label = strong(f"{lesson.number:2}  ")
+            lines.append(sentences(lesson.title.ljust(width), state, pointer, label=label))
     yield Help(tuple(lines))
     yield Gap()
-    yield Note(
-        f".lesson {lessons[0].number} starts the first. Each stands alone, on a scratch system."
-    )
+    every = [each for lesson in lessons for each in progress.passed(lesson, standings)]
+    if any(every):
+        yield Note(f"You have passed {sum(every)} of these {counted(len(every), 'exercise')}.")
+    if coming:
+        starts = f"comes next: {coming.title}" if standings else "starts the first"
+        yield Note(f".lesson {coming.number} {starts}." + _ALONE * (not standings))
+
+
+def _standings(context: Context) -> list[Standing]:
+    try:
+        return context.lesson.progress.standings() if context.lesson.progress else []
+    except errors.Error as error:
+        context.show(Warning(error.message))
+        return []
 
 
 def _find(context: Context, wanted: str) -> Path | None:
@@ -120,14 +151,30 @@ def _check(context: Context, argument: str) -> Parts:
             assert isinstance(attempt, Design)
             _require_whole_design(context, argument)
             answer, verdicts = working.design(attempt.typed), attempt.check(context.session)
-    yield (checked := Verdicts(tuple(verdicts)))
+    checked = Verdicts(tuple(verdicts))
+    yield from _marked(context, attempt, checked, answer)
     if any(verdict.is_loss for verdict in verdicts) and not context.session.system.file:
         yield Note(".restart brings the data back.")
-    if checked.is_solved:
-        attempt.passed = answer
     if context.lesson.waiting and checked.is_solved:
         own = ", and .solution shows the lesson's own" * (not attempt.exercise.is_withheld)
         yield Note(f".next goes on{own}.")
+
+
+def _marked(context: Context, attempt: Attempt, checked: Verdicts, answer: str) -> Parts:
+    """Show the verdicts, and keep them. An answer is kept only if it would pass as a hand-in."""
+    yield checked
+    attempt.is_settled |= checked.is_solved or checked.of_prediction
+    if not (context.lesson.progress and context.earns_mark(attempt.exercise.source)):
+        return
+    with context.front.working("Checking"):
+        is_whole = checked.is_solved and answers.mark(attempt, answer).word == "pass"
+    try:
+        context.lesson.progress.record(attempt, checked.verdicts, answer if is_whole else None)
+    except errors.Error as error:
+        yield Warning(error.message)
+    if checked.is_solved and not is_whole:
+        said = "The SQL that you typed here does not build this design alone, so .submit lacks it."
+        yield Note(said, Style.QUIET)
 
 
 def _require_whole_design(context: Context, argument: str) -> None:
@@ -161,15 +208,15 @@ def _answer(context: Context, argument: str) -> Parts:
     is_first = not attempt.verdicts
     if is_first:
         attempt.verdicts = list(checked.verdicts)
-        attempt.passed = f".answer {argument}" if checked.is_solved else attempt.passed
     yield Gap()
     printed = Quotable()
     for part in parts:
         printed.add(part)
         yield replace(part, layout=_A_FEW_ROWS) if type(part) is Answer else part
-    yield checked
-    if not is_first:
-        yield Note("Only your first answer counts.", Style.QUIET)
+    if is_first:
+        yield from _marked(context, attempt, checked, f".answer {argument}")
+    else:
+        yield from (checked, Note("Only your first answer counts.", Style.QUIET))
     if because := attempt.exercise.because:
         yield Gap()
         yield replace(
@@ -230,6 +277,34 @@ def _restart(context: Context, argument: str) -> Parts:
     start_again(context, attempt)
     yield Posed.of(attempt)
     yield Note("The system is back as it was when the exercise was set.")
+
+
+@command(
+    "submit",
+    usage="path",
+    example=".help .submit",
+    takes=Takes.PATH,
+    in_answers=InAnswers.SKIPPED,
+    recorded=False,
+    needs=Needs.NOTHING,
+)
+def _submit(context: Context, argument: str) -> Parts:
+    """Write your answers that have passed to a file, to hand in.
+
+    They are those of the lesson under way, or else of the one that you last worked at.
+    """
+    name = unquoted(read(context, ".+", argument)[0])
+    standings, attempts = _standings(context), context.lesson.attempts
+    latest = max(standings, key=lambda each: each.checked_at, default=None)
+    lesson = Path(attempts[-1].exercise.source).name if attempts else latest and latest.lesson
+    own = {each.exercise: each for each in standings if each.lesson == lesson}
+    if not (passed := {n: each for n, each in own.items() if each.answer is not None}):
+        raise errors.MISUSE("There is no answer to hand in.", hint="One is kept once it passes.")
+    sections = (f"--@exercise {n}\n-- ({visible(e.title)})\n{e.answer}\n" for n, e in passed.items())
+    path = context.to_replace(name)
+    write_text(path, "\n".join((f"-- Answers to {visible(str(lesson))}\n", *sections)))
+    numbers = f"exercise{'s' * (len(passed) > 1)} {', '.join(map(str, passed))}"
+    yield Note(f"Wrote {path}, which answers {numbers} of {lesson}.")
 
 
 @command(

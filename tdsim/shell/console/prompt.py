@@ -6,7 +6,6 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-import platformdirs
 from prompt_toolkit import PromptSession
 from prompt_toolkit.application import get_app
 from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
@@ -42,15 +41,11 @@ from tdsim.version import __version__
 _MENU_ROWS = 6
 
 
-def _state_file(name: str) -> Path:
-    return platformdirs.user_state_path("tdsim", appauthor=False) / name
-
-
 class _History(FileHistory):
     """Keeps passwords out, and does without the file if that cannot be used."""
 
     def __init__(self) -> None:
-        self._path = _state_file("history")
+        self._path = files.state_file("history")
         super().__init__(self._path)
 
     def append_string(self, string: str) -> None:
@@ -242,7 +237,7 @@ def _toolbar(context: Context) -> str:
 
 def _prefers_vi() -> bool:
     try:
-        return _state_file("keys").read_bytes().strip() == b"VI"
+        return files.state_file("keys").read_bytes().strip() == b"VI"
     except OSError:
         return False
 
@@ -290,8 +285,8 @@ def _key_bindings() -> KeyBindings:
             EditingMode.EMACS if app.editing_mode is EditingMode.VI else EditingMode.VI
         )
         with suppress(OSError, errors.Error):
-            _state_file("keys").parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            files.write_text(_state_file("keys"), app.editing_mode.value)
+            files.state_file("keys").parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            files.write_text(files.state_file("keys"), app.editing_mode.value)
 
     @keys.add("f5", filter=~is_searching)
     def explain(event: KeyPressEvent) -> None:

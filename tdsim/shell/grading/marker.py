@@ -47,7 +47,7 @@ def grade(paper: Paper, names: Sequence[str], seconds: float, front: FrontEnd, f
     """With no answers, only the lesson is tested."""
     titles = _titles(paper)
     chosen = {n: title for n, title in titles.items() if paper.exercise in (None, n)}
-    marked, marker = list[marks.Marked](), _Marker(paper, len(titles), seconds)
+    marked, marker = list[marks.Marked](), _Marker(paper, seconds)
     try:
         for number in marker.start():
             problem = f"an empty answer passes exercise {number} ({titles[number]})."
@@ -83,8 +83,8 @@ def _titles(paper: Paper) -> dict[int, str]:
 class _Marker:
     """Our end of the second process."""
 
-    def __init__(self, paper: Paper, count: int, seconds: float) -> None:
-        self._paper, self._count, self._seconds = paper, count, seconds
+    def __init__(self, paper: Paper, seconds: float) -> None:
+        self._paper, self._seconds = paper, seconds
         self._process: multiprocessing.process.BaseProcess | None = None
 
     def start(self) -> list[int]:
@@ -92,8 +92,7 @@ class _Marker:
         # Not a fork: Arrow's threads do not survive one, and Windows has none.
         spawning = multiprocessing.get_context("spawn")
         self._pipe, theirs = spawning.Pipe()
-        arguments = theirs, self._paper, self._count
-        process = spawning.Process(target=_serve, args=arguments, daemon=True)
+        process = spawning.Process(target=_serve, args=(theirs, self._paper), daemon=True)
         process.start()
         self._process = process
         theirs.close()
@@ -132,12 +131,12 @@ class _Marker:
         return Mark("stopped", (why,))
 
 
-def _serve(pipe: Connection, paper: Paper, count: int) -> None:
+def _serve(pipe: Connection, paper: Paper) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the first process answers Ctrl-C for both
     keep_pandas_out()
     with suppress(EOFError, OSError):
         try:
-            attempts = _posed(paper, count)
+            attempts = posed(paper)
             free = [
                 n for n, attempt in attempts.items() if answers.mark(attempt, "").word == "pass"
             ]
@@ -170,7 +169,7 @@ def _watch_memory() -> None:
     os._exit(1)
 
 
-def _posed(paper: Paper, count: int) -> dict[int, Attempt]:
+def posed(paper: Paper) -> dict[int, Attempt]:
     """Replay the lesson, and see that each exercise's own solution passes."""
     context = Context(Session(paper.amps), Unattended(), "csv")  # so quotes go unchecked
     if paper.demo:
@@ -181,7 +180,7 @@ def _posed(paper: Paper, count: int) -> dict[int, Attempt]:
             raise failure.error
         raise errors.MISUSE(f"{failure.place}: {failure.error.code} {failure.error.message}")
     attempts = context.lesson.attempts
-    if len(attempts) != count:
+    if [attempt.exercise.number for attempt in attempts] != list(_titles(paper)):
         raise errors.MISUSE(f"{paper.lesson.name} does not reach each of its exercises once.")
     chosen = {n: attempt for n, attempt in enumerate(attempts, 1) if paper.exercise in (None, n)}
     for attempt in chosen.values():

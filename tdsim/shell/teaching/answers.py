@@ -46,7 +46,7 @@ def sections(text: str, lesson: Sequence[Entry]) -> dict[int, str]:
     for at in range(len(lines)):
         if at in headings:
             number = _number(headings[at], titles, number, at + 1)
-        owners.append(0 if at in headings and not number else number)
+        owners.append(number)
     parts = {
         n: "\n".join(
             line if owner == n and at not in headings else ""

@@ -2,10 +2,11 @@
 
 from collections.abc import Container, Iterator
 from dataclasses import replace
+from itertools import count
 
 from tdsim import errors
 from tdsim.classroom import lesson
-from tdsim.classroom.lesson import Comment, Expected, Listing, Title
+from tdsim.classroom.lesson import Comment, Exercise, Expected, Listing, Title
 from tdsim.display.parts import Failure
 from tdsim.shell.agenda import Entry
 from tdsim.shell.failures import failure_of
@@ -18,8 +19,9 @@ from tdsim.syntax.tokens import tokenize
 def entries(name: str | None, script: str, commands: Container[str], echo: bool) -> list[Entry]:
     """A lesson is read whole, so that none of a malformed one runs."""
     pieces = list(split(script, commands))
-    if name and pieces and any(map(lesson.is_heading, _comments_above(pieces[0]))):
-        return [_entry(piece, name, commands, not at) for at, piece in enumerate(pieces)]
+    if name and pieces and any(map(lesson.is_heading, comments_above(pieces[0]))):
+        numbers = count(1)  # for the exercises
+        return [_entry(piece, name, commands, not at, numbers) for at, piece in enumerate(pieces)]
     if job := job_pieces(script, typed=name is None):
         return [Entry(piece, name, bool(piece.text)) for piece in job]
     # What was just typed needs no echo, unless there are several answers to tell apart.
@@ -33,24 +35,27 @@ def entries(name: str | None, script: str, commands: Container[str], echo: bool)
 
 def _late_heading(pieces: list[Piece]) -> int | None:
     for piece in pieces:
-        for comment in (*_comments_above(piece), *_comments(piece.text + piece.after, piece.line)):
+        for comment in (*comments_above(piece), *_comments(piece.text + piece.after, piece.line)):
             if lesson.is_heading(comment):
                 return comment.line
     return None
 
 
-def _entry(piece: Piece, name: str, commands: Container[str], is_first: bool) -> Entry:
+def _entry(piece: Piece, name: str, commands: Container[str], is_first: bool, numbers: Iterator[int]) -> Entry:
     for comment in _comments(piece.text + piece.after, piece.line):
         if lesson.DIRECTIVE.match(comment.text):
             hint = "Give it a line of its own, and end the statement before it with a semicolon."
             problem = "a directive stands between statements"
             raise errors.BAD_LESSON(name, comment.line, problem, hint=hint)
-    comments = _comments_above(piece)
+    comments = comments_above(piece)
     if headings := [c for c in comments if lesson.is_heading(c)][is_first:]:
         raise errors.BAD_LESSON(name, headings[0].line, "a file has one @lesson")
     for listing in lesson.listings(comments, name):
         _require_sql(listing, name, commands)
-    cues = lesson.cues(comments, name)
+    cues = [
+        replace(cue, number=next(numbers)) if isinstance(cue, Exercise) else cue
+        for cue in lesson.cues(comments, name)
+    ]
     expected = next((cue.code for cue in cues if isinstance(cue, Expected)), None)
     if expected and piece.kind is PieceKind.COMMENT:
         line = next(c.line for c in comments if "@error" in c.text.lower())
@@ -95,7 +100,7 @@ def _unparsed(script: str, commands: Container[str]) -> Failure | None:
     return None
 
 
-def _comments_above(piece: Piece) -> list[Comment]:
+def comments_above(piece: Piece) -> list[Comment]:
     return list(_comments(piece.before, piece.line - piece.before.count("\n")))
 
 

@@ -7,6 +7,7 @@ from itertools import takewhile
 
 import pyarrow as pa
 
+from tdsim.classroom.progress import Standing
 from tdsim.datatypes.arrays import TEXT
 from tdsim.engine.files.formulas import guarded
 from tdsim.workbench import shelf
@@ -28,7 +29,7 @@ def of(room: Room, student: Reply) -> Reply:
         "isPresent": seat.is_present,
         "isBusy": seat.is_busy,
         "place": (records.value(number, "status") or {}).get("place"),
-        "marks": records.marks(number),
+        "marks": [{**each._asdict(), "answer": None} for each in seat.standings()],
         "lastAt": latest[0]["at"] if latest else None,
         "error": failures[0]["error"] if failures else None,
         "failures": len(failures),
@@ -47,9 +48,9 @@ def marks_csv(room: Room) -> bytes:
     """A row for each student, and each exercise that was set or that anyone has tried."""
     students = room.records.students()
     marks = {
-        (mark["seat"], mark["lesson"], mark["exercise"]): mark
+        (student["seat"], mark.lesson, mark.exercise): mark
         for student in students
-        for mark in room.records.marks(student["seat"])
+        for mark in room.seat(student["seat"]).standings()
     }
     titles = {
         (lesson.key, number): title
@@ -68,9 +69,9 @@ def marks_csv(room: Room) -> bytes:
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel misreads accents
 
 
-def _cells(mark: Reply | None) -> tuple[object, ...]:
+def _cells(mark: Standing | None) -> tuple[object, ...]:
     if mark is None:
         return "not tried", "", "", 0, "", ""
-    at = mark["passed_at"]
+    at = mark.passed_at
     when = datetime.fromtimestamp(at).isoformat(" ", "seconds") if at else ""
-    return "pass" if at else "fail", mark["met"], mark["goals"], mark["checks"], mark["hints"], when
+    return "pass" if at else "fail", mark.met, mark.goals, mark.checks, mark.hints, when

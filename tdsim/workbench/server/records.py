@@ -1,4 +1,4 @@
-"""What the server remembers: names, transcripts, histories and marks, in one SQLite file.
+"""What the server remembers: names, transcripts and histories, in one SQLite file.
 
 Each change is committed as it is made, so a kill loses none. Alone, the file is in memory.
 """
@@ -30,18 +30,7 @@ CREATE INDEX IF NOT EXISTS cards_of_seat ON cards (seat, space, id);
 CREATE TABLE IF NOT EXISTS statements (
     id INTEGER PRIMARY KEY, seat INTEGER, at REAL, space TEXT, text TEXT, error TEXT);
 CREATE INDEX IF NOT EXISTS statements_of_seat ON statements (seat, id);
-CREATE TABLE IF NOT EXISTS marks (
-    seat INTEGER, lesson TEXT, exercise INTEGER, met INTEGER, goals INTEGER, hints INTEGER,
-    checks INTEGER, passed_at REAL, PRIMARY KEY (seat, lesson, exercise));
 COMMIT;
-"""
-# Once an exercise is passed, its mark stands, whatever the student goes on to try.
-_MARK = """
-INSERT INTO marks VALUES (:seat, :lesson, :exercise, :met, :goals, :hints_given, 1, :passed_at)
-ON CONFLICT (seat, lesson, exercise) DO UPDATE
-SET met = :met, goals = :goals, hints = MAX(hints, :hints_given), checks = checks + 1,
-    passed_at = :passed_at
-WHERE passed_at IS NULL
 """
 
 
@@ -120,12 +109,3 @@ class Records:
             "SELECT at, space, text, error FROM statements WHERE seat = ? ORDER BY id DESC LIMIT ?"
         )
         return self._rows(sql, seat, most)
-
-    # Marks
-
-    def mark(self, seat: int, checked: Checked) -> None:
-        passed_at = time.time() if checked.met == checked.goals else None
-        self._file.execute(_MARK, {"seat": seat, "passed_at": passed_at, **asdict(checked)})
-
-    def marks(self, seat: int) -> list[Reply]:
-        return self._rows("SELECT * FROM marks WHERE seat = ? ORDER BY lesson, exercise", seat)

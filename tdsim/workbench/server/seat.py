@@ -9,6 +9,8 @@ from typing import assert_never
 
 from starlette.exceptions import HTTPException
 
+from tdsim import errors
+from tdsim.classroom.progress import Standing
 from tdsim.display.html.markup import markup, tag
 from tdsim.shell.splitter import without_passwords
 from tdsim.workbench import messages as jobs
@@ -50,6 +52,12 @@ class Seat:
     @property
     def is_present(self) -> bool:
         return time.time() - self.seen_at < _LONGEST_POLL + 5
+
+    def standings(self) -> list[Standing]:
+        try:
+            return self.setup.progress.standings()
+        except errors.Error:  # its owner is told so at each check
+            return []
 
     async def do(self, job: Job) -> Reply:
         if isinstance(job, jobs.Complete) and self.is_busy:
@@ -143,8 +151,6 @@ class Seat:
                 self._records.add_card(self.number, event)
             case Cleared(space):
                 self._records.clear_cards(self.number, space)
-            case Checked():
-                self._records.mark(self.number, event)
             case Status():
                 self._records.set_value(self.number, "status", asdict(event))
             case _:

@@ -9,6 +9,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
+from tdsim.classroom import progress
 from tdsim.dataclass import dataclass
 from tdsim.shell.splitter import without_passwords
 from tdsim.syntax.keywords import KEYWORDS
@@ -122,21 +123,22 @@ async def _history(request: Request) -> Response:
 
 
 async def _course(request: Request) -> Response:
-    room = room_of(request)
-    marks = room.records.marks(seat_of(request).number)
-    passed = {(mark["lesson"], mark["exercise"]) for mark in marks if mark["passed_at"]}
+    lessons, standings = shelf.lessons(room_of(request).lessons), seat_of(request).standings()
+    coming = progress.coming(lessons, standings)
     return JSONResponse(
         [
             {
                 "key": lesson.key,
                 "number": lesson.number,
+                "part": lesson.part,
                 "title": lesson.title,
+                "isNext": lesson is coming,
                 "exercises": [
-                    {"title": title, "isPassed": (lesson.key, number) in passed}
-                    for number, title in enumerate(lesson.exercises, 1)
+                    {"title": title, "isPassed": is_passed}
+                    for title, is_passed in zip(lesson.exercises, progress.passed(lesson, standings), strict=True)
                 ],
             }
-            for lesson in shelf.lessons(room.lessons)
+            for lesson in lessons
         ]
     )
 

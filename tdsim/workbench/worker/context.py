@@ -34,15 +34,19 @@ def path_for(setup: Setup, name: str) -> Path:
 @dataclass
 class WebContext(Context):
     keeps_to_uploads: bool = False
-    lesson_folder: Path | None = None  # a lesson's own statements may read the files beside it
+    lesson_path: Path | None = None  # a lesson's own statements may read the files beside it
 
     def find(self, name: str) -> Path:
         if not self.keeps_to_uploads:
             return super().find(name)
-        source, folder = self.agenda.current.source, self.lesson_folder
+        source, folder = self.agenda.current.source, self.lesson_path and self.lesson_path.parent
         if source and Path(source).parent == folder and (beside := file_in(folder, name)):
             return beside
         return self.front.path(name)
+
+    def earns_mark(self, source: str) -> bool:
+        """Not those of a file that the learner runs, who could have written it."""
+        return Path(source) == self.lesson_path
 
     def to_write(self, name: str) -> Path:
         if self.keeps_to_uploads:
@@ -67,6 +71,7 @@ def overrides(setup: Setup) -> dict[str, Handler]:
     chosen["mode"] = _saying("The workbench shows tables. Each can be downloaded as CSV or JSON.")
     chosen["demo"] = _demo
     if setup.is_confined:
+        chosen["submit"] = _saying("In a class there is nothing to hand in: each check is marked.")
         chosen["restore"] = _refusing("In a class, no backup can be restored.")
     if setup.is_student:
         chosen["solution"] = _refusing("In a class, the solutions are the teacher's. Try .hint.")

@@ -1,7 +1,7 @@
-"""Checks a lesson's exercises for their marks, and keeps their secrets from a student.
+"""Keeps a lesson's exercises in their place, and their secrets from a student.
 
-There are two secrets: the solution, and the values of @vary. A verdict on a workload with those
-values could quote them in an error, and a student's view could even turn one into a count of
+There are two secrets: the solution, and the values of @vary and @change. A verdict on a run with
+those could quote them in an error, and a student's view could even turn one into a count of
 rows. So of such a verdict a student learns only that the goal was missed.
 """
 
@@ -22,14 +22,13 @@ from tdsim.workbench.messages import Checked, Setup
 from tdsim.workbench.worker.context import usual
 from tdsim.workbench.worker.space import Space
 
-_WITH_OTHER_VALUES = "met as written, but not with other values"
+_WITH_OTHER_VALUES = "met as written, but not with other values or data"
 _BACK_AT_THE_EXERCISE = "That file's exercise earns no mark. You are back at the lesson's own."
 
 
 class Exercises:
-    def __init__(self, lesson: str, cues: Iterable[Cue], space: Space) -> None:
-        self._lesson, self._space = lesson, space
-        self._posed = [cue for cue in cues if isinstance(cue, Exercise)]
+    def __init__(self, space: Space) -> None:
+        self._space = space
         space.overrides |= {name: partial(self._check, name) for name in ("check", "answer")}
         space.overrides["hint"] = self._hint
 
@@ -40,8 +39,8 @@ class Exercises:
     @property
     def number(self) -> int:
         """0 if there is none, or if it comes from a file that the learner has run."""
-        place = self.attempt and (self.attempt.exercise.source, self.attempt.exercise.line)
-        return next((n for n, e in enumerate(self._posed, 1) if (e.source, e.line) == place), 0)
+        exercise = self.attempt and self.attempt.exercise
+        return exercise.number if exercise and self._space.context.earns_mark(exercise.source) else 0
 
     @contextmanager
     def kept_in_place(self) -> Iterator[None]:
@@ -63,23 +62,13 @@ class Exercises:
                 raise errors.MISUSE(f"Line {attempt.exercise.line}: {missed}")
 
     def _check(self, name: str, context: Context, argument: str) -> Parts:
-        setup, attempt = self._space.setup, self.attempt
-        counts = not (isinstance(attempt, Prediction) and attempt.verdicts)
+        setup = self._space.setup
         with withheld(setup):
             parts = list(usual(name, context, argument))
         for part in parts:
-            if isinstance(part, Verdicts):
-                if counts:
-                    self._mark(part)
-                if setup.is_student:
-                    part = replace(part, verdicts=tuple(map(_discreet, part.verdicts)))
+            if isinstance(part, Verdicts) and setup.is_student:
+                part = replace(part, verdicts=tuple(map(_discreet, part.verdicts)))
             yield part
-
-    def _mark(self, checked: Verdicts) -> None:
-        if self.attempt and self.number:
-            met, goals = sum(verdict.met for verdict in checked.verdicts), len(checked.verdicts)
-            hints = self.attempt.hints_given
-            self._space.emit(Checked(self._lesson, self.number, met, goals, hints))
 
     def _hint(self, context: Context, argument: str) -> Parts:
         for part in usual("hint", context, argument):  # after the last, it points to .solution

@@ -32,7 +32,7 @@ _AS_LEFT = Note("Your tables are as you left them. Start again begins afresh.", 
 
 class Lesson:
     def __init__(self, key: str, path: Path, text: str, space: Space) -> None:
-        self.key, self.space, self._folder = key, space, path.parent
+        self.key, self.space, self._path = key, space, path
         with withheld(space.setup):
             self._entries = Script(str(path), text, always_echo=True).entries
         cues = [cue for entry in self._entries for cue in entry.cues]
@@ -40,7 +40,7 @@ class Lesson:
         if space.setup.is_confined and not titles:  # its comments would be shown, secrets and all
             raise errors.MISUSE("This is not a lesson: it must begin with --@lesson and a title.")
         self.title = titles[0] if titles else path.name
-        self._exercises = Exercises(key, cues, space)
+        self._exercises = Exercises(space)
         self._visit = token_hex(4)
         self._saved_at = space.setup.folder / "lesson.tdsim"
         self._saved: DatabaseFile | None = None  # None while the system is as the lesson wrote it
@@ -72,10 +72,13 @@ class Lesson:
         """What the learner has typed."""
         self._has_typed = True  # even a setting, such as .REPEAT, can change what a step does
         objects, settings = self._state()
+        lesson = self.space.context.lesson
+        quotable, lesson.quotable = lesson.quotable, None  # the prose quotes only its own run
         try:
             with self._exercises.kept_in_place():
                 return self.space.run(session, text, cursor)
         finally:
+            lesson.quotable, lesson.as_written = quotable, False
             objects_now, settings_now = self._state()
             if settings != settings_now or list(map(id, objects)) != list(map(id, objects_now)):
                 self._save()
@@ -112,6 +115,7 @@ class Lesson:
         session = self.space.context.session
         if self._saved_at.exists():
             self._saved = DatabaseFile(self._saved_at)
+            self.space.context.lesson.as_written = False
             self.space.context.close_other_sessions()
             session.commit_state(replace(self._saved.snapshot, database=session.database))
         if attempt := self._exercises.attempt:
@@ -138,6 +142,8 @@ class Lesson:
             markup(prose.sql(statement)) if statement else "",
             any(map(exercise_of, self._steps)),
             self._exercises.number if self.is_at_exercise or not coming else 0,
+            attempt.exercise.kind.value if attempt else "",
+            bool(attempt and attempt.is_settled),
             len(attempt.exercise.hints) if attempt else 0,
             attempt.hints_given if attempt else 0,
         )
@@ -149,7 +155,7 @@ class Lesson:
     def _replay(self, steps: int, *, is_seen: bool = False) -> None:
         self._steps, self._taken, self._has_typed = Steps(self._entries), 0, False
         with nullcontext() if is_seen else self.space.transcript.muted():
-            self.space.start(Session(LESSON_AMPS), self._folder)
+            self.space.start(Session(LESSON_AMPS), self._path)
             self._session = ""  # the one that the lesson's own statements are in
             while self._taken < steps and self._steps:
                 if not self._take_step():

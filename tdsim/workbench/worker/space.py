@@ -7,6 +7,7 @@ from pathlib import Path
 from secrets import token_hex
 
 from tdsim import errors
+from tdsim.shell.lesson_state import LessonState
 from tdsim.display.html.figures import draw
 from tdsim.display.html.markup import markup
 from tdsim.display.parts import Failure, Gap, Part, Warning
@@ -47,7 +48,7 @@ class Space:
         self._seen: tuple[object, ...] = ()
         self._edition = ""
 
-    def start(self, session: Session, lesson_folder: Path | None = None) -> None:
+    def start(self, session: Session, lesson_path: Path | None = None) -> None:
         self.close()
         self.context = WebContext(
             session,
@@ -56,7 +57,8 @@ class Space:
             home=session.database,
             overrides=self.overrides,
             keeps_to_uploads=self.setup.is_confined,
-            lesson_folder=lesson_folder,
+            lesson_path=lesson_path,
+            lesson=LessonState(progress=self.setup.progress),
         )
         self.has_started = True
 

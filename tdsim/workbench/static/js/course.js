@@ -27,9 +27,13 @@ export class Course {
   }
 
   async refresh() {
-    const tiles = (await this.#lessons()).map((lesson) => h("li", {}, this.#tile(lesson)));
+    const lessons = await this.#lessons(), exercises = lessons.flatMap((lesson) => lesson.exercises);
+    const parts = [...Map.groupBy(lessons, ({ part }) => part)].map(([part, own]) =>
+      h("section", {}, h("h2", {}, part), h("ul.tiles", {}, own.map((lesson) => h("li", {}, this.#tile(lesson))))));
+    const passed = exercises.filter(({ isPassed }) => isPassed).length;
     const about = "Each lesson stands alone, on a scratch system, so your own tables stay as they are.";
-    fill($("#course"), h("h1", {}, "A course in physical design"), h("p", {}, about), h("ul.tiles", {}, tiles));
+    const soFar = passed ? ` You have passed ${passed} of ${exercises.length} exercises.` : "";
+    fill($("#course"), h("h1", {}, "A course in design and tuning"), h("p", {}, about + soFar), parts);
   }
 
   #lessons() {
@@ -37,10 +41,11 @@ export class Course {
   }
 
   #tile(lesson) {
-    const { key, number, title, exercises } = lesson;
+    const { key, number, title, exercises, isNext } = lesson;
     const passed = exercises.filter(({ isPassed }) => isPassed).length;
     const tags = [
       key === this.assigned && h("span.tag.set", {}, "Set"),
+      isNext && !this.assigned && h("span.tag.set", {}, "Next"),
       key === this.place?.key && h("span.tag", {}, "Open"),
       passed && h("span.tag.passed", {}, passed < exercises.length ? `✓ ${passed} of ${exercises.length}` : "✓ Passed"),
     ];

@@ -12,8 +12,10 @@ export class LessonBar {
     this.page = space.transcript.element;
     const button = (words, onclick, kind = "") => h(`button.${kind}`, { onclick }, words);
     const command = (words, text, kind) => button(words, () => space.run(text), kind);
+    this.prediction = h("input", { "aria-label": "Your prediction", placeholder: "Your prediction", autocapitalize: "off", required: true });
     this.buttons = {
-      check: command("Check my design", ".check", "main"),
+      predict: h("form", { onsubmit: (event) => this.#predict(event) }, this.prediction, h("button.main", {}, "Answer, and see the run")),
+      check: command("", ".check"),
       hint: command("Hint", ".hint"),
       task: button("The task", () => [...this.page.querySelectorAll(".exercise")].at(-1)?.scrollIntoView()),
       undo: command("Undo my changes", ".restart"),
@@ -41,14 +43,19 @@ export class LessonBar {
     this.#nameNext();
   }
 
-  #draw({ exercise, hints, hints_given, coming, has_exercise_ahead, steps, of_steps, statement }) {
-    const { check, hint, task, undo, solution, next, skip } = this.buttons;
+  #draw({ exercise, kind, is_settled, hints, hints_given, coming, has_exercise_ahead, steps, of_steps, statement }) {
+    const { predict, check, hint, task, undo, solution, next, skip } = this.buttons;
     const wasStepping = [next, skip].includes(document.activeElement);
     for (const button of [check, hint, task, undo, solution]) button.hidden = !exercise;
+    const isPrediction = kind === "predict";
+    predict.hidden = !exercise || !isPrediction || is_settled;
+    for (const button of [check, undo, solution]) button.hidden ||= isPrediction;
+    fill(check, kind === "rewrite" ? "Check my last statement" : "Check my design");
+    check.classList.toggle("main", !is_settled);
     solution.hidden ||= !this.hasSolutions;
     hint.hidden ||= !hints;
     fill(hint, `Hint (${hints - hints_given} left)`);
-    next.classList.toggle("main", !exercise);
+    next.classList.toggle("main", !exercise || is_settled);
     next.hidden = coming === "end";
     skip.hidden = !has_exercise_ahead || coming === "exercise" || Boolean(exercise);
     Object.assign(this.progress, { max: of_steps, value: steps });
@@ -60,6 +67,13 @@ export class LessonBar {
     this.space.section.classList.toggle("reading", !exercise);
     if (wasStepping && exercise) this.space.enter();
     else this.space.transcript.showLatest();
+    if (predict.hidden) this.prediction.value = "";
+    else if (wasStepping) this.prediction.focus();
+  }
+
+  #predict(event) {
+    event.preventDefault();
+    this.space.run(`.answer ${this.prediction.value}`);
   }
 
   // The same button pages through what is below, so that nothing is run before it has been seen.
@@ -70,8 +84,8 @@ export class LessonBar {
 
   #nameNext() {
     if (!this.place) return;
-    const { exercise, coming } = this.place;
-    this.buttons.next.textContent = exercise ? "Leave it, and go on" : this.#hasMoreToRead ? "Read on ↓" : GO_ON[coming];
+    const { exercise, is_settled, coming } = this.place;
+    this.buttons.next.textContent = exercise ? (is_settled ? "Go on" : "Leave it, and go on") : this.#hasMoreToRead ? "Read on ↓" : GO_ON[coming];
   }
 
   #readOn() {

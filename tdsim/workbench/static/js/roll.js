@@ -59,7 +59,7 @@ function whereabouts({ place }) {
 }
 
 function markTag({ exercise, passed_at, met, goals, checks, hints }) {
-  const words = (exercise > 1 ? `${exercise}: ` : "") + (passed_at ? "✓ Passed" : `${met} of ${goals} goals`);
+  const words = `${exercise}: ` + (passed_at ? "✓ Passed" : `${met} of ${goals} goals`);
   const effort = ` ${plural(checks, "check")}` + (hints ? `, ${plural(hints, "hint")}` : "");
   return h("div", {}, h(`span.tag.${passed_at ? "passed" : "set"}`, {}, words), h("small", {}, effort));
 }
