@@ -108,7 +108,9 @@ def passed(lesson: Listed, standings: Sequence[Standing]) -> list[bool]:
 def coming(lessons: Sequence[Listed], standings: Sequence[Standing]) -> Listed | None:
     """The first with work left, from where the learner last was. A prediction is made only once."""
     keys = [lesson.key for lesson in lessons]
-    checked = [(each.checked_at, keys.index(each.lesson)) for each in standings if each.lesson in keys]
+    checked = [
+        (each.checked_at, keys.index(each.lesson)) for each in standings if each.lesson in keys
+    ]
     _, start = max(checked, default=(0, 0))
     for lesson in (*lessons[start:], *lessons[:start]):
         for number, each in enumerate(of_lesson(lesson, standings), 1):

@@ -183,7 +183,11 @@ def _require_agreement(options: argparse.Namespace) -> None:
     _require_agreement_on_serving(options)
     if options.handout is not None:
         others = options.commands, options.interactive, options.step, options.serve
-        if len(options.files) != 1 or any(others) or {options.db, options.html, options.grade} != {None}:
+        if (
+            len(options.files) != 1
+            or any(others)
+            or {options.db, options.html, options.grade} != {None}
+        ):
             raise _WrongCall("--handout takes one lesson, as in --handout students.sql lesson.sql")
     if options.grade is None:
         if options.exercise is not None or options.time_limit is not None:

@@ -296,7 +296,9 @@ class Shell:
             context.stop_on_error,
             guard=context.guard,
             lesson=LessonState(
-                stepping=bool(context.front.keyboard), label=f"lesson {Path(name).stem}", progress=context.lesson.progress,
+                stepping=bool(context.front.keyboard),
+                label=f"lesson {Path(name).stem}",
+                progress=context.lesson.progress,
             ),
         )
         context.show(Gap())

@@ -8,7 +8,6 @@ from pathlib import Path
 from tdsim import errors
 from tdsim.classroom import course
 from tdsim.classroom.course import Listed
-from tdsim.dataclass import dataclass
 from tdsim.shell import files
 
 
@@ -37,5 +36,3 @@ def in_course(key: str) -> bool:
 @cache
 def _course() -> list[Listed]:
     return course.lessons()
-
-

@@ -3,9 +3,9 @@
 import html
 import os
 import re
-import tempfile
 import subprocess
 import sys
+import tempfile
 import time
 
 import httpx

@@ -21,6 +21,7 @@ from tdsim.shell.teaching.presenting import start_again
 
 _A_FEW_ROWS = Layout(row_limit=10, shows_time=False)
 from itertools import groupby
+
 from tdsim.classroom import progress
 from tdsim.classroom.course import Listed
 from tdsim.classroom.progress import Standing
@@ -30,6 +31,7 @@ from tdsim.display.status import counted
 from tdsim.display.text import styled, visible
 from tdsim.files import write_text
 from tdsim.shell.teaching import answers
+
 _ALONE = " Each stands alone, on a scratch system."
 _IN_A_LESSON = ".RUN FILE = 01-hashing.sql\n"
 
@@ -300,7 +302,9 @@ def _submit(context: Context, argument: str) -> Parts:
     own = {each.exercise: each for each in standings if each.lesson == lesson}
     if not (passed := {n: each for n, each in own.items() if each.answer is not None}):
         raise errors.MISUSE("There is no answer to hand in.", hint="One is kept once it passes.")
-    sections = (f"--@exercise {n}\n-- ({visible(e.title)})\n{e.answer}\n" for n, e in passed.items())
+    sections = (
+        f"--@exercise {n}\n-- ({visible(e.title)})\n{e.answer}\n" for n, e in passed.items()
+    )
     path = context.to_replace(name)
     write_text(path, "\n".join((f"-- Answers to {visible(str(lesson))}\n", *sections)))
     numbers = f"exercise{'s' * (len(passed) > 1)} {', '.join(map(str, passed))}"

@@ -4,7 +4,6 @@ import os
 import sys
 from contextlib import suppress
 from datetime import datetime
-from pathlib import Path
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.application import get_app

@@ -41,7 +41,9 @@ def _late_heading(pieces: list[Piece]) -> int | None:
     return None
 
 
-def _entry(piece: Piece, name: str, commands: Container[str], is_first: bool, numbers: Iterator[int]) -> Entry:
+def _entry(
+    piece: Piece, name: str, commands: Container[str], is_first: bool, numbers: Iterator[int]
+) -> Entry:
     for comment in _comments(piece.text + piece.after, piece.line):
         if lesson.DIRECTIVE.match(comment.text):
             hint = "Give it a line of its own, and end the statement before it with a semicolon."

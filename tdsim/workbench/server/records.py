@@ -6,13 +6,12 @@ Each change is committed as it is made, so a kill loses none. Alone, the file is
 import json
 import sqlite3
 import time
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from tdsim import errors
 from tdsim.workbench.limits import CARD_BYTES, CARDS_KEPT, STATEMENT_LENGTH, STATEMENTS_KEPT
-from tdsim.workbench.messages import Card, Checked, Reply
+from tdsim.workbench.messages import Card, Reply
 
 _SCHEMA = """
 PRAGMA locking_mode = EXCLUSIVE;  -- keeps a second server out

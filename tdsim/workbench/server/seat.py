@@ -15,7 +15,7 @@ from tdsim.display.html.markup import markup, tag
 from tdsim.shell.splitter import without_passwords
 from tdsim.workbench import messages as jobs
 from tdsim.workbench.limits import STATEMENT_LENGTH, WAITING_JOBS, Ration
-from tdsim.workbench.messages import Card, Checked, Cleared, Event, Job, Reply, Setup, Status
+from tdsim.workbench.messages import Card, Cleared, Event, Job, Reply, Setup, Status
 from tdsim.workbench.server.process import Ended, Process
 from tdsim.workbench.server.records import Records
 

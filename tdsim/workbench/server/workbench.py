@@ -135,7 +135,9 @@ async def _course(request: Request) -> Response:
                 "isNext": lesson is coming,
                 "exercises": [
                     {"title": title, "isPassed": is_passed}
-                    for title, is_passed in zip(lesson.exercises, progress.passed(lesson, standings), strict=True)
+                    for title, is_passed in zip(
+                        lesson.exercises, progress.passed(lesson, standings), strict=True
+                    )
                 ],
             }
             for lesson in lessons

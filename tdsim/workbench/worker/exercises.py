@@ -5,20 +5,18 @@ those could quote them in an error, and a student's view could even turn one int
 rows. So of such a verdict a student learns only that the goal was missed.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
 from tdsim import errors
 from tdsim.classroom.checking import Attempt, Verdict
-from tdsim.classroom.lesson import Cue, Exercise
-from tdsim.classroom.predictions import Prediction
 from tdsim.display.parts import Gap, Hint, Note, Verdicts, Warning
 from tdsim.shell.context import Context
 from tdsim.shell.registry import Parts
 from tdsim.shell.teaching import answers
-from tdsim.workbench.messages import Checked, Setup
+from tdsim.workbench.messages import Setup
 from tdsim.workbench.worker.context import usual
 from tdsim.workbench.worker.space import Space
 
@@ -40,7 +38,9 @@ class Exercises:
     def number(self) -> int:
         """0 if there is none, or if it comes from a file that the learner has run."""
         exercise = self.attempt and self.attempt.exercise
-        return exercise.number if exercise and self._space.context.earns_mark(exercise.source) else 0
+        return (
+            exercise.number if exercise and self._space.context.earns_mark(exercise.source) else 0
+        )
 
     @contextmanager
     def kept_in_place(self) -> Iterator[None]:

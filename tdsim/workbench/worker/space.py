@@ -7,7 +7,6 @@ from pathlib import Path
 from secrets import token_hex
 
 from tdsim import errors
-from tdsim.shell.lesson_state import LessonState
 from tdsim.display.html.figures import draw
 from tdsim.display.html.markup import markup
 from tdsim.display.parts import Failure, Gap, Part, Warning
@@ -18,6 +17,7 @@ from tdsim.shell.agenda import Agenda, Entry
 from tdsim.shell.clients import Client
 from tdsim.shell.commands.amps import describe
 from tdsim.shell.completion import Completer, Completion
+from tdsim.shell.lesson_state import LessonState
 from tdsim.shell.loop import Script, Shell
 from tdsim.shell.registry import Handler
 from tdsim.workbench.messages import Event, Reply, SessionState, Setup, SpaceName, SpaceState
