@@ -15,11 +15,13 @@ from tdsim.classroom.comparing import answers_differ, deletions, table_differs
 from tdsim.classroom.goals import Fails, Limit
 from tdsim.classroom.lesson import Workload
 from tdsim.classroom.trials import Trial, first_error, worded
-from tdsim.classroom.varying import vary
+from tdsim.classroom.varying import columns_compared, vary
+from tdsim.expressions.nodes import Literal, walk
 from tdsim.engine.session import Session
 
 _KEPT = "every table keeps its rows and constraints"
 _FRESH = "the answers follow changes to the data"
+_ANY_VALUE = "serves any value"
 _SAMPLED = 32  # one row in so many is deleted, to see whether the answers notice
 
 
@@ -44,6 +46,10 @@ class Design(Attempt):
                 trial = self._trial(design, each.script)
                 trials.append(self._judge(each, trial, "" if each is workload else OTHER_VALUES))
                 read |= trial.tables_read()
+                # To go on would let the learner narrow the hidden values down, check by check.
+                if each is workload and (fitted := self._fitted_index(workload, trial)):
+                    trials[0].append(Verdict.unless(fitted, _ANY_VALUE, OTHER_VALUES))
+                    break
             verdicts += worst(trials, number, workload.shown)
         self._require_measurable()
         verdicts += (self._judge_storage(goal, design) for goal in self.exercise.goals)
@@ -104,6 +110,19 @@ class Design(Attempt):
             problem = answers_differ(trial.results, model.results, with_example=not other)
         outcome = Verdict.unless(problem, _outcome(workload), other)
         return [outcome, *self._judge_work(workload, trial, bool(error), other)]
+
+    def _fitted_index(self, workload: Workload, trial: Trial) -> str | None:
+        """A sparse index that was read, and that picks rows by a column whose value varies."""
+        if self.exercise.is_withheld:  # the solution may have one too
+            return None
+        names = {column.name.lower() for table in self._tables for column in table.columns}
+        varied = columns_compared(workload.script, workload.varied, names)
+        for index in self._model.current.catalog.join_indexes:
+            varied -= _picked_by(index).keys()
+        for index in trial.sources():
+            if columns := [name for key, name in _picked_by(index).items() if key in varied]:
+                return f"{index.name} cannot serve: it holds only some values of {columns[0]}"
+        return None
 
     @cached_property
     def _kept(self) -> dict[Table, list[str]]:
@@ -188,6 +207,13 @@ class Design(Attempt):
 def _with_variants(workload: Workload) -> list[Workload]:
     scripts = (vary(workload.script, swaps) for swaps in workload.variants)
     return [workload, *(replace(workload, script=script) for script in scripts)]
+
+
+def _picked_by(index: Table) -> dict[str, str]:
+    """The columns that a sparse index compares with constants, by their names in lower case."""
+    conditions = index.query.conditions if index.query else ()
+    sparse = (c for c in conditions if any(isinstance(node, Literal) for node in walk(c)))
+    return {column.name.lower(): column.name for each in sparse for column in each.columns}
 
 
 def _differs(got: Trial, wanted: Trial) -> str | None:

@@ -12,6 +12,7 @@ from tdsim.classroom.trials import Trial
 from tdsim.dataclass import dataclass
 from tdsim.plan import steps
 from tdsim.plan.locks import Severity
+from tdsim.plan.sources import TableSource
 
 _NONE, _YES_OR_NO = "none", ("yes", "no")
 _GEOGRAPHIES = {None: "local", "redistribution": "redistributed", "duplication": "duplicated"}
@@ -191,7 +192,7 @@ def _lock(trial: Trial, name: str) -> str:
                     lock for lock in step.locks if Use("", [lock.target.name or ""]).is_of(name)
                 )
                 locks += ((True, lock.severity, lock.target.level) for lock in held)
-            read = [s.table for s in step.sources() if isinstance(s, steps.TableSource)]
+            read = [s.table for s in step.sources() if isinstance(s, TableSource)]
             written = [step.table] if isinstance(step, steps.Writing) else []
             for table in (each for each in read + written if Use("", [each.name]).is_of(name)):
                 asked = plan.row_locks.get(table.id)

@@ -5,6 +5,7 @@ from dataclasses import field, replace
 from typing import Any, Protocol
 
 from tdsim import errors
+from tdsim.catalog.tables import Table
 from tdsim.dataclass import dataclass
 from tdsim.engine.result import Activity, Result
 from tdsim.engine.session import Session
@@ -59,11 +60,14 @@ class Trial:
         working = [p for p in self.measured if any(r.activity in wanted for r in p.results)]
         return replace(self, measured=working[-1:])
 
+    def sources(self) -> list[Table]:
+        """The tables, join indexes and hash indexes that its steps read."""
+        steps = (step for result in self.results if result.plan for step in result.plan.steps)
+        return [s.table for step in steps for s in step.sources() if isinstance(s, TableSource)]
+
     def tables_read(self) -> set[str]:
         """To read a join index is to read its tables."""
-        steps = (step for result in self.results if result.plan for step in result.plan.steps)
-        read = [s.table for step in steps for s in step.sources() if isinstance(s, TableSource)]
-        known = self.system.current.catalog.tables
+        read, known = self.sources(), self.system.current.catalog.tables
         ids = {o.table_id for table in read if table.query for o in table.query.occurrences}
         tables = [*(known[id_] for id_ in ids if id_ in known), *(t for t in read if not t.query)]
         return {table.full_name.lower() for table in tables if not table.read_only}

@@ -1,7 +1,7 @@
 """`--@vary 12345 -> 10109`: a workload with other values, which an answer cannot be fitted to."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from decimal import Decimal
 from typing import TypeAlias
 
@@ -40,6 +40,18 @@ def vary(script: str, swaps: Swaps, *, loosely: bool = False) -> str:
         return numbers.get(Decimal(token.text), token.text) if is_plain else token.text
 
     return "".join(map(swapped, tokenize(script)))
+
+
+def columns_compared(script: str, values: Container[str], columns: Container[str]) -> set[str]:
+    """In lower case, each column that one of the values follows in a condition."""
+    found, column = set(), None
+    for token in significant_tokens(script):
+        word = token.text.strip('"').lower()
+        if word in columns or word in (";", "values"):
+            column = word if word in columns else None
+        elif column and token.text in values:
+            found.add(column)
+    return found
 
 
 def _bare(value: str) -> str:

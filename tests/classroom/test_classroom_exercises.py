@@ -97,7 +97,12 @@ def test_a_design_fitted_to_the_workloads_values_does_not():
         --@solution {INDEX}"""
     fitted = INDEX.replace("FROM t", "FROM t WHERE g = 7")
     assert unmet(exercise.replace("--@vary 7 -> 333", "--@hint None."), fitted) == ""
-    assert "with other values, 4,000, which is 3,960 over" in unmet(exercise, fitted)
+    # It is told the same whether or not it holds the hidden value.
+    said = {unmet(exercise, fitted.replace("= 7", values)) for values in ("= 7", "IN (7, 333)")}
+    assert said == {"serves any value: with other values, i cannot serve: it holds only some values of g"}
+    sparse = exercise.replace(INDEX, INDEX.replace("FROM t", "FROM t WHERE g < 400"))
+    assert "with other values, 4,000, which is 3,960 over" in unmet(sparse, fitted)
+    assert unmet(exercise, INDEX.replace("FROM t", "FROM t WHERE g IS NOT NULL")) == ""
     assert unmet(exercise, INDEX) == unmet(exercise, "CREATE INDEX (g, v) ON t;" + INDEX) == ""
     shown = str([posed(exercise).goals(), verdicts(exercise, fitted)])
     assert "also with other values for 7" in shown and "333" not in shown

@@ -366,7 +366,7 @@ def test_a_lesson_may_read_a_file_beside_it_but_its_student_may_not(student, set
     [
         ("SELECT 1;\n" + LESSON, "not a lesson"),
         (LESSON.replace("INSERT INTO Part VALUES", "INSERT INTO Pat VALUES"), "Line 6: 3807"),
-        (LESSON.replace("PRIMARY INDEX (Id)", "NO PRIMARY INDEX"), "the @solution misses"),
+        (LESSON.replace("PRIMARY INDEX (Id)", "NO PRIMARY INDEX"), "the @solution does not pass"),
     ],
 )
 def test_a_faulty_lesson_is_found_out_before_it_is_set(setup, lesson, problem):

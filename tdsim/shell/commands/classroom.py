@@ -1,37 +1,41 @@
 """The commands for taking a lesson, working at its exercise, and recording one."""
 
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 from tdsim import errors
-from tdsim.classroom import course
+from tdsim.classroom import course, progress
 from tdsim.classroom.checking import Attempt
+from tdsim.classroom.course import Listed
 from tdsim.classroom.designs import Design
 from tdsim.classroom.predictions import Prediction
+from tdsim.classroom.progress import Standing
 from tdsim.classroom.rewrites import Rewrite
-from tdsim.display.figures import Code, sentences
-from tdsim.display.parts import Answer, Gap, Help, Hint, Layout, Note, Part, Posed, Verdicts
-from tdsim.display.text import Style, quiet, strong
+from tdsim.display.figures import Blank, Code, Figure, sentences
+from tdsim.display.parts import (
+    Answer,
+    Gap,
+    Help,
+    Hint,
+    Layout,
+    Note,
+    Part,
+    Posed,
+    Verdicts,
+    Warning,
+)
+from tdsim.display.status import counted
+from tdsim.display.text import Style, quiet, strong, styled, visible
+from tdsim.files import write_text
 from tdsim.shell import files
 from tdsim.shell.context import Context, ending_word
 from tdsim.shell.lesson_state import Quotable
 from tdsim.shell.registry import InAnswers, Needs, Parts, Takes, command, read, unquoted
-from tdsim.shell.teaching import recording, working
+from tdsim.shell.teaching import answers, recording, working
 from tdsim.shell.teaching.presenting import start_again
 
 _A_FEW_ROWS = Layout(row_limit=10, shows_time=False)
-from itertools import groupby
-
-from tdsim.classroom import progress
-from tdsim.classroom.course import Listed
-from tdsim.classroom.progress import Standing
-from tdsim.display.figures import Blank, Figure
-from tdsim.display.parts import Warning
-from tdsim.display.status import counted
-from tdsim.display.text import styled, visible
-from tdsim.files import write_text
-from tdsim.shell.teaching import answers
-
 _ALONE = " Each stands alone, on a scratch system."
 _IN_A_LESSON = ".RUN FILE = 01-hashing.sql\n"
 
