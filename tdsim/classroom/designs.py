@@ -16,8 +16,8 @@ from tdsim.classroom.goals import Fails, Limit
 from tdsim.classroom.lesson import Workload
 from tdsim.classroom.trials import Trial, first_error, worded
 from tdsim.classroom.varying import columns_compared, vary
-from tdsim.expressions.nodes import Literal, walk
 from tdsim.engine.session import Session
+from tdsim.expressions.nodes import Literal, walk
 
 _KEPT = "every table keeps its rows and constraints"
 _FRESH = "the answers follow changes to the data"

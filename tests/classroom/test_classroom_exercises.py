@@ -99,7 +99,9 @@ def test_a_design_fitted_to_the_workloads_values_does_not():
     assert unmet(exercise.replace("--@vary 7 -> 333", "--@hint None."), fitted) == ""
     # It is told the same whether or not it holds the hidden value.
     said = {unmet(exercise, fitted.replace("= 7", values)) for values in ("= 7", "IN (7, 333)")}
-    assert said == {"serves any value: with other values, i cannot serve: it holds only some values of g"}
+    assert said == {
+        "serves any value: with other values, i cannot serve: it holds only some values of g"
+    }
     sparse = exercise.replace(INDEX, INDEX.replace("FROM t", "FROM t WHERE g < 400"))
     assert "with other values, 4,000, which is 3,960 over" in unmet(sparse, fitted)
     assert unmet(exercise, INDEX.replace("FROM t", "FROM t WHERE g IS NOT NULL")) == ""

@@ -5,6 +5,7 @@ To write a transcript, which you then read before you commit it:
     TDSIM_WRITE_TRANSCRIPTS=1 python -m pytest tests/classroom/test_course.py -k 01-hashing
 """
 
+import html
 import io
 import os
 import re
@@ -15,12 +16,16 @@ import pytest
 
 from tdsim.classroom import course
 from tdsim.classroom.lesson import Kind, Prose, is_quoted
+from tdsim.display.html.renderer import Page
 from tdsim.display.parts import Failure, Verdicts
-from tdsim.engine.session import Session
 from tdsim.shell.context import Context
 from tdsim.shell.frontends import TextStreams
 from tdsim.shell.loop import Script, Shell
 from tdsim.shell.teaching.answers import mark, sections
+from tdsim.workbench.messages import Setup
+from tdsim.workbench.worker.kept import Kept
+from tdsim.workbench.worker.lesson import Lesson
+from tdsim.workbench.worker.space import Space
 
 TRANSCRIPTS, CHEATS = (Path(__file__).parent / name for name in ("transcripts", "cheats"))
 LESSONS = {lesson.path.stem: lesson.path for lesson in course.lessons()}
@@ -33,30 +38,43 @@ class Screen(io.StringIO):
 class Replay(NamedTuple):
     name: str
     script: Script
-    text: str
+    text: str  # as a terminal shows it
+    page: str
+    cards: str  # the workbench's
     failures: list
     attempts: list
     worked: list  # for each exercise, the parts that its checks and solution gave
 
 
 @pytest.fixture(scope="module", params=LESSONS)
-def replay(request):
-    """The lesson, and then for each exercise: .check, every .hint, the solution and .check."""
-    path, screen, worked = LESSONS[request.param], Screen(), []
+def replay(request, tmp_path_factory):
+    """The lesson, and then for each exercise: .check, every .hint, the solution and .check.
+
+    All front ends draw the same parts, so one run serves them. The workbench makes it, since
+    its way of stopping after each statement is the one that could change what happens.
+    """
+    path, screen, page, events, worked = LESSONS[request.param], Screen(), Page(), [], []
     script = Script(path.name, path.read_text(encoding="utf-8"), always_echo=True)
+    space = Space("lesson", Setup(tmp_path_factory.mktemp("own")), Kept(), events.append, {})
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("FORCE_COLOR", raising=False)
-        context = Context(Session(8), front := TextStreams(screen, screen))
-        Shell(context).run_to_end(script)
-        attempts, failures = list(context.lesson.attempts), context.failures
+        terminal = TextStreams(screen, screen)
+        space.transcript.receive, terminal.receive = terminal.show, page.render
+        (lesson := Lesson(path.name, Path(path.name), script.text, space)).rewind(0)
+        while lesson.step():
+            lesson.place()
+        Shell(space.context).end_waits()
+        attempts, failures = list(space.context.lesson.attempts), space.context.failures
         for attempt in attempts:
             worked.append(parts := [])
-            front.receive = parts.append
-            context = Context(attempt.start.scratch(), front, failures=failures)
+            terminal.receive = parts.append
+            context = Context(attempt.start.scratch(), space.transcript, failures=failures)
             context.lesson.attempts = [attempt]
             Shell(context).run_to_end(Script(attempt.exercise.title, working(attempt), True))
+        lesson.close()
     text = "".join(f"{line.rstrip()}\n" for line in screen.getvalue().rstrip().splitlines())
-    return Replay(request.param, script, text, failures, attempts, worked)
+    cards = "".join(event.html for event in events)
+    return Replay(request.param, script, text, page.document(""), cards, failures, attempts, worked)
 
 
 def working(attempt):
@@ -91,6 +109,21 @@ def test_it_replays_as_its_transcript(replay):
     if os.environ.get("TDSIM_WRITE_TRANSCRIPTS") and not replay.failures:
         path.write_text(replay.text, encoding="utf-8", newline="\n")
     assert replay.text == path.read_text(encoding="utf-8")
+
+
+def test_a_page_and_the_workbench_show_all_the_prose_and_every_exercise(replay):
+    cues = [cue for entry in replay.script.entries for cue in entry.cues]
+    prose = [cue for cue in cues if isinstance(cue, Prose)] + [
+        a.exercise.task for a in replay.attempts
+    ]
+    quoted = [each.markdown[q.shown.start : q.shown.stop] for each in prose for q in each.quotes]
+    for shown in replay.page, replay.cards:
+        assert shown.count('<div class="prose">') >= len(prose)
+        assert shown.count('<section class="exercise">') == len(replay.attempts)
+        assert 'class="unprinted"' not in shown and "too large to show" not in shown
+        text = " ".join(html.unescape(re.sub("<[^>]*>", "", shown)).split())
+        assert [words for words in quoted if words.replace("`", "") not in text] == []
+    assert replay.page.count('</summary><pre class="sql">') >= len(replay.attempts)
 
 
 def test_each_exercise_fails_before_its_solution_and_passes_after(replay):

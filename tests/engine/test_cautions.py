@@ -201,7 +201,9 @@ def test_the_dictionary_has_none(session):
 def test_a_product_with_any_dictionary_table_runs(session):
     tables = [each for each in session.current.catalog.objects() if each.kind == "table"]
     for table in tables:
-        assert len(cautions(session, f"SELECT 1 FROM {table.full_name} t, item i WHERE i.k > 9")) < 2
+        assert (
+            len(cautions(session, f"SELECT 1 FROM {table.full_name} t, item i WHERE i.k > 9")) < 2
+        )
 
 
 def test_the_shell_keeps_notes_from_data_and_from_the_exit_status(run):
