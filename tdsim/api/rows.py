@@ -108,8 +108,6 @@ def describe(column: ResultColumn) -> ColumnDescription:
 
 
 def tables_read(result: Result | None) -> tuple[str, ...]:
-    from tdsim.plan.sources import TableSource
 
     steps = result.plan.steps if result and result.plan else ()
-    sources = (source for step in steps for source in step.sources())
-    return tuple(dict.fromkeys(s.table.name for s in sources if isinstance(s, TableSource)))
+    return tuple(dict.fromkeys(s.table.name for step in steps for s in step.tables_read()))

@@ -17,7 +17,7 @@ from tdsim.catalog.partitions import Partitioning
 from tdsim.catalog.statistics import Formula, Statistic, Statistics
 from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import INTEGER, DataType
-from tdsim.expressions.nodes import Aggregate, Column, Expr, Literal, columns_of
+from tdsim.expressions.nodes import Aggregate, Column, Expr, Literal, columns_of, substitute
 
 Positions: TypeAlias = tuple[int, ...]  # of columns in a table, from 0
 
@@ -92,6 +92,10 @@ class Check:
     ansi_dates: bool = False  # the DATEFORM that `text` was written under, and is always read in
     ansi_mode: bool = False  # likewise, the session's mode
     time_zone: tzinfo = UTC  # and its time zone
+
+    def over(self, row: Iterable[Expr]) -> Expr:
+        """Its condition, on these values for the table's columns."""
+        return substitute(self.condition, dict(zip(self.columns, row, strict=False)))
 
     def failure(self, table: "Table") -> errors.Error:
         used = (column.name for column in self.columns if column in self.condition.columns)

@@ -62,8 +62,7 @@ def _sides(term: ast.Node) -> Sequence[ast.Node]:
 def scans(statements: Sequence[Statement]) -> bool:
     """A plan that is made in fragments may yet do so."""
     return any(each.plan and each.plan.rest for each in statements) or any(
-        step.amp_scope is AmpScope.ALL and any(isinstance(s, TableSource) for s in step.sources())
-        for step in steps_of(statements)
+        step.amp_scope is AmpScope.ALL and any(step.tables_read()) for step in steps_of(statements)
     )
 
 

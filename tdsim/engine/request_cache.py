@@ -19,7 +19,6 @@ from tdsim.catalog.tables import SecondaryIndex, Table
 from tdsim.dataclass import dataclass
 from tdsim.engine.preparation import Statement, steps_of
 from tdsim.expressions.cautions import Cautions
-from tdsim.plan.sources import TableSource
 from tdsim.plan.spools import AmpScope, Confidence, Estimate
 from tdsim.plan.steps import Join
 from tdsim.planner.estimation.table_statistics import Sampler
@@ -117,8 +116,7 @@ def _is_by_unique_index(statements: Sequence[Statement], samples: Samples) -> bo
         and all(
             source.table.unique_primary_index or (source.index and source.index.unique)
             for step in steps
-            for source in step.sources()
-            if isinstance(source, TableSource)
+            for source in step.tables_read()
         )
     )
 

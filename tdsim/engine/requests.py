@@ -53,7 +53,6 @@ from tdsim.expressions.nodes import Parameter
 from tdsim.plan import costs
 from tdsim.plan.logical import Delete, InsertRows, Output
 from tdsim.plan.requests import Plan
-from tdsim.plan.sources import TableSource
 from tdsim.plan.spools import Spool
 from tdsim.plan.steps import CreateSubtable
 from tdsim.planner.definitions import plan_definition
@@ -452,10 +451,8 @@ class Request:
             self._session.emptied_tables.before(plan, state)
             ledger.follow(state.catalog, before)
             guard.volatile = ledger.use(*spool)
-        sources = (source for step in (plan.static or plan).steps for source in step.sources())
-        storage = self._storage_with(
-            state, [s.table for s in sources if isinstance(s, TableSource)]
-        )
+        read = [s.table for step in (plan.static or plan).steps for s in step.tables_read()]
+        storage = self._storage_with(state, read)
         journal = transaction.journal
         run = ExecutionContext(
             state.catalog, storage, guard, journal, transaction, context.value_of

@@ -1,11 +1,12 @@
-"""Numbers a plan's steps. Neighbours that do not depend on each other share a number."""
+"""Numbers a plan's steps and spools. Neighbouring steps that are independent share a number."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import count
 
 from tdsim.plan import steps
 from tdsim.plan.requests import Plan
-from tdsim.plan.sources import TableSource
+from tdsim.plan.sources import SpoolSource, TableSource
 from tdsim.plan.spools import Spool
 from tdsim.plan.steps import Step
 
@@ -69,4 +70,48 @@ def _written(step: Step) -> set[int]:
 
 
 def _tables(step: Step) -> set[int]:
-    return _written(step) | {s.table.id for s in step.sources() if isinstance(s, TableSource)}
+    return _written(step) | {source.table.id for source in step.tables_read()}
+
+
+class Spools:
+    """Numbers a plan's spools: the answer is Spool 1, and the rest follow as they appear."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.answer = plan.answer.spool if plan.answer else None
+        self.last_uses, self.findings = plan.last_uses(), plan.findings
+        self.shown = plan.written if plan.static else None  # the constants, if not all may be
+        groups = enumerate(in_parallel(plan.steps), plan.steps_before + 1)
+        self.steps = {step: number for number, group in groups for step in group}
+        self._unused = count(plan.spools_before + 1)
+        self.targets = {
+            target.spool: target
+            for step in plan.steps
+            if isinstance(step, steps.Retrieve | steps.Join)
+            for target in (*(split.target for split in step.target.splits), step.target)
+        }
+        self._numbers = {self.answer: next(self._unused)} if self.answer else {}
+        self._derived_tables = dict(_materialized(plan))
+
+    def name(self, spool: Spool) -> str:
+        if spool not in self._numbers:
+            self._numbers[spool] = next(self._unused)
+        return f"Spool {self._numbers[spool]}"
+
+    def skip(self) -> None:
+        next(self._unused)
+
+    def filled(self, spool: Spool) -> str:
+        """Its name, in the step that fills it."""
+        if spool is self.answer or spool not in self._derived_tables:
+            return self.name(spool)
+        kinds = "view, derived table, table function or table operator"
+        return f"{self.name(spool)} (used to materialize {kinds} {self._derived_tables[spool]})"
+
+
+def _materialized(plan: Plan) -> Iterator[tuple[Spool, str]]:
+    for step in plan.steps:
+        if isinstance(step, steps.Join) and step.joining.derived_table:
+            yield step.target.spool, step.joining.derived_table
+        for source in step.sources():
+            if isinstance(source, SpoolSource) and source.derived_table:
+                yield source.spool, source.derived_table

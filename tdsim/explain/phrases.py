@@ -1,17 +1,15 @@
 """The parts that steps share: what they read, how, and where the rows go."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import count
 
 from tdsim.catalog.tables import ReferenceIndex, SecondaryIndex, Table
 from tdsim.datatypes.types import BOOLEAN, ROWID
 from tdsim.explain.layout import counted
-from tdsim.explain.outline import in_parallel
+from tdsim.explain.outline import Spools
 from tdsim.expressions.nodes import Call, Column, Expr, Literal, Parameter, transform
 from tdsim.expressions.sql_text import sql_text
 from tdsim.plan import steps
-from tdsim.plan.requests import Plan
 from tdsim.plan.sources import (
     AllRows,
     FirstRows,
@@ -31,13 +29,13 @@ from tdsim.plan.sources import (
 from tdsim.plan.spools import AmpScope, Estimate, Geography, Split, Spool, Target
 from tdsim.plan.steps import Step
 
-_EXTENTS = {
+_STEP_SCOPES = {
     AmpScope.ONE: "a single-AMP",
     AmpScope.TWO: "a two-AMP",
     AmpScope.FEW: "a group-AMPs",
     AmpScope.ALL: "an all-AMPs",
 }
-SPOOL_EXTENTS = {AmpScope.ONE: "one-amp", AmpScope.FEW: "group_amps", AmpScope.ALL: "all_amps"}
+SPOOL_SCOPES = {AmpScope.ONE: "one-amp", AmpScope.FEW: "group_amps", AmpScope.ALL: "all_amps"}
 
 
 def label(source: TableSource) -> str:
@@ -72,57 +70,13 @@ def confidence(estimate: Estimate) -> str:
     return f"estimated with {name} confidence to be {counted(estimate.rows, 'row')}"
 
 
-class Spools:
-    """Numbers a plan's spools: the answer is Spool 1, and the rest follow as they appear."""
-
-    def __init__(self, plan: Plan) -> None:
-        self.answer = plan.answer.spool if plan.answer else None
-        self.last_uses, self.findings = plan.last_uses(), plan.findings
-        self.shown = plan.written if plan.static else None  # the constants, if not all may be
-        groups = enumerate(in_parallel(plan.steps), plan.steps_before + 1)
-        self.steps = {step: number for number, group in groups for step in group}
-        self._unused = count(plan.spools_before + 1)
-        self.targets = {
-            target.spool: target
-            for step in plan.steps
-            if isinstance(step, steps.Retrieve | steps.Join)
-            for target in (*(split.target for split in step.target.splits), step.target)
-        }
-        self._numbers = {self.answer: next(self._unused)} if self.answer else {}
-        self._derived_tables = dict(_materialized(plan))
-
-    def name(self, spool: Spool) -> str:
-        if spool not in self._numbers:
-            self._numbers[spool] = next(self._unused)
-        return f"Spool {self._numbers[spool]}"
-
-    def skip(self) -> None:
-        next(self._unused)
-
-    def filled(self, spool: Spool) -> str:
-        """Its name, in the step that fills it."""
-        if spool is self.answer or spool not in self._derived_tables:
-            return self.name(spool)
-        kinds = "view, derived table, table function or table operator"
-        return f"{self.name(spool)} (used to materialize {kinds} {self._derived_tables[spool]})"
-
-
-def _materialized(plan: Plan) -> Iterator[tuple[Spool, str]]:
-    for step in plan.steps:
-        if isinstance(step, steps.Join) and step.joining.derived_table:
-            yield step.target.spool, step.joining.derived_table
-        for source in step.sources():
-            if isinstance(source, SpoolSource) and source.derived_table:
-                yield source.spool, source.derived_table
-
-
 class Phrases:
     """For one step. A table's columns are qualified, and a spool's are bare."""
 
     def __init__(self, step: Step, spools: Spools) -> None:
         self.step = step
         self.spools = spools
-        self._tables = [source for source in step.sources() if isinstance(source, TableSource)]
+        self._tables = list(step.tables_read())
         self._names = {
             column: f"{label(source)}.{source.table.column_name(at)}"
             for source in self._tables
@@ -150,7 +104,7 @@ class Phrases:
         """As in "an all-AMPs SUM step in TD_MAP1"."""
         where = " in TD_MAP1" if self._tables else " in TD_Map1"
         named = with_map and self.step.amp_scope > AmpScope.TWO
-        return f"{_EXTENTS[self.step.amp_scope]} {action}{where if named else ''}"
+        return f"{_STEP_SCOPES[self.step.amp_scope]} {action}{where if named else ''}"
 
     def columns(self, source: TableSource | SpoolSource) -> frozenset[Column]:
         if isinstance(source, TableSource):
@@ -285,7 +239,7 @@ class Phrases:
         scope = (
             min(spool.amp_scope, AmpScope.FEW) if spool is self.spools.answer else spool.amp_scope
         )
-        return f"{self.spools.filled(spool)} ({SPOOL_EXTENTS[scope]})"
+        return f"{self.spools.filled(spool)} ({SPOOL_SCOPES[scope]})"
 
     def _placing(self, target: Target) -> str:
         spool, name = target.spool, self.spools.name(target.spool)
@@ -321,11 +275,12 @@ class Phrases:
         amps = "all" if target.spool.amp_scope is AmpScope.ALL else "few"
         return f"redistributed by the {how} of {self.listed(target.keys)} to {amps} AMPs in TD_Map1"
 
-    def size(self, spool: Spool, estimate: Estimate | None = None) -> str:
+    def size(self, spool: Spool, estimate: Estimate | None = None, named: bool = True) -> str:
         estimate = estimate or self.step.estimate
         assert estimate is not None
         size = counted(round(estimate.rows) * spool.row_bytes, "byte")
-        return f"The size of {self.spools.name(spool)} is {confidence(estimate)} ({size})."
+        of = f" of {self.spools.name(spool)}" if named else ""
+        return f"The size{of} is {confidence(estimate)} ({size})."
 
 
 def _masked(expr: Expr, shown: frozenset[object] = frozenset()) -> Expr | None:

@@ -46,7 +46,7 @@ class TableInput:
     alias: str | None
     columns: tuple[Column, ...]
     rowid: Column
-    before: bool = False  # read its rows as they were when the statement began
+    before: bool = False  # reads its rows as they were when the statement began
     no_join_index: bool = False  # no join index may take its place
     view: str | None = None  # through which the query named it
     free: ClassVar[Columns] = frozenset()
@@ -136,9 +136,13 @@ class Block:
     outputs: Items = ()
     name: str | None = None  # of the view or derived table that it is
 
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return tuple(column for column, _ in self.outputs)
+
     @cached_property
     def provides(self) -> frozenset[Column]:
-        return frozenset(column for column, _ in self.outputs)
+        return frozenset(self.columns)
 
     @cached_property
     def parts(self) -> tuple["Input", ...]:
@@ -163,6 +167,14 @@ class Block:
 
     def with_join(self, join: OuterOrSemiJoin) -> "Block":
         return replace(self, outer_or_semi_joins=(*self.outer_or_semi_joins, join))
+
+    def without_joins(self, *joins: OuterOrSemiJoin) -> "Block":
+        kept = tuple(join for join in self.outer_or_semi_joins if join not in joins)
+        return replace(self, outer_or_semi_joins=kept)
+
+    def with_input(self, source: "Input", on: Iterable[Expr]) -> "Block":
+        """Inner-joined to one more input."""
+        return replace(self, inputs=(*self.inputs, source), conditions=(*self.conditions, *on))
 
     def results(self) -> Iterator[Expr]:
         """What is computed from each joined row."""

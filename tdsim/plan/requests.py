@@ -50,7 +50,7 @@ class Plan:
     merged: tuple[Step | None, ...] = ()  # the insert, update and delete of a MERGE that is split
     # By table id, how the row hashes that it reads are locked, if not simply for READ.
     row_locks: Mapping[int, LockRequest] = field(default_factory=dict)
-    at_commit: "Plan | None" = None  # a fast-path DELETE, if the transaction should end with it
+    at_commit: "Plan | None" = None  # the fast-path DELETE to run instead, if a commit follows
     # The steps and spools of a request are numbered through all of its statements.
     steps_before: int = 0
     spools_before: int = 0

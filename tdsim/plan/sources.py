@@ -35,7 +35,7 @@ class FirstRows:
     """For TOP without ORDER BY: any so many rows, from the first blocks."""
 
     count: int
-    one_amp: bool  # or else each gives a share. Where one has too few, the next makes up for it.
+    one_amp: bool  # if not, each AMP gives a share; either way, the next makes up any shortfall
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Match:
 
 @dataclass(frozen=True)
 class PartitionMatch:
-    """In a join, the partitions that the other side's rows fall in. None is any of a level's."""
+    """In a join, the partitions that the other side's rows fall in. None leaves a level open."""
 
     levels: tuple[Expr | None, ...]
 

@@ -34,6 +34,9 @@ class _Step:
     def sources(self) -> Iterator[Source]:
         yield from ()
 
+    def tables_read(self) -> Iterator[TableSource]:
+        return (source for source in self.sources() if isinstance(source, TableSource))
+
     def spools_read(self) -> Iterator[Spool]:
         for source in self.sources():
             if isinstance(source, SpoolSource):

@@ -19,7 +19,7 @@ from tdsim.planner.candidates import (
 )
 from tdsim.planner.distribution import Distribution
 from tdsim.planner.estimation.cardinality import Estimator
-from tdsim.planner.estimation.distinct_values import surviving
+from tdsim.planner.estimation.distinct_values import distinct_among_kept
 
 
 def grouped(
@@ -83,8 +83,8 @@ def _subtotals(rows: Candidate, grouping: Grouping, groups: Estimate) -> tuple[f
         for argument in grouping.distinct_arguments
     ] or [groups.rows]
     return (
-        sum(surviving(values, total, rows.busiest) for values in counts),
-        sum(surviving(values, total, total / amps) for values in counts) * amps,
+        sum(distinct_among_kept(values, total, rows.busiest) for values in counts),
+        sum(distinct_among_kept(values, total, total / amps) for values in counts) * amps,
     )
 
 

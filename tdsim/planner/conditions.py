@@ -1,7 +1,7 @@
 """What the planner reads from conditions: equal columns, ranges of values, and rejected NULLs."""
 
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, timedelta
 from functools import reduce
 from operator import and_
@@ -11,7 +11,8 @@ from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import DataType, Kind
 from tdsim.datatypes.values import comparable
 from tdsim.expressions.build import strict_columns
-from tdsim.expressions.nodes import Call, Column, Expr, Literal
+from tdsim.expressions.conditions import connect
+from tdsim.expressions.nodes import Call, Column, Expr, Literal, conjuncts
 
 _MIRRORED = {">": "<", ">=": "<="}
 _COMMUTATIVE = frozenset(("=", "<>", "+", "*", "AND", "OR"))
@@ -107,9 +108,8 @@ def restriction(term: Expr) -> tuple[Subject, Domain] | None:
     if term.name in ("=", "IN") or not values:
         return (subject, case_specific), Domain(values)
     bound = Bound(next(iter(values)), term.name.endswith("="), literals[0])
-    return (subject, case_specific), Domain(high=bound) if term.name[0] == "<" else Domain(
-        low=bound
-    )
+    domain = Domain(high=bound) if term.name[0] == "<" else Domain(low=bound)
+    return (subject, case_specific), domain
 
 
 def _listed_by_or(arms: Iterable[Expr]) -> tuple[Subject, Domain] | None:
@@ -157,6 +157,12 @@ def equal_columns(term: Expr) -> tuple[Column, Column] | None:
     return None
 
 
+def equal_pairs(conditions: Iterable[Expr]) -> Iterator[tuple[Column, Column]]:
+    """Each `a = b` both ways round: as (a, b), and as (b, a)."""
+    for left, right in filter(None, map(equal_columns, conditions)):
+        yield from ((left, right), (right, left))
+
+
 def equivalence_classes(conditions: Iterable[Expr]) -> dict[Column, tuple[Column, ...]]:
     """For each column, those that equal it: a = b AND b = c gives (a, b, c) for all three."""
     classes: dict[Column, deque[Column]] = {}
@@ -173,6 +179,21 @@ def equivalence_classes(conditions: Iterable[Expr]) -> dict[Column, tuple[Column
             classes |= dict.fromkeys(left, right)
     finished = (tuple(members) for first, members in classes.items() if first is members[0])
     return {column: members for members in finished for column in members}
+
+
+def implied_by_or(term: Expr, columns: frozenset[Column]) -> Expr | None:
+    """What an OR says of just some columns, if each of its arms restricts one of them."""
+    if not (isinstance(term, Call) and term.name == "OR"):
+        return None
+    arms = [
+        [part for part in conjuncts(arm) if part.columns <= columns and restriction(part)]
+        for arm in term.args
+    ]
+    return disjunction(arms) if all(arms) else None
+
+
+def disjunction(arms: Iterable[Sequence[Expr]]) -> Expr:
+    return connect("OR", [connect("AND", arm) for arm in arms])
 
 
 def interchangeable(column: Column) -> bool:

@@ -29,7 +29,7 @@ from tdsim.planner.dml.changes import plan_change
 from tdsim.planner.dml.constraints import validation_steps
 from tdsim.planner.dml.write_costs import counting_cost, rebuilding_cost
 from tdsim.planner.join_indexes.maintenance import index_block, insert_into_index
-from tdsim.planner.join_indexes.matching import as_input
+from tdsim.planner.join_indexes.matching import table_input
 from tdsim.planner.queries import Planner
 from tdsim.planner.statistics import plan_collection
 
@@ -66,7 +66,7 @@ def _create(planner: Planner, table: Table) -> Iterator[Step]:
     yield CreateSubtable(table)
     if query := table.query:
         planner.estimator.tables.note_empty(table)
-        inputs = {o: as_input(planner.catalog, o) for o in query.occurrences}
+        inputs = {o: table_input(planner.catalog, o) for o in query.occurrences}
         yield from insert_into_index(planner, table, index_block(table, query, inputs))
 
 

@@ -27,7 +27,7 @@ from tdsim.expressions.nodes import (
     unchanged,
     walk,
 )
-from tdsim.plan import logical as bound
+from tdsim.plan import logical
 from tdsim.plan.blocks import SomeInput, as_block, column_for, passed_on
 from tdsim.plan.logical import (
     Block,
@@ -52,24 +52,24 @@ from tdsim.planner.rewrite.uniqueness import matches_once
 
 THRESHOLD_SECONDS = 60  # a static plan that is quicker is not worth planning twice
 
-Statement = TypeVar("Statement", bound=bound.Query | bound.Change)
+Statement = TypeVar("Statement", bound=logical.Query | logical.Change)
 
 
-class _Question(NamedTuple):
-    """A part of a block that depends on no other, and the rows that could take its place."""
+class _FeedbackQuery(NamedTuple):
+    """An uncorrelated part of a block, and the query whose rows are fed back in its place."""
 
     part: Input
     rows: Block
     tested: Expr | None = None  # for IN: what is compared with the rows
 
 
-_Answer: TypeAlias = tuple[_Question, Finding, SpoolInput]
+_FedBack: TypeAlias = tuple[_FeedbackQuery, Finding, SpoolInput]
 
 
-def is_eligible(statement: bound.Query | bound.Change, static: Plan) -> bool:
+def is_eligible(statement: logical.Query | logical.Change, static: Plan) -> bool:
     is_tactical = all(step.amp_scope <= AmpScope.TWO for step in static.steps)
     recurs = any(isinstance(step, Repeat) for step in static.steps)
-    return not (is_tactical or recurs) and bool(_merged(_all_questions(statement)))
+    return not (is_tactical or recurs) and bool(_merged(_feedback_queries(statement)))
 
 
 def dynamic_plan(
@@ -79,10 +79,10 @@ def dynamic_plan(
     if planner.trace:
         planner.trace.clear()  # of the choices in the static plan, which will not run
     steps: list[Step] = []
-    asked: dict[Spool, tuple[_Question, Candidate]] = {}
-    for question in _merged(_all_questions(statement)):
-        columns = [column for column, _ in question.rows.outputs]
-        rows = cheapest(spooled(each, columns) for each in planner.block(question.rows))
+    asked: dict[Spool, tuple[_FeedbackQuery, Candidate]] = {}
+    for query in _merged(_feedback_queries(statement)):
+        columns = [column for column, _ in query.rows.outputs]
+        rows = cheapest(spooled(each, columns) for each in planner.block(query.rows))
         *before, last = rows.steps
         assert isinstance(last, Retrieve | Join)
         if isinstance(last, Join):  # only a RETRIEVE step can feed back
@@ -93,30 +93,30 @@ def dynamic_plan(
             last.source, last.target, amp_scope=scope, estimate=estimate, seconds=last.seconds
         )
         steps += *before, feedback
-        asked[last.target.spool] = question, rows
+        asked[last.target.spool] = query, rows
 
     def rest(findings: Mapping[Spool, Finding]) -> Plan:
-        answers: dict[Input, _Answer] = {}
-        for spool, (question, rows) in asked.items():
-            finding, source = findings[spool], SpoolInput(question.rows.provides)
+        results: dict[Input, _FedBack] = {}
+        for spool, (query, rows) in asked.items():
+            finding, source = findings[spool], SpoolInput(query.rows.provides)
             counted = Estimate(max(finding.size, 1), Confidence.HIGH)
             planner.spools[source] = from_spool(
                 (), spool, counted, rows.estimator, rows.distribution, 0
             )
-            answers[question.part] = question, finding, source
-        return plan(planner, _with_block(statement, lambda block: _answered(block, answers)))
+            results[query.part] = query, finding, source
+        return plan(planner, _with_block(statement, lambda block: _substituted(block, results)))
 
     written = frozenset(constant.value for constant in _constants(_block_of(statement)))
     return Plan((*steps, EndFragment(tuple(asked))), static=static, rest=rest, written=written)
 
 
-def _block_of(statement: bound.Query | bound.Change) -> Block | None:
+def _block_of(statement: logical.Query | logical.Change) -> Block | None:
     match statement:
         case (
-            bound.Query(block)
-            | bound.InsertRows(rows=block)
-            | bound.Update(rows=block)
-            | bound.Delete(rows=block)
+            logical.Query(block)
+            | logical.InsertRows(rows=block)
+            | logical.Update(rows=block)
+            | logical.Delete(rows=block)
         ):
             return block
     return None
@@ -126,26 +126,26 @@ def _with_block(statement: Statement, change: Callable[[Block], Block]) -> State
     block = _block_of(statement)
     assert block is not None
     changes: dict[str, Any] = {
-        "block" if isinstance(statement, bound.Query) else "rows": change(block)
+        "block" if isinstance(statement, logical.Query) else "rows": change(block)
     }
     return replace(statement, **changes)
 
 
-def _all_questions(statement: bound.Query | bound.Change) -> Iterator[_Question]:
+def _feedback_queries(statement: logical.Query | logical.Change) -> Iterator[_FeedbackQuery]:
     used: Columns = frozenset()
-    if isinstance(statement, bound.Update):
+    if isinstance(statement, logical.Update):
         used = columns_of(value for _, value in statement.assignments)
-    if isinstance(statement, bound.Update | bound.Delete):
+    if isinstance(statement, logical.Update | logical.Delete):
         used |= {statement.target.rowid}
     if block := _block_of(statement):
-        yield from _questions(block, used)
+        yield from _queries_in(block, used)
 
 
-def _merged(questions: Iterable[_Question]) -> list[_Question]:
+def _merged(queries: Iterable[_FeedbackQuery]) -> list[_FeedbackQuery]:
     """The branches of a ROLLUP share their inputs, and may want different columns of a table."""
-    by_part: dict[Input, list[_Question]] = {}
-    for question in questions:
-        by_part.setdefault(question.part, []).append(question)
+    by_part: dict[Input, list[_FeedbackQuery]] = {}
+    for query in queries:
+        by_part.setdefault(query.part, []).append(query)
     merged = []
     for first, *others in by_part.values():
         if all(
@@ -158,46 +158,44 @@ def _merged(questions: Iterable[_Question]) -> list[_Question]:
     return merged
 
 
-def _questions(source: Input, used: Columns, is_joined: bool = False) -> Iterator[_Question]:
-    """`used` are read outside it. One row is of use only if it `is_joined` to others."""
+def _queries_in(source: Input, used: Columns, is_joined: bool = False) -> Iterator[_FeedbackQuery]:
+    """`used` are the columns read outside it. A single row is fed back only if it `is_joined`."""
     own = []
     if isinstance(source, Block):
         is_joined |= len(source.parts) > 1
         own = [*_subqueries(source), *(_single_rows(source, used) if is_joined else ())]
     yield from own
     for part in _inner(source):
-        if all(part is not question.part for question in own):
-            yield from _questions(part, frozenset(), is_joined)
+        if all(part is not query.part for query in own):
+            yield from _queries_in(part, frozenset(), is_joined)
 
 
-def _subqueries(block: Block) -> Iterator[_Question]:
+def _subqueries(block: Block) -> Iterator[_FeedbackQuery]:
     for join in block.outer_or_semi_joins:
         source = join.input
         if source.free:
             continue
         if join.kind is JoinKind.SCALAR:
-            yield _Question(source, as_block(source))
+            yield _FeedbackQuery(source, as_block(source))
         elif join.kind is JoinKind.SEMI and len(join.on) == 1:
-            for outer, value, exact in split_keys(
-                join.on, block.visible - source.provides, source.provides
-            )[0]:
+            keys, _ = split_keys(join.on, block.visible - source.provides, source.provides)
+            for outer, value, exact in keys:
                 values = ((column_for(value), value),)
                 grouping = Grouping(values, (), exact=True)
                 if not (exact or is_random(value)):
-                    yield _Question(
-                        source, Block((source,), (), (), grouping, passed_on(values)), outer
-                    )
+                    rows = Block((source,), grouping=grouping, outputs=passed_on(values))
+                    yield _FeedbackQuery(source, rows, outer)
 
 
-def _single_rows(block: Block, used: Columns) -> Iterator[_Question]:
+def _single_rows(block: Block, used: Columns) -> Iterator[_FeedbackQuery]:
     used |= columns_of(block.row_expressions()).union(*(part.free for part in block.parts))
     for source in block.inputs:
         if isinstance(source, Block) and _has_one_row(source) and not source.free:
-            yield _Question(source, source)
+            yield _FeedbackQuery(source, source)
         elif isinstance(source, TableInput) and source.rowid not in used:
             terms = _own_conditions(block, source)
             if matches_once(source, terms):  # one row, by a unique index
-                yield _Question(
+                yield _FeedbackQuery(
                     source, Block((source,), (), terms, None, unchanged(used & source.provides))
                 )
 
@@ -230,15 +228,15 @@ def _constants(source: Input | None) -> Iterator[Literal]:
         yield from _constants(part)
 
 
-def _answered(source: SomeInput, answers: Mapping[Input, _Answer]) -> SomeInput:
+def _substituted(source: SomeInput, results: Mapping[Input, _FedBack]) -> SomeInput:
     result: Input = source
     match result:
         case Block():
-            result = _answered_block(result, answers)
+            result = _substituted_block(result, results)
         case Union(branches):
-            result = replace(result, branches=tuple(_answered(b, answers) for b in branches))
+            result = replace(result, branches=tuple(_substituted(b, results) for b in branches))
         case OverBlock(inner):
-            result = replace(result, input=_answered(inner, answers))
+            result = replace(result, input=_substituted(inner, results))
     assert isinstance(result, type(source))
     return result
 
@@ -253,32 +251,32 @@ def _could_hide_a_failure(block: Block, source: Input) -> bool:
     )
 
 
-def _answered_block(block: Block, answers: Mapping[Input, _Answer]) -> Block:
-    inputs = [_answered(source, answers) for source in block.inputs if source not in answers]
+def _substituted_block(block: Block, results: Mapping[Input, _FedBack]) -> Block:
+    inputs = [_substituted(source, results) for source in block.inputs if source not in results]
     joins, conditions = list[OuterOrSemiJoin](), list(block.conditions)
-    one_row = [source for source in block.inputs if source in answers]
+    one_row = [source for source in block.inputs if source in results]
     for join in block.outer_or_semi_joins:
-        if join.input not in answers or join.kind in (JoinKind.LEFT, JoinKind.ANTI):
-            joins.append(replace(join, input=_answered(join.input, answers)))
+        if join.input not in results or join.kind in (JoinKind.LEFT, JoinKind.ANTI):
+            joins.append(replace(join, input=_substituted(join.input, results)))
             continue
-        question, finding, spool = answers[join.input]
-        if question.tested is None:
+        query, finding, spool = results[join.input]
+        if query.tested is None:
             one_row.append(join.input)
         elif finding.rows is None:
-            equal = Call("=", (question.tested, *spool.provides), BOOLEAN)
+            equal = Call("=", (query.tested, *spool.provides), BOOLEAN)
             joins.append(OuterOrSemiJoin(JoinKind.SEMI, spool, (equal,)))
         else:
             values = [value for (value,) in finding.rows if value.value is not None]
-            conditions.append(call("IN", [question.tested, *values]) if values else FALSE)
+            conditions.append(call("IN", [query.tested, *values]) if values else FALSE)
 
     for source in one_row:
-        question, finding, spool = answers[source]
+        query, finding, spool = results[source]
         if isinstance(source, TableInput):
-            conditions = [term for term in conditions if term not in question.rows.conditions]
+            conditions = [term for term in conditions if term not in query.rows.conditions]
         if finding.rows is None or (finding.rows and _could_hide_a_failure(block, source)):
             inputs.append(spool)
             continue
-        columns = [column for column, _ in question.rows.outputs]
+        columns = query.rows.columns
         row = finding.rows[0] if finding.rows else [Literal(None, c.type) for c in columns]
         conditions += [] if finding.rows else [FALSE]
         inputs.append(Block((), outputs=tuple(zip(columns, row, strict=True))))  # to be folded

@@ -37,15 +37,15 @@ from tdsim.plan.steps import (
 )
 
 
-class _Need(NamedTuple):
+class _TableLock(NamedTuple):
     table: Table
     severity: Severity
     partition: int | None = None  # if only this one is touched
     nowait: bool = False
 
-    def __or__(self, other: "_Need") -> "_Need":
+    def __or__(self, other: "_TableLock") -> "_TableLock":
         partition = self.partition if self.partition == other.partition else None
-        return _Need(
+        return _TableLock(
             self.table, max(self.severity, other.severity), partition, self.nowait or other.nowait
         )
 
@@ -57,7 +57,7 @@ def add_locks(
     by_utility: bool = False,
 ) -> RequestPlan:
     """Each statement comes with its modifiers, of which a later one overrides an earlier."""
-    needs: dict[int, _Need] = {}
+    needs: dict[int, _TableLock] = {}
     databases: list[LockRequest] = []
     plans = []
     for plan, modifiers in statements:
@@ -83,15 +83,14 @@ def add_locks(
 def _read_as(steps: Sequence[Step]) -> tuple[TableSource, ...]:
     """The first reading of each table. A table that gains rows is locked under its own name."""
     first: dict[int, TableSource] = {}
-    for source in (source for step in steps for source in step.sources()):
-        if isinstance(source, TableSource):
-            first.setdefault(source.table.id, source)
+    for source in (source for step in steps for source in step.tables_read()):
+        first.setdefault(source.table.id, source)
     filled = {step.table.id for step in steps if isinstance(step, Insert)}
     return tuple(source for number, source in first.items() if number not in filled)
 
 
 def _lock_steps(
-    databases: Sequence[LockRequest], needs: Sequence[_Need], read_as: tuple[TableSource, ...]
+    databases: Sequence[LockRequest], needs: Sequence[_TableLock], read_as: tuple[TableSource, ...]
 ) -> tuple[Lock, ...]:
     """All requests queue for tables in the order of their ids, and so cannot cross."""
     locks = [(lock, False) for lock in dict.fromkeys(databases)]
@@ -108,14 +107,14 @@ def _lock_steps(
     return *proxies, Lock(in_order, False, read_as=read_as)
 
 
-def _to_read(table: Table) -> Severity:
+def _read_severity(table: Table) -> Severity:
     """Teradata defines the dictionary's views with LOCKING ... FOR ACCESS."""
     return Severity.ACCESS if table.read_only and table.database == USER else Severity.READ
 
 
 class _StatementLocks:
     def __init__(self, catalog: Catalog, plan: Plan) -> None:
-        self.tables: dict[int, _Need] = {}
+        self.tables: dict[int, _TableLock] = {}
         self.rows: dict[int, LockRequest] = {}
         self.databases: list[LockRequest] = []
         self._catalog = catalog
@@ -126,9 +125,8 @@ class _StatementLocks:
         self._least: dict[int, Severity] = {}
         is_writing = False
         for step in plan.steps:
-            for source in step.sources():
-                if isinstance(source, TableSource):
-                    self._read(step, source, is_writing)
+            for source in step.tables_read():
+                self._read(step, source, is_writing)
             if isinstance(step, WritingStep):
                 self._write(step, plan)
             elif isinstance(
@@ -150,7 +148,7 @@ class _StatementLocks:
         used += [catalog.tables[o.table_id] for t in used if t.query for o in t.query.occurrences]
         for table in (*used, *(i for t in used for i in catalog.join_indexes_on(t))):
             self._at_least(table, Severity.ACCESS)
-            self._need(_Need(table, max(self._least[table.id], _to_read(table))))
+            self._lock_table(_TableLock(table, max(self._least[table.id], _read_severity(table))))
 
     def require_no_load(self, plan: Plan) -> None:
         """A table that is being loaded can be dropped and, under MultiLoad, read for ACCESS."""
@@ -165,7 +163,7 @@ class _StatementLocks:
             if kept and kept.loading and not may_read:
                 raise table.loading.refusal(table)
 
-    def _need(self, need: _Need) -> None:
+    def _lock_table(self, need: _TableLock) -> None:
         self.tables[need.table.id] = self.tables.get(need.table.id, need) | need
 
     def _at_least(self, table: Table, severity: Severity) -> None:
@@ -174,14 +172,14 @@ class _StatementLocks:
 
     def _require(self, table: Table, severity: Severity) -> None:
         self._at_least(table, severity)
-        self._need(_Need(table, severity))
+        self._lock_table(_TableLock(table, severity))
 
     def _read(self, step: Step, source: TableSource, is_upkeep: bool) -> None:
         table = source.table
-        severity = _to_read(table)
+        severity = _read_severity(table)
         self._at_least(table, severity if is_upkeep else Severity.ACCESS)
         if step.amp_scope is AmpScope.ALL:
-            self._need(_Need(table, severity, source.only_partition))
+            self._lock_table(_TableLock(table, severity, source.only_partition))
 
     def _write(self, step: WritingStep, plan: Plan) -> None:
         table, partition = step.table, None
@@ -190,13 +188,11 @@ class _StatementLocks:
             # Two readers of a row that both go on to change it would deadlock.
             self.rows[table.id] = LockRequest(LockTarget.of(table), Severity.WRITE)
         if isinstance(step, Update | Delete):  # it changes only rows that the plan has read
-            sources = (source for each in plan.steps for source in each.sources())
-            read = {
-                s.only_partition for s in sources if isinstance(s, TableSource) and s.table is table
-            }
+            sources = (source for each in plan.steps for source in each.tables_read())
+            read = {source.only_partition for source in sources if source.table is table}
             partition = read.pop() if len(read) == 1 else None
         if step.amp_scope is AmpScope.ALL:
-            self._need(_Need(table, Severity.WRITE, partition))
+            self._lock_table(_TableLock(table, Severity.WRITE, partition))
 
     def _define(self, old: Catalog, new: Catalog) -> None:
         """No request may run on a definition that is changing. Statistics only change its plan."""
@@ -240,7 +236,7 @@ class _StatementLocks:
                 continue
             self.rows[table.id] = LockRequest(LockTarget.of(table), severity, nowait)
             if table is subject and not modifier.rows_only:
-                self.tables[table.id] = _Need(table, severity, None, nowait)
+                self.tables[table.id] = _TableLock(table, severity, None, nowait)
             elif need := self.tables.get(table.id):
                 self.tables[table.id] = need._replace(severity=severity, nowait=nowait)
 

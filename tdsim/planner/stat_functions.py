@@ -18,7 +18,7 @@ SINGLE_AMP_TOP = 5_000  # rows, that one AMP may be asked for
 
 def topped(rows: Candidate, top: Top) -> Iterator[tuple[str, Candidate]]:
     """Each AMP sends its own first rows to one AMP, which keeps the first of them all."""
-    columns = tuple(column for column, _ in top.input.outputs)
+    columns = top.input.columns
     yield "spool every row, and keep the first", _top_step(spooled(rows, columns), top)
     source, count = rows.pending, int(top.count)
     if top.order or top.percent or top.with_ties or not isinstance(source, TableSource):
@@ -43,7 +43,7 @@ def topped(rows: Candidate, top: Top) -> Iterator[tuple[str, Candidate]]:
 
 def _top_step(rows: Candidate, top: Top) -> Candidate:
     assert not isinstance(rows.pending, Joining)
-    items = tuple((column, rows.resolve(column)) for column, _ in top.input.outputs)
+    items = tuple((column, rows.resolve(column)) for column in top.input.columns)
     wanted = rows.estimate.rows * float(top.count) / 100 if top.percent else float(top.count)
     estimate = Estimate(max(min(wanted, rows.estimate.rows), 1), rows.estimate.confidence)
     spool = Spool(AmpScope.ONE, row_bytes(column.type for column, _ in items))
@@ -69,7 +69,7 @@ def _top_step(rows: Candidate, top: Top) -> Candidate:
 
 def windowed(rows: Candidate, node: Windowed) -> Iterator[tuple[str, Candidate]]:
     """Each partition is brought to one AMP, or else spread over several in its order."""
-    rows = spooled(rows, tuple(column for column, _ in node.input.outputs))
+    rows = spooled(rows, node.input.columns)
     if rows.distribution.keeps_groups_together(node.partition):
         yield "in place", _window_step(rows, node, Geography.LOCAL, rows.distribution)
         return
@@ -97,7 +97,7 @@ def _window_step(
         seconds += costs.dispatch(AmpScope.ALL) + costs.transfer(2.0 * passed, width)
     step = StatFunction(
         rows.pending,
-        tuple(column for column, _ in node.input.outputs),
+        node.input.columns,
         node.partition,
         node.order,
         node.functions,
@@ -114,7 +114,7 @@ def _window_step(
 
 def sampled(rows: Candidate, node: Sampled) -> Candidate:
     """Each AMP gives a share of the sample from its own rows, so none moves."""
-    columns = tuple(column for column, _ in node.input.outputs)
+    columns = node.input.columns
     rows, source = readable(rows, columns)
     available = rows.estimate.rows
     each = available / len(node.sizes)

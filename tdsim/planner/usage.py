@@ -7,7 +7,7 @@ from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import Kind
 from tdsim.expressions.nodes import Column, Expr, columns_of
 from tdsim.plan.logical import Block, TableInput
-from tdsim.planner.conditions import Restrictions, equal_columns, own_subject
+from tdsim.planner.conditions import Restrictions, equal_pairs, own_subject
 from tdsim.planner.trace import OptimizerTrace
 
 
@@ -48,9 +48,7 @@ def _usage(block: Block, source: TableInput, terms: list[Expr]) -> Usage:
         for subject, domain in Restrictions.of(own).domains.items()
         if isinstance(subject[0], Column) and subject == own_subject(subject[0])
     }
-    pairs = [
-        pair for both in filter(None, map(equal_columns, terms)) for pair in (both, both[::-1])
-    ]
+    pairs = list(equal_pairs(terms))
     keys = (
         positions(mine for mine, theirs in pairs if theirs in other.provides)
         for other in block.parts

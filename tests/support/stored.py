@@ -7,9 +7,9 @@ from tdsim.datatypes.hashing import ROWID_SHIFT, amp_of, fallback_map, own_hashe
 from tdsim.executor.context import ExecutionContext
 from tdsim.executor.plans import run_plan
 from tdsim.executor.storing import rows_at
+from tdsim.plan.blocks import as_input
 from tdsim.plan.logical import Query
 from tdsim.planner.join_indexes.maintenance import index_block
-from tdsim.planner.join_indexes.matching import as_input
 from tdsim.planner.queries import Planner
 
 

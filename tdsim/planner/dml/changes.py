@@ -7,7 +7,7 @@ from tdsim.catalog.tables import ROWID_POSITION, Table
 from tdsim.datatypes.types import ROWID
 from tdsim.expressions.build import is_nullable
 from tdsim.expressions.nodes import Column, Expr, columns_of, is_random, substitute, unchanged
-from tdsim.plan import logical as bound
+from tdsim.plan import logical
 from tdsim.plan.logical import JoinKind
 from tdsim.plan.requests import Plan
 from tdsim.plan.sources import Joining, JoinMethod, OneRow, SpoolSource, TableSource
@@ -28,26 +28,28 @@ from tdsim.planner.queries import Planner
 from tdsim.planner.rewrite.inner_to_inclusion import inner_joins_to_inclusions
 
 
-def plan_change(planner: Planner, change: bound.Change) -> Plan:
+def plan_change(planner: Planner, change: logical.Change) -> Plan:
     match change:
         case (
-            bound.InsertRow(table) | bound.InsertRows(table) | bound.Update(bound.TableInput(table))
+            logical.InsertRow(table)
+            | logical.InsertRows(table)
+            | logical.Update(logical.TableInput(table))
         ) if table.normalized_on is not None:
             return _normalize(planner, table, change)
-        case bound.InsertRow(_, values):
+        case logical.InsertRow(_, values):
             return _insert(planner, change, Delivery(planner.constant_row, OneRow(), ()), values)
-        case bound.InsertRows():
+        case logical.InsertRows():
             delivery = _new_rows(planner, change)
             return _insert(planner, change, delivery, delivery.values)
-        case bound.Delete():
+        case logical.Delete():
             return _delete(planner, change)
-        case bound.Update(target, _, assignments):
+        case logical.Update(target, _, assignments):
             placing = target.table.placing_columns
             moves = any(at in placing and new is not target.columns[at] for at, new in assignments)
             return _move(planner, change) if moves else _update(planner, change)
-        case bound.Merge():
+        case logical.Merge():
             return _merge(planner, change)
-        case bound.Abort():
+        case logical.Abort():
             return Plan(abort_steps(planner, change))
         case _:
             assert_never(change)
@@ -61,13 +63,13 @@ class FollowUp:
         planner: Planner,
         table: Table,
         changed: frozenset[int] | None = None,
-        in_place: bound.Update | bound.Delete | None = None,
-        logging: bound.ErrorLogging | None = None,
+        in_place: logical.Update | logical.Delete | None = None,
+        logging: logical.ErrorLogging | None = None,
     ) -> None:
         self.planner = planner
         self.upkeep = Maintenance(planner, table, changed, in_place)
         self.references = References(
-            planner.catalog, table, changed, isinstance(in_place, bound.Delete)
+            planner.catalog, table, changed, isinstance(in_place, logical.Delete)
         )
         self.log = ErrorLog(planner, table, logging) if logging else None
         self.rejects = self.log.rejects if self.log else None
@@ -90,15 +92,14 @@ class FollowUp:
         return self.log.finished(plan) if self.log else plan
 
 
-def _new_rows(planner: Planner, change: bound.InsertRows) -> Delivery:
+def _new_rows(planner: Planner, change: logical.InsertRows) -> Delivery:
     """A value that is generated or drawn at random must be known before its row can be placed."""
     if change.placement:
         return deliver_as_asked(planner, change.rows, change.placement)
     table, items = change.table, change.rows.outputs
     key = [(table.columns[at], items[at][1]) for at in table.primary_index]
-    items += unchanged(filter(None, [change.arrival]))
-    columns = tuple(column for column, _ in items)
-    block = replace(change.rows, outputs=items)
+    block = replace(change.rows, outputs=items + unchanged(filter(None, [change.arrival])))
+    columns = block.columns
     in_turn = change.arrival and any(column.identity for column in table.columns)
     if not (in_turn or any(is_random(v) or (c.identity and is_nullable(v)) for c, v in key)):
         found = deliver(planner, block, table.primary_index)
@@ -113,7 +114,7 @@ def _new_rows(planner: Planner, change: bound.InsertRows) -> Delivery:
 
 def _insert(
     planner: Planner,
-    change: bound.InsertRow | bound.InsertRows,
+    change: logical.InsertRow | logical.InsertRows,
     delivery: Delivery,
     values: tuple[Expr, ...],
 ) -> Plan:
@@ -122,7 +123,7 @@ def _insert(
         delivery.source,
         table,
         values,
-        isinstance(change, bound.InsertRows) and change.skip_duplicates,
+        isinstance(change, logical.InsertRows) and change.skip_duplicates,
         follow_up.added(delivery.rows),
         within=change.within,
         rejects=follow_up.rejects,
@@ -132,7 +133,7 @@ def _insert(
 
 
 def _find_rows(
-    planner: Planner, change: bound.Update | bound.Delete, values: list[Expr]
+    planner: Planner, change: logical.Update | logical.Delete, values: list[Expr]
 ) -> Delivery:
     """The id of each row to change, and some values for it, on that row's AMP."""
     rowid = Column("ROWID", ROWID, False), change.target.rowid
@@ -140,7 +141,7 @@ def _find_rows(
     return deliver(planner, replace(change.rows, outputs=items), [0])
 
 
-def _delete(planner: Planner, change: bound.Delete) -> Plan:
+def _delete(planner: Planner, change: logical.Delete) -> Plan:
     change = replace(change, rows=inner_joins_to_inclusions(change.rows, change.target.provides))
     target, is_whole_table = change.target, not change.rows.conditions
     if (scan := fast_paths.whole_scan(planner, change)) is None:
@@ -156,7 +157,7 @@ def _delete(planner: Planner, change: bound.Delete) -> Plan:
 
 
 def _delete_found(
-    planner: Planner, change: bound.Delete, found: Delivery, fast_path: FastPath
+    planner: Planner, change: logical.Delete, found: Delivery, fast_path: FastPath
 ) -> Plan:
     table = change.target.table
     follow_up = FollowUp(planner, table, None, change)
@@ -166,7 +167,7 @@ def _delete_found(
     return follow_up.plan((*found.steps, step), step)
 
 
-def _update(planner: Planner, change: bound.Update) -> Plan:
+def _update(planner: Planner, change: logical.Update) -> Plan:
     table, positions = change.target.table, [at for at, _ in change.assignments]
     found = _find_rows(planner, change, [value for _, value in change.assignments])
     rowid, *values = found.values
@@ -184,7 +185,7 @@ def _update(planner: Planner, change: bound.Update) -> Plan:
     return follow_up.plan((*found.steps, step), step)
 
 
-def _move(planner: Planner, change: bound.Update) -> Plan:
+def _move(planner: Planner, change: logical.Update) -> Plan:
     """A row with a new primary index value or partition is deleted, and inserted in its place."""
     table, assigned = change.target.table, dict(change.assignments)
     row = [assigned.get(at, column) for at, column in enumerate(change.target.columns)]
@@ -206,7 +207,7 @@ def _move(planner: Planner, change: bound.Update) -> Plan:
 
 
 def _normalize(
-    planner: Planner, table: Table, change: bound.InsertRow | bound.InsertRows | bound.Update
+    planner: Planner, table: Table, change: logical.InsertRow | logical.InsertRows | logical.Update
 ) -> Plan:
     write = NormalizedWrite(planner, table, change)
     old = deliver(planner, write.removed, [0])
@@ -214,13 +215,13 @@ def _normalize(
     follow_up = FollowUp(planner, table, frozenset((*range(len(table.columns)), ROWID_POSITION)))
     removed, added = follow_up.removed(old.rows), follow_up.added(new.rows)
     delete = costed(Delete(old.source, table, old.values[0], removed, True), old.rows)
-    skips = isinstance(change, bound.InsertRows) and change.skip_duplicates
+    skips = isinstance(change, logical.InsertRows) and change.skip_duplicates
     insert = costed(Insert(new.source, table, new.values, skips, added, True), new.rows)
-    counted = write.given if isinstance(change, bound.Update) else insert
+    counted = write.given if isinstance(change, logical.Update) else insert
     return follow_up.plan((*write.steps, *old.steps, delete, *new.steps, insert), counted)
 
 
-def _merge(planner: Planner, change: bound.Merge) -> Plan:
+def _merge(planner: Planner, change: logical.Merge) -> Plan:
     target, table = change.target, change.target.table
     computed = (*change.on, *(value for _, value in change.assignments), *(change.values or ()))
     arrival = change.logging.arrival if change.logging else None

@@ -12,7 +12,7 @@ from tdsim import errors
 from tdsim.catalog.dictionary import Catalog
 from tdsim.catalog.tables import Check, ForeignKey, SecondaryIndex, Table
 from tdsim.expressions.build import call, negate
-from tdsim.expressions.nodes import Column, Expr, substitute
+from tdsim.expressions.nodes import Column, Expr
 from tdsim.plan.logical import (
     Abort,
     Block,
@@ -26,17 +26,15 @@ from tdsim.plan.sources import OneRow
 from tdsim.plan.spools import AmpScope
 from tdsim.plan.steps import AbortTest, ReferenceTest, Step
 from tdsim.planner.candidates import Candidate, cheapest, readable
-from tdsim.planner.dml.reference_indexes import counted, probed
+from tdsim.planner.dml.reference_indexes import count_references, probe_keys
 from tdsim.planner.join_indexes.maintenance import Delta
 from tdsim.planner.queries import Planner
 from tdsim.planner.rewrite.inner_to_inclusion import inner_joins_to_inclusions
 
 
 def abort_steps(planner: Planner, abort: Abort) -> tuple[Step, ...]:
-    candidates = planner.block(
-        inner_joins_to_inclusions(replace(abort.rows, outputs=()), frozenset())
-    )
-    return _abort_if_any(cheapest(candidates), abort.error)
+    block = inner_joins_to_inclusions(replace(abort.rows, outputs=()), frozenset())
+    return _abort_if_any(cheapest(planner.block(block)), abort.error)
 
 
 def validation_steps(
@@ -44,10 +42,7 @@ def validation_steps(
 ) -> list[Step]:
     source, steps = TableInput.of(table), list[Step]()
     for check in checks:
-        condition = substitute(
-            check.condition, dict(zip(check.columns, source.columns, strict=False))
-        )
-        failing = Block((source,), conditions=(negate(condition),))
+        failing = Block((source,), conditions=(negate(check.over(source.columns)),))
         steps += abort_steps(planner, Abort(failing, check.failure(table)))
     for key in foreign_keys:
         parent = table if key.parent_id == table.id else planner.catalog.tables[key.parent_id]
@@ -65,9 +60,8 @@ def _key_steps(
         return (ReferenceTest(OneRow(), child, key, every_row, amp_scope=AmpScope.ONE),)
     rows, source = readable(cheapest(planner.block(replace(test.rows, outputs=()))), ())
     scope, seconds = rows.amp_scope, rows.reading_cost
-    return *rows.steps, ReferenceTest(
-        source, child, key, every_row, amp_scope=scope, seconds=seconds
-    )
+    step = ReferenceTest(source, child, key, every_row, amp_scope=scope, seconds=seconds)
+    return *rows.steps, step
 
 
 class References:
@@ -98,8 +92,8 @@ class References:
 
     @property
     def removed_positions(self) -> set[int]:
-        counted = (key.columns for key in self.own if key in self.table.reference_indexes)
-        return set().union(*counted, *(key.parent_columns for _, key in self.children))
+        count_references = (key.columns for key in self.own if key in self.table.reference_indexes)
+        return set().union(*count_references, *(key.parent_columns for _, key in self.children))
 
     def steps(self, planner: Planner, removed: Delta | None, added: Delta | None) -> Iterator[Step]:
         """They come after the change, so that rows of one statement may refer to each other."""
@@ -115,13 +109,17 @@ class References:
         parent, what = self.catalog.tables[key.parent_id], "invalid Foreign Key value"
         tested = None if key in self.logged else added
         if (index := self.table.reference_indexes.get(key)) and (removed or added):
-            values, named = counted(planner, self.table, index, removed, added, bool(tested))
+            values, named = count_references(
+                planner, self.table, index, removed, added, bool(tested)
+            )
             yield from values.steps
             if not tested:
                 return
             values, own = replace(values, steps=()), named.at(key.columns)
             target, unique = TableInput.of(parent), _unique_index(parent, key)
-            if lacking := probed(values, own, JoinKind.ANTI, target, key.parent_columns, unique):
+            if lacking := probe_keys(
+                values, own, JoinKind.ANTI, target, key.parent_columns, unique
+            ):
                 yield from _abort_if_any(lacking, _violation(self.table, parent, key, what))
                 return
             tested = Delta(SpoolInput(frozenset(own)), named)
@@ -136,16 +134,13 @@ class References:
         child, what = TableInput.of(table), "cannot delete/update the Parent Key record"
         gone, index = removed.rows.at(key.parent_columns), table.reference_indexes.get(key)
         rows = planner.spools[removed.spool]
-        if index and (wanted := probed(rows, gone, JoinKind.SEMI, child, key.columns, index)):
+        if index and (wanted := probe_keys(rows, gone, JoinKind.SEMI, child, key.columns, index)):
             error = _violation(table, self.table, key, what)
             if self.only_deletes:
                 return _abort_if_any(wanted, error)
             # Another row may now have the key.
             planner.spools[spool := SpoolInput(frozenset(gone))] = wanted
-            parent = TableInput.of(self.table)
-            lacking = OuterOrSemiJoin(
-                JoinKind.ANTI, parent, _equal(gone, parent.at(key.parent_columns))
-            )
+            lacking = _without_parent(gone, self.table, key)
             return abort_steps(planner, Abort(Block((spool,), (lacking,)), error))
         test = orphans(child, child, self.table, key, what)
         join = OuterOrSemiJoin(JoinKind.SEMI, removed.spool, _equal(child.at(key.columns), gone))
@@ -162,19 +157,23 @@ def _unique_index(parent: Table, key: ForeignKey) -> SecondaryIndex | None:
 
 def _abort_if_any(rows: Candidate, error: errors.Error) -> tuple[Step, ...]:
     rows, source = readable(rows, ())
-    return *rows.steps, AbortTest(
-        source, error, amp_scope=rows.amp_scope, seconds=rows.reading_cost
-    )
+    step = AbortTest(source, error, amp_scope=rows.amp_scope, seconds=rows.reading_cost)
+    return *rows.steps, step
 
 
 def _equal(first: Sequence[Column], second: Sequence[Column]) -> tuple[Expr, ...]:
     return tuple(call("=", pair) for pair in zip(first, second, strict=True))
 
 
+def _without_parent(values: Sequence[Column], table: Table, key: ForeignKey) -> OuterOrSemiJoin:
+    parent = TableInput.of(table)
+    return OuterOrSemiJoin(JoinKind.ANTI, parent, _equal(values, parent.at(key.parent_columns)))
+
+
 def orphans(rows: Input, child: TableInput, table: Table, key: ForeignKey, what: str) -> Abort:
     """Fails on a row whose key has no NULL, and no parent."""
-    parent, own = TableInput.of(table), child.at(key.columns)
-    lacking = OuterOrSemiJoin(JoinKind.ANTI, parent, _equal(own, parent.at(key.parent_columns)))
+    own = child.at(key.columns)
+    lacking = _without_parent(own, table, key)
     known = tuple(call("IS NOT NULL", [column]) for column in own if column.nullable)
     return Abort(Block((rows,), (lacking,), known), _violation(child.table, table, key, what))
 

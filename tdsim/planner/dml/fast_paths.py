@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tdsim.catalog.tables import Table
-from tdsim.plan import logical as bound
+from tdsim.plan import logical
 from tdsim.plan.logical import TableInput
 from tdsim.plan.requests import Plan
 from tdsim.plan.sources import AllRows, TableSource
@@ -25,7 +25,7 @@ from tdsim.planner.queries import Planner
 TAKEN = FastPath(expected=True, allowed=True)
 
 
-def whole_scan(planner: Planner, change: bound.Delete) -> Candidate | None:
+def whole_scan(planner: Planner, change: logical.Delete) -> Candidate | None:
     """A scan of just the rows to delete, if they are a whole table or whole partitions of it."""
     target, conditions = change.target, change.rows.conditions
     if change.rows.parts != (target,) or (conditions and not target.table.partition_count):
@@ -92,8 +92,7 @@ def _chosen_delete(plan: Plan, fast: Plan, later: Sequence[Plan], ends_transacti
 
 
 def _uses(plan: Plan, table_ids: set[int]) -> bool:
-    sources = (source for step in plan.steps for source in step.sources())
-    read = {source.table.id for source in sources if isinstance(source, TableSource)}
+    read = {source.table.id for step in plan.steps for source in step.tables_read()}
     written = {step.table.id for step in plan.steps if isinstance(step, WritingStep)}
     return not table_ids.isdisjoint(read | written)
 

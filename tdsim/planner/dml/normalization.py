@@ -14,8 +14,8 @@ from dataclasses import replace
 from tdsim import errors
 from tdsim.catalog.tables import Normalizing, Table
 from tdsim.expressions.build import call, is_nullable, negate
-from tdsim.expressions.nodes import Column, Expr, Items, Literal, conjuncts, substitute
-from tdsim.plan import logical as bound
+from tdsim.expressions.nodes import Column, Expr, Items, Literal, conjuncts
+from tdsim.plan import logical
 from tdsim.plan.blocks import column_for, null_safe_equal
 from tdsim.plan.logical import Block, JoinKind, OuterOrSemiJoin, SpoolInput, TableInput, Union
 from tdsim.plan.normalization import normalized
@@ -24,14 +24,14 @@ from tdsim.planner.candidates import cheapest, retargeted, spooled
 from tdsim.planner.dml.constraints import abort_steps
 from tdsim.planner.queries import Planner
 
-Write = bound.InsertRow | bound.InsertRows | bound.Update
+Write = logical.InsertRow | logical.InsertRows | logical.Update
 
 
 class NormalizedWrite:
     """After `steps`, the rows with the ids in `removed` go, and those of `added` are inserted."""
 
     def __init__(self, planner: Planner, table: Table, change: Write) -> None:
-        if change.logging or (isinstance(change, bound.InsertRows) and change.placement):
+        if change.logging or (isinstance(change, logical.InsertRows) and change.placement):
             raise errors.NOT_SIMULATED("error logging or HASH BY with a table that is normalized")
         assert table.normalized_on is not None
         self._planner, self._table, self._period = planner, table, table.normalized_on
@@ -43,17 +43,19 @@ class NormalizedWrite:
         stored = TableInput.of(table)
         updated = column_for(stored.rowid)
         outputs: Items = tuple(zip(new, values, strict=True))
-        if isinstance(change, bound.Update):
+        if isinstance(change, logical.Update):
             outputs += ((updated, change.target.rowid),)
-        generates = not isinstance(change, bound.Update) and any(c.identity for c in table.columns)
+        generates = not isinstance(change, logical.Update) and any(
+            c.identity for c in table.columns
+        )
         given = self._spool(replace(rows, outputs=outputs), numbering=generates)
         self.given = self.steps[-1]  # it counts the rows that the statement names
         for check in (*change.within, *table.checks):
-            broken = negate(
-                substitute(check.condition, dict(zip(check.columns, new, strict=False)))
-            )
+            broken = negate(check.over(new))
             failure = check.failure(table) if check in table.checks else check.view_failure(table)
-            self.steps += abort_steps(planner, bound.Abort(Block((given,), (), (broken,)), failure))
+            self.steps += abort_steps(
+                planner, logical.Abort(Block((given,), (), (broken,)), failure)
+            )
 
         neighbours = Block((stored,))
         if all(isinstance(value, Literal) for value in values) and not generates:
@@ -61,7 +63,7 @@ class NormalizedWrite:
         else:
             on = tuple(self._touching(stored.columns, new))
             neighbours = neighbours.with_join(OuterOrSemiJoin(JoinKind.SEMI, given, on))
-        if isinstance(change, bound.Update):  # an updated row's old values join nothing
+        if isinstance(change, logical.Update):  # an updated row's old values join nothing
             again = column_for(updated)
             ids = Block((given,), outputs=((again, updated),))
             is_updated = (call("=", [stored.rowid, again]),)
@@ -70,10 +72,10 @@ class NormalizedWrite:
         outputs = tuple(zip(copies, (*stored.columns, stored.rowid), strict=True))
         found = self._spool(replace(neighbours, outputs=outputs))
 
-        gone = [(found, [old_id])] + [(given, [updated])] * isinstance(change, bound.Update)
+        gone = [(found, [old_id])] + [(given, [updated])] * isinstance(change, logical.Update)
         self.removed = _union(gone)
         both = _union([(given, new), (found, old)])
-        columns = [column for column, _ in both.outputs]
+        columns = both.columns
         pairs = zip(columns, table.columns, strict=True)
         ignored = [column for column, own in pairs if own.normalizing is Normalizing.IGNORED]
         self.added = normalized(both, columns[self._period], meeting=self._meeting, ignored=ignored)
@@ -106,9 +108,9 @@ class NormalizedWrite:
 
 
 def _new_rows(change: Write) -> tuple[Block, Sequence[Expr]]:
-    if isinstance(change, bound.InsertRow):
+    if isinstance(change, logical.InsertRow):
         return Block(()), change.values
-    if isinstance(change, bound.InsertRows):
+    if isinstance(change, logical.InsertRows):
         return change.rows, [value for _, value in change.rows.outputs]
     assigned = dict(change.assignments)
     return change.rows, [assigned.get(*pair) for pair in enumerate(change.target.columns)]

@@ -25,7 +25,7 @@ from tdsim.planner.joins.task import matching_key, split_keys
 from tdsim.planner.queries import Planner
 
 
-def counted(
+def count_references(
     planner: Planner,
     table: Table,
     index: ReferenceIndex,
@@ -66,7 +66,7 @@ def counted(
     return from_spool((step,), spool, estimate, estimator, distribution, 0, rows.at_most_one), named
 
 
-def probed(
+def probe_keys(
     rows: Candidate,
     key: Sequence[Column],
     kind: JoinKind,

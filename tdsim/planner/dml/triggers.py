@@ -22,8 +22,7 @@ from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import BIGINT
 from tdsim.expressions.build import call, literal
 from tdsim.expressions.nodes import Aggregate, Column, Expr, unchanged
-from tdsim.plan import costs
-from tdsim.plan import logical as bound
+from tdsim.plan import costs, logical
 from tdsim.plan.blocks import column_for, passed_on
 from tdsim.plan.logical import Block, Grouping, JoinKind, OuterOrSemiJoin, SpoolInput
 from tdsim.plan.requests import Plan
@@ -37,7 +36,7 @@ from tdsim.planner.queries import Planner
 from tdsim.planner.rewrite.inner_to_inclusion import inner_joins_to_inclusions
 
 
-def plan_with_triggers(planner: Planner, change: bound.Change, firings: FiredTriggers) -> Plan:
+def plan_with_triggers(planner: Planner, change: logical.Change, firings: FiredTriggers) -> Plan:
     return _Cascade(firings).plan(planner, change)
 
 
@@ -46,7 +45,7 @@ class _Transition:
     """The rows that one kind of change will touch."""
 
     event: Event
-    change: bound.InsertRow | bound.InsertRows | bound.Update | bound.Delete
+    change: logical.InsertRow | logical.InsertRows | logical.Update | logical.Delete
     rows: SpoolInput | None = None  # None for an INSERT that need not spool its rows first
     old: tuple[Column, ...] = ()
     new: tuple[Column, ...] = ()
@@ -59,9 +58,9 @@ class _Cascade:
         self.firings = firings
         self.routines: dict[Action, Routine] = {}
 
-    def plan(self, planner: Planner, change: bound.Change) -> Plan:
+    def plan(self, planner: Planner, change: logical.Change) -> Plan:
         # A table that is normalized needs its MERGE split in two, as triggers do.
-        splits = isinstance(change, bound.Merge) and change.target.table.normalized_on is not None
+        splits = isinstance(change, logical.Merge) and change.target.table.normalized_on is not None
         if (actions := self.firings.of(change)) or splits:
             return _Statement(self, planner, actions).plan(change)
         return plan_change(planner, change)
@@ -131,8 +130,7 @@ class _Cascade:
 
 
 def _ready(planner: Planner, block: Block) -> tuple[Candidate, Source]:
-    columns = [column for column, _ in block.outputs]
-    return readable(cheapest(planner.block(block)), columns)
+    return readable(cheapest(planner.block(block)), block.columns)
 
 
 def _positions_set(actions: Iterable[Action]) -> set[int]:
@@ -150,15 +148,15 @@ class _Statement:
         self.after = [action for action in actions if not action.trigger.before]
         self.steps: list[Step] = []
 
-    def plan(self, change: bound.Change) -> Plan:
+    def plan(self, change: logical.Change) -> Plan:
         parts = {part.event: part for part in self._transitions(change)}
         for action in self.before:
             parts[action.trigger.event] = self._fire_before(action, parts[action.trigger.event])
         writes: dict[Event, Step] = {}
         for event, part in parts.items():
             writes[event], parts[event] = self._write(part)
-        is_merge = isinstance(change, bound.Merge)
-        is_upsert = isinstance(change, bound.Merge) and change.source is None
+        is_merge = isinstance(change, logical.Merge)
+        is_upsert = isinstance(change, logical.Merge) and change.source is None
         for action in self.after:
             event = action.trigger.event
             # An upsert always runs its UPDATE, but its INSERT only if that found no row.
@@ -181,34 +179,36 @@ class _Statement:
         self.planner.spools[source := SpoolInput(frozenset(columns))] = rows
         return source
 
-    def _transitions(self, change: bound.Change) -> list[_Transition]:
+    def _transitions(self, change: logical.Change) -> list[_Transition]:
         match change:
-            case bound.Update():
+            case logical.Update():
                 return [self._updated(change)]
-            case bound.Delete():
+            case logical.Delete():
                 return [self._deleted(change)]
-            case bound.Merge():
+            case logical.Merge():
                 return self._merged(change)
-            case bound.InsertRow(table, values) if self.before:
+            case logical.InsertRow(table, values) if self.before:
                 rows = Block((), outputs=_new_row(table, values))
-                return [self._inserted(bound.InsertRows(table, rows, False, within=change.within))]
-            case bound.InsertRows() if self.before:
+                return [
+                    self._inserted(logical.InsertRows(table, rows, False, within=change.within))
+                ]
+            case logical.InsertRows() if self.before:
                 return [self._inserted(change)]
-        assert isinstance(change, bound.InsertRow | bound.InsertRows)
+        assert isinstance(change, logical.InsertRow | logical.InsertRows)
         return [_Transition(Event.INSERT, change)]
 
-    def _inserted(self, change: bound.InsertRows) -> _Transition:
+    def _inserted(self, change: logical.InsertRows) -> _Transition:
         new = _new_row(change.table, [value for _, value in change.rows.outputs])
         rows = self._spool(replace(change.rows, outputs=new))
         return _Transition(Event.INSERT, change, rows, (), tuple(column for column, _ in new))
 
-    def _updated(self, change: bound.Update) -> _Transition:
+    def _updated(self, change: logical.Update) -> _Transition:
         target, assigned = change.target, dict(change.assignments)
         new = _new_row(target.table, [assigned.get(*pair) for pair in enumerate(target.columns)])
         rows = self._spool(replace(change.rows, outputs=unchanged(target.provides) + new))
         return _Transition(Event.UPDATE, change, rows, target.columns, tuple(c for c, _ in new))
 
-    def _deleted(self, change: bound.Delete) -> _Transition:
+    def _deleted(self, change: logical.Delete) -> _Transition:
         target = change.target
         rows = inner_joins_to_inclusions(change.rows, target.provides)
         outputs = unchanged(target.provides)
@@ -223,21 +223,21 @@ class _Statement:
         spool = self._spool(replace(rows, outputs=outputs))
         return _Transition(Event.DELETE, replace(change, target=target), spool, target.columns)
 
-    def _merged(self, change: bound.Merge) -> list[_Transition]:
+    def _merged(self, change: logical.Merge) -> list[_Transition]:
         """Both parts find their rows in the table as it was, before either changes it."""
         target, parts = change.target, []
         source = (self._spool(change.source),) if change.source else ()
         matches = Block((*source, target), conditions=change.on)
         if change.assignments:
-            update = bound.Update(target, matches, change.assignments, within=change.within)
+            update = logical.Update(target, matches, change.assignments, within=change.within)
             parts.append(self._updated(update))
         elif change.deletes:
             self.steps += plan_change(self.planner, _matched_twice(target, matches)).steps
-            parts.append(self._deleted(bound.Delete(target, matches)))
+            parts.append(self._deleted(logical.Delete(target, matches)))
         if change.values:
             lacking = (OuterOrSemiJoin(JoinKind.ANTI, target, change.on),)
             rows = Block(source, lacking, outputs=_new_row(target.table, change.values))
-            insert = bound.InsertRows(target.table, rows, bool(source), within=change.within)
+            insert = logical.InsertRows(target.table, rows, bool(source), within=change.within)
             parts.append(self._inserted(insert))
         return parts
 
@@ -257,10 +257,10 @@ class _Statement:
     def _write(self, part: _Transition) -> tuple[Step, _Transition]:
         """The step that changes the rows, and those rows as AFTER triggers will read them."""
         change = part.change
-        if part.rows and not isinstance(change, bound.InsertRow):
+        if part.rows and not isinstance(change, logical.InsertRow):
             outputs = tuple((column_for(c), c) for c in part.new if part.event is Event.INSERT)
             change = replace(change, rows=Block((part.rows,), outputs=outputs))
-        if isinstance(change, bound.Update):
+        if isinstance(change, logical.Update):
             before = (action for action in self.before if action.trigger.event is Event.UPDATE)
             positions = sorted(_positions_set(before).union(dict(change.assignments)))
             change = replace(change, assignments=tuple((at, part.new[at]) for at in positions))
@@ -297,8 +297,8 @@ def _new_row(table: Table, values: Sequence[Expr]) -> tuple[tuple[Column, Expr],
     return tuple((Column(column.name, column.type), value) for column, value in pairs)
 
 
-def _matched_twice(target: bound.TableInput, matches: Block) -> bound.Abort:
+def _matched_twice(target: logical.TableInput, matches: Block) -> logical.Abort:
     count, key = Column("Field_2", BIGINT), (column_for(target.rowid), target.rowid)
     twice = call(">", [count, literal(1)])
     grouping = Grouping((key,), ((count, Aggregate("COUNT", None)),), (twice,))
-    return bound.Abort(replace(matches, grouping=grouping), errors.UPDATED_TWICE())
+    return logical.Abort(replace(matches, grouping=grouping), errors.UPDATED_TWICE())

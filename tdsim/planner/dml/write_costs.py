@@ -1,4 +1,4 @@
-"""Estimates a step that writes rows, operator by operator as executor/storing.py runs it."""
+"""Prices a step that writes rows, operator by operator as executor/storing.py runs it."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -32,7 +32,7 @@ class Delivery:
 
 def deliver(planner: Planner, block: Block, key: Sequence[int]) -> Delivery:
     """The cheapest way to have a block's rows on the AMPs that own some of its outputs."""
-    columns = tuple(column for column, _ in block.outputs)
+    columns = block.columns
     hash_key = tuple(columns[at] for at in key)
     options = [placed_on(rows, columns, hash_key) for rows in planner.block(block)]
     return Delivery(*min(options, key=lambda option: option[0].cost), columns)
@@ -40,7 +40,7 @@ def deliver(planner: Planner, block: Block, key: Sequence[int]) -> Delivery:
 
 def deliver_as_asked(planner: Planner, block: Block, placement: RowPlacement) -> Delivery:
     """By way of a spool that HASH BY redistributes, and LOCAL ORDER BY sorts on each AMP."""
-    columns = tuple(column for column, _ in block.outputs)
+    columns = block.columns
     row = dict[Expr, Expr](zip(placement.row, columns, strict=True))
     keys = tuple((column, transform(expr, row.get)) for column, expr in placement.keys)
     geography = Geography.REDISTRIBUTED if placement.hash_by else Geography.LOCAL

@@ -1,27 +1,38 @@
-"""Row estimates for filters, groups and joins. They never look at the data."""
+"""Cardinality estimation: the rows that filters, groups and joins give. No row is looked at.
+
+    FROM sale JOIN shop ON sale.shop = shop.id        20,000 sales, 500 shops, 500 values of shop
+
+A join gives left rows * right rows / the larger number of key values: here 20,000. That takes each
+value of the side with fewer to occur on the other side, which the textbook calls containment.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from math import prod, sqrt
 from typing import Self
 
 from tdsim.catalog.statistics import Statistic
-from tdsim.expressions.conditions import connect
 from tdsim.expressions.nodes import (
     Call,
     Column,
     Expr,
     Items,
     columns_of,
-    conjuncts,
     in_order,
 )
 from tdsim.plan.logical import Block, Grouping, JoinKind
 from tdsim.plan.sources import JoinKey, SurvivingPartitions
 from tdsim.plan.spools import Confidence, Estimate
-from tdsim.planner.conditions import Restrictions, restriction
+from tdsim.planner.conditions import Restrictions, implied_by_or
 from tdsim.planner.distribution import busiest
 from tdsim.planner.estimation import histogram_math
-from tdsim.planner.estimation.derived_statistics import ValuesLeft, united_column
+from tdsim.planner.estimation.column_estimates import (
+    DerivedColumn,
+    Origin,
+    Total,
+    compare_alike,
+    unconverted,
+)
+from tdsim.planner.estimation.derived_statistics import DerivedStatistics, united_column
 from tdsim.planner.estimation.distinct_values import MOST_ROWS, ValueCounts
 from tdsim.planner.estimation.key_ranges import share_with_partner
 from tdsim.planner.estimation.selectivity import (
@@ -31,15 +42,7 @@ from tdsim.planner.estimation.selectivity import (
     origin_of,
     selectivity,
 )
-from tdsim.planner.estimation.table_statistics import (
-    Count,
-    Derived,
-    Origin,
-    TableFacts,
-    Total,
-    compare_alike,
-    unconverted,
-)
+from tdsim.planner.estimation.table_statistics import DistinctCount, TableFacts
 
 
 class Estimator(ValueCounts):
@@ -49,13 +52,19 @@ class Estimator(ValueCounts):
         If those rows are a block's, its conditions and joins have left the columns fewer values.
         """
         items = tuple((column, expr) for column, expr in items if column is not expr)
-        return self._deriving(items, rows, ValuesLeft(self, block), groups=False) if items else self
+        return (
+            self._with_derived(items, rows, DerivedStatistics(self, block), groups=False)
+            if items
+            else self
+        )
 
-    def _deriving(self, items: Items, rows: float, left: ValuesLeft, groups: bool = True) -> Self:
+    def _with_derived(
+        self, items: Items, rows: float, left: DerivedStatistics, groups: bool = True
+    ) -> Self:
         origins, derived, totals = dict(self.origins), dict(self.derived), dict(self.totals)
         for column, expr in items:
             if rows <= 1:
-                derived[column] = Derived(1, rows)
+                derived[column] = DerivedColumn(1, rows)
                 continue
             count, origin, plain = self.distinct([expr]), self.origin(expr), unconverted(expr)
             if origin:
@@ -71,7 +80,7 @@ class Estimator(ValueCounts):
                 self.derived[each].is_guess for each in expr.columns if each in self.derived
             )
             is_copy = not groups and self.frequencies(expr) is not None
-            derived[column] = Derived(max(values, 1), rows, reduced_by, is_guess, is_copy)
+            derived[column] = DerivedColumn(max(values, 1), rows, reduced_by, is_guess, is_copy)
         return type(self)(self.tables, origins, derived, totals)
 
     def united(
@@ -116,7 +125,7 @@ class Estimator(ValueCounts):
 
         Rows with one value stay together, so a common value or a few values spread unevenly.
         """
-        return self._remembered(self._busiest_share, tuple(keys), rows)
+        return self._memoized(self._busiest_share, tuple(keys), rows)
 
     def _busiest_share(self, keys: Sequence[Expr], rows: float) -> float:
         share = 1 / self.amp_count
@@ -136,25 +145,27 @@ class Estimator(ValueCounts):
 
     def groups(self, rows: Estimate, grouping: Grouping, block: Block) -> tuple[Estimate, Self]:
         """How many there are before HAVING, and the estimates of their columns."""
-        keys, left = tuple(expr for _, expr in grouping.keys), ValuesLeft(self, block)
+        keys, left = tuple(expr for _, expr in grouping.keys), DerivedStatistics(self, block)
         groups = self._groups(rows, keys, left)
         renamed = tuple((column, key) for column, key in grouping.keys if column is not key)
-        grouped = self._deriving(renamed, rows.rows, left)
+        grouped = self._with_derived(renamed, rows.rows, left)
         derived, totals = dict(grouped.derived), dict(grouped.totals)
         for column, key in renamed:
             equals = left.classes.get(key, (key,)) if isinstance(key, Column) else ()
             values = groups.rows if len(keys) == 1 else min(derived[column].values, groups.rows)
             origins = frozenset(filter(None, map(self.origins.get, equals)))
-            derived[column] = Derived(values, groups.rows, origins, derived[column].is_guess)
+            derived[column] = DerivedColumn(values, groups.rows, origins, derived[column].is_guess)
         for column, aggregate in grouping.aggregates:
             totals[column] = Total(aggregate, keys, rows.rows / groups.rows)
             if aggregate.function == "COUNT" and keys and not aggregate.merging:
                 # k different counts take at least k * k / 2 rows, and most lie near the mean.
                 values = min(groups.rows, sqrt(2 * rows.rows), 4 * rows.rows / groups.rows)
-                derived[column] = Derived(values, groups.rows)
+                derived[column] = DerivedColumn(values, groups.rows)
         return groups, type(self)(self.tables, grouped.origins, derived, totals)
 
-    def _groups(self, estimate: Estimate, keys: Sequence[Expr], left: ValuesLeft) -> Estimate:
+    def _groups(
+        self, estimate: Estimate, keys: Sequence[Expr], left: DerivedStatistics
+    ) -> Estimate:
         if not keys:
             return Estimate(1, Confidence.HIGH)
         rows = estimate.rows
@@ -210,7 +221,7 @@ class Estimator(ValueCounts):
                 matched = self.values_among([key.right for key in free], partners)
                 matched *= 1 / count.values if ranged is None else ranged
             if ranged is None:
-                partners *= self._remembered(self._share_equal, tuple(free), count)
+                partners *= self._memoized(self._share_equal, tuple(free), count)
             else:
                 partners *= ranged
         rows = left.rows * partners
@@ -224,7 +235,7 @@ class Estimator(ValueCounts):
         return self.filter(Estimate(min(max(rows, 1), MOST_ROWS), confidence), after)
 
     def _tests_for_no_match(self, keys: Sequence[JoinKey], terms: Sequence[Expr]) -> list[Expr]:
-        """Those that ask for a NULL which only an outer join's padding can give."""
+        """The IS NULL tests that only unmatched rows pass, so that the join is an exclusion."""
         joined = columns_of(key.right for key in keys if not key.exact)
         inner = self.tables_behind(list(joined))
 
@@ -247,29 +258,24 @@ class Estimator(ValueCounts):
             for table in dict.fromkeys(
                 origin.occurrence for c in in_order(term.columns) if (origin := self.origins.get(c))
             ):
-                arms = [
-                    [t for t in conjuncts(arm) if t.columns <= table.provides and restriction(t)]
-                    for arm in term.args
-                ]
-                if all(arms):
-                    implied = connect("OR", [connect("AND", arm) for arm in arms])
+                if implied := implied_by_or(term, table.provides):
                     own = selectivity(self, [implied])
                     share *= 1 if own.is_guess else own.kept or 1
         return share
 
     def _share_by_key_range(self, key: JoinKey, left: float, right: float) -> float | None:
-        """Of all pairs of rows, if one side is a dimension whose filter chooses a range of keys."""
-        if not (found := self._remembered(self._carried_over, key)):
+        """A join's selectivity, if one side is a dimension whose filter picks a range of keys."""
+        if not (found := self._memoized(self._dimension_filter, key)):
             return None
         dimension, is_left, share = found
         read = self.rows_read(dimension)
         is_joined = dimension.is_chronological and (left if is_left else right) < read / 2
         return None if is_joined else share / read  # an earlier join may have chosen the days
 
-    def _carried_over(self, key: JoinKey) -> tuple[Origin, bool, float] | None:
+    def _dimension_filter(self, key: JoinKey) -> tuple[Origin, bool, float] | None:
         """The dimension's key, whether it is on the left, and the share of facts that it keeps."""
         for own, other in ((key.left, key.right), (key.right, key.left)):
-            dimension, fact = self._stored(own), self.origin(other)
+            dimension, fact = self._stored_origin(own), self.origin(other)
             if not (dimension and fact and dimension.conditions) or fact.is_chronological:
                 continue
             share = share_with_partner(self, fact, dimension)
@@ -277,12 +283,12 @@ class Estimator(ValueCounts):
                 return dimension, own is key.left, share
         return None
 
-    def _stored(self, expr: Expr) -> Origin | None:
+    def _stored_origin(self, expr: Expr) -> Origin | None:
         """The origin of values that are still as frequent as its histogram says."""
         return None if unconverted(expr) in self.derived else self.origin(expr)
 
-    def _share_equal(self, keys: Sequence[JoinKey], count: Count) -> float:
-        """Of all pairs of rows. Histograms that are still true to size show the skewed values."""
+    def _share_equal(self, keys: Sequence[JoinKey], count: DistinctCount) -> float:
+        """An equijoin's selectivity. Current histograms on both sides count skewed values."""
         sides = [key.left for key in keys], [key.right for key in keys]
         (one, order), (other, other_order) = map(self._statistic_on, sides)
         if (
@@ -298,8 +304,8 @@ class Estimator(ValueCounts):
         return known_share(self, [*sides[0], *sides[1]]) / count.values
 
     def _statistic_on(self, exprs: Sequence[Expr]) -> tuple[Statistic | None, list[int]]:
-        """The one on just these columns, if it is true to size, and where it has each of them."""
-        origins = list(filter(None, map(self._stored, exprs)))
+        """The statistic on just these columns, if it is not stale, and each one's place in it."""
+        origins = list(filter(None, map(self._stored_origin, exprs)))
         if len(origins) < len(exprs) or len({origin.occurrence for origin in origins}) > 1:
             return None, []
         facts = origins[0].facts
@@ -315,14 +321,14 @@ class Estimator(ValueCounts):
             derived and other not in self.derived and self.origin(other) in derived.reduced_by
         )
 
-    def _key_values(self, keys: Sequence[JoinKey], left: float, right: float) -> Count:
-        """Each row is taken to match one value in this many: the side with fewer has no others."""
+    def _key_values(self, keys: Sequence[JoinKey], left: float, right: float) -> DistinctCount:
+        """The divisor of the join formula: the key's distinct values, on the side with more."""
         sides = [key.left for key in keys], [key.right for key in keys]
         for own, other in (sides, sides[::-1]):
             if any(map(self._is_reduced_by, own, other)):
                 # Groups that were made for the other side's rows are not a random few.
                 count, groups = self.distinct(own), self.rows_behind(own)
-                return Count(min(count.values, groups) if count else groups, Confidence.LOW)
+                return DistinctCount(min(count.values, groups) if count else groups, Confidence.LOW)
         found = [(count, side) for side in sides if (count := self.distinct(side))]
         counts = [
             count.values * self._share_of_calendar(side[0], left if side is sides[0] else right)
@@ -337,24 +343,24 @@ class Estimator(ValueCounts):
             singles = (self.distinct([expr]) for side in sides for expr in side)
             counts += (count.values for count in singles if count)
         if not found:
-            return Count(max([min(left, right), 1, *counts]), Confidence.NO)
+            return DistinctCount(max([min(left, right), 1, *counts]), Confidence.NO)
         if len(found) == 2:
-            return Count(max(*counts, 1), min(count.confidence for count, _ in found))
+            return DistinctCount(max(*counts, 1), min(count.confidence for count, _ in found))
         origins = [origin for expr in found[0][1] if (origin := self.origin(expr))]
         indexed = origins and origins[0].facts.is_indexed(origin.part for origin in origins)
-        return Count(max(*counts, 1), Confidence.INDEX_JOIN if indexed else Confidence.NO)
+        return DistinctCount(max(*counts, 1), Confidence.INDEX_JOIN if indexed else Confidence.NO)
 
     def _share_of_calendar(self, key: Expr, rows: float) -> float:
         """The share of a calendar's span that a side of a join still covers; 1 for other tables.
 
         Queries ask about dates that their rows have, so the other side has values in that span.
         """
-        origin = self._stored(key)
+        origin = self._stored_origin(key)
         if not (origin and origin.is_chronological):
             return 1
         if rows < self.rows_read(origin) / 2:  # an earlier join has chosen the days
             return rows / origin.facts.size.rows
-        return self._remembered(self._share_of_days, origin)
+        return self._memoized(self._share_of_days, origin)
 
     def _share_of_days(self, origin: Origin) -> float:
         """Between the first day and the last that a calendar's own conditions leave."""
@@ -370,7 +376,7 @@ class Estimator(ValueCounts):
 
     def _values_at_least(self, key: Sequence[Expr]) -> float:
         """The most values that a statistic or an index has counted in some of a key's columns."""
-        origins = list(filter(None, map(self._stored, key)))
+        origins = list(filter(None, map(self._stored_origin, key)))
         counts = [1.0]
         for occurrence in {origin.occurrence for origin in origins}:
             facts = self.facts(occurrence.table)

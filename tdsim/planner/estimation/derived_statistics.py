@@ -13,11 +13,16 @@ from math import prod
 from tdsim.expressions.nodes import Call, Column, Expr
 from tdsim.plan.logical import Block, JoinKind, TableInput
 from tdsim.planner.conditions import Restrictions, equivalence_classes, own_subject
-from tdsim.planner.estimation.distinct_values import MOST_ROWS, ValueCounts, surviving
-from tdsim.planner.estimation.table_statistics import Derived, Origin, compare_alike, unconverted
+from tdsim.planner.estimation.column_estimates import (
+    DerivedColumn,
+    Origin,
+    compare_alike,
+    unconverted,
+)
+from tdsim.planner.estimation.distinct_values import MOST_ROWS, ValueCounts, distinct_among_kept
 
 
-class ValuesLeft:
+class DerivedStatistics:
     """What the conditions and joins of one block leave of the values of its inputs' columns."""
 
     def __init__(self, known: ValueCounts, block: Block | None) -> None:
@@ -138,12 +143,12 @@ def _thinned(origin: Origin, values: float, rows: float, kept: float) -> float:
     """The days that a query keeps are a stretch of the calendar. Other rows are kept at random."""
     if origin.is_chronological:
         return max(values * min(kept / rows, 1), 1)
-    return max(surviving(values, rows, kept), 1)
+    return max(distinct_among_kept(values, rows, kept), 1)
 
 
 def united_column(
     branches: Sequence[tuple[ValueCounts, float]], column: Column
-) -> tuple[Derived, Origin | None] | None:
+) -> tuple[DerivedColumn, Origin | None] | None:
     """A column of a UNION, and the stored column whose histogram stands for every branch's.
 
     Branches whose histograms cover the same range draw on the same values. Others add their own.
@@ -162,14 +167,14 @@ def united_column(
         else:
             own, own_rows = own + values, own_rows + rows
     if not (largest and largest.statistic and shared):
-        return Derived(own, total), None
+        return DerivedColumn(own, total), None
     pool = (
         max(shared)
         if largest.is_chronological
         else max(largest.statistic.histogram.distinct, *shared)
     )
     values = own + pool * (1 - prod(1 - each / pool for each in shared))
-    return Derived(values, total), largest if own_rows < total / 10 else None
+    return DerivedColumn(values, total), largest if own_rows < total / 10 else None
 
 
 def _overlap(one: Origin | None, other: Origin | None) -> bool:

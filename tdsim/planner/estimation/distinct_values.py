@@ -12,14 +12,9 @@ from tdsim.plan.logical import TableInput
 from tdsim.plan.spools import Confidence
 from tdsim.planner.conditions import Domain, Restrictions
 from tdsim.planner.estimation import histogram_math
+from tdsim.planner.estimation.column_estimates import ColumnEstimates, Origin, unconverted
 from tdsim.planner.estimation.selectivity import origin_of, selectivity
-from tdsim.planner.estimation.table_statistics import (
-    ColumnEstimates,
-    Count,
-    Origin,
-    TableFacts,
-    unconverted,
-)
+from tdsim.planner.estimation.table_statistics import DistinctCount, TableFacts
 
 MOST_ROWS = 1e18
 
@@ -34,35 +29,37 @@ _FEW_VALUES = {
 
 
 class ValueCounts(ColumnEstimates):
-    def distinct(self, exprs: Sequence[Expr]) -> Count | None:
+    def distinct(self, exprs: Sequence[Expr]) -> DistinctCount | None:
         """How many values some expressions have together; None if one of them is unknown."""
-        return self._remembered(self._count, tuple(exprs))
+        return self._memoized(self._count, tuple(exprs))
 
-    def _count(self, exprs: Sequence[Expr]) -> Count | None:
-        counts: list[Count | None] = []
+    def _count(self, exprs: Sequence[Expr]) -> DistinctCount | None:
+        counts: list[DistinctCount | None] = []
         by_table: dict[TableInput, set[Part]] = {}
         pending = list(dict.fromkeys(map(unconverted, exprs)))
         for expr in pending:
             if isinstance(expr, Column) and expr in self.derived:
-                counts.append(Count(self.derived[expr].values, Confidence.LOW))
+                counts.append(DistinctCount(self.derived[expr].values, Confidence.LOW))
             elif origin := self.origin(expr):
                 by_table.setdefault(origin.occurrence, set()).add(origin.part)
             elif isinstance(expr, Column):
                 return None
             elif isinstance(expr, Call):
                 few = self.few_values(expr, Domain())
-                counts.append(few or Count(1, Confidence.NO))
+                counts.append(few or DistinctCount(1, Confidence.NO))
                 pending += [] if few else [c for c in in_order(expr.columns) if c not in pending]
         for each, parts in by_table.items():
-            counts.append(_together(self.facts(each.table), parts) or self._as_defined(each, parts))
+            counts.append(
+                _of_column_group(self.facts(each.table), parts) or self._as_defined(each, parts)
+            )
         found = [count for count in counts if count]
         if len(found) < len(counts):
             return None
         ceiling = Confidence.LOW if len(found) > 1 else Confidence.HIGH
         values = min(prod(count.values for count in found), MOST_ROWS)
-        return Count(values, min([ceiling, *(count.confidence for count in found)]))
+        return DistinctCount(values, min([ceiling, *(count.confidence for count in found)]))
 
-    def _as_defined(self, source: TableInput, parts: set[Part]) -> Count | None:
+    def _as_defined(self, source: TableInput, parts: set[Part]) -> DistinctCount | None:
         """An index's columns have no more values than the expressions that they hold."""
         query = source.table.query
         items = [
@@ -80,25 +77,28 @@ class ValueCounts(ColumnEstimates):
             return None
         is_rowid = any(expr.type == ROWID for expr in exprs)
         rows = self.facts(source.table).size.rows
-        return Count(min(count.values, rows), Confidence.LOW if is_rowid else Confidence.NO)
+        return DistinctCount(min(count.values, rows), Confidence.LOW if is_rowid else Confidence.NO)
 
-    def few_values(self, expr: Call, domain: Domain) -> Count | None:
-        """Those of an expression whose form, or its column's histogram, shows that they repeat."""
+    def few_values(self, expr: Call, domain: Domain) -> DistinctCount | None:
+        """An expression's distinct values, if its form or a histogram shows them to be few."""
         by_form = self._values_by_form(expr)
         column, *others = in_order(expr.columns) or (expr,)
         statistic = None if others or not expr.columns else self.statistic(column)
-        if statistic and (results := histogram_math.tried(statistic, expr)) is not None:
+        if (
+            statistic
+            and (results := histogram_math.evaluated_on_sample(statistic, expr)) is not None
+        ):
             keys = statistic.histogram.representatives[0]
             if domain != Domain() and keys:
                 results = results.filter([domain.admits(key) for (key,) in keys])
             count: int = pc.count_distinct(results, mode="all").as_py()
             if count and (not statistic.histogram.intervals or count * 2 <= len(results)):
-                return Count(count, by_form.confidence if by_form else Confidence.NO)
+                return DistinctCount(count, by_form.confidence if by_form else Confidence.NO)
         if by_form and (most := self.distinct(in_order(expr.columns))) and expr.columns:
             return by_form._replace(values=min(by_form.values, most.values))
         return by_form
 
-    def _values_by_form(self, expr: Expr) -> Count | None:
+    def _values_by_form(self, expr: Expr) -> DistinctCount | None:
         """A CASE has the values of its branches, and a remainder fewer than its divisor."""
         match expr:
             case Call("CASE" | "VALUED CASE" as name, args):
@@ -108,11 +108,11 @@ class ValueCounts(ColumnEstimates):
                 if len(counts) < len(results):
                     return None
                 confidence = min(Confidence.LOW, *(count.confidence for count in counts))
-                return Count(sum(count.values for count in counts), confidence)
+                return DistinctCount(sum(count.values for count in counts), confidence)
             case Call("MOD", (value, Literal(int(divisor)))) if divisor and value.type.is_integer:
-                return Count(abs(divisor), Confidence.NO)
+                return DistinctCount(abs(divisor), Confidence.NO)
             case Call(name) if name in _FEW_VALUES:
-                return Count(_FEW_VALUES[name], Confidence.NO)
+                return DistinctCount(_FEW_VALUES[name], Confidence.NO)
             case Call(_, args):
                 # A function of one thing has no more values than that thing.
                 varying = [arg for arg in args if arg.columns]
@@ -147,30 +147,33 @@ class ValueCounts(ColumnEstimates):
 
     def values_among(self, keys: Sequence[Expr], rows: float) -> float:
         """How many different keys so many of the rows have. If unknown, each has its own."""
-        return self._remembered(self._values_among, tuple(keys), rows)
+        return self._memoized(self._values_among, tuple(keys), rows)
 
     def _values_among(self, keys: Sequence[Expr], rows: float) -> float:
         count = self.distinct(keys)
-        return surviving(count.values, self.rows_behind(keys), rows) if count else rows
+        return distinct_among_kept(count.values, self.rows_behind(keys), rows) if count else rows
 
     def rows_read(self, origin: Origin) -> float:
         """How many rows of a column's table pass the conditions on that table alone."""
-        return self._remembered(self._rows_read, origin, origin.conditions)
+        return self._memoized(self._rows_read, origin, origin.conditions)
 
     def _rows_read(self, origin: Origin, conditions: Sequence[Expr]) -> float:
         share = selectivity(self.scanning(origin), conditions).kept
         return max(origin.facts.size.rows * share, 1)
 
 
-def surviving(values: float, rows: float, kept: float) -> float:
-    """How many of the values in some rows are still there when only `kept` rows are, at random."""
+def distinct_among_kept(values: float, rows: float, kept: float) -> float:
+    """How many of the values in some rows are left, if `kept` of the rows are picked at random.
+
+    A value is lost only if all of its rows / values rows are: (1 - kept / rows) to that power.
+    """
     if kept >= rows:
         return min(values, kept)
     values = min(values, rows)
     return -values * expm1(log1p(-kept / rows) * rows / values)
 
 
-def _together(facts: TableFacts, parts: set[Part]) -> Count | None:
+def _of_column_group(facts: TableFacts, parts: set[Part]) -> DistinctCount | None:
     """Columns are covered by the widest statistics and indexes that fit, taken as independent.
 
     They have no more values than a statistic on more columns has counted.
@@ -190,8 +193,8 @@ def _together(facts: TableFacts, parts: set[Part]) -> Count | None:
         if not (statistic.histogram.intervals or statistic.histogram.nulls):  # it lists them all
             places = [statistic.parts.index(part) for part in parts]
             listed = {tuple(key[at] for at in places) for key in statistic.histogram.biased}
-            return Count(min(len(listed), facts.size.rows), Confidence.LOW)
+            return DistinctCount(min(len(listed), facts.size.rows), Confidence.LOW)
     if left and values < facts.size.rows:
         return None
     most = (each.distinct_among(facts.size.rows) + each.histogram.nulls for each in wider)
-    return Count(max(min(values, facts.size.rows, *most), 1), Confidence.LOW)
+    return DistinctCount(max(min(values, facts.size.rows, *most), 1), Confidence.LOW)

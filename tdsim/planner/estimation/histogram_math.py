@@ -70,7 +70,7 @@ def leading_share(histogram: Histogram, domains: Sequence[Domain]) -> float | No
 
 
 @lru_cache(maxsize=256)
-def tried(statistic: Statistic, expr: Expr) -> pa.Array | None:
+def evaluated_on_sample(statistic: Statistic, expr: Expr) -> pa.Array | None:
     """An expression of one column, computed for a sample of that column's values.
 
     The sample is the histogram's own: each biased value, and the mode of each interval.
@@ -89,7 +89,7 @@ def tried(statistic: Statistic, expr: Expr) -> pa.Array | None:
 
 def share_passing(statistic: Statistic, term: Expr) -> float | None:
     """The share of rows that meet a condition, going by which of the sampled values do."""
-    if (results := tried(statistic, term)) is None:
+    if (results := evaluated_on_sample(statistic, term)) is None:
         return None
     histogram = statistic.histogram
     passed = results.fill_null(False).to_numpy(zero_copy_only=False)
@@ -124,7 +124,7 @@ def share_equal(one: Statistic, other: Statistic) -> float:
 
 @lru_cache(maxsize=256)
 def share_less(one: Statistic, other: Statistic, or_equal: bool) -> float:
-    """Of all pairs of rows, those in which the first has the lower value."""
+    """The selectivity of a join on `one < other`."""
     keys, rows = other.histogram.representatives
     below = [one.histogram.rows_below(key, or_equal) for key in keys]
     return min(float(np.dot(below, rows)) / one.histogram.rows / other.histogram.rows, 1)

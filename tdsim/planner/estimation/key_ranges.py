@@ -22,9 +22,9 @@ from tdsim.dataclass import dataclass
 from tdsim.expressions.conditions import connect
 from tdsim.expressions.nodes import Call, Expr, conjuncts
 from tdsim.planner.conditions import Domain, Restrictions, restriction
+from tdsim.planner.estimation.column_estimates import ColumnEstimates, Origin, compare_alike
 from tdsim.planner.estimation.histogram_math import Floats, share_passing
 from tdsim.planner.estimation.selectivity import origin_of, selectivity
-from tdsim.planner.estimation.table_statistics import ColumnEstimates, Origin, compare_alike
 
 Ranks: TypeAlias = list[tuple[float, float]]  # stretches that do not overlap, in rising order
 

@@ -21,7 +21,7 @@ from tdsim.plan.logical import TableInput
 from tdsim.plan.spools import Confidence
 from tdsim.planner.conditions import Bound, Domain, Restrictions, Subject
 from tdsim.planner.estimation import histogram_math
-from tdsim.planner.estimation.table_statistics import (
+from tdsim.planner.estimation.column_estimates import (
     ColumnEstimates,
     Origin,
     Total,
@@ -37,20 +37,20 @@ EACH_FURTHER = 0.75
 _LEAST_SHARE_OF_GROUPS = 1e-5  # real sums are extreme more often than a normal curve says
 
 
-class Share(NamedTuple):
+class Selectivity(NamedTuple):
     kept: float
     confidence: Confidence
     is_guess: bool = False  # a fixed figure, which owes nothing to the data
 
 
-def _guess(share: float) -> Share:
-    return Share(min(share, 1), Confidence.NO, is_guess=True)
+def _guess(share: float) -> Selectivity:
+    return Selectivity(min(share, 1), Confidence.NO, is_guess=True)
 
 
-def selectivity(known: ColumnEstimates, conditions: Sequence[Expr]) -> Share:
+def selectivity(known: ColumnEstimates, conditions: Sequence[Expr]) -> Selectivity:
     """Conditions are taken to be independent, unless one statistic spans their columns."""
     if not conditions:
-        return Share(1, Confidence.HIGH)
+        return Selectivity(1, Confidence.HIGH)
     restrictions = Restrictions.of(conditions)
     domains = dict(restrictions.domains)
     shares = _take_column_groups(known, domains)
@@ -63,7 +63,7 @@ def selectivity(known: ColumnEstimates, conditions: Sequence[Expr]) -> Share:
     kept *= prod(share.kept for share in shares if not share.is_guess)
     ceiling = Confidence.LOW if len(shares) > 1 else Confidence.HIGH
     confidence = min([ceiling, *(share.confidence for share in shares)])
-    return Share(kept, confidence, len(guesses) == len(shares))
+    return Selectivity(kept, confidence, len(guesses) == len(shares))
 
 
 def origin_of(known: ColumnEstimates, subject: Subject) -> Origin | None:
@@ -72,7 +72,9 @@ def origin_of(known: ColumnEstimates, subject: Subject) -> Origin | None:
     return known.origin(expr) if minds_case == expr.type.case_specific else None
 
 
-def _take_column_groups(known: ColumnEstimates, domains: dict[Subject, Domain]) -> list[Share]:
+def _take_column_groups(
+    known: ColumnEstimates, domains: dict[Subject, Domain]
+) -> list[Selectivity]:
     """Estimate conditions together where one statistic or index spans their columns.
 
     A statistic also serves conditions on just its first columns, since it is sorted by them.
@@ -93,10 +95,10 @@ def _take_column_groups(known: ColumnEstimates, domains: dict[Subject, Domain]) 
             allowed = [domains[subjects[part]] for part in group]
             if statistic:
                 kept = histogram_math.joint_share(statistic.histogram, allowed)
-                share = None if kept is None else Share(kept, Confidence.HIGH)
+                share = None if kept is None else Selectivity(kept, Confidence.HIGH)
             elif all(each.values for each in allowed) and (count := facts.distinct(group)):
                 keys = prod(len(each.values or ()) for each in allowed)
-                share = Share(min(keys / count.values, 1), count.confidence)
+                share = Selectivity(min(keys / count.values, 1), count.confidence)
             if share:
                 shares.append(share)
                 for part in group:
@@ -106,7 +108,7 @@ def _take_column_groups(known: ColumnEstimates, domains: dict[Subject, Domain]) 
             if len(leading) > 1 or (leading and not facts.statistic(leading)):
                 allowed = [domains[subjects[part]] for part in leading]
                 if (kept := histogram_math.leading_share(statistic.histogram, allowed)) is not None:
-                    shares.append(Share(kept, Confidence.LOW))
+                    shares.append(Selectivity(kept, Confidence.LOW))
                     for part in leading:
                         del domains[subjects.pop(part)]
     return shares
@@ -114,21 +116,23 @@ def _take_column_groups(known: ColumnEstimates, domains: dict[Subject, Domain]) 
 
 def _domain(
     known: ColumnEstimates, subject: Subject, domain: Domain, terms: Sequence[Expr]
-) -> Share:
+) -> Selectivity:
     origin, expr = origin_of(known, subject), unconverted(subject[0])
     derived = known.derived.get(expr) if isinstance(expr, Column) else None
     total = known.totals.get(expr) if isinstance(expr, Column) else None
     if derived and not (derived.is_guess or total) and domain.values is not None:
         # Grouping has evened out the frequencies that the histogram holds.
-        return Share(min(len(domain.values) / derived.values, 1), Confidence.LOW)
+        return Selectivity(min(len(domain.values) / derived.values, 1), Confidence.LOW)
     if derived and origin and origin.statistic and origin.is_chronological:
         # A query asks for dates that its rows have, and not for the rest of the calendar.
         values = histogram_math.values_in(origin.statistic.histogram, domain)
-        return Share(min(values / derived.values, 1), Confidence.LOW)
+        return Selectivity(min(values / derived.values, 1), Confidence.LOW)
     if origin and origin.statistic:
-        return Share(histogram_math.share_in(origin.statistic.histogram, domain), Confidence.HIGH)
+        return Selectivity(
+            histogram_math.share_in(origin.statistic.histogram, domain), Confidence.HIGH
+        )
     if origin and domain.values is not None and (count := origin.facts.distinct([origin.part])):
-        return Share(min(len(domain.values) / count.values, 1), Confidence.LOW)
+        return Selectivity(min(len(domain.values) / count.values, 1), Confidence.LOW)
     if total and (share := _of_groups(known, total, domain)):
         return share
     whole = terms[0] if len(terms) == 1 else Call("AND", tuple(terms), terms[0].type)
@@ -136,10 +140,10 @@ def _domain(
     return _from_histogram_values(known, whole, Confidence.NO) or _guess(guess)
 
 
-def _other(known: ColumnEstimates, term: Expr) -> Share:
+def _other(known: ColumnEstimates, term: Expr) -> Selectivity:
     match term:
         case Literal(value):
-            return Share(float(bool(value)), Confidence.HIGH)
+            return Selectivity(float(bool(value)), Confidence.HIGH)
         case Call("AND", parts):
             return selectivity(known, parts)
         case Call("OR", arms):
@@ -150,7 +154,9 @@ def _other(known: ColumnEstimates, term: Expr) -> Share:
             return _complement(known, Call("=" if name == "<>" else "IS NULL", args, term.type))
         case Call("IS NULL", (value,)):
             if statistic := known.statistic(value):
-                return Share(statistic.histogram.nulls / statistic.histogram.rows, Confidence.HIGH)
+                return Selectivity(
+                    statistic.histogram.nulls / statistic.histogram.rows, Confidence.HIGH
+                )
             return _guess(EQUALITY)
         case Call("LIKE", (value, Literal(str(pattern), kind), *_)):
             statistic, plain = known.statistic(value), re.fullmatch(r"([^%_]+)%", pattern)
@@ -158,7 +164,7 @@ def _other(known: ColumnEstimates, term: Expr) -> Share:
                 prefix = comparable(plain[1], value.type)
                 ends = (Bound(k, True, Literal(k, kind)) for k in (prefix, f"{prefix!s}\uffff"))
                 kept = histogram_math.share_in(statistic.histogram, Domain(None, *ends))
-                return Share(kept, Confidence.LOW)
+                return Selectivity(kept, Confidence.LOW)
             confidence = Confidence.LOW if statistic else Confidence.NO
             return _from_histogram_values(known, term, confidence) or _guess(EQUALITY)
         case Call("=" | "<" | "<=" | ">" | ">=" as name, (left, right)):
@@ -169,15 +175,15 @@ def _other(known: ColumnEstimates, term: Expr) -> Share:
     return _from_histogram_values(known, term, Confidence.NO) or _guess(EQUALITY)
 
 
-def _either(arms: Sequence[Share]) -> Share:
+def _either(arms: Sequence[Selectivity]) -> Selectivity:
     """Guesses add up, as Teradata's do. Other arms overlap as if they were independent."""
     guessed = sum(arm.kept for arm in arms if arm.is_guess)
     kept = guessed + 1 - prod(1 - arm.kept for arm in arms if not arm.is_guess)
     confidence = min(Confidence.LOW, *(arm.confidence for arm in arms))
-    return Share(min(kept, 1), confidence, all(arm.is_guess for arm in arms))
+    return Selectivity(min(kept, 1), confidence, all(arm.is_guess for arm in arms))
 
 
-def _complement(known: ColumnEstimates, term: Expr) -> Share:
+def _complement(known: ColumnEstimates, term: Expr) -> Selectivity:
     """A NULL passes neither a comparison nor its opposite."""
     share, tested = selectivity(known, [term]), 1.0
     if isinstance(term, Call) and term.name in ("=", "IN", "LIKE", "<", "<=", ">", ">="):
@@ -193,7 +199,7 @@ def known_share(known: ColumnEstimates, exprs: Sequence[Expr]) -> float:
 
 def _from_histogram_values(
     known: ColumnEstimates, term: Expr, confidence: Confidence
-) -> Share | None:
+) -> Selectivity | None:
     """A condition on one column is tried on the values that the column's histogram holds."""
     if len(term.columns) != 1:
         return None
@@ -203,22 +209,24 @@ def _from_histogram_values(
     if not statistic or (case_is_lost and any(part.type.case_specific for part in walk(term))):
         return None
     kept = histogram_math.share_passing(statistic, term)
-    return None if kept is None else Share(kept, confidence)
+    return None if kept is None else Selectivity(kept, confidence)
 
 
-def _compared(known: ColumnEstimates, name: str, left: Expr, right: Expr) -> Share | None:
+def _compared(known: ColumnEstimates, name: str, left: Expr, right: Expr) -> Selectivity | None:
     """Two columns, or a column and a value that is not yet known, such as a subquery's."""
     one, other = map(known.statistic, (right, left) if name[0] == ">" else (left, right))
     if one and other and compare_alike(one.types[0], other.types[0]):
         if name == "=":
-            return Share(histogram_math.share_equal(one, other), Confidence.LOW)
-        return Share(histogram_math.share_less(one, other, name.endswith("=")), Confidence.LOW)
+            return Selectivity(histogram_math.share_equal(one, other), Confidence.LOW)
+        return Selectivity(
+            histogram_math.share_less(one, other, name.endswith("=")), Confidence.LOW
+        )
     if name == "=" and (statistic := one or other):
-        return Share(1 / max(statistic.histogram.distinct, 1), Confidence.NO)
+        return Selectivity(1 / max(statistic.histogram.distinct, 1), Confidence.NO)
     return None
 
 
-def _of_groups(known: ColumnEstimates, total: Total, domain: Domain) -> Share | None:
+def _of_groups(known: ColumnEstimates, total: Total, domain: Domain) -> Selectivity | None:
     """HAVING. A sum over a group of a given size is about normally distributed."""
     aggregate, mean, variance = total.aggregate, 1.0, 0.0
     argument = known.statistic(aggregate.argument) if aggregate.argument else None
@@ -241,4 +249,4 @@ def _of_groups(known: ColumnEstimates, total: Total, domain: Domain) -> Share | 
     sizes = sizes * scale
     variances = sizes * variance + np.maximum(sizes - 1, 0) * chance * mean**2
     kept = histogram_math.normal_share(sizes * mean, variances, weights, domain)
-    return Share(max(kept, _LEAST_SHARE_OF_GROUPS), Confidence.NO)
+    return Selectivity(max(kept, _LEAST_SHARE_OF_GROUPS), Confidence.NO)

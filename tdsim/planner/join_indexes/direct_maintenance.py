@@ -25,7 +25,7 @@ from tdsim.expressions.nodes import (
     substitute,
     transform,
 )
-from tdsim.plan import logical as bound
+from tdsim.plan import logical
 from tdsim.plan.logical import TableInput
 from tdsim.plan.sources import Probe, TableSource
 from tdsim.plan.steps import Delete, Step, Update
@@ -38,20 +38,20 @@ from tdsim.planner.queries import Planner
 
 def direct_step(
     planner: Planner,
-    change: bound.Update | bound.Delete,
+    change: logical.Update | logical.Delete,
     index: Table,
     query: IndexQuery,
     occurrence: Occurrence,
 ) -> Step | None:
     target, conditions = change.target, change.rows.conditions
     alone = sum(other.table_id == occurrence.table_id for other in query.occurrences) == 1
-    empties = isinstance(change, bound.Delete) and not conditions
+    empties = isinstance(change, logical.Delete) and not conditions
     if change.rows.parts != (target,) or not alone or occurrence.outer_on:
         return None
     if query.is_aggregate and not empties:
         return None
     renamed = dict(zip(target.columns, occurrence.columns, strict=True))
-    pairs = change.assignments if isinstance(change, bound.Update) else ()
+    pairs = change.assignments if isinstance(change, logical.Update) else ()
     assigned = {occurrence.columns[at]: substitute(value, renamed) for at, value in pairs}
     joining = [*query.conditions, *(t for other in query.occurrences for t in other.outer_on or ())]
     if not columns_of(joining).isdisjoint(assigned):
@@ -79,7 +79,7 @@ def direct_step(
         return None
     if not (empties or isinstance(path.lookup, Probe)):
         return None
-    if isinstance(change, bound.Delete):
+    if isinstance(change, logical.Delete):
         return costed(Delete(path, index, source.rowid), rows)
     return costed(Update(path, index, source.rowid, tuple(values.items())), rows)
 

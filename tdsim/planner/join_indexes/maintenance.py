@@ -25,7 +25,7 @@ from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import BOOLEAN
 from tdsim.expressions.build import call, literal
 from tdsim.expressions.nodes import Aggregate, Call, Expr, columns_of, substitute, unchanged
-from tdsim.plan import logical as bound
+from tdsim.plan import logical
 from tdsim.plan.logical import (
     Block,
     Grouping,
@@ -41,7 +41,7 @@ from tdsim.planner.candidates import Candidate, from_spool, readable, spooled
 from tdsim.planner.dml.write_costs import costed
 from tdsim.planner.dml.writes import Delivery, deliver
 from tdsim.planner.join_indexes.direct_maintenance import direct_step
-from tdsim.planner.join_indexes.matching import as_input
+from tdsim.planner.join_indexes.matching import table_input
 from tdsim.planner.join_indexes.outer_join_deltas import Padding
 from tdsim.planner.joins.task import split_keys
 from tdsim.planner.queries import Planner
@@ -93,7 +93,7 @@ class Maintenance:
         planner: Planner,
         table: Table,
         changed: frozenset[int] | None = None,
-        change: bound.Update | bound.Delete | None = None,
+        change: logical.Update | logical.Delete | None = None,
     ) -> None:
         """`changed` holds the positions that an UPDATE assigns.
 
@@ -111,7 +111,7 @@ class Maintenance:
             assert index.query is not None
             for occurrence in index.query.occurrences:
                 if occurrence.table_id == table.id:
-                    positions = as_input(planner.catalog, occurrence).positions
+                    positions = table_input(planner.catalog, occurrence).positions
                     used = {at for column, at in positions.items() if column in index.query.columns}
                     if changed is not None and not used & changed:
                         continue
@@ -154,7 +154,7 @@ class Maintenance:
     def _maintain(self, index: Table, query: IndexQuery, occurrence: Occurrence) -> Iterator[Step]:
         catalog, turn = self.planner.catalog, query.occurrences.index(occurrence)
         inputs = {
-            other: as_input(catalog, other, before=other.table_id == self.table.id and at > turn)
+            other: table_input(catalog, other, before=other.table_id == self.table.id and at > turn)
             for at, other in enumerate(query.occurrences)
         }
 
@@ -162,12 +162,12 @@ class Maintenance:
             return index_block(index, query, {**inputs, occurrence: source})
 
         if occurrence.outer_on is not None and (padding := Padding.of(index, query, occurrence)):
-            yield from self._repad(padding, rows_with)
+            yield from self._update_padding(padding, rows_with)
         elif occurrence.outer_on is not None:
             old, new = (
-                rows_with(as_input(catalog, occurrence, before)) for before in (True, False)
+                rows_with(table_input(catalog, occurrence, before)) for before in (True, False)
             )
-            yield from self._remake(index, occurrence, old, new)
+            yield from self._recompute(index, occurrence, old, new)
         elif query.is_aggregate:
             # Adding first spares a group from being rebuilt when its MIN or MAX merely improves.
             if self.added:
@@ -185,15 +185,14 @@ class Maintenance:
                     self.planner, index, rows_with(self.added.in_place_of(occurrence))
                 )
 
-    def _deliver(self, index: Table, block: Block) -> Delivery:
-        return _deliver(self.planner, index, block)
-
     def _delete(self, index: Table, block: Block, every_copy: bool = False) -> Iterator[Step]:
-        rows = self._deliver(index, block)
+        rows = _deliver(self.planner, index, block)
         yield from rows.steps
         yield costed(DeleteCopies(rows.source, index, rows.values, every_copy), rows.rows)
 
-    def _repad(self, padding: Padding, rows_with: Callable[[Input], Block]) -> Iterator[Step]:
+    def _update_padding(
+        self, padding: Padding, rows_with: Callable[[Input], Block]
+    ) -> Iterator[Step]:
         """Upkeep for the inner table of an outer join, as outer_join_deltas.py describes it."""
         index, inner = padding.index, padding.inner
         if self.removed:
@@ -204,12 +203,11 @@ class Maintenance:
             yield from self._delete(index, padding.padded(new), every_copy=True)
             yield from insert_into_index(self.planner, index, new)
         if self.removed:
-            values, terms = _key_values(self.removed, inner)
-            touched = replace(gone, inputs=(*gone.inputs, values)).where(terms)
+            touched = gone.with_input(*_key_values(self.removed, inner))
             yield from insert_into_index(self.planner, index, padding.missing(touched))
 
     def _add_totals(self, index: Table, block: Block) -> Iterator[Step]:
-        rows = self._deliver(index, block)
+        rows = _deliver(self.planner, index, block)
         yield from rows.steps
         yield costed(MergeTotals(rows.source, index, rows.values, False), rows.rows)
 
@@ -220,7 +218,7 @@ class Maintenance:
 
         So a group that may have lost its least or greatest value is computed again from the tables.
         """
-        rows = self._deliver(index, removed)
+        rows = _deliver(self.planner, index, removed)
         yield from rows.steps
         step = costed(MergeTotals(rows.source, index, rows.values, True), rows.rows)
         if not any(isinstance(i, Aggregate) and i.function in ("MIN", "MAX") for i in query.items):
@@ -232,29 +230,17 @@ class Maintenance:
         same = tuple(
             Call("SAME AS", (key, lost.rows.columns[at]), BOOLEAN) for at, key in keys.items()
         )
-        groups = replace(
-            whole, inputs=(*whole.inputs, lost.spool), conditions=whole.conditions + same
-        )
-        yield from insert_into_index(self.planner, index, groups)
+        yield from insert_into_index(self.planner, index, whole.with_input(lost.spool, same))
 
-    def _remake(self, index: Table, inner: Occurrence, old: Block, new: Block) -> Iterator[Step]:
+    def _recompute(self, index: Table, inner: Occurrence, old: Block, new: Block) -> Iterator[Step]:
         """Replace the index rows of the outer rows whose join key a changed row has."""
         deltas = [delta for delta in (self.removed, self.added) if delta]
 
         def touched(block: Block, at: int) -> Block:
-            values = _key_values(deltas[at], inner)
-            block = replace(
-                block, inputs=(*block.inputs, values[0]), conditions=block.conditions + values[1]
-            )
+            block = block.with_input(*_key_values(deltas[at], inner))
             if at:  # an UPDATE may have a key among both its old rows and its new ones
                 done = _key_values(deltas[0], inner)
-                block = replace(
-                    block,
-                    outer_or_semi_joins=(
-                        *block.outer_or_semi_joins,
-                        OuterOrSemiJoin(JoinKind.ANTI, *done),
-                    ),
-                )
+                block = block.with_join(OuterOrSemiJoin(JoinKind.ANTI, *done))
             return block
 
         for at in range(len(deltas)):

@@ -11,8 +11,8 @@ Each table of the index is paired with one of the query, and then come five test
 2. Its outer joins are the query's own, or else its unmatched rows can be filtered out.
 3. If it has aggregates, the query's can be computed from them: see rewrite/roll_ups.py.
 4. It covers the query: the remaining conditions (dept = 8) and the results can be computed from its
-   columns. What it lacks (salary) is fetched by a join back to the table. A range
-   of dates may be tested by a year and a month: see whole_months.py.
+   columns. What it lacks (salary) is fetched by a join back to the table. A range of dates may be
+   tested by a year and a month: see whole_months.py.
 5. If it has several rows where the query wants one, the copies can be removed: see
    repeated_rows.py.
 
@@ -44,7 +44,7 @@ from tdsim.expressions.nodes import (
 from tdsim.expressions.sql_text import sql_text
 from tdsim.plan.logical import Block, Grouping, JoinKind, OuterOrSemiJoin, TableInput
 from tdsim.plan.requests import IndexRejection
-from tdsim.planner.conditions import equal_columns, interchangeable, restriction
+from tdsim.planner.conditions import equal_pairs, interchangeable, restriction
 from tdsim.planner.failures import may_fail
 from tdsim.planner.implication import Premises
 from tdsim.planner.join_indexes.repeated_rows import (
@@ -67,7 +67,7 @@ class NoMatchError(Exception):
     """The index cannot answer the query. The message says why, for `.why` to show."""
 
 
-def as_input(catalog: Catalog, occurrence: Occurrence, before: bool = False) -> TableInput:
+def table_input(catalog: Catalog, occurrence: Occurrence, before: bool = False) -> TableInput:
     table = catalog.tables[occurrence.table_id]
     return TableInput(table, occurrence.alias, occurrence.columns, occurrence.rowid, before)
 
@@ -262,9 +262,9 @@ class Matcher:
         self, occurrence: Occurrence, children: list[Occurrence], terms: list[Expr]
     ) -> list[Expr] | None:
         """The terms without a join to a parent, if a foreign key shows that it is lossless."""
-        parent = as_input(self.catalog, occurrence)
+        parent = table_input(self.catalog, occurrence)
         own = {term for term in terms if not term.columns.isdisjoint(parent.provides)}
-        for child in (as_input(self.catalog, other) for other in children):
+        for child in (table_input(self.catalog, other) for other in children):
             for key in child.table.foreign_keys:
                 links = reference_terms(key, child, parent, own)
                 if links and set(links) == own and self.trusts(child.table, key):
@@ -299,13 +299,12 @@ class Matcher:
             if not all(map(Premises((*given, *where)).imply, wanted)):
                 raise NoMatchError(f"its outer join to {table.name} has another ON clause")
         # With ON t.k = u.k, an index that stores only t.k still gives u.k: t.k if matched, or NULL.
-        for pair in filter(None, map(equal_columns, on)):
-            for own, outer in (pair, pair[::-1]):
-                if own in partner.input.provides and interchangeable(own):
-                    value = self._over_index(outer)
-                    if value.columns <= self.index.provides:
-                        either = [matched, cast(value, own.type), Literal(None, own.type)]
-                        self.derived[own] = cast(call("CASE", either), own.type)
+        for own, outer in equal_pairs(on):
+            if own in partner.input.provides and interchangeable(own):
+                value = self._over_index(outer)
+                if value.columns <= self.index.provides:
+                    either = [matched, cast(value, own.type), Literal(None, own.type)]
+                    self.derived[own] = cast(call("CASE", either), own.type)
         return [negate(matched)] if partner.kind is JoinKind.ANTI else []
 
     def _cause_of_copies(self) -> str | None:
@@ -314,7 +313,7 @@ class Matcher:
             return f"its join to {table.table.name}"
         for occurrence, partner in self.pairs.items():
             if partner is None and occurrence.outer_on is not None:
-                table = as_input(self.catalog, occurrence)
+                table = table_input(self.catalog, occurrence)
                 if not matches_once(table, occurrence.outer_on):
                     return f"its outer join to {table.table.name}"
         return None
@@ -441,8 +440,7 @@ class Matcher:
             if links is None:
                 raise NoMatchError(f"it lacks {name}, and cannot join back for it")
             terms = (Call("=", pair, BOOLEAN) for pair in links.items())
-            inputs = (*block.inputs, replace(table, no_join_index=True))
-            block = replace(block, inputs=inputs, conditions=(*block.conditions, *terms))
+            block = block.with_input(replace(table, no_join_index=True), terms)
         return block
 
     def _refuse_part_months(self, block: Block, table: TableInput) -> None:

@@ -48,11 +48,8 @@ class Padding:
 
     def matched(self, rows: Block) -> Block:
         """The index's query without its padded rows."""
-        (join,) = (join for join in rows.outer_or_semi_joins if join.on is self.inner.outer_on)
-        others = tuple(other for other in rows.outer_or_semi_joins if other is not join)
-        return replace(rows, inputs=(*rows.inputs, join.input), outer_or_semi_joins=others).where(
-            join.on
-        )
+        join = self._join_in(rows)
+        return rows.without_joins(join).with_input(join.input, join.on)
 
     def padded(self, rows: Block) -> Block:
         """The same rows, with NULL for whatever comes from the inner table."""
@@ -63,11 +60,11 @@ class Padding:
 
     def missing(self, rows: Block) -> Block:
         """The padded rows of those outer rows that the index has no row for."""
-        others = tuple(
-            join for join in rows.outer_or_semi_joins if join.on is not self.inner.outer_on
-        )
         stored = replace(TableInput.of(self.index), no_join_index=True)
         pairs = ((item, stored.columns[at]) for at, item in self.outer_items.items())
         on = tuple(Call("SAME AS", pair, BOOLEAN) for pair in pairs)
         lacking = OuterOrSemiJoin(JoinKind.ANTI, stored, on)
-        return self.padded(replace(rows, outer_or_semi_joins=(*others, lacking)))
+        return self.padded(rows.without_joins(self._join_in(rows)).with_join(lacking))
+
+    def _join_in(self, rows: Block) -> OuterOrSemiJoin:
+        return next(join for join in rows.outer_or_semi_joins if join.on is self.inner.outer_on)

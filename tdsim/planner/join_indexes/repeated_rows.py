@@ -65,8 +65,7 @@ def _joined_in(block: Block, joins: Sequence[OuterOrSemiJoin]) -> tuple[Block, S
         tables += own
         repeating += own if len(own) > 1 or not matches_once(own[0], terms) else []
         block = block.where(terms)
-    others = tuple(join for join in block.outer_or_semi_joins if join not in joins)
-    block = replace(block, inputs=(*block.inputs, *tables), outer_or_semi_joins=others)
+    block = replace(block.without_joins(*joins), inputs=(*block.inputs, *tables))
     return block, Subqueries(tuple(tables), tuple(repeating))
 
 

@@ -19,7 +19,7 @@ from tdsim.plan.logical import JoinKind
 from tdsim.plan.sources import JoinKey, JoinMethod
 from tdsim.plan.spools import Geography
 from tdsim.planner.candidates import Candidate, split, spooled
-from tdsim.planner.estimation.table_statistics import compare_alike
+from tdsim.planner.estimation.column_estimates import compare_alike
 from tdsim.planner.joins.geography import Colocation, JoinGeography
 from tdsim.planner.joins.sides import Side, joined
 from tdsim.planner.joins.task import JoinTask

@@ -18,11 +18,7 @@ from tdsim.planner.rewrite.uniqueness import is_unique_on
 
 def eliminate_grouping(block: Block) -> Block:
     grouping = block.grouping
-    if not (
-        grouping
-        and grouping.keys
-        and all(aggregate.merging for _, aggregate in grouping.aggregates)
-    ):
+    if not (grouping and grouping.keys and all(total.merging for _, total in grouping.aggregates)):
         return block
     # The domain of dependent_join.py reads the outer query's own tables a second time. Without its
     # grouping it would be folded into a block that already has those columns.

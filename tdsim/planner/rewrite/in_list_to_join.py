@@ -30,20 +30,20 @@ def long_lists_to_joins(block: Block) -> Block:
         subject, values = test.args[0], tuple(found[1].values.values())
         if term is not test and any(map(is_null_literal, test.args)):  # it is never true
             continue
-        if (kind := _holding(subject.type, values)) is None:
+        if (kind := _type_to_hold(subject.type, values)) is None:
             continue
         column = Column("Field_1", kind, nullable=False)
         rows, equal = ValueList(frozenset([column]), values), Call("=", (subject, column), BOOLEAN)
         changed = replace(changed, conditions=tuple(t for t in changed.conditions if t is not term))
         if term is test:
-            changed = replace(changed, inputs=(*changed.inputs, rows)).where([equal])
+            changed = changed.with_input(rows, [equal])
         else:
             changed = changed.with_join(OuterOrSemiJoin(JoinKind.ANTI, rows, (equal,)))
             changed = changed.where([call("IS NOT NULL", [subject])])
     return changed
 
 
-def _holding(compared: DataType, values: tuple[Literal, ...]) -> DataType | None:
+def _type_to_hold(compared: DataType, values: tuple[Literal, ...]) -> DataType | None:
     """A type that hashes as the compared one does. A constant may be too large for that itself."""
     if compared.is_text:
         length = max(len(str(value.value)) for value in values)

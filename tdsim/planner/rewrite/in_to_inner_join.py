@@ -30,11 +30,7 @@ def inclusions_to_inner(block: Block) -> Block:
             if keys and not others and not any(key.exact for key in keys):
                 pairs = ((key.left, key.right) for key in keys)
                 values, terms = distinct_values(Block((source,), conditions=own), pairs)
-                kept = tuple(other for other in changed.outer_or_semi_joins if other is not join)
-                changed = replace(
-                    changed, inputs=(*changed.inputs, values), outer_or_semi_joins=kept
-                )
-                changed = changed.where(terms)
+                changed = changed.without_joins(join).with_input(values, terms)
     return changed
 
 

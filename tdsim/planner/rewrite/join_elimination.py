@@ -25,8 +25,7 @@ from tdsim.planner.rewrite.uniqueness import Trust, matches_once, reference_term
 def eliminate_joins(block: Block, trusts: Trust) -> Block:
     for join in block.outer_or_semi_joins:
         if join.kind is JoinKind.LEFT and matches_once(join.input, join.on):
-            others = tuple(other for other in block.outer_or_semi_joins if other is not join)
-            rest = replace(block, outer_or_semi_joins=others)
+            rest = block.without_joins(join)
             if columns_of(rest.row_expressions()).isdisjoint(join.input.provides):
                 return eliminate_joins(rest, trusts)
     tables = [source for source in block.inputs if isinstance(source, TableInput)]

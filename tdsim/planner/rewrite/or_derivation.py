@@ -7,22 +7,18 @@ A row that satisfies an arm satisfies that arm's terms on t, so the new conditio
 from the answer. They can be tested before the join, which the original cannot.
 """
 
-from tdsim.expressions.nodes import Call, conjuncts, is_random
+from tdsim.expressions.nodes import is_random
 from tdsim.plan.logical import Block
-from tdsim.planner.conditions import restriction
-from tdsim.planner.rewrite.or_factoring import disjunction
+from tdsim.planner.conditions import implied_by_or
 
 
 def derive_filters_from_or(block: Block) -> Block:
-    derived = []
-    for term in block.conditions if block.inputs[1:] else ():
-        if isinstance(term, Call) and term.name == "OR" and not is_random(term):
-            for source in block.inputs:
-                arms = [
-                    [t for t in conjuncts(arm) if t.columns <= source.provides and restriction(t)]
-                    for arm in term.args
-                ]
-                if all(arms) and not term.columns <= source.provides:
-                    derived.append(disjunction(arms))
+    derived = [
+        implied
+        for term in (block.conditions if block.inputs[1:] else ())
+        for source in block.inputs
+        if not term.columns <= source.provides
+        if (implied := implied_by_or(term, source.provides)) and not is_random(term)
+    ]
     known = set(block.conditions) if derived else set()
     return block.where(term for term in derived if term not in known)

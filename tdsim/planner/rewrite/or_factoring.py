@@ -7,13 +7,12 @@ AND distributes over OR, also where a value is unknown. Standing alone, t.k = u.
 a merge or hash join. Inside the OR, it would need a product join.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from tdsim.expressions.conditions import connect
 from tdsim.expressions.nodes import Call, Expr, conjuncts
 from tdsim.plan.blocks import map_conditions
 from tdsim.plan.logical import Block
-from tdsim.planner.conditions import canonical
+from tdsim.planner.conditions import canonical, disjunction
 
 
 def factor_common_terms(block: Block) -> Block:
@@ -30,7 +29,3 @@ def _factored(term: Expr) -> Sequence[Expr]:
     rests = [[part for key, part in arm.items() if key not in common] for arm in arms]
     # An arm with nothing left is true, and so is the whole OR.
     return [*common.values(), disjunction(rests)] if all(rests) else [*common.values()]
-
-
-def disjunction(arms: Iterable[Sequence[Expr]]) -> Expr:
-    return connect("OR", [connect("AND", arm) for arm in arms])

@@ -20,13 +20,7 @@ def outer_joins_to_inner(block: Block) -> Block:
         if join.kind is JoinKind.LEFT and any(
             rejected_nulls(term) & join.input.provides for term in block.conditions
         ):
-            inner = replace(
-                block,
-                inputs=(*block.inputs, join.input),
-                outer_or_semi_joins=tuple(
-                    other for other in block.outer_or_semi_joins if other is not join
-                ),
-                conditions=join.on + block.conditions,
-            )
+            inputs, terms = (*block.inputs, join.input), join.on + block.conditions
+            inner = replace(block.without_joins(join), inputs=inputs, conditions=terms)
             return outer_joins_to_inner(subqueries_to_joins(merge_derived_tables(inner)))
     return block

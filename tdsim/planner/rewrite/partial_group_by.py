@@ -155,10 +155,8 @@ def partial_groupings(block: Block, known: Estimator) -> Iterator[Block]:
         made = [p for p in form.parts if p not in block.parts] if form else []
         if not (made and isinstance(made[0], Block) and made[0].grouping):
             return False
-        return (
-            known.values_among([e for _, e in made[0].grouping.keys], count) * _LEAST_REDUCTION
-            <= count
-        )
+        subtotals = known.values_among([key for _, key in made[0].grouping.keys], count)
+        return subtotals * _LEAST_REDUCTION <= count
 
     singles = [[table] for table in tables[:_MOST_FORMS] if shrinks([table], rows[table])]
     choices = [singles[:1]] + [singles] * (len(singles) > 1) if singles else []

@@ -1,8 +1,8 @@
 """The lists of rewrites. A new rule is one file in this folder, and one line in a list.
 
-Four rewrites need more than a block, and are called where that is known: join elimination (which
-foreign keys hold), grouping elimination and predicate pushdown, all from planner/queries.py, and
-inner join to inclusion join, where duplicates do not matter.
+Four rewrites are in no list, since they need to know more than the block. planner/queries.py calls
+join elimination, grouping elimination and predicate pushdown. The planner of a DELETE or an ABORT
+turns inner joins into inclusion joins.
 """
 
 from collections.abc import Callable, Iterator
@@ -21,8 +21,10 @@ from tdsim.planner.rewrite.or_factoring import factor_common_terms
 from tdsim.planner.rewrite.outer_to_inner import outer_joins_to_inner
 from tdsim.planner.rewrite.partial_group_by import partial_groupings
 from tdsim.planner.rewrite.semijoin_reduction import reduce_by_semijoins
-from tdsim.planner.rewrite.transitive_closure import derive_transitive_filters
-from tdsim.planner.rewrite.transitive_closure_on import derive_transitive_on_filters
+from tdsim.planner.rewrite.transitive_closure import (
+    derive_transitive_filters,
+    derive_transitive_on_filters,
+)
 from tdsim.planner.rewrite.union_all import push_joins_into_union, totals_in_branches
 from tdsim.planner.rewrite.view_folding import merge_derived_tables
 

@@ -14,7 +14,7 @@ from tdsim.datatypes.types import BOOLEAN
 from tdsim.expressions.nodes import Call, Expr, columns_of, is_random, unchanged
 from tdsim.plan.blocks import column_for
 from tdsim.plan.logical import Block, Input, JoinKind, OuterOrSemiJoin, TableInput
-from tdsim.planner.conditions import equal_columns, interchangeable
+from tdsim.planner.conditions import equal_pairs, interchangeable
 from tdsim.planner.joins.task import split_keys
 
 
@@ -64,20 +64,15 @@ def _below_grouping(block: Block, source: Input, terms: tuple[Expr, ...]) -> Inp
         return source
     keys = dict[Expr, Expr](source.grouping.keys)
     values = {column: keys[expr] for column, expr in source.outputs if expr in keys}
-    for pair in filter(None, map(equal_columns, terms)):
-        for own, outer in (pair, pair[::-1]):
-            holder = next((i for i in block.inputs if outer in i.provides), None)
-            usable = own in values and interchangeable(own) and isinstance(holder, TableInput)
-            if (
-                usable
-                and holder
-                and holder not in source.parts
-                and (rows := _filtered(block, holder))
-            ):
-                copy = column_for(outer)
-                on = (Call("=", (values[own], copy), BOOLEAN),)
-                wanted = replace(rows, outputs=((copy, outer),))
-                return source.with_join(OuterOrSemiJoin(JoinKind.SEMI, wanted, on))
+    for own, outer in equal_pairs(terms):
+        holder = next((i for i in block.inputs if outer in i.provides), None)
+        if not (own in values and interchangeable(own) and isinstance(holder, TableInput)):
+            continue
+        if holder not in source.parts and (rows := _filtered(block, holder)):
+            copy = column_for(outer)
+            on = (Call("=", (values[own], copy), BOOLEAN),)
+            wanted = replace(rows, outputs=((copy, outer),))
+            return source.with_join(OuterOrSemiJoin(JoinKind.SEMI, wanted, on))
     return source
 
 

@@ -13,7 +13,7 @@ from dataclasses import replace
 
 from tdsim.expressions.conditions import refolded
 from tdsim.expressions.constant_folding import UNKNOWN
-from tdsim.expressions.nodes import FALSE, columns_of, conjuncts, is_random, substitute, unchanged
+from tdsim.expressions.nodes import FALSE, columns_of, conjuncts, is_random, unchanged
 from tdsim.plan.logical import Block, Input, JoinKind, Shared, SpoolInput, TableInput, Union
 from tdsim.planner.conditions import Restrictions
 from tdsim.planner.estimation.cardinality import Estimator
@@ -49,9 +49,8 @@ def push_joins_into_union(block: Block) -> Block:
     if not (others or inclusions):
         return block
     rest = replace(
-        block,
+        block.without_joins(*inclusions),
         inputs=tuple(source for source in block.inputs if source not in (union, *others)),
-        outer_or_semi_joins=tuple(j for j in block.outer_or_semi_joins if j not in inclusions),
         conditions=tuple(term for term in block.conditions if not term.columns <= inside),
     )
     terms = tuple(term for term in block.conditions if term.columns <= inside)
@@ -87,11 +86,7 @@ def gives_no_rows(block: Block) -> bool:
     for source in block.inputs if asked else ():
         if not isinstance(source, TableInput):
             continue
-        checks = (
-            substitute(term, dict(zip(check.columns, source.columns, strict=False)))
-            for check in source.table.checks
-            for term in conjuncts(check.condition)
-        )
+        checks = (t for check in source.table.checks for t in conjuncts(check.over(source.columns)))
         allowed = Restrictions.of(checks).domains
         if any(
             (asked[subject] & allowed[subject]).closed(subject[0].type).is_empty

@@ -69,6 +69,5 @@ def _is_one_table(block: Block) -> bool:
         len(block.inputs) == 1
         and isinstance(block.inputs[0], TableInput)
         and not block.outer_or_semi_joins
-        and block.grouping is None
         and all(strict_columns(expr) & block.visible for _, expr in block.outputs)
     )
