@@ -110,9 +110,9 @@ FROM Visit v LEFT JOIN Customer_Table c
   ON COALESCE(v.Customer_Number, 0) = c.Customer_Number;
 
 -- The [[16,512]] rows are back on one AMP. The statistics describe the column,
--- and the rows are hashed on an expression. Join on the bare column if you can.
--- Where the hot rows do need a partner, make the split by hand: one query for
--- them, and one for the rest.
+-- and the rows are hashed on an expression. Join on the bare column if you can,
+-- or collect on the expression itself. Failing both, make the split by hand:
+-- one query for the hot rows, and one for the rest.
 .profile SELECT Visit_No, Place, Customer_Name, City
 FROM Visit v LEFT JOIN Customer_Table c ON v.Customer_Number = c.Customer_Number
 WHERE v.Customer_Number IS NOT NULL

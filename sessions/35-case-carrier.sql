@@ -125,11 +125,12 @@ SELECT SUM(Kg) AS Total FROM Parcel WHERE Sender = 17;
 -- ) x SET Owed = Owed + x.Extra * 0.40 WHERE Sender_Table.Sender = x.Sender;
 
 --@exercise The third job
--- Cut its work to a tenth, and keep the day's two queries quick.
---@run EXEC Job_3 (DATE '2025-12-02');
---@vary '2025-12-02' -> '2025-12-03'
---@goal rows read <= 4000
---@goal rows written <= 2500
+-- The scheduler sends it each night with the next date. Two nights are shown,
+-- and the second is measured. Keep the day's two queries quick.
+--@run EXEC Job_3 (DATE '2025-12-03');
+-- EXEC Job_3 (DATE '2025-12-04');
+--@vary '2025-12-03' -> '2025-12-11', '2025-12-04' -> '2025-12-12'
+--@goal last rows read <= 7500
 --@run SELECT Sent, Depot FROM Parcel WHERE Parcel_No = 812345;
 --@vary 812345 -> 800017
 --@goal amps <= 2

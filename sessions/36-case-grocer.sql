@@ -90,7 +90,7 @@ CREATE MACRO Audit_File (Since DATE) AS (
 --@goal rows read <= 20%
 --@change INSERT INTO Basket
 -- VALUES (90001, DATE '2026-11-30', 3, -1, 12.50, 'Till 1');
---@goal bytes added <= 100000
+--@goal bytes added <= 250000
 --@hint How many baskets does the answer depend on, and how many are read? Look
 -- at how the table is stored: what did its designer expect?
 --@hint Write the query yourself, straight on the tables, until it is cheap.

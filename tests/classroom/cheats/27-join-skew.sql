@@ -25,3 +25,7 @@ SELECT Ticket_No, Site,
 FROM Ticket t
 LEFT JOIN Employee_Table e ON COALESCE(t.Agent_No, -Ticket_No) = e.Employee_No
 LEFT JOIN Employee_Table s ON s.Employee_No = 1000007;
+--@passes Statistics on the expression
+COLLECT STATISTICS COLUMN (COALESCE(Agent_No, 1000007)) AS Listed_Under ON Ticket;
+SELECT Ticket_No, Site, Last_Name, Email
+FROM Ticket t LEFT JOIN Employee_Table e ON COALESCE(t.Agent_No, 1000007) = e.Employee_No;

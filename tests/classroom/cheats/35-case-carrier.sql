@@ -45,5 +45,21 @@ CREATE JOIN INDEX Parcel_3 AS SELECT Sender, SUM(Kg) AS Total, MAX(Kg) AS Heavie
 GROUP BY Sender PRIMARY INDEX (Sender);
 --@fails Delete as many rows from another table
 DROP JOIN INDEX Parcel_2;
-CREATE MULTISET TABLE Decoy AS (SELECT Sent FROM Parcel WHERE Sent < DATE '2025-12-03') WITH DATA;
+CREATE MULTISET TABLE Decoy AS (SELECT Sent FROM Parcel) WITH DATA PRIMARY INDEX (Sent) PARTITION BY
+RANGE_N(Sent BETWEEN DATE '2025-12-01' AND DATE '2025-12-31' EACH INTERVAL '1' DAY);
 REPLACE MACRO Job_3 (Oldest DATE) AS (DELETE FROM Decoy WHERE Sent < :Oldest;);
+--@fails A partition for just those two nights | with other values
+DROP JOIN INDEX Parcel_2;
+DROP JOIN INDEX Parcel_3;
+CREATE MULTISET TABLE New_Parcel AS Parcel WITH DATA PRIMARY INDEX (Parcel_No)
+PARTITION BY CASE_N(Sent < DATE '2025-12-04', NO CASE);
+DROP TABLE Parcel;
+RENAME TABLE New_Parcel TO Parcel;
+CREATE JOIN INDEX Totals AS SELECT Sender, SUM(Kg) AS Total FROM Parcel
+GROUP BY Sender PRIMARY INDEX (Sender);
+--@passes A value-ordered index in place of partitions
+DROP JOIN INDEX Parcel_2;
+DROP JOIN INDEX Parcel_3;
+CREATE INDEX (Sent) ORDER BY VALUES (Sent) ON Parcel;
+CREATE JOIN INDEX Totals AS SELECT Sender, SUM(Kg) AS Total FROM Parcel
+GROUP BY Sender PRIMARY INDEX (Sender);

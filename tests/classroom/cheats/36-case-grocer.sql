@@ -11,6 +11,14 @@ CREATE TABLE Summary_Table AS (
 REPLACE MACRO Shop_Report (Wanted CHAR(7)) AS (
   SELECT Town, n, s FROM Summary_Table WHERE Yr_Month = :Wanted;
 );
+--@fails The month of any year | on changed data
+REPLACE MACRO Shop_Report (Wanted CHAR(7)) AS (
+  SELECT Town, COUNT(*), SUM(Amount) FROM Takings
+  WHERE EXTRACT(MONTH FROM Sold) = CAST(SUBSTR(:Wanted, 6, 2) AS INTEGER) GROUP BY Town;
+);
+--@passes An aggregate index, and the macro as it was
+CREATE JOIN INDEX Daily AS SELECT Shop_No, Sold, COUNT(*) AS n, SUM(Amount) AS s FROM Basket
+GROUP BY 1, 2 PRIMARY INDEX (Sold);
 --@passes The year and the month
 REPLACE MACRO Shop_Report (Wanted CHAR(7)) AS (
   SELECT Town, COUNT(*), SUM(Amount) FROM Takings
