@@ -121,12 +121,11 @@ CREATE MACRO Audit_File (Since DATE) AS (
 
 --@exercise The auditors' file
 -- This is the one that the last consultant tried. The auditors want every row,
--- so it will never be instant. Take a third off its time, and keep the AMPs
--- evenly busy. Again there is no disk to spare.
+-- so it will never be instant. Take a third off its time. Again there is no
+-- disk to spare.
 --@run EXEC Audit_File (DATE '2025-02-01');
 --@vary '2025-02-01' -> '2025-04-15'
 --@goal seconds <= 0.21
---@goal skew <= 20
 --@goal bytes added <= 100000
 --@hint Read a profile across as well as down: what was expected beside what
 -- happened, and then the bars. Start with the first step that looks wrong.

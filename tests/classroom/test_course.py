@@ -69,7 +69,7 @@ def replay(request, tmp_path_factory):
             worked.append(parts := [])
             terminal.receive = parts.append
             context = Context(attempt.start.scratch(), space.transcript, failures=failures)
-            context.lesson.attempts = [attempt]
+            space.context, context.lesson.attempts = context, [attempt]
             Shell(context).run_to_end(Script(attempt.exercise.title, working(attempt), True))
         lesson.close()
     text = "".join(f"{line.rstrip()}\n" for line in screen.getvalue().rstrip().splitlines())

@@ -35,7 +35,7 @@ SELECT Shop_No, Basket_No, Amount FROM Basket WHERE Sold >= DATE '2025-12-01'
 QUALIFY DENSE_RANK() OVER (PARTITION BY Shop_No ORDER BY Amount DESC) <= 3;
 
 --@exercise 3
---@fails What the last consultant did | skew
+--@fails What the last consultant did | seconds
 COLLECT STATISTICS ON Card;
 --@fails Only the hot value | seconds
 COLLECT STATISTICS COLUMN (Card_No) ON Basket;
