@@ -34,7 +34,8 @@ def base_tables(catalog: Catalog, plan: Plan) -> Iterator[str]:
         tables = [source.table for source in step.sources() if isinstance(source, TableSource)]
         for table in [*tables, step.table] if isinstance(step, WritingStep) else tables:
             if table.query:
-                yield from (catalog.tables[o.table_id].full_name for o in table.query.occurrences)
+                bases = (catalog.tables.get(each.table_id) for each in table.query.occurrences)
+                yield from (base.full_name for base in bases if base)  # a copy may have had others
             elif not table.read_only:
                 yield table.full_name
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tdsim import errors
+from tdsim.engine.query_log import QueryLog
 from tdsim.engine.session import Session
 from tdsim.sample import rows
 from tdsim.sample.schema import TABLES
@@ -17,27 +18,28 @@ def load(session: Session) -> bool:
         raise errors.STATEMENT_AFTER_DDL(hint="End the transaction, then load the sample.")
     is_new = DATABASE.lower() not in map(str.lower, session.databases())
     if is_new:
-        with _in_teradata_mode(session):
+        with _set_apart(session):
             _create(session)
     elif not _holds_sample(session):
         raise errors.DATABASE_EXISTS(
             hint=f"The sample needs the name {DATABASE}. To give it up, with all that it holds: "
             f"DELETE DATABASE {DATABASE}; DROP DATABASE {DATABASE};"
         )
-    with _in_teradata_mode(session):
+    with _set_apart(session):
         session.execute(f"DATABASE {DATABASE}")
     return is_new
 
 
 @contextmanager
-def _in_teradata_mode(session: Session) -> Iterator[None]:
-    """So that the sample is the same for everyone, and is committed."""
-    before = session.ansi_mode, session.autocommit
+def _set_apart(session: Session) -> Iterator[None]:
+    """In Teradata mode and outside the query log, so that the sample is the same for everyone."""
+    before = session.ansi_mode, session.autocommit, session.system.log
     session.set_mode(ansi_mode=False)
+    session.system.log = QueryLog()
     try:
         yield
     finally:
-        session.ansi_mode, session.autocommit = before
+        session.ansi_mode, session.autocommit, session.system.log = before
 
 
 def _holds_sample(session: Session) -> bool:
