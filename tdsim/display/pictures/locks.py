@@ -79,7 +79,9 @@ def _behind(
         why = f"{blocker.session} is ahead in the queue"
         if held := locks.held_against(blocker, waiter.request):
             worst = max(held, key=lambda lock: lock.severity)
-            where = "it" if worst.target == waiter.request.target else f"a {worst.target.level}"
+            level = worst.target.level
+            where = f"the whole {level}" if level in ("table", "database") else f"a {level}"
+            where = "it" if worst.target == waiter.request.target else where
             why = f"{blocker.session} holds {worst.severity.name} on {where}"
         yield sentences(
             strong(waiter.owner.session),
