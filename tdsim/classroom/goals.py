@@ -21,6 +21,7 @@ class Measure(StrEnum):
     BLOCKS = "blocks"
     SECONDS = "seconds"
     REQUESTS = "requests"
+    PLANS_MADE = "plans made"
     ESTIMATE_ERROR = "estimate error"
     SKEW = "skew"
     BYTES = "bytes"

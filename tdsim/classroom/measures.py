@@ -41,6 +41,10 @@ def of_work(measure: Measure, trial: Trial) -> float:
         case Measure.REQUESTS:
             nested = sum(line.requests for profile in profiles for line in profile.statements)
             return nested + sum(bool(piece.results) for piece in trial.measured)
+        case Measure.PLANS_MADE:
+            nested = sum(line.plans_made for profile in profiles for line in profile.statements)
+            requests = (piece.results for piece in trial.measured)
+            return nested + sum(any(r.profile.was_planned for r in each) for each in requests)
         case Measure.ESTIMATE_ERROR:
             return round(max((f for r in trial.results for f in _misestimates(r)), default=1), 1)
     busy = [step.work.busy_seconds for profile in profiles for step in profile.steps]

@@ -55,6 +55,7 @@ class StatementProfile:
     rows_moved: int
     rows_written: int
     seconds: float  # simulated
+    plans_made: int  # for the requests that found none in the cache
 
 
 @dataclass(frozen=True)
@@ -71,3 +72,8 @@ class Profile:
         """In tables and index subtables, not in spools."""
         called = sum(statement.rows_written for statement in self.statements)
         return called + sum(int(step.work.written.sum()) for step in self.steps)
+
+    @property
+    def was_planned(self) -> bool:
+        """It has steps, and they did not come from the request cache."""
+        return bool(self.steps) and self.plan is not PlanOrigin.CACHED

@@ -81,6 +81,7 @@ class Program:
     def charge(self, node: ast.Node, results: Sequence[Result]) -> None:
         work = self._work[node.span]
         work["requests"] += 1
+        work["plans"] += any(result.profile.was_planned for result in results)
         for profile in (result.profile for result in results):
             self.amps = max(self.amps, profile.amps)
             work.update(read=profile.rows_read, moved=profile.rows_moved)
@@ -94,6 +95,5 @@ class Program:
             counts = (self._work[span][name] for name in ("requests", "read", "moved", "written"))
             requests, read, moved, written = counts
             place = self.procedure.name, self.line_of(span), self.text_of(span)
-            yield StatementProfile(
-                *place, runs, requests, read, moved, written, self._seconds[span]
-            )
+            seconds, plans = self._seconds[span], self._work[span]["plans"]
+            yield StatementProfile(*place, runs, requests, read, moved, written, seconds, plans)
