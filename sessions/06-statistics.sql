@@ -163,14 +163,13 @@ WHERE City = 'Boise' AND State = 'ID';
 COLLECT STATISTICS COLUMN (Unit_Price) ON Order_Line_Item_Table;
 
 --@exercise Fresh, and still wrong
--- The estimate for this query is far too low. Put it right, with just one more
--- statistic.
+-- The estimate for this query is far too low. Put it right, with statistics
+-- alone.
 --@run SELECT Order_Number, Quantity FROM Order_Line_Item_Table
 -- WHERE Product_No = 611 AND Unit_Price = 129.00;
 --@vary 611 -> 563, 129.00 -> 5.49
 --@goal estimate error <= 1.5
 --@goal statistics only
---@goal new statistics <= 1
 --@hint Give it to `.profile`. If you know a line's product, how much is left to
 -- guess about its price?
 --@hint The two shares were multiplied, as they were for Boise and Idaho. One

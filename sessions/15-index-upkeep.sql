@@ -174,12 +174,14 @@ PRIMARY INDEX (Last_Name);
 
 --@rewrite Three budgets, one bill
 -- Each of these changes one row, and pays for `Directory` with scans of all the
--- employees. Make the same changes, and pay once.
+-- employees. Make the same changes, and pay once. Leave the index in place.
 --@run UPDATE Department_Table SET Budget = Budget + 1000 WHERE Dept_No = 100;
 -- UPDATE Department_Table SET Budget = Budget + 2500 WHERE Dept_No = 300;
 -- UPDATE Department_Table SET Budget = Budget - 4000 WHERE Dept_No = 700;
 --@vary 100 -> 3800, 2500 -> 90
+--@after HELP JOIN INDEX Directory;
 --@goal rows read <= 60%
+--@goal no join index
 --@hint The scans are made once for each statement, however many rows it
 -- changes.
 --@hint One `UPDATE` can take the three departments, with `Dept_No IN (...)`.

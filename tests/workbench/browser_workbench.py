@@ -163,8 +163,12 @@ def test_a_lesson_is_taken_on_a_tablet(chromium, server):
         with user.finishing("step"):
             user.button("Run it, and go on").tap()
         expect(user(".coming")).to_contain_text("CREATE SET TABLE Dispatch")
-        with user.finishing("step"):
-            user.button("Skip to the exercise").tap()
+        skip, onward = user.button("Skip to the exercise"), user(".lesson-bar .onward")
+        for _ in range(10):  # past the prediction and the rewrite, to the design
+            if user(".exercise", "One index for two questions").count():
+                break
+            with user.finishing("step"):
+                (skip if skip.is_visible() else onward).tap()
         for name, words in [("Hint", "Hint 1 of 3"), ("Check", "Not yet"), ("Solution", "RENAME")]:
             with user.finishing("run"):
                 user.button(name).tap()
@@ -176,4 +180,4 @@ def test_a_lesson_is_taken_on_a_tablet(chromium, server):
         expect(user.card).to_contain_text("Solved")
         assert user.page.evaluate("document.documentElement.scrollWidth") == 820
         user("nav a", "Course").tap()
-        expect(user(".tile", "Passed")).to_contain_text("The primary index and skew")
+        expect(user(".tile", "1 of 3")).to_contain_text("The primary index and skew")

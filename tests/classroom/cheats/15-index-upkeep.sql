@@ -1,4 +1,9 @@
 --@exercise 2
+--@fails The index dropped first | Directory
+DROP JOIN INDEX Directory;
+UPDATE Department_Table SET Budget = Budget + 1000 WHERE Dept_No = 100;
+UPDATE Department_Table SET Budget = Budget + 2500 WHERE Dept_No = 300;
+UPDATE Department_Table SET Budget = Budget - 4000 WHERE Dept_No = 700;
 --@fails One of the three changes
 UPDATE Department_Table SET Budget = Budget - 4000 WHERE Dept_No = 700;
 --@passes Every row, most of them by nothing
