@@ -129,7 +129,7 @@ WHERE NOT EXISTS (SELECT 1 FROM Employee_Table e WHERE e.Dept_No = d.Dept_No);
 .profile SELECT Department_Name FROM Department_Table
 WHERE Dept_No NOT IN (SELECT Dept_No FROM Employee_Table);
 
--- `NOT IN` gives [[no rows found]]. Some employees have a NULL department,
+-- No: here `NOT IN` [[is never true]]. Some employees have a NULL department,
 -- which *might* be any. To look for such NULLs, it also reads the employees a
 -- second time, beside the [[exclusion merge join]]. Write `NOT EXISTS`, or
 -- declare the columns `NOT NULL`.
