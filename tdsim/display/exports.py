@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 import pyarrow as pa
@@ -62,14 +62,28 @@ def json_lines(result: Result) -> Iterator[str]:
 
 def markdown_lines(result: Result) -> Iterator[str]:
     if (text := as_text(result)) is not None:
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-        yield from (fence, visible_lines(text), fence, "")
-        return
+        return markdown_fenced(text)
+    return markdown_table(
+        ([" ".join(title_lines(column)), *shown(column)], column.type.is_numeric)
+        for column in result.columns
+    )
+
+
+def markdown_text(text: str) -> str:
+    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", text)
+
+
+def markdown_fenced(text: str, language: str = "") -> Iterator[str]:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    yield from (fence + language, visible_lines(text), fence, "")
+
+
+def markdown_table(given: Iterable[tuple[Sequence[str], bool]]) -> Iterator[str]:
+    """Each column is its heading and cells, and whether they are aligned on the right."""
     columns = []
-    for column in result.columns:
-        cells = [" ".join(title_lines(column)), *shown(column)]
-        cells = [_MARKDOWN_SYNTAX.sub(r"\\\g<0>", cell) for cell in cells]
-        width, right = max(3, *map(cell_len, cells)), column.type.is_numeric
+    for texts, right in given:
+        cells = list(map(markdown_text, texts))
+        width = max(3, *map(cell_len, cells))
         heading, *cells = (pad(cell, width, right) for cell in cells)
         columns.append([heading, "-" * (width - 1) + (":" if right else "-"), *cells])
     for line in zip(*columns, strict=True):

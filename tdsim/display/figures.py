@@ -155,6 +155,8 @@ Figure: TypeAlias = (
     | AmpChart
     | StepTree
 )
+# A report is made of these alone, so that it can also be written as Markdown.
+ReportFigure: TypeAlias = Heading | Blank | Sentences | Code | Table
 
 
 def sentences(*words: Words, label: Words = "", indent: int = 0) -> Sentences:

@@ -1,6 +1,6 @@
 """The query log: what the most recent requests really did. Its times are simulated."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import field
 from datetime import datetime
@@ -10,12 +10,13 @@ import numpy as np
 import numpy.typing as npt
 
 from tdsim import errors
+from tdsim.catalog.tables import ROWID_POSITION, Positions, SecondaryIndex, Table
 from tdsim.dataclass import dataclass
 from tdsim.executor.profile import PlanOrigin
 from tdsim.executor.spool_guard import SpoolGuard, StepRun
 from tdsim.explain.outline import in_parallel
 from tdsim.plan.requests import Plan
-from tdsim.plan.steps import EndFragment, Step
+from tdsim.plan.steps import EndFragment, EndTransaction, Lock, Spool, Step, TableSource, Writing
 from tdsim.syntax.passwords import masked
 
 MAX_REQUESTS = 5_000
@@ -56,6 +57,39 @@ class LoggedStep(NamedTuple):
     spool_bytes: int
 
 
+class ObjectUse(NamedTuple):
+    """A step's reading of a table or an index, or its writing of a table."""
+
+    table: Table  # which may be a join or hash index
+    secondary: SecondaryIndex | None = None  # the index of it that is read
+    columns: Positions = ()
+    writes: bool = False
+
+
+def objects_used(plan: Plan) -> list[ObjectUse]:
+    """Keeping an index current is no use of it, though that too may read it."""
+    uses: list[ObjectUse] = []
+    kept_by: dict[Spool, set[Table | None]] = {}  # the indexes that a spool is for; None for others
+    for step in reversed(plan.steps):
+        if isinstance(step, Lock | EndTransaction):
+            continue
+        if isinstance(step, Writing):
+            serves: set[Table | None] = {step.table if step.table.query else None}
+            uses += [] if step.table.query else [ObjectUse(step.table, writes=True)]
+        else:
+            fills = (kept_by.get(spool, {None}) for spool in step.spools_filled())
+            serves = {index for each in fills for index in each} or {None}
+        for spool in step.spools_read():
+            kept_by.setdefault(spool, set()).update(serves)
+        for source in step.sources():
+            if not isinstance(source, TableSource) or source.table.read_only:
+                continue
+            if source.index or serves != {source.table}:
+                columns = tuple(at for _, at in source.columns if at != ROWID_POSITION)
+                uses.append(ObjectUse(source.table, source.index, columns))
+    return uses[::-1]
+
+
 @dataclass
 class LoggedRequest:
     query_id: int
@@ -81,6 +115,7 @@ class LoggedRequest:
     fragments: int | None = None  # of a dynamic plan
     origin: PlanOrigin = PlanOrigin.NEW
     parser_seconds: float = 0
+    objects: Counter[ObjectUse] = field(default_factory=Counter)
     error_code: int = 0
     error_text: str | None = None
 
@@ -129,6 +164,7 @@ class LogEntry:
         request = self.request
         request.statements += 1
         request.steps += len(plan.steps)
+        request.objects.update(objects_used(plan))
         if plan.static:
             request.fragments = 1 + sum(isinstance(step, EndFragment) for step in plan.steps)
         self._spool = np.maximum(self._spool, spool_guard.peak)

@@ -15,7 +15,7 @@ from tdsim.catalog.extrapolation import current_rows
 from tdsim.catalog.histograms import Histogram, Interval
 from tdsim.catalog.statistics import Part, Statistics
 from tdsim.catalog.table_map import TableMap
-from tdsim.catalog.tables import SecondaryIndex, Table
+from tdsim.catalog.tables import Positions, SecondaryIndex, Table
 from tdsim.dataclass import dataclass
 from tdsim.engine.snapshot import Snapshot
 from tdsim.expressions.nodes import Aggregate
@@ -25,7 +25,7 @@ MAX_ROWS = 10**12
 MAX_AMPS = 4096
 _IDENTIFYING = 10  # rows for each value, at most
 _FEW_VALUES = 100  # so few are codes, unless nearly every row has its own
-_SKEWED = 4  # a value with this many times the average rows keeps its share of the table
+HOT = 4  # a value with this many times the average rows keeps its share of the table
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,17 @@ def scaled(catalog: Catalog, storage: Storage, scale: Scale) -> tuple[Catalog, S
     return replace(catalog, tables=TableMap(tables)), growth.sample
 
 
+def growth(state: Snapshot, table: Table, scale: Scale) -> int:
+    """How many times its rows a table or a join index would have."""
+    return _Growth(state.catalog, state.storage, scale).factor(table)
+
+
+def multiplies(state: Snapshot, table: Table, key: Positions, values: int, scale: Scale) -> bool:
+    """Whether some columns, which now have so many values, would gain values with rows."""
+    rows = len(state.storage.stored(table))
+    return _Growth(state.catalog, state.storage, scale).multiplies(table, key, values, rows)
+
+
 class _Growth:
     def __init__(self, catalog: Catalog, storage: Storage, scale: Scale) -> None:
         self._catalog, self._storage, self._scale = catalog, storage, scale
@@ -71,18 +82,18 @@ class _Growth:
             if len(key) == 1 and not table.read_only
         }
 
-    def _factor(self, table: Table) -> int:
+    def factor(self, table: Table) -> int:
         if table.query and table.query.is_aggregate:  # it has a row for each value
             sources = (self._catalog.tables[o.table_id] for o in table.query.occurrences)
             rows = max(len(self._storage.stored(source)) for source in sources)
             keys = [
                 at for at, item in enumerate(table.query.items) if not isinstance(item, Aggregate)
             ]
-            if not self._multiplies(table, keys, len(self._storage.stored(table)), rows):
+            if not self.multiplies(table, keys, len(self._storage.stored(table)), rows):
                 return 1
         return 1 if table.read_only else self._scale.factor
 
-    def _multiplies(self, table: Table, parts: Sequence[Part], values: float, rows: int) -> bool:
+    def multiplies(self, table: Table, parts: Sequence[Part], values: float, rows: int) -> bool:
         positions = [part for part in parts if isinstance(part, int)]
         if any(set(key) <= set(positions) for key in table.unique_keys):
             return True
@@ -98,10 +109,10 @@ class _Growth:
     def statistics(self, table: Table) -> Statistics:
         if (summary := table.statistics.summary) is None:
             return table.statistics
-        factor, defined = self._factor(table), []
+        factor, defined = self.factor(table), []
         for each in table.statistics:
             old = each.histogram
-            more = self._multiplies(table, each.parts, old.distinct, old.rows - old.nulls)
+            more = self.multiplies(table, each.parts, old.distinct, old.rows - old.nulls)
             defined.append(replace(each, histogram=_grown(old, factor, more and factor > 1)))
         sampled = self._storage.sample(table, None).rows if summary.sampled_rows else 0
         rows = current_rows(summary, sampled, table.id, self._storage.amp_count)
@@ -109,12 +120,12 @@ class _Growth:
         return Statistics(summary, tuple(defined))
 
     def sample(self, table: Table, index: SecondaryIndex | None) -> Sample:
-        real, factor = self._storage.sample(table, index), self._factor(table)
+        real, factor = self._storage.sample(table, index), self.factor(table)
         keys = values = float(real.keys)
         if index and not index.unique and real.keys * 2 < real.rows:  # each is on every AMP
             values /= self._storage.amp_count
             keys = values * self._scale.amps
-        more = self._multiplies(
+        more = self.multiplies(
             table, index.columns if index else table.primary_index, values, real.rows
         )
         rows, times = real.rows * factor, factor if more else 1
@@ -124,7 +135,7 @@ class _Growth:
 def _grown(old: Histogram, factor: int, more_values: bool) -> Histogram:
     biased, intervals = old.biased, old.intervals
     if more_values and not intervals:  # so few values that all were kept, frequent or not
-        usual = _SKEWED * (old.rows - old.nulls) / max(old.distinct, 1)
+        usual = HOT * (old.rows - old.nulls) / max(old.distinct, 1)
         biased = {key: rows for key, rows in old.biased.items() if rows > usual}
         rest = ((key, rows) for key, rows in old.biased.items() if rows <= usual)
         intervals = tuple(Interval(key, key, rows, rows, 0, 0) for key, rows in rest)

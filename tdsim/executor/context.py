@@ -12,9 +12,10 @@ from tdsim.amps.segment import Segment
 from tdsim.amps.storage import Storage
 from tdsim.catalog.dictionary import Catalog
 from tdsim.catalog.tables import ForeignKey, SecondaryIndex, Table
-from tdsim.datatypes.hashing import row_hash
+from tdsim.datatypes.hashing import amp_of, row_hash
+from tdsim.datatypes.values import to_python
 from tdsim.errors import DataError
-from tdsim.executor.counters import StepCounters
+from tdsim.executor.counters import HotValue, StepCounters
 from tdsim.executor.deferred_errors import DeferredErrors
 from tdsim.executor.locking import Locker, RowLocks
 from tdsim.executor.profile import MergeCounts
@@ -25,6 +26,8 @@ from tdsim.expressions.nodes import Column, Expr, Items, Parameter, has_paramete
 from tdsim.plan.locks import LockRequest
 from tdsim.plan.requests import Plan
 from tdsim.plan.spools import Spool
+
+_FEW_ROWS, _LOPSIDED = 100, 1.5
 
 
 class ExecutionContext:
@@ -116,6 +119,19 @@ class ExecutionContext:
     def redistribute(self, rows: Rows, hashes: Ints, hash_sorted: bool = False) -> Rows:
         self.counters.transfer(rows, moved := self.bynet.redistribute(rows, hashes, hash_sorted))
         return moved
+
+    def note_hot_value(self, key: Sequence[Expr], rows: Rows, hashes: Ints, moved: Rows) -> None:
+        """After a redistribution, so that a profile can name the cause of a skewed spool."""
+        if not key or len(rows) < _FEW_ROWS:
+            return
+        counts = moved.per_amp(self.amp_count)
+        amp = int(counts.argmax())
+        if counts[amp] > _LOPSIDED * counts.mean():
+            there = np.flatnonzero(amp_of(hashes, self.amp_count) == amp)
+            _, firsts, sizes = np.unique(hashes[there], return_index=True, return_counts=True)
+            row = rows.take(there[firsts[[sizes.argmax()]]])
+            values = tuple(to_python(self.for_routing(part, row), part.type)[0] for part in key)
+            self.counters.hot = HotValue(tuple(key), values, int(sizes.max()), amp)
 
     def redistribute_by_value(self, rows: Rows, order: Ints) -> Rows:
         self.counters.transfer(rows, moved := self.bynet.redistribute_by_value(rows, order))

@@ -1,7 +1,7 @@
 """What each AMP did in one step, and how long the cost model says that this took."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
@@ -13,11 +13,22 @@ from tdsim.amps.rows import Amps, Ints, Rows
 from tdsim.amps.segment import AMP_SHIFT, amps_of, storage_keys
 from tdsim.amps.subtable import Subtable
 from tdsim.catalog.block_options import DEFAULT_BLOCK
-from tdsim.catalog.tables import row_bytes
+from tdsim.catalog.tables import Table, row_bytes
+from tdsim.datatypes.values import Value
+from tdsim.expressions.nodes import Expr
 from tdsim.plan import costs
 from tdsim.plan.locks import LockWait
 from tdsim.plan.sources import JoinMethod
 from tdsim.plan.spools import AmpScope, Spool
+
+
+class HotValue(NamedTuple):
+    """The commonest key among the rows that went to the fullest AMP."""
+
+    key: tuple[Expr, ...]
+    values: tuple[Value, ...]
+    rows: int
+    amp: int
 
 
 class StepCounters:
@@ -38,7 +49,9 @@ class StepCounters:
         self.blocks = np.zeros(amp_count)  # read or written, in tables and spools
         self.compared = 0  # of the rows read, those that duplicate checks read
         self.journaled = 0  # rows of the transient journal
-        self.null_keys = 0  # rows redistributed by a NULL
+        self.hot: HotValue | None = None  # of a redistribution that left one AMP too many rows
+        self.nulls_kept = 0  # rows that were spared a redistribution, for their NULL keys
+        self.table_rows: dict[Table, int] = {}  # the size of each table that was read
         self.took_fast_path = False
         self.busy_seconds: npt.NDArray[np.float64] = np.zeros(amp_count)
         self.seconds = 0.0  # from the start of the step to its end

@@ -139,6 +139,10 @@ class _PlanRun:
             self.context.deferred.passes_on = self._may_defer(step)
         self.context.start_step(self.counters[step])
         self.context.spool_guard.start(step, self.counters[step])
+        for source in step.sources():
+            if isinstance(source, steps.TableSource) and source.table.statistics.defined:
+                rows = len(self.context.storage.stored(source.table))
+                self.counters[step].table_rows[source.table] = rows
 
     def outcome(self) -> Outcome:
         context, plan, made = self.context, self.plan, self.made

@@ -25,7 +25,6 @@ from tdsim.executor.statistics import save_statistics
 from tdsim.executor.table_functions import apply_function
 from tdsim.executor.triggers import Dispatcher
 from tdsim.executor.windows import stat_function
-from tdsim.expressions.build import is_nullable
 from tdsim.expressions.nodes import Column, columns_of, unchanged
 from tdsim.plan import steps
 from tdsim.plan.logical import Grouping
@@ -132,6 +131,8 @@ def _deliver(context: ExecutionContext, rows: Rows, target: Target) -> int:
         chosen = truths(context.for_routing(split.condition, rows))
         parts.append((rows.take(np.flatnonzero(chosen)), split.target))
         rows = rows.take(np.flatnonzero(~chosen))
+        if split.target.spool is target.spool:
+            context.counters.nulls_kept += len(parts[-1][0])
     return sum(_fill(context, *part) for part in ((rows, target), *parts))
 
 
@@ -142,9 +143,8 @@ def _fill(context: ExecutionContext, rows: Rows, target: Target) -> int:
         projected = Rows(rows.amps, dict(zip(projected.columns, values, strict=True)))
     if target.geography is Geography.REDISTRIBUTED:
         hashes = context.hashes(target.keys, rows)
-        if len(target.keys) == 1 and is_nullable(target.keys[0]):
-            context.counters.null_keys += context.for_routing(target.keys[0], rows).null_count
         projected = context.redistribute(projected, hashes, target.hash_sorted)
+        context.note_hot_value(target.keys, rows, hashes, projected)
     elif target.geography is Geography.DUPLICATED:
         projected = context.duplicate(projected)
     kept = context.spools.get(target.spool) if target.append else None

@@ -28,7 +28,9 @@ from tdsim.plan.steps import StatFunction
 def stat_function(context: ExecutionContext, step: StatFunction) -> Rows:
     rows = read(context, step.source, frozenset(step.columns))
     if step.geography is Geography.REDISTRIBUTED:
-        rows = context.redistribute(rows, context.hashes(step.partition, rows))
+        sent, hashes = rows, context.hashes(step.partition, rows)
+        rows = context.redistribute(sent, hashes)
+        context.note_hot_value(step.partition, sent, hashes, rows)
     elif step.geography is Geography.BY_VALUE:
         context.counters.aggregate(read(context, step.source, frozenset()))  # to find the ranges
         order = (*map(SortKey, step.partition), *step.order)

@@ -19,13 +19,14 @@ from tdsim.syntax.tokens import significant_tokens
 
 _QUERIES_KEPT = 100
 _CHANGES_KEPT = 20  # apart from the queries, which a long load would otherwise push out
+_ANSWER_BYTES_KEPT = 200 * 2**20  # besides the last answer
 CHANGES = (Activity.INSERT, Activity.UPDATE, Activity.DELETE, Activity.MERGE)
 
 
-def _fingerprint(sql: str) -> list[str]:
+def fingerprint(sql: str) -> tuple[str, ...]:
     """The same for requests that differ only in layout, comments, letter case or an EXPLAIN."""
     tokens = (text if "'" in text else text.upper() for _, text, _ in significant_tokens(sql))
-    return [token for token in tokens if token not in (";", "DYNAMIC", "STATIC", "EXPLAIN")]
+    return tuple(token for token in tokens if token not in (";", "DYNAMIC", "STATIC", "EXPLAIN"))
 
 
 def base_tables(catalog: Catalog, plan: Plan) -> Iterator[str]:
@@ -41,7 +42,7 @@ def base_tables(catalog: Catalog, plan: Plan) -> Iterator[str]:
 
 
 class Run:
-    """One request's plans and counts, without its answers."""
+    """One request's plans, counts and answers."""
 
     def __init__(self, sql: str, results: Sequence[Result], state: Snapshot) -> None:
         self.sql = sql
@@ -49,6 +50,8 @@ class Run:
         self.catalog = state.catalog
         self.amp_count = state.storage.amp_count
         self.parts: list[tuple[Plan, Profile]] = [(r.plan, r.profile) for r in results if r.plan]
+        self.results: Sequence[Result] | None = results  # None once they have been forgotten
+        self.after: Snapshot | None = None  # what it left, if it ran on a copy
         self._profiles = [result.profile for result in results]
         self.tables = frozenset(
             n for plan, _ in self.parts for n in base_tables(self.catalog, plan)
@@ -65,7 +68,19 @@ class Run:
 
     @cached_property
     def fingerprint(self) -> tuple[str, ...]:
-        return self.database, *_fingerprint(self.sql)
+        return self.database, *fingerprint(self.sql)
+
+    @cached_property
+    def written(self) -> frozenset[str]:
+        """The full names of the tables that it writes."""
+        steps = (step for plan, _ in self.parts for step in plan.steps)
+        tables = (step.table for step in steps if isinstance(step, WritingStep))
+        return frozenset(table.full_name for table in tables if not table.query)
+
+    @cached_property
+    def answer_bytes(self) -> int:
+        columns = (column for result in self.results or () for column in result.columns)
+        return sum(column.values.get_total_buffer_size() for column in columns)
 
     def has_design_of(self, state: Snapshot) -> bool:
         return self.catalog is state.catalog and self.amp_count == state.storage.amp_count
@@ -74,7 +89,9 @@ class Run:
 def dry_run(session: Session, sql: str, state: Snapshot | None = None) -> Run:
     """Run a request on a throw-away copy."""
     scratch = session.scratch(state)
-    return Run(sql, scratch.execute(sql), scratch.current)
+    run = Run(sql, scratch.execute(sql), scratch.current)
+    run.after = scratch.current
+    return run
 
 
 class History:
@@ -83,32 +100,40 @@ class History:
         self.last_run: Run | None = None  # None if that one was only explained, or failed
         self.last_failed = False
         self.last_call: tuple[str, Profile] | None = None  # if it is later than those
+        self.last_definition: Run | None = None  # likewise, of DDL that had rows to work on
         self._queries: deque[Run] = deque(maxlen=_QUERIES_KEPT)
         self._changes: deque[Run] = deque(maxlen=_CHANGES_KEPT)
 
     def note(self, sql: str, results: Sequence[Result], state: Snapshot) -> None:
         activities = {result.activity for result in results}
         if Activity.CALL in activities:
-            self.last_call = sql, results[0].profile
+            self.last_call, self.last_definition = (sql, results[0].profile), None
         elif activities == {Activity.EXPLAIN}:
             if has_statement(sql):
                 self.mention(sql)
         elif activities & {Activity.SELECT, *CHANGES}:
             self.last_sql, self.last_run, self.last_failed = sql, Run(sql, results, state), False
-            self.last_call = None
+            self.last_call = self.last_definition = None
             kept = self._changes if activities.intersection(CHANGES) else self._queries
+            room = _ANSWER_BYTES_KEPT
+            for run in reversed(kept) if Activity.SELECT in activities else ():
+                if (room := room - run.answer_bytes) < 0:
+                    run.results = None
             kept.append(self.last_run)
+        elif any(result.profile.rows_read or result.profile.rows_written for result in results):
+            self.last_call, self.last_definition = None, Run(sql, results, state)
 
     def mention(self, sql: str) -> None:
         """Make a request the last one, though it has not run."""
-        self.last_call = None if sql else self.last_call
-        if sql and not (self.last_run and _fingerprint(sql) == _fingerprint(self.last_run.sql)):
+        if sql:
+            self.last_call = self.last_definition = None
+        if sql and not (self.last_run and fingerprint(sql) == fingerprint(self.last_run.sql)):
             self.last_sql, self.last_run, self.last_failed = sql, None, False
 
     def note_failure(self, sql: str) -> None:
         """A slip in a definition must not displace the query that is being tuned."""
         if has_statement(sql):
-            self.last_call = None
+            self.last_call = self.last_definition = None
             self.last_sql, self.last_run, self.last_failed = sql, None, True
 
     def previous(self, run: Run) -> Run | None:

@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import astuple
+from itertools import islice
 from math import sqrt
 
 from tdsim.amps.rows import Ints
+from tdsim.catalog.tables import ROWID_POSITION, Table
 from tdsim.dataclass import dataclass
 from tdsim.executor.profile import PlanOrigin, Profile, StepProfile
 from tdsim.explain.layout import counted
 from tdsim.explain.outline import step_numbers
 from tdsim.explain.wording import spool_names
-from tdsim.insight.step_summaries import Summarizer, expressions
+from tdsim.expressions.nodes import Column, columns_of
+from tdsim.insight.staleness import missing_statistics, stale_statistics
+from tdsim.insight.step_summaries import Summarizer, constant_text, expressions
 from tdsim.plan import steps
 from tdsim.plan.requests import Plan
 from tdsim.plan.sources import JoinMethod, SpoolSource, TableSource
@@ -56,7 +60,7 @@ class Finding:
 
     @property
     def is_warning(self) -> bool:
-        return self.kind not in ("Costliest", "Fast path", "Journal", "Star join")
+        return self.kind not in ("Costliest", "Fast path", "Journal", "Star join", "Skew avoided")
 
 
 @dataclass(frozen=True)
@@ -128,9 +132,8 @@ def report(plan: Plan, profile: Profile) -> PlanReport:
     effort = Effort.of(profile)
     findings = [*_waits(reports), *_costliest(reports, effort)]
     for each in reports:
-        spool = next(map(names.name, each.step.spools_filled()), "")
-        findings += [*_product(each, reports), *_bad_estimate(each, reports), *_skewed(each, spool)]
-        findings += _writing(each)
+        findings += [*_product(each, reports), *_bad_estimate(each, reports)]
+        findings += [*_skewed(each, reports, names.name), *_nulls_kept(each), *_writing(each)]
     return PlanReport(
         tuple(reports), tuple(roots), effort, tuple(findings), names.name, profile.plan
     )
@@ -176,13 +179,13 @@ def _misjudged(report: StepReport) -> bool:
     return high >= FEW_ROWS and high >= BAD_ESTIMATE * max(low, 1)
 
 
-def _upstream(report: StepReport, reports: Sequence[StepReport]) -> list[Step]:
+def _upstream(report: StepReport, reports: Sequence[StepReport]) -> list[StepReport]:
     """The earlier steps whose rows reach this one."""
     wanted, found = set(report.step.spools_read()), []
     for each in reversed(reports[: reports.index(report)]):
         if wanted.intersection(each.step.spools_filled()):
             wanted.update(each.step.spools_read())
-            found.append(each.step)
+            found.append(each)
     return found
 
 
@@ -200,7 +203,8 @@ def _bad_estimate(report: StepReport, reports: Sequence[StepReport]) -> Iterator
             f"Step {report.number} expected {counted(estimate.rows, 'row')} and made "
             f"{report.did.actual_rows:,}."
         )
-        sources, earlier = list(report.step.sources()), _upstream(report, reports)
+        sources, upstream = list(report.step.sources()), _upstream(report, reports)
+        earlier = [each.step for each in upstream]
         if any(isinstance(step, steps.WritingStep) for step in earlier):
             text += " Its rows depend on what a change did, of which statistics say little."
         elif any(isinstance(source, SpoolSource) and source.conditions for source in sources):
@@ -210,34 +214,106 @@ def _bad_estimate(report: StepReport, reports: Sequence[StepReport]) -> Iterator
         elif built_in := _built_in_tables([report.step, *earlier]):
             text += f" The optimizer guessed: a built-in table, {built_in[0]}, has no statistics"
             text += " and can be given none. A copy of it can."
+        elif faults := _faults_of_statistics(report, upstream):
+            text += "".join(f" {fault}" for fault in dict.fromkeys(faults))
         elif estimate.confidence is Confidence.NO:
             text += " The optimizer lacked statistics, and guessed."
-        elif estimate.confidence is Confidence.HIGH:
-            text += " Its statistics may be stale."
+        else:
+            text += "".join(f" {doubt}" for doubt in _doubts(report.step))
         yield Finding("Bad estimate", report, text)
 
 
-def _fills_skewed_spool(report: StepReport) -> bool:
-    counts = report.did.work.spooled
-    spread = any(spool.amp_scope is AmpScope.ALL for spool in report.step.spools_filled())
-    return spread and counts.sum() >= FEW_ROWS and is_skewed(counts)
+def _filtered_columns(step: Step) -> frozenset[Column]:
+    tables = [source for source in step.sources() if isinstance(source, steps.TableSource)]
+    return columns_of(term for each in tables for term in (*each.constraint, *each.conditions))
 
 
-def _skewed(report: StepReport, spool: str) -> Iterator[Finding]:
-    step, counts = report.step, report.did.work.spooled
-    moved = _geography(step) is Geography.REDISTRIBUTED
-    if _fills_skewed_spool(report) and (moved or not any(map(_fills_skewed_spool, report.inputs))):
+def _combined_columns(step: Step) -> frozenset[Column]:
+    """Those that it joins or groups by."""
+    if isinstance(step, steps.Join):
+        join = step.joining
+        return columns_of((*join.on, *join.conditions, *(s for key in join.keys for s in key[:2])))
+    return (
+        columns_of(key for _, key in step.grouping.keys) if type(step) is steps.Sum else frozenset()
+    )
+
+
+def _positions(step: Step, columns: frozenset[Column]) -> Iterator[tuple[Table, set[int]]]:
+    """Of those columns that a step reads from a table. A join index may borrow statistics."""
+    for source in step.sources():
+        if isinstance(source, steps.TableSource) and not source.table.query:
+            yield source.table, {at for c, at in source.columns if c in columns} - {ROWID_POSITION}
+
+
+def _faults_of_statistics(report: StepReport, upstream: Sequence[StepReport]) -> list[str]:
+    """Those of the step's filters come first, since a join or a total is estimated from them."""
+    step, faults = report.step, list[str]()
+    for columns in _filtered_columns(step), _combined_columns(step):
+        for each in (report, *upstream):
+            for table, positions in _positions(each.step, columns):
+                faults += stale_statistics(table, positions, each.did.work.table_rows.get(table, 0))
+                if step.estimate and step.estimate.confidence < Confidence.HIGH:
+                    faults += missing_statistics(table, positions)
+        if faults:
+            break
+    return faults
+
+
+def _doubts(step: Step) -> Iterator[str]:
+    """What is left, when each column has statistics and the table has kept its size."""
+    for table, positions in _positions(step, _filtered_columns(step)):
+        names = ", ".join(table.names(sorted(positions)))
+        if len(positions) > 1 and frozenset(positions) not in table.statistics.by_parts:
+            yield f"No statistics say how the values of ({names}) go together in {table.name}."
+        elif positions and step.estimate and step.estimate.confidence is Confidence.HIGH:
+            yield f"If values of {names} have changed, its statistics may be stale."
+
+
+def _skewed_spool(report: StepReport) -> tuple[Spool, Ints] | None:
+    spools = report.did.work.filled.items()
+    spread = ((s, n) for s, n in spools if s.amp_scope is AmpScope.ALL and n.sum() >= FEW_ROWS)
+    return next(((spool, counts) for spool, counts in spread if is_skewed(counts)), None)
+
+
+def _skewed(
+    report: StepReport, reports: Sequence[StepReport], name: Callable[[Spool], str]
+) -> Iterator[Finding]:
+    """Only where the skew begins: later steps inherit it."""
+    hot = report.did.work.hot
+    if not (found := _skewed_spool(report)):
+        return
+    if not hot and any(map(_skewed_spool, _upstream(report, reports))):
+        return
+    spool, counts = found
+    amp, excess = int(counts.argmax()), counts.max() - counts.mean()
+    text = (
+        f"Step {report.number} puts {counts.max():,} of {name(spool)}'s {counts.sum():,} rows on "
+        f"AMP {amp}, {counts.max() / counts.mean():.1f} times an even share."
+    )
+    if hot and hot.amp == amp:
+        keys = expressions(hot.key)
+        if hot.values == (None,):
+            text += f" In {hot.rows:,} rows {keys} is NULL, and all NULLs hash to one AMP."
+        else:
+            values = ", ".join(map(constant_text, hot.values))
+            text += f" Rows with the same {keys} go to the same AMP"
+            is_alone = 2 * hot.rows > excess
+            text += ", and " if is_alone else ". Several values share it; "
+            text += f"{hot.rows:,} have {values}."
+    elif _geography(report.step) is Geography.LOCAL:
+        for table, _ in islice(_positions(report.step, frozenset()), 1):
+            text += f" They are on the AMPs that hold them in {table.name}."
+    yield Finding("Skewed spool", report, text)
+
+
+def _nulls_kept(report: StepReport) -> Iterator[Finding]:
+    step, rows = report.step, report.did.work.nulls_kept
+    if rows >= FEW_ROWS and isinstance(step, steps.Retrieve | steps.Join):
         text = (
-            f"Step {report.number} puts {counts.max():,} of {spool}'s {counts.sum():,} rows on "
-            f"AMP {counts.argmax()}, {counts.max() / counts.mean():.1f} times an even share."
+            f"In {rows:,} rows {expressions(step.target.keys)} is NULL. Step {report.number} "
+            "leaves them in place, since all NULLs would hash to one AMP."
         )
-        if moved and isinstance(step, steps.Retrieve | steps.Join):
-            keys, nulls = expressions(step.target.keys), report.did.work.null_keys
-            if 2 * nulls > counts.max() - counts.mean():  # they are most of the excess
-                text += f" In {nulls:,} rows {keys} is NULL, and all NULLs hash to one AMP."
-            else:
-                text += f" Rows with the same {keys} go to the same AMP."
-        yield Finding("Skewed spool", report, text)
+        yield Finding("Skew avoided", report, text)
 
 
 def _product(report: StepReport, reports: Sequence[StepReport]) -> Iterator[Finding]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from tdsim.amps.codes import combine, first_rows
+from tdsim.amps.row_sizes import row_bytes
 from tdsim.amps.rows import Ints
 from tdsim.amps.segment import Segment, storage_keys
 from tdsim.amps.sizes import TABLE_HEADER, subtable_bytes
@@ -14,7 +15,9 @@ from tdsim.catalog.tables import Positions, Table
 from tdsim.dataclass import dataclass
 from tdsim.datatypes.hashing import amp_of
 from tdsim.datatypes.values import Value, to_python
+from tdsim.engine import what_if
 from tdsim.engine.snapshot import Snapshot
+from tdsim.engine.what_if import Scale
 from tdsim.executor.grouping import equality_codes
 from tdsim.executor.storing import rows_at
 
@@ -73,13 +76,50 @@ def skew(state: Snapshot, table: Table, key: Positions = ()) -> Skew:
     return Skew(table, key, as_if, subtable.rows_per_amp(amp_count), sizes, distinct, causes)
 
 
+def scaled_skew(state: Snapshot, real: Skew, scale: Scale) -> Skew:
+    """As the rows would lie in a larger system, by the rules of engine/what_if.py."""
+    table, key, factor = real.table, real.key, what_if.growth(state, real.table, scale)
+    subtable = state.storage.stored(table)
+    rows, total = rows_at(subtable, subtable.every_position), len(subtable) * factor
+    spread = np.diff(np.arange(scale.amps + 1) * total // scale.amps)
+    distinct, causes = real.distinct, real.causes
+    if key and total:
+        hashes = hash_of(table, key, dict(enumerate(rows.columns)))
+        codes, limit = _codes(table, key, rows)
+        counts = np.bincount(codes, minlength=limit)
+        stays = np.ones(len(rows), bool)  # the rows whose value only gets more rows
+        if factor > 1 and what_if.multiplies(state, table, key, distinct, scale):
+            nulls = np.all([np.asarray(rows.columns[at].is_null()) for at in key], axis=0)
+            stays = nulls | (counts[codes] > what_if.HOT * len(rows) / distinct)
+        amps = amp_of(hashes, scale.amps)
+        spread = np.bincount(amps[stays], minlength=scale.amps) * factor
+        # Each other value becomes many, which hash to AMPs as if by chance.
+        chance, evenly = np.random.default_rng(0), np.full(scale.amps, 1 / scale.amps)
+        sizes, values = np.unique(counts[np.unique(codes[~stays])], return_counts=True)
+        for size, number in zip(sizes.tolist(), values.tolist(), strict=True):
+            spread += size * chance.multinomial(number * factor, evenly)
+        distinct += int(values.sum()) * (factor - 1)
+        kept = Segment(storage_keys(amps, hashes), rows.rowids, rows.columns)
+        _, found = _commonest(table, key, kept.take(np.flatnonzero(stays)), len(rows) / scale.amps)
+        causes = tuple(replace(cause, rows=cause.rows * factor) for cause in found)
+    width = row_bytes(subtable, table, None, state.storage.amp_count).sum() / max(len(subtable), 1)
+    sizes = TABLE_HEADER + (spread * width).astype(np.int64)
+    return replace(real, rows=spread, bytes=sizes, distinct=distinct, causes=causes)
+
+
+def _codes(table: Table, key: Positions, rows: Segment) -> tuple[Ints, int]:
+    """A number for each row that equal keys share, and a limit above all the numbers."""
+    parts = [equality_codes(rows.columns[at], table.columns[at].type)[:2] for at in key]
+    return combine(parts, len(rows))
+
+
 def _commonest(
     table: Table, key: Positions, rows: Segment, even_share: float
 ) -> tuple[int, tuple[Cause, ...]]:
     if not key or not len(rows):
         return 0, ()
     columns = [(rows.columns[at], table.columns[at].type) for at in key]
-    codes, limit = combine([equality_codes(*column)[:2] for column in columns], len(rows))
+    codes, limit = _codes(table, key, rows)
     counts = np.bincount(codes, minlength=limit)
     top = np.argsort(-counts, kind="stable")[:MOST_CAUSES]
     top = top[counts[top] >= max(_NOTABLE * even_share, 2)]

@@ -5,11 +5,15 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from tdsim.amps.fallback import on_keepers
+from tdsim.amps.row_sizes import row_bytes
 from tdsim.amps.rows import Ints
 from tdsim.amps.sizes import TABLE_HEADER, subtable_bytes, table_bytes
 from tdsim.catalog.tables import SecondaryIndex, Table
 from tdsim.dataclass import dataclass
+from tdsim.engine import what_if
 from tdsim.engine.snapshot import Snapshot
+from tdsim.engine.what_if import Scale
+from tdsim.insight.skew import scaled_skew, skew
 
 
 @dataclass(frozen=True)
@@ -27,15 +31,30 @@ class SubtableSize:
         return int(self.bytes.sum())
 
 
-def own_sizes(state: Snapshot, table: Table) -> Iterator[SubtableSize]:
+def own_sizes(state: Snapshot, table: Table, scale: Scale | None = None) -> Iterator[SubtableSize]:
     """They add up to the table's CurrentPerm. Its header is counted with its rows."""
-    storage, rows, total = state.storage, 0, np.zeros(state.storage.amp_count, np.int64)
+    storage, rows = state.storage, 0
+    total = np.zeros(scale.amps if scale else storage.amp_count, np.int64)
     for index in table.subtables:
         count, sizes = len(storage.stored(table, index)), subtable_bytes(storage, table, index)
+        if scale:
+            count, sizes = _scaled(state, table, index, scale)
         rows, total = rows + count, total + sizes
         yield SubtableSize(table, index, False, count, sizes if index else sizes + TABLE_HEADER)
     if table.fallback:
         yield SubtableSize(table, None, True, rows, on_keepers(total))
+
+
+def _scaled(
+    state: Snapshot, table: Table, index: SecondaryIndex | None, scale: Scale
+) -> tuple[int, Ints]:
+    """Rows and bytes. A NUSI lies as its table does, and a USI by its own hash."""
+    subtable, factor = state.storage.stored(table, index), what_if.growth(state, table, scale)
+    size = int(row_bytes(subtable, table, index, state.storage.amp_count).sum()) * factor
+    spread = np.ones(scale.amps, np.int64)
+    if len(subtable) and not (index and index.unique):
+        spread = scaled_skew(state, skew(state, table), scale).rows
+    return len(subtable) * factor, np.rint(spread / spread.sum() * size).astype(np.int64)
 
 
 def family(state: Snapshot, table: Table) -> list[Table]:
@@ -50,8 +69,8 @@ def tables_in(state: Snapshot, database: str) -> list[Table]:
     return [table for table in own if table.id not in kept]
 
 
-def family_sizes(state: Snapshot, table: Table) -> list[SubtableSize]:
-    return [part for member in family(state, table) for part in own_sizes(state, member)]
+def family_sizes(state: Snapshot, table: Table, scale: Scale | None = None) -> list[SubtableSize]:
+    return [part for member in family(state, table) for part in own_sizes(state, member, scale)]
 
 
 def footprint(state: Snapshot, names: Iterable[str]) -> int:

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable
 from typing import assert_never
 
 from tdsim.catalog.tables import ReferenceIndex, SecondaryIndex, Table
+from tdsim.datatypes.values import Value
 from tdsim.explain.layout import counted
 from tdsim.expressions.nodes import Expr
-from tdsim.expressions.sql_text import sql_text
+from tdsim.expressions.sql_text import sql_text, value_text
 from tdsim.plan import steps
 from tdsim.plan.logical import JoinKind
 from tdsim.plan.sources import (
@@ -30,6 +31,7 @@ from tdsim.plan.spools import Geography, Spool, Target
 from tdsim.plan.steps import Step
 from tdsim.plan.table_functions import Expanding, Splitting
 
+_LONGEST_CONSTANT = 60
 _KINDS = {
     JoinKind.LEFT: "left outer ",
     JoinKind.FULL: "full outer ",
@@ -40,6 +42,12 @@ _KINDS = {
 
 def expressions(exprs: Iterable[Expr], between: str = ", ") -> str:
     return between.join(sql_text(expr, lambda column: column.name) for expr in exprs)
+
+
+def constant_text(value: Value) -> str:
+    """As SQL would have it, without padding, and cut short if it is long."""
+    text = value_text(value.rstrip(" ") if isinstance(value, str) else value)
+    return text if len(text) <= _LONGEST_CONSTANT else f"{text[: _LONGEST_CONSTANT - 1]}…"
 
 
 def index_name(table: Table, index: SecondaryIndex) -> str:

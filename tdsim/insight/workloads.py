@@ -1,11 +1,12 @@
 """A workload: the statements that a design must serve, each with how often it runs."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from tdsim import errors
 from tdsim.dataclass import dataclass
-from tdsim.engine.query_log import MAX_TEXT, LoggedRequest
+from tdsim.engine.query_log import MAX_TEXT, LoggedRequest, ObjectUse
 from tdsim.engine.result import Activity, Result
 from tdsim.engine.session import Session
 from tdsim.engine.snapshot import Snapshot
@@ -40,6 +41,8 @@ class Measurement:
     before: Snapshot  # what it ran on
     results: tuple[Result, ...]  # none if it failed
     run: Run
+    after: Snapshot
+    uses: tuple[ObjectUse, ...]  # of tables and indexes, by a procedure's requests too
     failure: errors.Error | None = None
 
     @property
@@ -60,6 +63,7 @@ def measure(
         if statement.database:
             scratch.use_database(statement.database)
         before, results, failure = scratch.current, [], None
+        logged = scratch.system.log.requests = deque()
         try:
             results = scratch.execute(statement.sql)
         except errors.Error as error:
@@ -67,7 +71,12 @@ def measure(
                 raise
             failure = error
         run = Run(statement.sql, results, scratch.current)
-        yield Measurement(statement, before, tuple(results), run, failure)
+        if any(
+            result.activity is Activity.CALL for result in results
+        ):  # whose profile has no steps
+            run.effort = replace(run.effort, amp_seconds=sum(each.cpu.total for each in logged))
+        uses = tuple(dict.fromkeys(use for request in logged for use in request.objects))
+        yield Measurement(statement, before, tuple(results), run, scratch.current, uses, failure)
 
 
 def from_log(requests: Iterable[LoggedRequest]) -> Workload:

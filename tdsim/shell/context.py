@@ -33,6 +33,7 @@ from tdsim.shell.bteq.job import Job
 from tdsim.shell.clients import Client, end_waits
 from tdsim.shell.failures import failure_of
 from tdsim.shell.lesson_state import LessonState
+from tdsim.shell.workload_memory import WorkloadMemory
 
 if TYPE_CHECKING:  # these are slow to load, and most scripts need neither
     from tdsim.shell.bteq.exports import Export
@@ -104,6 +105,7 @@ class Context:
     last_request: str = ""
     last_answer: Result | None = None  # the last result that had columns
     history: History = field(default_factory=History)
+    workloads: WorkloadMemory = field(default_factory=WorkloadMemory)
     return_code: int = 0  # the worst of the jobs that BTEQ's commands have ended
     failures: list[Failure] = field(default_factory=list)  # a slip at the prompt is not one
     was_cancelled: bool = False
@@ -179,7 +181,7 @@ class Context:
         """The parts that give a statement's result. Rows go to the export, if one is open."""
         layout, export = self.layout, self.export
         if result.columns:
-            self.last_answer = result
+            self.last_answer, self.workloads.report = result, None
         if export is None or not result.columns:
             return [self.on_screen(result, seconds), *cautions_of(result)]
         limited = export.limited(layout)

@@ -44,7 +44,8 @@ def run(context: Context, sql: str) -> None:
         _run(context, sql)
     except BaseException:
         if context.last_answer is earlier:
-            context.last_answer = None  # or .save would write that of the query before
+            # or .save would write that of the query before
+            context.last_answer = context.workloads.report = None
         raise
 
 

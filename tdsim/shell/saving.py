@@ -11,12 +11,14 @@ from tdsim import errors
 from tdsim.datatypes.arrays import TEXT, without_trailing_blanks
 from tdsim.datatypes.types import MAX_PRECISION, Kind
 from tdsim.datatypes.values import to_foreign
-from tdsim.display import exports
+from tdsim.display import exports, markdown
+from tdsim.display.figures import ReportFigure
+from tdsim.display.parts import Picture
 from tdsim.engine.files.delimited import NULL_MARK
 from tdsim.engine.files.formulas import guarded
 from tdsim.engine.files.numbers import without_exponents
 from tdsim.engine.result import Result, ResultColumn
-from tdsim.files import replacing
+from tdsim.files import replacing, write_text
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 # Cells that a load would otherwise cut in two, trim, refuse or take for NULL
@@ -39,6 +41,20 @@ def save(result: Result, path: Path, guard: bool) -> int:
             lines, marks = _delimited(result, _SEPARATORS[suffix], guard)
             _write_lines(lines, unfinished)
     return marks
+
+
+def save_report(title: str, figures: tuple[ReportFigure, ...], path: Path) -> None:
+    if (suffix := path.suffix.lower()) == ".md":
+        text = "\n".join(markdown.lines(figures))
+    elif suffix in (".html", ".htm"):
+        from tdsim.display.html.renderer import Page  # slow to load
+
+        (page := Page()).render(Picture(figures))
+        text = page.document(title)
+    else:
+        hint = "End it with .html or .md."
+        raise errors.FILE_PROBLEM("write", path, "a ledger is a page or Markdown", hint=hint)
+    write_text(path, text)
 
 
 def _write_lines(lines: Iterable[str], path: Path) -> None:

@@ -6,6 +6,7 @@ from tdsim.display import amounts
 from tdsim.display.figures import (
     Blank,
     Figure,
+    ReportFigure,
     Sentences,
     Side,
     SideBySide,
@@ -15,8 +16,17 @@ from tdsim.display.figures import (
     table,
 )
 from tdsim.display.pictures.profiles import summary
+from tdsim.display.status import counted
 from tdsim.display.text import Spans, Style, quiet, strong, styled
+from tdsim.insight.answers import (
+    Difference,
+    answers_difference,
+    order_differs,
+    rows_changed,
+    tables_difference,
+)
 from tdsim.insight.history import Run
+from tdsim.insight.step_summaries import constant_text
 
 _ALIKE = 0.005  # a change smaller than this share is none
 
@@ -70,6 +80,58 @@ def figures(first: Run, second: Run, titles: tuple[str, str]) -> Iterator[Figure
     ]
     headings = "", titles[0].lower(), "", titles[1].lower(), "", ""
     yield table(headings, rows, "<>=>=<", indent=0, longest_bar=8)
+    yield Blank()
+    yield from _verdict(first, second, (titles[0].lower(), titles[1].lower()))
+
+
+def _verdict(first: Run, second: Run, titles: tuple[str, str]) -> Iterator[Figure]:
+    if first.results is None or second.results is None:
+        yield sentences("The answers cannot be compared: the earlier was too large to keep.")
+        return
+    found = answers_difference(first.results, second.results)
+    written = first.written | second.written
+    left = first.after and second.after and (first.after, second.after)
+    if left and not found and first.written == second.written:
+        found = tables_difference(*left, written)
+    if found:
+        yield from differing(found, titles)
+        return
+    if answers := [result for result in second.results if result.columns]:
+        rows = counted(sum(answer.count for answer in answers), "row")
+        order = ", but in another order" * order_differs(first.results, second.results)
+        yield sentences(styled("The answers are the same", Style.GOOD), f": {rows}{order}.")
+    if written:
+        said = f"Both change {counted(rows_changed(second.results), 'row')}"
+        if first.written != second.written:
+            yield sentences(styled("The results differ.", Style.BAD), f" {said}, of other tables.")
+        elif left:
+            yield sentences(styled("The results are the same.", Style.GOOD), f" {said}, alike.")
+        else:
+            yield sentences(f"{said}. The rows are not compared, since a change was really made.")
+
+
+def differing(
+    found: Difference, titles: tuple[str, str], label: str = ""
+) -> Iterator[ReportFigure]:
+    what = f"The rows left in {found.table} differ." if found.table else "The answers differ."
+    one, other = (counted(count, found.what) for count in found.counts)
+    said = (
+        f"Each has {one}."
+        if one == other
+        else f"{titles[0].title()}: {one}. {titles[1].title()}: {other}."
+    )
+    yield sentences(styled(label + what, Style.BAD), f" {said}")
+    rows = []
+    for title, surplus in zip(titles, found.only_in, strict=True):
+        if surplus.example is not None:
+            pairs = zip(found.columns, map(constant_text, surplus.example), strict=True)
+            example = ", ".join(f"{name} = {value}" for name, value in pairs)
+            such_as = f"{surplus.rows:,} rows, such as " * (surplus.rows > 1)
+            rows.append(
+                (quiet(f"only {'in ' * (title in ('first', 'second'))}{title}"), such_as + example)
+            )
+    if rows:
+        yield table((), rows, "=<")
 
 
 def _steps(run: Run) -> Iterator[Sentences]:

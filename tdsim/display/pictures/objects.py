@@ -17,6 +17,7 @@ from tdsim.insight.descriptions import dependants, rows_per_partition
 from tdsim.insight.names import is_dictionary_view, kind_of, shown_name
 from tdsim.insight.skew import skew_factor
 from tdsim.insight.space import SubtableSize, own_sizes
+from tdsim.insight.staleness import is_stale
 from tdsim.insight.step_summaries import index_name
 
 _HIGH_SKEW = 33
@@ -188,7 +189,7 @@ def _statistics(table: Table, rows_now: int) -> Iterator[Figure]:
     for each in table.statistics:
         then = each.histogram
         stale: Cell = ""
-        if abs(then.rows - rows_now) > then.rows / 10:
+        if is_stale(each, rows_now):
             stale = styled(f"stale: of {counted(then.rows, 'row')}", Style.BAD)
         numbers = f"{then.distinct:,}", f"{then.nulls:,}", f"{each.collected:%Y-%m-%d %H:%M}"
         rows.append((table.label(each), *numbers, stale))

@@ -3,7 +3,16 @@
 from collections.abc import Iterator
 
 from tdsim.display import amounts
-from tdsim.display.figures import Blank, CostedOption, Figure, Heading, Subject, bar, sentences
+from tdsim.display.figures import (
+    Blank,
+    CostedOption,
+    Figure,
+    Heading,
+    Sentences,
+    Subject,
+    bar,
+    sentences,
+)
 from tdsim.display.text import Style, clipped, joined, plain, quiet, strong, styled
 from tdsim.engine.what_if import Scale
 from tdsim.insight.why import Choice, Reasons, Verdict
@@ -21,7 +30,7 @@ _LONGEST_DETAIL = 150
 def figures(sql: str, reasons: Reasons, scale: Scale | None) -> Iterator[Figure]:
     yield Subject("Why", sql)
     if scale:
-        yield sentences(styled("What-if:", Style.BAD), f" planned as if {scale}.")
+        yield what_if("planned", scale)
     for choice in reasons.choices:
         yield from _choice(choice)
     yield Blank()
@@ -32,6 +41,10 @@ def figures(sql: str, reasons: Reasons, scale: Scale | None) -> Iterator[Figure]
     yield sentences(
         quiet(f"✓ chosen  · not taken  ✗ cannot serve.  Estimated for the whole plan: {whole}.")
     )
+
+
+def what_if(done: str, scale: Scale) -> Sentences:
+    return sentences(styled("What-if:", Style.BAD), f" {done} as if {scale}.")
 
 
 def _choice(choice: Choice) -> Iterator[Figure]:

@@ -7,7 +7,6 @@ import numpy as np
 
 from tdsim.catalog.tables import Table
 from tdsim.datatypes.hashing import BUCKET_BITS
-from tdsim.datatypes.values import Value
 from tdsim.display import amounts, cells, figures
 from tdsim.display.figures import (
     AmpChart,
@@ -23,11 +22,10 @@ from tdsim.display.figures import (
 )
 from tdsim.display.status import counted
 from tdsim.display.text import Spans, Style, Words, clipped, joined, quiet, styled
-from tdsim.expressions.sql_text import value_text
 from tdsim.insight.placement import AmpContents, Location, RowId
 from tdsim.insight.profiles import SKEWED, is_skewed
 from tdsim.insight.skew import Skew, skew_factor
-from tdsim.insight.step_summaries import index_name
+from tdsim.insight.step_summaries import constant_text, index_name
 
 _BARRED_AMPS = 16  # more than this get a chart, and a bar only for a few
 _FULLEST = 3
@@ -73,7 +71,7 @@ def distribution(name: str, skew: Skew) -> Iterator[Figure]:
         yield Blank()
         causes = [
             (
-                clipped(", ".join(map(_constant, cause.values)), _WIDEST_KEY),
+                clipped(", ".join(map(constant_text, cause.values)), _WIDEST_KEY),
                 f"{cause.rows:,}",
                 f"{cause.rows / rows.sum():.1%}",
                 str(cause.amp),
@@ -81,10 +79,6 @@ def distribution(name: str, skew: Skew) -> Iterator[Figure]:
             for cause in skew.causes
         ]
         yield figures.table((key, "rows", "share", "AMP"), causes, "<>>>")
-
-
-def _constant(value: Value) -> str:
-    return value_text(value.rstrip(" ") if isinstance(value, str) else value)
 
 
 def _verdict(skew: Skew, skewed: bool) -> Iterator[Figure]:
@@ -121,7 +115,7 @@ def location(name: str, place: Location) -> Iterator[Figure]:
     yield Heading(f"Where {name} keeps a value")
     yield Blank()
     top = BUCKET_BITS // 4
-    value = ", ".join(f"{column} = {_constant(value)}" for column, value in pairs)
+    value = ", ".join(f"{column} = {constant_text(value)}" for column, value in pairs)
     links = [
         Link("value", styled(value)),
         Link("row hash", joined(styled(digits[:top], Style.TITLE), digits[top:]), "HASHROW"),

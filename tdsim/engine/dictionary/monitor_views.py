@@ -1,5 +1,6 @@
 """The DBC views of space, of the query log and of the sessions, and those for one user's eyes."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -24,10 +25,11 @@ from tdsim.datatypes.types import (
     interval,
     timestamp,
 )
+from tdsim.datatypes.values import Value
 from tdsim.engine.dictionary import dbc, layouts
-from tdsim.engine.dictionary.facts import Facts, database_facts
+from tdsim.engine.dictionary.facts import FIRST_COLUMN_ID, Facts, database_facts
 from tdsim.engine.dictionary.layouts import FLAG, NAME, all_of, char, text_type
-from tdsim.engine.query_log import MAX_TEXT, LoggedStep, QueryLog
+from tdsim.engine.query_log import MAX_TEXT, LoggedStep, ObjectUse, QueryLog
 from tdsim.engine.space import Account, Ledger, Space, limit
 from tdsim.errors import INTERRUPTIONS
 from tdsim.executor.profile import PlanOrigin
@@ -326,6 +328,53 @@ def _step(step: LoggedStep) -> Facts:
     }
 
 
+_OBJECT = _QUERY | {
+    **all_of(NAME, "ObjectDatabaseName ObjectTableName ObjectColumnName"),
+    "ObjectID": DataType(Kind.BYTE, 4),
+    "ObjectNum": INTEGER,
+    "ObjectType": DataType(Kind.CHAR, length=3),
+    "FreqofUse": INTEGER,
+}
+_OBJECT_TYPES = {
+    "join index": "JIx",
+    "hash index": "HIx",
+    Lifetime.VOLATILE: "Vol",
+    Lifetime.GLOBAL_TEMPORARY: "Tmp",
+}
+
+
+def _objects_in(use: ObjectUse) -> Iterator[tuple[tuple[str, Value], ...]]:
+    """The database, the table, each column, and the index once for each of its columns."""
+    table = use.table
+    database = ("ObjectDatabaseName", table.database)
+    named = database, ("ObjectTableName", table.name), ("ObjectID", table.id.to_bytes(4))
+    yield database, ("ObjectType", "DB")
+    yield (
+        *named,
+        ("ObjectType", _OBJECT_TYPES.get(table.kind if table.query else table.lifetime, "Tab")),
+    )
+    parts = [("Col", at, FIRST_COLUMN_ID + at) for at in dict.fromkeys(use.columns)]
+    parts += (
+        [("Idx", at, use.secondary.number) for at in use.secondary.columns] if use.secondary else []
+    )
+    for kind, at, number in parts:
+        column = ("ObjectColumnName", table.column_name(at))
+        yield *named, column, ("ObjectNum", number), ("ObjectType", kind)
+
+
+def _objects(data: MonitorData) -> Iterator[Facts]:
+    for request in data.log.requests:
+        query: Facts = {
+            "ProcID": _PARSER,
+            "CollectTimeStamp": request.start,
+            "QueryID": request.query_id,
+        }
+        uses = Counter[tuple[tuple[str, Value], ...]]()
+        for use, times in request.objects.items():
+            uses.update(dict.fromkeys(_objects_in(use), times))
+        yield from ({**query, **dict(facts), "FreqofUse": times} for facts, times in uses.items())
+
+
 # Sessions
 
 _SESSION = {
@@ -454,6 +503,7 @@ _VIEWS: tuple[_Definition, ...] = (
     ("QryLogV QryLog DBQLogTbl", _REQUEST, (2,), _requests),
     ("QryLogStepsV QryLogSteps DBQLStepTbl", _STEP, (2,), lambda r: map(_step, r.log.steps)),
     ("QryLogSQLV QryLogSQL DBQLSqlTbl", _TEXT, (2,), _texts),
+    ("QryLogObjectsV QryLogObjects DBQLObjTbl", _OBJECT, (2,), _objects),
     ("SessionInfoV SessionInfo", _SESSION, (2,), _sessions),
     ("AllTempTablesV AllTempTables", _INSTANCE, (1,), _temporary_instances),
     ("UsersV Users", layouts.USERS, (0,), _users),

@@ -110,9 +110,16 @@ def _save(context: Context, argument: str) -> Parts:
     """Write the last answer, all of it, to a .csv, .tsv, .parquet, .json or .md file.
 
     In CSV and TSV, text that a spreadsheet would run as a formula gets an apostrophe in front,
-    unless you say guard=off. .load takes it off again.
+    unless you say guard=off. .load takes it off again. After .profile FILE or .compare FILE, it
+    writes their report, to an .html or .md file.
     """
     call = read(context, rf"{_FILE}(?:\s+guard\s*=\s*(?:on|(?P<off>off)))?", argument)
+    if report := context.workloads.report:
+        path = context.to_replace(unquoted(call["file"]))
+        replaces = files.exists(path)
+        saving.save_report(*report, path)
+        yield Note(f"Saved the report to {path}{', in place of the old file' * replaces}.")
+        return
     if (result := context.last_answer) is None:
         raise errors.MISUSE("There is no answer to save.", hint="Run a query first.")
     path = context.to_replace(unquoted(call["file"]))

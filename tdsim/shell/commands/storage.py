@@ -10,12 +10,13 @@ from tdsim.display.figures import Blank, Figure, Heading, sentences
 from tdsim.display.parts import Note, picture
 from tdsim.display.pictures import objects, rows
 from tdsim.display.pictures.blocks import way_to_row
+from tdsim.display.pictures.reasons import what_if
 from tdsim.display.status import counted
 from tdsim.display.text import quiet
 from tdsim.engine.snapshot import Snapshot
 from tdsim.insight import names, placement, space
 from tdsim.insight.blocks import amp_blocks
-from tdsim.insight.skew import skew
+from tdsim.insight.skew import scaled_skew, skew
 from tdsim.shell.context import NO_TABLES, Context
 from tdsim.shell.registry import NUMBER, InAnswers, Parts, Takes, command, placed, read
 
@@ -25,6 +26,11 @@ _ROWS_OF_ONE, _ROWS_OF_EACH = 10, 3
 def _is_down(state: Snapshot, amp: int) -> str:
     stand_in = keeper(amp, state.storage.amp_count)
     return f"It is down; AMP {stand_in} serves the rows that have FALLBACK."
+
+
+def _what_if(context: Context) -> Iterator[Figure]:
+    if scale := context.session.diagnostics.scale:
+        yield from (Blank(), what_if("estimated", scale))
 
 
 def _table(context: Context, name: str) -> Table:
@@ -56,7 +62,9 @@ def _skew(context: Context, argument: str) -> Parts:
     table = _readable(context, given["table"])
     with placed(context, given["columns"] or ""):
         key = names.find_positions(table, given["columns"] or "")
-    yield picture(rows.distribution(names.shown_name(state, table), skew(state, table, key)))
+    found, scale = skew(state, table, key), context.session.diagnostics.scale
+    found = scaled_skew(state, found, scale) if scale else found
+    yield picture(rows.distribution(names.shown_name(state, table), found), _what_if(context))
 
 
 @command(
@@ -172,7 +180,8 @@ def _space(context: Context, argument: str) -> Parts:
     elif not (tables := [table for table in names.user_tables(state) if not table.query]):
         yield Note(NO_TABLES)
         return
-    yield picture(objects.space(state, [space.family_sizes(state, table) for table in tables]))
+    families = [space.family_sizes(state, t, context.session.diagnostics.scale) for t in tables]
+    yield picture(objects.space(state, families), _what_if(context))
 
 
 @command(

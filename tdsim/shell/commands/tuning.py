@@ -13,6 +13,7 @@ from tdsim.insight import why
 from tdsim.insight.history import Run, dry_run
 from tdsim.insight.statements import PlannedStatement, statements_in
 from tdsim.shell import requests
+from tdsim.shell.commands.ledger import names_file, show_ledger
 from tdsim.shell.context import Context
 from tdsim.shell.registry import (
     InAnswers,
@@ -25,6 +26,7 @@ from tdsim.shell.registry import (
 )
 
 _ONE_CUSTOMER = "SELECT Order_Date FROM Order_Table WHERE Customer_Number = 12345;"
+_DESIGN_CHANGED = "The design has changed since {}. .compare shows the difference."
 _COUNT = r"[0-9][0-9,_]{0,24}(?:e[0-9]{1,2})?"
 
 
@@ -42,22 +44,32 @@ def given_statements(context: Context, argument: str) -> list[PlannedStatement]:
 
 @command(
     "profile",
-    usage="[statement | on | off]",
+    usage="[statement | FILE | on | off]",
     example=".profile SELECT COUNT(DISTINCT Customer_Number) FROM Order_Table;",
     takes=Takes.SQL,
     in_answers=InAnswers.RUNS,
     needs=Needs.LOCKS,
 )
 def _profile(context: Context, argument: str) -> Parts:
-    """Show what each step of a statement did.
+    """Show what each step of a statement did, or total a workload.
 
     A statement that is given is run, even if it changes data. Without one, the last run is shown
     and nothing runs again. After .profile on, every statement is shown so. For a CALL, it shows how
-    often each statement of the procedure ran, and what it cost.
+    often each statement of the procedure ran, and what it cost. A file is run on a copy, to show
+    what each statement costs and what each index saves. In it, .REPEAT n says how often the next
+    statement runs.
     """
     if argument.lower() in ("on", "off"):
         context.profiling = argument.lower() == "on"
         yield Note(f"Profiles are {argument.lower()}.")
+        return
+    if names_file(argument):
+        yield from show_ledger(context, argument, compare=False)
+        return
+    if (built := context.history.last_definition) and not argument:
+        yield picture(*(profiles.figures(built.sql, report) for report in built.reports))
+        if context.history.last_run:
+            yield Note(_DESIGN_CHANGED.format("the last query"))
         return
     if (call := context.history.last_call) and not argument:
         yield picture(calls.figures(call[0], call[1].statements))
@@ -66,7 +78,7 @@ def _profile(context: Context, argument: str) -> Parts:
     if run and not argument:
         yield picture(*(profiles.figures(run.sql, report) for report in run.reports))
         if not run.has_design_of(context.session.current):
-            yield Note("The design has changed since this run. .compare shows the difference.")
+            yield Note(_DESIGN_CHANGED.format("this run"))
         return
     sql = argument
     if not argument:
@@ -117,7 +129,7 @@ def _why(context: Context, argument: str) -> Parts:
 
 @command(
     "compare",
-    usage="[statement [; statement]]",
+    usage="[statement [; statement] | FILE]",
     example=f"{_ONE_CUSTOMER}\nCREATE INDEX (Customer_Number) ON Order_Table;\n.compare",
     takes=Takes.SQL,
     in_answers=InAnswers.SKIPPED,
@@ -126,8 +138,12 @@ def _compare(context: Context, argument: str) -> Parts:
     """Show a statement beside its previous run, or two side by side.
 
     If the design has changed since the last statement ran, it is run again for the comparison.
-    Whatever is run here is run on a copy, so no data changes.
+    Whatever is run here is run on a copy, so no data changes. It says whether the answers are the
+    same. A file is set beside its last run, under the design before.
     """
+    if names_file(argument):
+        yield from show_ledger(context, argument, compare=True)
+        return
     history, statements = context.history, given_statements(context, argument)
     titles = ("First", "Second") if argument and statements[1:] else ("Before", "After")
     if argument and statements[2:]:
@@ -162,7 +178,8 @@ def _scale(context: Context, argument: str) -> Parts:
     """Plan as if the tables were larger, on more AMPs.
 
     EXPLAIN and .why then show the plan that a warehouse would choose, for up to a trillion rows on
-    4,096 AMPs. Statements still run on the real rows, by the real plan.
+    4,096 AMPs. .skew, .space and the ledger of a file estimate that system too. Statements still
+    run on the real rows, by the real plan.
     """
     session = context.session
     if argument:
