@@ -12,8 +12,13 @@ from tdsim.executor.profile import PlanOrigin, Profile, StepProfile
 from tdsim.explain.layout import counted
 from tdsim.explain.outline import step_numbers
 from tdsim.explain.wording import spool_names
-from tdsim.expressions.nodes import Column, columns_of
-from tdsim.insight.staleness import missing_statistics, stale_statistics
+from tdsim.expressions.nodes import Column, Expr, columns_of
+from tdsim.insight.staleness import (
+    compares_columns,
+    estimable_columns,
+    missing_statistics,
+    stale_statistics,
+)
 from tdsim.insight.step_summaries import Summarizer, constant_text, expressions
 from tdsim.plan import steps
 from tdsim.plan.requests import Plan
@@ -204,7 +209,8 @@ def _bad_estimate(report: StepReport, reports: Sequence[StepReport]) -> Iterator
             f"{report.did.actual_rows:,}."
         )
         sources, upstream = list(report.step.sources()), _upstream(report, reports)
-        earlier = [each.step for each in upstream]
+        step, earlier = report.step, [each.step for each in upstream]
+        on = step.joining.on if isinstance(step, steps.Join) else ()
         if any(isinstance(step, steps.WritingStep) for step in earlier):
             text += " Its rows depend on what a change did, of which statistics say little."
         elif any(isinstance(source, SpoolSource) and source.conditions for source in sources):
@@ -216,6 +222,10 @@ def _bad_estimate(report: StepReport, reports: Sequence[StepReport]) -> Iterator
             text += " and can be given none. A copy of it can."
         elif faults := _faults_of_statistics(report, upstream):
             text += "".join(f" {fault}" for fault in dict.fromkeys(faults))
+        elif pairing := [term for term in (*_filters(step), *on) if compares_columns(term)]:
+            text += (
+                f" Statistics say little of how two columns compare: {expressions(pairing[:1])}."
+            )
         elif estimate.confidence is Confidence.NO:
             text += " The optimizer lacked statistics, and guessed."
         else:
@@ -223,19 +233,16 @@ def _bad_estimate(report: StepReport, reports: Sequence[StepReport]) -> Iterator
         yield Finding("Bad estimate", report, text)
 
 
-def _filtered_columns(step: Step) -> frozenset[Column]:
+def _filters(step: Step) -> list[Expr]:
     tables = [source for source in step.sources() if isinstance(source, steps.TableSource)]
-    return columns_of(term for each in tables for term in (*each.constraint, *each.conditions))
+    return [term for each in tables for term in (*each.constraint, *each.conditions)]
 
 
-def _combined_columns(step: Step) -> frozenset[Column]:
-    """Those that it joins or groups by."""
+def _keys(step: Step) -> list[Expr]:
+    """What it joins or groups by."""
     if isinstance(step, steps.Join):
-        join = step.joining
-        return columns_of((*join.on, *join.conditions, *(s for key in join.keys for s in key[:2])))
-    return (
-        columns_of(key for _, key in step.grouping.keys) if type(step) is steps.Sum else frozenset()
-    )
+        return [side for key in step.joining.keys for side in (key.left, key.right)]
+    return [key for _, key in step.grouping.keys] if isinstance(step, steps.Sum) else []
 
 
 def _positions(step: Step, columns: frozenset[Column]) -> Iterator[tuple[Table, set[int]]]:
@@ -248,7 +255,7 @@ def _positions(step: Step, columns: frozenset[Column]) -> Iterator[tuple[Table, 
 def _faults_of_statistics(report: StepReport, upstream: Sequence[StepReport]) -> list[str]:
     """Those of the step's filters come first, since a join or a total is estimated from them."""
     step, faults = report.step, list[str]()
-    for columns in _filtered_columns(step), _combined_columns(step):
+    for columns in estimable_columns(_filters(step)), columns_of(_keys(step)):
         for each in (report, *upstream):
             for table, positions in _positions(each.step, columns):
                 faults += stale_statistics(table, positions, each.did.work.table_rows.get(table, 0))
@@ -261,7 +268,7 @@ def _faults_of_statistics(report: StepReport, upstream: Sequence[StepReport]) ->
 
 def _doubts(step: Step) -> Iterator[str]:
     """What is left, when each column has statistics and the table has kept its size."""
-    for table, positions in _positions(step, _filtered_columns(step)):
+    for table, positions in _positions(step, estimable_columns(_filters(step))):
         names = ", ".join(table.names(sorted(positions)))
         if len(positions) > 1 and frozenset(positions) not in table.statistics.by_parts:
             yield f"No statistics say how the values of ({names}) go together in {table.name}."

@@ -1,13 +1,25 @@
 """Which statistics are missing or out of date."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from tdsim.catalog.statistics import Statistic
 from tdsim.catalog.tables import Table
 from tdsim.explain.layout import counted
+from tdsim.expressions.nodes import Call, Column, Expr, columns_of
 from tdsim.planner.usage import lacks_statistics
 
 _NOTICED_ROWS, _NOTICED_SHARE = 100, 0.1
+
+
+def compares_columns(term: Expr) -> bool:
+    return (
+        isinstance(term, Call) and term.name != "OR" and sum(bool(a.columns) for a in term.args) > 1
+    )
+
+
+def estimable_columns(conditions: Iterable[Expr]) -> frozenset[Column]:
+    """Those whose statistics would tell how many rows meet the conditions."""
+    return columns_of(term for term in conditions if not compares_columns(term))
 
 
 def is_stale(statistic: Statistic, rows_now: int) -> bool:

@@ -1,15 +1,24 @@
 """Why this plan: the planner's own records of what it weighed, put in order and into words."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from enum import Enum, auto
+from functools import partial
 
 from tdsim import errors
 from tdsim.cancellation import check_cancelled
 from tdsim.catalog.tables import Positions, SecondaryIndex
 from tdsim.dataclass import dataclass
 from tdsim.engine.session import Session
+from tdsim.engine.snapshot import Snapshot
 from tdsim.explain.layout import counted
 from tdsim.expressions.nodes import Call, Column, columns_of, in_order
+from tdsim.insight.staleness import (
+    compares_columns,
+    estimable_columns,
+    missing_statistics,
+    stale_statistics,
+)
 from tdsim.insight.step_summaries import (
     access_path,
     expressions,
@@ -19,26 +28,15 @@ from tdsim.insight.step_summaries import (
 )
 from tdsim.plan import steps
 from tdsim.plan.logical import Block, Input, JoinKind, TableInput, Union, ValueList
-from tdsim.plan.sources import (
-    FirstRows,
-    Joining,
-    Match,
-    PartitionCounts,
-    PartitionMatch,
-    RowCounts,
-    RowIdMatch,
-    SpooledRowIds,
-    SpoolSource,
-    TableSource,
-)
-from tdsim.plan.spools import Geography, Spool
+from tdsim.plan.steps import Geography, Joining, SpoolSource, TableSource
 from tdsim.planner.access import MAX_PROBES
-from tdsim.planner.candidates import Candidate, cheapest
+from tdsim.planner.candidates import Candidate
 from tdsim.planner.trace import WITH_INDEX, AccessRecord, JoinOption, JoinRecord, OptimizerTrace
 
 MOST_JOIN_PLANS = 6
 _CONVERSIONS = ("CONVERT", "COMPARED AS FLOAT")
 _NAMES_LISTED = 5
+_NOT_BY_COST = "the two are not compared: a dynamic plan is chosen before its cost is known"
 
 
 class Verdict(Enum):
@@ -63,6 +61,7 @@ class Choice:
     detail: str
     options: tuple[Option, ...]
     others: int = 0  # that cost more still, and are not listed
+    doubts: tuple[str, ...] = ()  # about the statistics behind its costs
 
 
 @dataclass(frozen=True)
@@ -89,11 +88,11 @@ def trace_as_it_would_run(session: Session, explain_request: str) -> OptimizerTr
         return trace_planning(session, explain_request)  # which fails too, if the request is bad
 
 
-def reasons(records: OptimizerTrace) -> Reasons:
+def reasons(records: OptimizerTrace, state: Snapshot) -> Reasons:
     chosen = _ChosenPlan([step for plan in records.plans for step in plan.steps])
     choices = [*_fragment_choices(records)]
-    choices += [*_index_choices(records, chosen), *_access_choices(records, chosen)]
-    choices += [*_join_choices(records, chosen), *_other_choices(records, chosen)]
+    choices += [*_index_choices(records, chosen), *_access_choices(records, chosen, state)]
+    choices += [*_join_choices(records, chosen, state), *_other_choices(records, chosen)]
     choices += _write_choices(chosen)
     return Reasons(tuple(dict.fromkeys(choices)), sum(step.seconds for step in chosen.steps))
 
@@ -108,19 +107,38 @@ class _ChosenPlan:
         self.joins = [step.joining for step in chosen if isinstance(step, steps.Join)]
 
     def has(self, candidate: Candidate) -> bool:
-        """Whether the plan fills every spool that a partial plan does."""
-        return self.spools.issuperset(_spools(candidate.steps))
+        """Whether the plan fills every spool that a partial plan does, and goes on as it would."""
+        if not self.spools.issuperset(_spools(candidate.steps)):
+            return False
+        match pending := candidate.pending:
+            case Joining():
+                return any(_join_key(join) == _join_key(pending) for join in self.joins)
+            case TableSource():
+                return any(_reads_alike(source, pending) for source in self.sources)
+        return True
 
     def source_of(self, occurrence: TableInput) -> TableSource | None:
         """The step that ends a path: any before it only find row ids."""
-        for source in reversed(self.sources):
-            own = not source.columns or any(c in occurrence.provides for c, _ in source.columns)
-            if own and source.table.id == occurrence.table.id:
-                return source
-        return None
+        sources = [s for s in reversed(self.sources) if _is_of(s, occurrence)]
+        return max(sources, key=lambda source: bool(source.columns), default=None)
 
 
-def _spools(made: Sequence[steps.Step]) -> set[Spool]:
+def _is_of(source: TableSource, occurrence: TableInput) -> bool:
+    own = not source.columns or any(c in occurrence.provides for c, _ in source.columns)
+    return own and source.table.id == occurrence.table.id
+
+
+def _join_key(join: Joining) -> tuple[steps.Source, steps.Source, steps.JoinMethod]:
+    return join.left, join.right, join.method
+
+
+def _reads_alike(taken: TableSource, weighed: TableSource) -> bool:
+    """Later planning may give a source more columns and conditions, but not another path."""
+    one, other = ((s.table.id, s.lookup, s.index, s.covering, s.bit_map) for s in (taken, weighed))
+    return one == other and set(taken.columns) >= set(weighed.columns)
+
+
+def _spools(made: Sequence[steps.Step]) -> set[steps.Spool]:
     return {spool for step in made for spool in step.spools_filled()}
 
 
@@ -139,6 +157,43 @@ def _listed(names: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def _weighed(what: str, rows: Candidate, won: bool, rivals: Iterable[Candidate]) -> Option:
+    """The planner takes the cheapest whole plan, which need not have the cheapest of each part."""
+    if not won:
+        return Option(Verdict.COSTLIER, what, _price(rows))
+    rival = min(rivals, key=_price)
+    if _price(rival) >= _price(rows):
+        return Option(Verdict.CHOSEN, what, _price(rows))
+    reason = "dearer so far, but part of the cheapest whole plan"
+    ours, theirs = rows.distribution, rival.distribution
+    if ours.amp_scope < theirs.amp_scope:
+        where = "one AMP" if ours.amp_scope <= steps.AmpScope.TWO else "a few AMPs"
+        reason += f"; its rows are on {where}"
+    elif key := next((key for key in ours.keys if key and key not in theirs.keys), None):
+        reason += f"; its rows are hashed on {expressions(key)}"
+    return Option(Verdict.CHOSEN, what, _price(rows), reason)
+
+
+def _price(rows: Candidate) -> float:
+    """A join or a retrieval that has ended in a spool may be the last step, so none reads it."""
+    last = rows.steps[-1] if rows.steps else None
+    has_ended = isinstance(rows.pending, SpoolSource) and isinstance(
+        last, steps.Retrieve | steps.Join
+    )
+    return rows.finished_cost if has_ended else rows.cost
+
+
+def _doubts(
+    state: Snapshot, occurrence: TableInput, columns: Iterable[Column], is_guess: bool
+) -> Iterator[str]:
+    """The real table is looked at, since under .scale the planner's has other statistics."""
+    table = state.catalog.tables.get(occurrence.table.id)
+    if table and not (table.read_only or table.query):
+        positions = {occurrence.positions[c] for c in columns if c in occurrence.columns}
+        yield from stale_statistics(table, positions, len(state.storage.stored(table)))
+        yield from missing_statistics(table, positions) if is_guess else ()
+
+
 def _ranked(options: Iterable[Option]) -> tuple[Option, ...]:
     """The winner first, and of options that read alike only the best."""
     kept: dict[str, Option] = {}
@@ -155,9 +210,10 @@ def _fragment_choices(records: OptimizerTrace) -> Iterator[Choice]:
         if plan.static:
             dynamic, static = (sum(s.seconds for s in each.steps) for each in (plan, plan.static))
             reason = "what the first fragment found is used below as if it had been written"
+            verdict = Verdict.COSTLIER if static >= dynamic else Verdict.SKIPPED
             options = (
                 Option(Verdict.CHOSEN, "a dynamic plan", dynamic, reason),
-                Option(Verdict.COSTLIER, "a static plan", static),
+                Option(verdict, "a static plan", static, _NOT_BY_COST * (static < dynamic)),
             )
             yield Choice("Planning", "in fragments, or all at once", options)
 
@@ -165,21 +221,25 @@ def _fragment_choices(records: OptimizerTrace) -> Iterator[Choice]:
 # Join and hash indexes
 
 
+def _winner(candidates: Iterable[Candidate], chosen: _ChosenPlan) -> Candidate | None:
+    kept = filter(chosen.has, candidates)
+    return min(kept, key=lambda rows: (-len(rows.steps), rows.cost), default=None)
+
+
 def _index_choices(records: OptimizerTrace, chosen: _ChosenPlan) -> Iterator[Choice]:
     weighed: set[str] = set()
     for record in records.blocks:
         written = [table for table in _tables(record.written) if not table.table.query]
         forms = [
-            ([*_tables(form)], [t for t in _tables(form) if t.table.query], cheapest(plans).cost)
+            ([*_tables(form)], [t for t in _tables(form) if t.table.query], plans)
             for form, plans in record.forms.items()
         ]
         if not written or not any(indexes for _, indexes, _ in forms):
             continue
-        used = [form for form in forms if all(map(chosen.source_of, form[0]))]
-        winner = min(used, key=lambda form: (-len(form[1]), form[2]), default=None)
+        every = [rows for plans in record.forms.values() for rows in plans]
+        winner = _winner(every, chosen)
         options = []
-        for form in forms:
-            tables, indexes, seconds = form
+        for tables, indexes, plans in forms:
             weighed.update(index.table.full_name for index in indexes)
             what = _listed(table_name(i.table) for i in indexes) if indexes else "no index"
             kept = {table.rowid for table in tables if not table.no_join_index}
@@ -189,9 +249,8 @@ def _index_choices(records: OptimizerTrace, chosen: _ChosenPlan) -> Iterator[Cho
             )
             back = [table.table.name for table in tables if table.no_join_index]
             what += f", joined back to {_listed(back)}" if indexes and back else ""
-            options.append(
-                Option(Verdict.CHOSEN if form is winner else Verdict.COSTLIER, what, seconds)
-            )
+            rows = winner if winner and winner in plans else min(plans, key=_price)
+            options.append(_weighed(what, rows, rows is winner, every))
         names = dict.fromkeys(table.table.name for table in written)
         yield Choice("Join and hash indexes", f"for {_listed(names)}", _ranked(options))
     # An index may be refused several times, since each table is also planned as a block of its
@@ -210,97 +269,150 @@ def _index_choices(records: OptimizerTrace, chosen: _ChosenPlan) -> Iterator[Cho
 # Access paths
 
 
-_WITHOUT_A_JOIN = RowCounts | PartitionCounts | FirstRows
+_SEARCHED = steps.Match | steps.RowIdMatch | steps.PartitionMatch
+_IN_A_JOIN = ", as part of a join"
 
 
-def _access_choices(records: OptimizerTrace, chosen: _ChosenPlan) -> Iterator[Choice]:
-    seen: set[TableInput] = set()
-    for record in records.accesses:
-        occurrence = record.occurrence
+def _access_choices(
+    records: OptimizerTrace, chosen: _ChosenPlan, state: Snapshot
+) -> Iterator[Choice]:
+    # Each form of a block weighs a table's paths again, perhaps under other conditions.
+    forms: dict[TableInput, list[AccessRecord]] = {}
+    for each in records.accesses:
+        forms.setdefault(each.occurrence, []).append(each)
+    searches = _searches_in_joins(records)
+    for occurrence, weighings in forms.items():
         taken = chosen.source_of(occurrence)
         # A table that an index replaced is still shown, since its paths are what the index beat.
-        if occurrence in seen or occurrence.no_join_index or (occurrence.table.query and not taken):
+        if occurrence.no_join_index or (occurrence.table.query and not taken):
             continue
-        seen.add(occurrence)
+        record = max(weighings, key=partial(_likeness, taken))
         options = [_path(record, path, taken) for path in record.paths]
         if taken and all(option.verdict is not Verdict.CHOSEN for option in options):
-            how = "" if isinstance(taken.lookup, _WITHOUT_A_JOIN) else ", as part of a join"
+            how = _IN_A_JOIN * isinstance(taken.lookup, _SEARCHED)
             options.append(Option(Verdict.CHOSEN, access_path(taken) + how))
         name = table_name(occurrence.table) + (f" {occurrence.alias}" if occurrence.alias else "")
         where = f"where {expressions(record.conditions, ' AND ')}" if record.conditions else ""
-        unfit = _unusable_paths(record, taken)
-        yield Choice(f"Reading {name}", where, _ranked([*options, *unfit]))
+        joined = [source for source in searches if _is_of(source, occurrence)]
+        in_plan = [source for source in chosen.sources if _is_of(source, occurrence)]
+        options += _other_paths(record, joined, in_plan)
+        estimate, tested = record.paths[0].estimate, estimable_columns(record.conditions)
+        is_guess = estimate.confidence < steps.Confidence.HIGH
+        doubts = [*_doubts(state, occurrence, tested, is_guess)] if record.costed else []
+        if doubts:
+            doubts.append(f"These costs are for about {counted(estimate.rows, 'row')}.")
+        yield Choice(f"Reading {name}", where, _ranked(options), doubts=tuple(doubts))
 
 
-def _index_of(path: Candidate) -> SecondaryIndex | None:
-    """The index that a path begins with."""
+def _likeness(taken: TableSource | None, record: AccessRecord) -> tuple[bool, int, bool]:
+    """How well a record fits the way that the plan reads its table."""
+    if taken is None:
+        return False, 0, False
+    fits = {*record.conditions} <= {*taken.constraint, *taken.conditions}
+    has_path = any(_reads_alike(taken, _sources(path)[0]) for path in record.paths)
+    return fits, len(record.conditions) * fits, has_path
+
+
+def _sources(path: Candidate) -> list[TableSource]:
+    """The one that ends a path, and then those that find its row ids."""
     sources = [path.pending, *(source for step in path.steps for source in step.sources())]
-    return next((s.index for s in sources if isinstance(s, TableSource) and s.index), None)
+    return [source for source in sources if isinstance(source, TableSource)]
+
+
+def _searches_in_joins(records: OptimizerTrace) -> list[TableSource]:
+    """The tables and indexes that some join would have searched for the other side's rows."""
+    found = {}
+    for option in (option for record in records.joins for option in record.options):
+        before = (source for step in option.candidate.steps[-1:] for source in step.sources())
+        for source in (_joining(option).right, *before):
+            if isinstance(source, TableSource) and isinstance(source.lookup, _SEARCHED):
+                found[source.columns, source.index, type(source.lookup)] = source
+    return list(found.values())
 
 
 def _path(record: AccessRecord, path: Candidate, taken: TableSource | None) -> Option:
-    source = path.pending
-    assert isinstance(source, TableSource)
+    source, *searches = _sources(path)
     what = access_path(source)
-    if isinstance(source.lookup, SpooledRowIds) and (index := _index_of(path)):
-        what = f"row ids picked from {index_name(source.table, index)}"
-    if isinstance(source.lookup, SpooledRowIds) and len(path.steps) > 1:
-        what = f"the row ids of {len(path.steps)} index searches, one for each arm of the OR"
-    same = taken is not None and (taken.lookup, taken.index, taken.bit_map) == (
-        source.lookup,
-        source.index,
-        source.bit_map,
-    )
-    reason = (
-        "" if record.costed else "a match on this index is taken without costing any other path"
-    )
+    if isinstance(source.lookup, steps.SpooledRowIds) and searches[1:]:
+        what = f"the row ids of {len(searches)} index searches, one for each arm of the OR"
+    elif isinstance(source.lookup, steps.SpooledRowIds) and searches[0].index:
+        what = f"row ids picked from {index_name(source.table, searches[0].index)}"
+    elif source.bit_map and searches[1:]:
+        what += f" of {len(searches)} more"
+    option = _weighed(what, path, bool(taken and _reads_alike(taken, source)), record.paths)
+    if not record.costed and source.lookup != steps.Probe(()):
+        return replace(
+            option, reason="a match on this index is taken without costing any other path"
+        )
     if source.index and (lacking := record.uncovered.get(source.index)):
-        reason = f"rows are fetched from the table for {_columns(lacking)}"
-    return Option(Verdict.CHOSEN if same else Verdict.COSTLIER, what, path.cost, reason)
+        fetched = f"rows are fetched from the table for {_columns(lacking)}"
+        return replace(option, reason="; ".join(filter(None, (fetched, option.reason))))
+    return option
 
 
 def _columns(columns: Iterable[Column]) -> str:
     return _listed(column.name for column in in_order(columns))
 
 
-def _unusable_paths(record: AccessRecord, taken: TableSource | None) -> Iterator[Option]:
+def _other_paths(
+    record: AccessRecord, joined: Sequence[TableSource], in_plan: Sequence[TableSource]
+) -> Iterator[Option]:
+    """What the table's own conditions give no path by. A join may still search it."""
     table = record.occurrence.table
-    in_join = taken is not None and isinstance(taken.lookup, Match)
-    if table.primary_index in record.unpinned and not (in_join and taken and not taken.index):
+    sources = [*in_plan, *(source for path in record.paths for source in _sources(path))]
+
+    def verdict(what: str, uses: Callable[[TableSource], bool], reason: str) -> Iterator[Option]:
+        if any(map(uses, sources)):
+            return
+        if search := next(filter(uses, joined), None):
+            yield Option(Verdict.COSTLIER, access_path(search).removesuffix(" alone") + _IN_A_JOIN)
+        else:
+            yield Option(
+                Verdict.UNUSABLE if reason else Verdict.SKIPPED, what, None, reason or "not weighed"
+            )
+
+    if table.primary_index and record.conditions and table.primary_index in record.unpinned:
         what = f"its primary index ({', '.join(table.names(table.primary_index))})"
-        if table.primary_index and record.conditions:
-            yield Option(Verdict.UNUSABLE, what, reason=_no_value(record, table.primary_index))
-    sources = [path.pending for path in record.paths if isinstance(path.pending, TableSource)]
-    dynamic = taken is not None and isinstance(taken.lookup, PartitionMatch)
-    if (
-        table.partition_count
-        and record.costed
-        and not (dynamic or any(s.partitions for s in sources))
-    ):
+        yield from verdict(what, _by_primary_index, _no_value(record, table.primary_index))
+    if table.partition_count and record.costed:
         columns = _listed(table.names(table.partitioning_columns))
         reason = f"no condition on {columns} rules out a partition"
-        yield Option(Verdict.UNUSABLE, "partition elimination", reason=reason)
+        yield from verdict("partition elimination", _by_partitions, reason)
     if table.order_by_values in record.unbounded:
         assert table.order_by_values is not None
         yield Option(
             Verdict.UNUSABLE, "a range of values", reason=_no_range(record, table.order_by_values)
         )
-    serving = {_index_of(path) for path in record.paths} | {taken and taken.index}
     for index in table.secondary_indexes:
-        if index in serving:
-            continue
-        if index not in record.uncovered:
-            yield Option(Verdict.SKIPPED, index_name(table, index), reason="not weighed")
-            continue
-        if index.order_by_values is None:
-            search = _no_value(record, index.hashed_columns)
-        else:
-            search = _no_range(record, index.order_by_values)
-        lacking = record.uncovered[index]
-        reason = f"{search}, and it does not cover {_columns(lacking)}"
-        if lacking & set(record.occurrence.at(index.columns)):
-            reason += " (without ALL, it keeps case-blind text in upper case)"
-        yield Option(Verdict.UNUSABLE, index_name(table, index), reason=reason)
+        uses = partial(_by_index, index)
+        if not any(map(uses, sources)):
+            yield from verdict(index_name(table, index), uses, _unfit(record, index))
+
+
+def _by_primary_index(source: TableSource) -> bool:
+    return not source.index and isinstance(source.lookup, steps.Probe | steps.Match)
+
+
+def _by_partitions(source: TableSource) -> bool:
+    return bool(source.partitions) or isinstance(source.lookup, steps.PartitionMatch)
+
+
+def _by_index(index: SecondaryIndex, source: TableSource) -> bool:
+    return source.index == index
+
+
+def _unfit(record: AccessRecord, index: SecondaryIndex) -> str:
+    """Empty if the planner never looked at it."""
+    if (lacking := record.uncovered.get(index)) is None:
+        return ""
+    if index.order_by_values is None:
+        search = _no_value(record, index.hashed_columns)
+    else:
+        search = _no_range(record, index.order_by_values)
+    reason = f"{search}, and it does not cover {_columns(lacking)}"
+    if lacking & set(record.occurrence.at(index.columns)):
+        reason += " (without ALL, it keeps case-blind text in upper case)"
+    return reason
 
 
 def _no_value(record: AccessRecord, columns: Positions) -> str:
@@ -316,6 +428,10 @@ def _no_value(record: AccessRecord, columns: Positions) -> str:
                         f"{own.name} is converted to {side.type} to be compared, which changes its "
                         f"hash: give a value of type {own.type}"
                     )
+        if term.name == "=" and compares_columns(term) and {*term.args} & {*lacking}:
+            return (
+                f"{_columns(c for c in lacking if c in term.args)} is compared with another column"
+            )
     if columns_of(record.conditions).issuperset(lacking):
         return f"a hash needs = or IN on {_columns(lacking)} itself"
     return f"no value is given for {_columns(lacking)}"
@@ -328,32 +444,36 @@ def _no_range(record: AccessRecord, position: int) -> str:
 # Joins
 
 
-def _join_choices(records: OptimizerTrace, chosen: _ChosenPlan) -> Iterator[Choice]:
+def _join_choices(
+    records: OptimizerTrace, chosen: _ChosenPlan, state: Snapshot
+) -> Iterator[Choice]:
     places = {
-        (join.left, join.right, join.method): (record, option)
+        _join_key(_joining(option)): (record, option)
         for record in records.joins
         for option in record.options
-        for join in [_joining(option)]
     }
     for join in chosen.joins:
-        if (found := places.get((join.left, join.right, join.method))) is None:
+        if (found := places.get(_join_key(join))) is None:
             continue
         record, winner = found
-        both = winner.left | winner.right
+        both, estimate = winner.left | winner.right, winner.candidate.estimate
+        rivals = [option for option in record.options if option.left | option.right == both]
+        plans = [option.candidate for option in rivals]
         options = _ranked(
-            Option(
-                Verdict.CHOSEN if option is winner else Verdict.COSTLIER,
-                _join_plan(record, option),
-                option.candidate.cost,
-            )
-            for option in record.options
-            if option.left | option.right == both
+            _weighed(_join_plan(record, option), option.candidate, option is winner, plans)
+            for option in rivals
         )
-        detail = f"about {counted(winner.candidate.estimate.rows, 'row')}"
-        detail += ", for a star join" * join.for_star
-        hidden = max(len(options) - MOST_JOIN_PLANS, 0)
+        detail = f"about {counted(estimate.rows, 'row')}" + ", for a star join" * join.for_star
+        keys = columns_of(side for key in join.keys for side in (key.left, key.right))
+        is_guess = estimate.confidence < steps.Confidence.LOW
+        tables = (part for part in record.block.parts if isinstance(part, TableInput))
+        doubts = (doubt for part in tables for doubt in _doubts(state, part, keys, is_guess))
         yield Choice(
-            f"Joining {_listed(_names(record, both))}", detail, options[:MOST_JOIN_PLANS], hidden
+            f"Joining {_listed(_names(record, both))}",
+            detail,
+            options[:MOST_JOIN_PLANS],
+            max(len(options) - MOST_JOIN_PLANS, 0),
+            tuple(dict.fromkeys(doubts)),
         )
 
 
@@ -410,9 +530,6 @@ def _join_plan(record: JoinRecord, option: JoinOption) -> str:
     return f"{method_name(join)}: {sides[0]}, {sides[1]}"
 
 
-_SEARCHED = Match | RowIdMatch | PartitionMatch
-
-
 # Writes
 
 _WRITE_PARTS = {
@@ -454,12 +571,8 @@ def _other_choices(records: OptimizerTrace, chosen: _ChosenPlan) -> Iterator[Cho
         # Forms that differ only in their indexes are listed with the indexes.
         if len({name for name, _ in record.options} - {WITH_INDEX}) < 2:
             continue
-        kept = [candidate for _, candidate in record.options if chosen.has(candidate)]
-        winner = min(kept, key=lambda rows: (-len(rows.steps), rows.cost), default=None)
-        if names := dict.fromkeys(table.table.name for table in _tables(record.block)):
-            options = (
-                Option(Verdict.CHOSEN if rows is winner else Verdict.COSTLIER, name, rows.cost)
-                for name, rows in record.options
-            )
-            if winner:
-                yield Choice(record.topic, f"over {_listed(names)}", _ranked(options))
+        every = [rows for _, rows in record.options]
+        winner = _winner(every, chosen)
+        if winner and (names := dict.fromkeys(t.table.name for t in _tables(record.block))):
+            options = (_weighed(name, rows, rows is winner, every) for name, rows in record.options)
+            yield Choice(record.topic, f"over {_listed(names)}", _ranked(options))

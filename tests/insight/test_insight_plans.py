@@ -120,7 +120,7 @@ def test_compare_needs_two_runs(shell):
 
 
 def options(session, sql):
-    reasons = why.reasons(why.trace_planning(session, f"EXPLAIN {sql}"))
+    reasons = why.reasons(why.trace_planning(session, f"EXPLAIN {sql}"), session.current)
     return [option for choice in reasons.choices for option in choice.options]
 
 

@@ -103,11 +103,11 @@ def _verdict(first: Run, second: Run, titles: tuple[str, str]) -> Iterator[Figur
     if written:
         said = f"Both change {counted(rows_changed(second.results), 'row')}"
         if first.written != second.written:
-            yield sentences(styled("The results differ.", Style.BAD), f" {said}, of other tables.")
+            yield sentences(f"The results differ: they write different tables. {said}.")
         elif left:
-            yield sentences(styled("The results are the same.", Style.GOOD), f" {said}, alike.")
+            yield sentences(styled("The results are the same.", Style.GOOD), f" {said}.")
         else:
-            yield sentences(f"{said}. The rows are not compared, since a change was really made.")
+            yield sentences(f"{said}. Only that is compared, since one was really made.")
 
 
 def differing(

@@ -62,9 +62,9 @@ def _choice(choice: Choice) -> Iterator[Figure]:
         yield CostedOption(mark, what, amounts.time(option.seconds), length)
         spent = ", ".join(f"{amounts.time(seconds)} for {part}" for part, seconds in option.parts)
         reason = option.reason or spent
-        if chosen and option.seconds > min(costs):
-            reason = "not the cheapest here, but its rows lie where a later step needs them"
         if reason:
             yield sentences(quiet(reason), indent=_MARGIN)
     if choice.others:
         yield sentences(quiet(f"and {choice.others:,} dearer"), indent=_MARGIN)
+    if choice.doubts:
+        yield sentences(" ".join(choice.doubts), label=joined(" ", styled("!", Style.BAD), " "))

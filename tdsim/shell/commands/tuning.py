@@ -122,7 +122,9 @@ def _why(context: Context, argument: str) -> Parts:
         with placed(context, statement.sql, len(statement.explained) - len(statement.sql)):
             records = why.trace_as_it_would_run(context.session, statement.explained)
         figures += reasons.figures(
-            statement.sql, why.reasons(records), context.session.diagnostics.scale
+            statement.sql,
+            why.reasons(records, context.session.inspected),
+            context.session.diagnostics.scale,
         )
     yield picture(figures)
 
