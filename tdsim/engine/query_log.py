@@ -16,7 +16,9 @@ from tdsim.executor.profile import PlanOrigin
 from tdsim.executor.spool_guard import SpoolGuard, StepRun
 from tdsim.explain.outline import in_parallel
 from tdsim.plan.requests import Plan
-from tdsim.plan.steps import EndFragment, EndTransaction, Lock, Spool, Step, TableSource, Writing
+from tdsim.plan.sources import TableSource
+from tdsim.plan.spools import Spool
+from tdsim.plan.steps import EndFragment, EndTransaction, Lock, Step, Writing
 from tdsim.syntax.passwords import masked
 
 MAX_REQUESTS = 5_000

@@ -19,6 +19,7 @@ from tdsim.executor.steps import run_step
 from tdsim.executor.triggers import Dispatcher
 from tdsim.plan import steps
 from tdsim.plan.requests import Plan
+from tdsim.plan.sources import TableSource
 from tdsim.plan.spools import Target
 from tdsim.plan.steps import Step
 
@@ -140,7 +141,7 @@ class _PlanRun:
         self.context.start_step(self.counters[step])
         self.context.spool_guard.start(step, self.counters[step])
         for source in step.sources():
-            if isinstance(source, steps.TableSource) and source.table.statistics.defined:
+            if isinstance(source, TableSource) and source.table.statistics.defined:
                 rows = len(self.context.storage.stored(source.table))
                 self.counters[step].table_rows[source.table] = rows
 

@@ -20,7 +20,8 @@ from tdsim.insight.profiles import Effort
 from tdsim.insight.space import family, own_sizes
 from tdsim.insight.workloads import Measurement, Statement, Workload, measure
 from tdsim.plan import costs
-from tdsim.plan.steps import AmpScope, Step
+from tdsim.plan.spools import AmpScope
+from tdsim.plan.steps import Step
 
 
 @dataclass(frozen=True)

@@ -234,7 +234,7 @@ def _bad_estimate(report: StepReport, reports: Sequence[StepReport]) -> Iterator
 
 
 def _filters(step: Step) -> list[Expr]:
-    tables = [source for source in step.sources() if isinstance(source, steps.TableSource)]
+    tables = [source for source in step.sources() if isinstance(source, TableSource)]
     return [term for each in tables for term in (*each.constraint, *each.conditions)]
 
 
@@ -248,7 +248,7 @@ def _keys(step: Step) -> list[Expr]:
 def _positions(step: Step, columns: frozenset[Column]) -> Iterator[tuple[Table, set[int]]]:
     """Of those columns that a step reads from a table. A join index may borrow statistics."""
     for source in step.sources():
-        if isinstance(source, steps.TableSource) and not source.table.query:
+        if isinstance(source, TableSource) and not source.table.query:
             yield source.table, {at for c, at in source.columns if c in columns} - {ROWID_POSITION}
 
 

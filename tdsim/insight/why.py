@@ -28,7 +28,19 @@ from tdsim.insight.step_summaries import (
 )
 from tdsim.plan import steps
 from tdsim.plan.logical import Block, Input, JoinKind, TableInput, Union, ValueList
-from tdsim.plan.steps import Geography, Joining, SpoolSource, TableSource
+from tdsim.plan.sources import (
+    Joining,
+    JoinMethod,
+    Match,
+    PartitionMatch,
+    Probe,
+    RowIdMatch,
+    Source,
+    SpooledRowIds,
+    SpoolSource,
+    TableSource,
+)
+from tdsim.plan.spools import AmpScope, Confidence, Geography, Spool
 from tdsim.planner.access import MAX_PROBES
 from tdsim.planner.candidates import Candidate
 from tdsim.planner.trace import WITH_INDEX, AccessRecord, JoinOption, JoinRecord, OptimizerTrace
@@ -128,7 +140,7 @@ def _is_of(source: TableSource, occurrence: TableInput) -> bool:
     return own and source.table.id == occurrence.table.id
 
 
-def _join_key(join: Joining) -> tuple[steps.Source, steps.Source, steps.JoinMethod]:
+def _join_key(join: Joining) -> tuple[Source, Source, JoinMethod]:
     return join.left, join.right, join.method
 
 
@@ -138,7 +150,7 @@ def _reads_alike(taken: TableSource, weighed: TableSource) -> bool:
     return one == other and set(taken.columns) >= set(weighed.columns)
 
 
-def _spools(made: Sequence[steps.Step]) -> set[steps.Spool]:
+def _spools(made: Sequence[steps.Step]) -> set[Spool]:
     return {spool for step in made for spool in step.spools_filled()}
 
 
@@ -167,7 +179,7 @@ def _weighed(what: str, rows: Candidate, won: bool, rivals: Iterable[Candidate])
     reason = "dearer so far, but part of the cheapest whole plan"
     ours, theirs = rows.distribution, rival.distribution
     if ours.amp_scope < theirs.amp_scope:
-        where = "one AMP" if ours.amp_scope <= steps.AmpScope.TWO else "a few AMPs"
+        where = "one AMP" if ours.amp_scope <= AmpScope.TWO else "a few AMPs"
         reason += f"; its rows are on {where}"
     elif key := next((key for key in ours.keys if key and key not in theirs.keys), None):
         reason += f"; its rows are hashed on {expressions(key)}"
@@ -269,7 +281,7 @@ def _index_choices(records: OptimizerTrace, chosen: _ChosenPlan) -> Iterator[Cho
 # Access paths
 
 
-_SEARCHED = steps.Match | steps.RowIdMatch | steps.PartitionMatch
+_SEARCHED = Match | RowIdMatch | PartitionMatch
 _IN_A_JOIN = ", as part of a join"
 
 
@@ -297,7 +309,7 @@ def _access_choices(
         in_plan = [source for source in chosen.sources if _is_of(source, occurrence)]
         options += _other_paths(record, joined, in_plan)
         estimate, tested = record.paths[0].estimate, estimable_columns(record.conditions)
-        is_guess = estimate.confidence < steps.Confidence.HIGH
+        is_guess = estimate.confidence < Confidence.HIGH
         doubts = [*_doubts(state, occurrence, tested, is_guess)] if record.costed else []
         if doubts:
             doubts.append(f"These costs are for about {counted(estimate.rows, 'row')}.")
@@ -333,14 +345,14 @@ def _searches_in_joins(records: OptimizerTrace) -> list[TableSource]:
 def _path(record: AccessRecord, path: Candidate, taken: TableSource | None) -> Option:
     source, *searches = _sources(path)
     what = access_path(source)
-    if isinstance(source.lookup, steps.SpooledRowIds) and searches[1:]:
+    if isinstance(source.lookup, SpooledRowIds) and searches[1:]:
         what = f"the row ids of {len(searches)} index searches, one for each arm of the OR"
-    elif isinstance(source.lookup, steps.SpooledRowIds) and searches[0].index:
+    elif isinstance(source.lookup, SpooledRowIds) and searches[0].index:
         what = f"row ids picked from {index_name(source.table, searches[0].index)}"
     elif source.bit_map and searches[1:]:
         what += f" of {len(searches)} more"
     option = _weighed(what, path, bool(taken and _reads_alike(taken, source)), record.paths)
-    if not record.costed and source.lookup != steps.Probe(()):
+    if not record.costed and source.lookup != Probe(()):
         return replace(
             option, reason="a match on this index is taken without costing any other path"
         )
@@ -390,11 +402,11 @@ def _other_paths(
 
 
 def _by_primary_index(source: TableSource) -> bool:
-    return not source.index and isinstance(source.lookup, steps.Probe | steps.Match)
+    return not source.index and isinstance(source.lookup, Probe | Match)
 
 
 def _by_partitions(source: TableSource) -> bool:
-    return bool(source.partitions) or isinstance(source.lookup, steps.PartitionMatch)
+    return bool(source.partitions) or isinstance(source.lookup, PartitionMatch)
 
 
 def _by_index(index: SecondaryIndex, source: TableSource) -> bool:
@@ -465,7 +477,7 @@ def _join_choices(
         )
         detail = f"about {counted(estimate.rows, 'row')}" + ", for a star join" * join.for_star
         keys = columns_of(side for key in join.keys for side in (key.left, key.right))
-        is_guess = estimate.confidence < steps.Confidence.LOW
+        is_guess = estimate.confidence < Confidence.LOW
         tables = (part for part in record.block.parts if isinstance(part, TableInput))
         doubts = (doubt for part in tables for doubt in _doubts(state, part, keys, is_guess))
         yield Choice(

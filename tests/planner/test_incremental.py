@@ -49,7 +49,9 @@ def test_a_result_that_is_fed_back_eliminates_partitions(system, rest, count, fe
 
 
 def test_the_reasons_are_those_of_the_plan_that_runs(system):
-    planning, *others = why.reasons(why.trace_as_it_would_run(system, f"EXPLAIN {QUERY}"), system.current).choices
+    planning, *others = why.reasons(
+        why.trace_as_it_would_run(system, f"EXPLAIN {QUERY}"), system.current
+    ).choices
     assert [option.what for option in planning.options] == ["a dynamic plan", "a static plan"]
     (tide,) = (choice for choice in others if choice.topic == "Reading tide")
     assert tide.detail == "where week > 47" and "2 " in tide.options[0].what

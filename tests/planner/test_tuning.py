@@ -59,7 +59,9 @@ class TestStarJoin:
     def test_its_product_is_not_taken_for_a_missing_condition(self):
         system = self.star("PRIMARY INDEX (a, b)")
         assert findings(system.run(self.QUERY)).keys() == {"Costliest", "Star join"}
-        choices = why.reasons(why.trace_planning(system, f"EXPLAIN {self.QUERY}"), system.current).choices
+        choices = why.reasons(
+            why.trace_planning(system, f"EXPLAIN {self.QUERY}"), system.current
+        ).choices
         assert [c.topic for c in choices if "star join" in c.detail] == ["Joining x and y"]
         unlinked = findings(system.run("SELECT x.id, y.id FROM x, y"))
         assert "missing" in unlinked["Product join"]

@@ -6,7 +6,7 @@ from tdsim.engine.query_log import objects_used
 from tdsim.insight import why
 from tdsim.insight.step_summaries import index_name, table_name
 from tdsim.insight.why import Verdict
-from tdsim.plan.steps import TableSource
+from tdsim.plan.sources import TableSource
 
 
 def untruths(session, sql):
@@ -17,7 +17,7 @@ def untruths(session, sql):
         yield "it is of another plan"
     sources = [s for step in steps for s in step.sources() if isinstance(s, TableSource)]
     read = {table_name(u.table) for plan in plans for u in objects_used(plan) if u.table.query}
-    praised = set()
+    indexes, praised = {source.table for source in sources if source.table.query}, set()
     for choice in said.choices:
         winners = [option for option in choice.options if option.verdict is Verdict.CHOSEN]
         prices = [option.seconds for option in choice.options if option.seconds is not None]
@@ -29,7 +29,7 @@ def untruths(session, sql):
             if (winner.seconds > min(prices)) and "dearer" not in winner.reason:
                 yield f"{choice.topic} has a dearer winner, and no reason"
             if choice.topic.startswith("Join and hash") and winner.what != "no index":
-                praised |= (named := {name for name in read if name in winner.what})
+                praised |= (named := {n for n in map(table_name, indexes) if n in winner.what})
                 yield from [f"{winner.what} is not read"] * (not named)
         own = [
             source
