@@ -52,10 +52,17 @@ class Index:
             query.reads(use.table.id) if query else use.table.id == self.table.id
         )
 
+    def is_referenced(self, state: Snapshot) -> bool:
+        """Whether a foreign key finds its parents by it, so that it cannot be taken away."""
+        keys = (set(key.parent_columns) for _, key in state.catalog.references_to(self.table))
+        return bool(self.secondary and self.secondary.unique and {*self.secondary.columns} in keys)
+
     def dropped_from(self, state: Snapshot) -> Snapshot | None:
-        """None if it is not there. No DROP is run, since a constraint's index would refuse."""
+        """None if it is gone, or must stay. No DROP is run: a constraint's index would refuse."""
         table = state.catalog.tables.get(self.table.id)
         if table is None or self.secondary not in (None, *table.secondary_indexes):
+            return None
+        if self.is_referenced(state):
             return None
         others = tuple(each for each in table.secondary_indexes if each != self.secondary)
         catalog = (

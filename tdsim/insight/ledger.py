@@ -48,6 +48,7 @@ class Account:
     building: float | None
     size: int
     needed_by: tuple[int, ...]  # that fail without it, and so are not in `saved`
+    is_referenced: bool  # then nothing is known of life without it
 
 
 class Ledger:
@@ -113,11 +114,20 @@ class Ledger:
                 else:
                     saved += gain
         building, size = self._building(index), index.size(self.state, self.scale)
-        return Account(index, tuple(readers), saved, upkeep, building, size, tuple(needed_by))
+        return Account(
+            index,
+            tuple(readers),
+            saved,
+            upkeep,
+            building,
+            size,
+            tuple(needed_by),
+            index.is_referenced(self.state),
+        )
 
     def _building(self, index: Index) -> float | None:
-        state = index.dropped_from(self.state)
-        assert state is not None
+        if (state := index.dropped_from(self.state)) is None:
+            return None
         built = self._alone(Statement(index.definition(self.state)), state, trusted=True)
         return built.once.amp_seconds if built.once else None
 

@@ -76,9 +76,8 @@ def test_sampled_statistics_are_not_stale(shell):
 def test_a_skewed_spool_names_its_commonest_value(shell, key):
     top = f"SELECT TOP 1 {key}, COUNT(*) FROM Order_Table GROUP BY 1 ORDER BY 2 DESC"
     ((value, rows),) = ask(demo(8), top)
-    rank = f"RANK() OVER (PARTITION BY {key} ORDER BY Order_Number)"
-    ranked = f"SELECT 1 FROM Order_Table QUALIFY {rank} = 0"
-    said = words(shell(f".profile {ranked};"))
+    copy = f"CREATE MULTISET TABLE c AS Order_Table WITH DATA PRIMARY INDEX ({key});"
+    said = words(shell(copy, ".profile"))
     assert (f"{rows:,} have {value}." if value else f"In {rows:,} rows {key} is NULL") in said
 
 

@@ -83,7 +83,7 @@ def test_the_index_of_a_constraint_has_an_account(links):
         "CREATE TABLE child (id INT, k INT REFERENCES parent (k))",
     )
     (account,) = ledger(session, "INSERT INTO child VALUES (1, 5)").accounts()
-    assert account.index.is_unique and account.readers == (1,) and account.saved > 0
+    assert account.is_referenced and account.readers == (1,)
 
 
 def test_estimates_for_the_same_size_are_near_the_counts_and_grow_with_the_scale(links):
@@ -98,7 +98,7 @@ def test_estimates_for_the_same_size_are_near_the_counts_and_grow_with_the_scale
 
 
 def test_the_ledger_names_failures_and_unread_indexes_and_changes_nothing(shell, links):
-    Path("day.sql").write_text(f".demo\n.REPEAT 30\n{FIND};\nSELECT no FROM link;\nDELETE link")
+    Path("day.sql").write_text(f".demo\n.REPEAT 30\n{FIND};\nSELECT nope FROM link;\nDELETE link")
     session = designed(links, "CREATE INDEX (note) ON link")
     said = words(shell(".profile day.sql", session=session))
     assert "3 statements, run 32 times, without its 1 dot command" in said

@@ -102,8 +102,7 @@ def _indexes(accounts: Sequence[Account]) -> Iterator[ReportFigure]:
         (
             each.index.name,
             _numbers(each.readers) or styled("nothing", Style.BAD),
-            _signed(each.saved),
-            _signed(each.upkeep),
+            *("?" if each.is_referenced else _signed(n) for n in (each.saved, each.upkeep)),
             "?" if each.building is None else amounts.time(each.building),
             amounts.size(each.size),
         )
@@ -117,6 +116,8 @@ def _indexes(accounts: Sequence[Account]) -> Iterator[ReportFigure]:
 def _judgement(account: Account) -> tuple[Words, str]:
     name, net = account.index.name, account.saved - account.upkeep
     duty = " It does keep its values unique." * account.index.is_unique
+    if account.is_referenced:
+        return styled("Needed", Style.GOOD), f"A foreign key refers to {name}."
     if account.needed_by:
         return styled(
             "Needed", Style.GOOD
