@@ -57,8 +57,13 @@ def test_a_pasted_block_is_answered_statement_by_statement(start):
 
 def test_ctrl_c_drops_the_statement_being_typed(start):
     terminal = start()
-    terminal.type("SELECT 'open\r")
-    terminal.wait_until(lambda text: text.endswith("...>"))
+    terminal.type("SELECT 'O'Brien';\r.help\r")
+    terminal.wait_until(lambda text: "  '> .help" in text)
+    terminal.wait_until(lambda _: "A quote is open: ' closes it, and Ctrl-C" in terminal.toolbar)
+    terminal.type("' /* and\r")
+    terminal.wait_until(lambda text: " /*>" in text and "comment" in terminal.toolbar)
+    terminal.type("*/\r")
+    terminal.wait_until(lambda text: text.endswith("...>") and "8 AMPs" in terminal.toolbar)
     terminal.type(CTRL_C)
     terminal.wait_until(lambda text: text.endswith("DBC>"))
     terminal.type("SELECT 6 * 7;\r")

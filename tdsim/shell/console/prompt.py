@@ -4,6 +4,7 @@ import os
 import sys
 from contextlib import suppress
 from datetime import datetime
+from functools import lru_cache
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.application import get_app
@@ -35,9 +36,11 @@ from tdsim.shell.loop import Script, Shell
 from tdsim.shell.splitter import Piece, PieceKind, split, without_passwords
 from tdsim.syntax.nodes import Explain
 from tdsim.syntax.parser import parse
+from tdsim.syntax.tokens import Kind, Token, significant_tokens
 from tdsim.version import __version__
 
 _MENU_ROWS = 6
+_OPENINGS = {"'": ("quote", "'"), '"': ("quoted name", '"'), "/*": ("comment", "*/")}
 
 
 class _History(FileHistory):
@@ -134,7 +137,7 @@ def _prompt(context: Context) -> "PromptSession[str | _Explain]":
     return PromptSession(
         lambda: _message(context),
         multiline=True,
-        prompt_continuation=lambda width, *_: [(theme.QUIET, "...> ".rjust(width))],
+        prompt_continuation=_continuation,
         bottom_toolbar=lambda: _toolbar(context),
         key_bindings=_key_bindings(),
         vi_mode=_prefers_vi(),
@@ -213,8 +216,36 @@ def _message(context: Context) -> StyleAndTextTuples:
     return [(theme.PROMPT, name + ("*> " if session.in_transaction else "> "))]
 
 
+@lru_cache(maxsize=1)
+def _left_open(text: str) -> Token | None:
+    """The quote or comment that has swallowed the rest of the text, semicolons and all."""
+    *_, last = (None, *split(text, commands.names()))
+    if last is None or last.finished:
+        return None
+    *_, token = (None, *significant_tokens(last.text))
+    return token if token and token.kind is Kind.UNCLOSED else None
+
+
+def _opening(token: Token) -> str:
+    return next(opening for opening in _OPENINGS if token.text.startswith(opening))
+
+
+def _continuation(width: int, line: int, _wraps: int) -> StyleAndTextTuples:
+    """A line that begins inside a quote or a comment shows what opened it."""
+    text = get_app().current_buffer.text
+    token = _left_open(text)
+    if token and line >= text.rstrip().count("\n") + 1 - token.text.count("\n"):
+        return [(theme.HINT, f"{_opening(token)}> ".rjust(width))]
+    return [(theme.QUIET, "...> ".rjust(width))]
+
+
 def _toolbar(context: Context) -> str:
     session, app = context.session, get_app()
+    text = app.current_buffer.text
+    # While a quote is first being typed, it is open for good reason.
+    if (token := _left_open(text)) and ("\n" in token.text or text.endswith(("\n", ";"))):
+        what, closing = _OPENINGS[_opening(token)]
+        return f" A {what} is open: {closing} closes it, and Ctrl-C drops the statement."
     parts = [visible(session.database), describe(session)]
     if session.in_transaction:
         parts.append("transaction open")
