@@ -33,9 +33,13 @@ from tdsim.shell.context import Context
 from tdsim.shell.frontends import Unattended
 from tdsim.shell.loop import Script, Shell
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 TESTED_APART = ("sql.md",)
 BLOCK = re.compile(r"^```(\w*) ?(\S*)\n(.*?)^```$", re.S | re.M)
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix().removeprefix("docs/")
 
 
 def text_of(page):
@@ -115,7 +119,7 @@ def demo():
 @pytest.mark.parametrize(
     "page",
     [page for page in PAGES if BLOCK.search(text_of(page)) and page.name not in TESTED_APART],
-    ids=lambda page: page.name,
+    ids=name_of,
 )
 def test_examples_print_as_the_file_shows(page, demo, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -136,7 +140,7 @@ def test_the_readmes_first_query_works_as_the_readme_starts_it(tmp_path):
     assert b"rows moved" in done.stdout
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", text_of(page)):
         linked = page.parent / target if target else page
@@ -149,7 +153,8 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize("index", ["README.md", "docs/README.md"])
 def test_the_indexes_list_every_page(index):
     listed = {"README.md", *re.findall(r"([\w-]+\.md)\)", text_of(index))}
-    assert [page.name for page in PAGES if page.name not in listed] == []
+    pages = (page for page in PAGES if page.parent.name != "internals")  # the book lists its own
+    assert [page.name for page in pages if page.name not in listed] == []
 
 
 def test_the_manual_names_every_flag(capsys):
