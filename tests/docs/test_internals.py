@@ -16,6 +16,7 @@ BOOK = ROOT / "docs" / "internals"
 CHAPTERS = {page.name: page.read_text(encoding="utf-8") for page in sorted(BOOK.glob("*.md"))}
 CONTENTS = CHAPTERS.pop("README.md")
 TABLE = re.compile(r"(?:^\|.*\n)+", re.M)
+SIGNS = {",": "", "\N{MULTIPLICATION SIGN}": "*", "\N{MINUS SIGN}": "-", "^": "**", "√": "sqrt"}
 SQL = re.compile(r"^```sql\n(.*?)^```$", re.S | re.M)
 
 
@@ -35,8 +36,7 @@ def tables(text):
 
 
 def value(arithmetic):
-    python = arithmetic.translate(str.maketrans({",": "", "×": "*", "−": "-", "^": "**"}))
-    return eval(python.replace("√", "sqrt"), {"sqrt": math.sqrt, "ln": math.log})
+    return eval(arithmetic.translate(str.maketrans(SIGNS)), {"sqrt": math.sqrt, "ln": math.log})
 
 
 def test_each_sum_comes_to_the_figure_beside_it():
