@@ -91,8 +91,9 @@ WHERE Customer_Number = 12345;
 -- ## Placing rows by another column
 --
 -- Make a copy of the orders that is hashed on the customer. Many orders have
--- the same customer, so this primary index is not unique.
-CREATE TABLE Orders_By_Customer AS Order_Table WITH DATA
+-- the same customer, so this primary index is not unique. (`MULTISET` spares a
+-- search for duplicate rows, which the next lesson explains.)
+CREATE MULTISET TABLE Orders_By_Customer AS Order_Table WITH DATA
 PRIMARY INDEX (Customer_Number);
 
 SELECT Order_Number, Order_Total FROM Orders_By_Customer

@@ -16,6 +16,9 @@ CREATE SET TABLE Dispatch AS (
   FROM Order_Table
 ) WITH DATA;
 
+-- To copy 20,000 orders, there were [[167,462,371 rows read]]. Something is
+-- badly wrong.
+--
 -- **Predict:** an order is open, shipped, returned or cancelled. At most how
 -- many AMPs can have any rows? `.skew` draws the answer.
 --@pause
@@ -58,8 +61,10 @@ CREATE TABLE Depot.Dispatch AS Dispatch WITH DATA;
 INSERT INTO Dispatch
 VALUES ('S', 120001, 12345, DATE '2025-12-31', NULL, 19.99);
 
--- That is [[18,266 rows read]] to add one. A `MULTISET` table allows
--- duplicates, and so skips the test. A unique index makes it a single look-up.
+-- That is [[18,266 rows read]] to add one, and it is why the copy was so dear:
+-- each row was compared with all those of its status before it. A `MULTISET`
+-- table allows duplicates, and so skips the test. A unique index makes it a
+-- single look-up.
 --
 -- ## Trying other columns
 --

@@ -117,8 +117,8 @@ WHERE d.Dept_No = 100 AND e.Salary > 100000;
 
 -- The slip gave [[18,200|18,200 rows found]] rows in place of
 -- [[9|9 rows found]], and no error. It was dearer, too: [[808 rows moved]]
--- against [[9|9 rows moved]]. This cure costs nothing but the minute that it
--- takes to read the plan. These phrases deserve that minute:
+-- against [[9|9 rows moved]]. The note is tdsim's own: on Teradata, only the
+-- plan would tell you. These phrases deserve a minute whenever you meet them:
 --
 -- | phrase | ask |
 -- | --- | --- |

@@ -41,10 +41,10 @@ FROM Order_Table o
 JOIN Customer_Table c ON o.Customer_Number = c.Customer_Number
 WHERE o.Order_Total > c.Credit_Limit / 10;
 
--- The orders do, though there are more of them: [[20,000 rows moved]]. Each is
--- hashed again, on its customer, and sent to that customer's AMP. To hash the
--- customers again would get them nowhere, because one customer's orders are on
--- many AMPs.
+-- The orders do, though there are more of them: on eight AMPs, there are
+-- [[20,000 rows moved]]. Each is hashed again, on its customer, and sent to
+-- that customer's AMP. To hash the customers again would get them nowhere,
+-- because one customer's orders are on many AMPs.
 --
 -- Two even tables can make a skewed spool. `.skew` shows where the orders land
 -- if every one of them is sent.
@@ -109,7 +109,7 @@ WHERE o.Order_Number = 104711;
 --
 -- If orders are joined to customers all day, store them where the join needs
 -- them.
-CREATE TABLE Orders_By_Customer AS Order_Table WITH DATA
+CREATE MULTISET TABLE Orders_By_Customer AS Order_Table WITH DATA
 PRIMARY INDEX (Customer_Number);
 
 .compare SELECT COUNT(*)

@@ -41,6 +41,9 @@ CREATE VOLATILE TABLE September AS (
   WHERE EXTRACT(MONTH FROM Order_Date) = 9
 ) WITH DATA PRIMARY INDEX (Customer_Number) ON COMMIT PRESERVE ROWS;
 
+-- To fill it took more reads than there are orders, because a `SET` table tests
+-- each new row against those of the same customer. `MULTISET` would not.
+--
 -- **Predict:** how many rows will the join move now?
 --@pause
 .compare SELECT COUNT(*)
