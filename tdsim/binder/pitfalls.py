@@ -7,7 +7,6 @@ from datetime import date
 from decimal import Decimal
 
 from tdsim.binder.names import Context
-from tdsim.binder.scope import Relation
 from tdsim.datatypes.types import Kind
 from tdsim.expressions import cautions
 from tdsim.expressions.nodes import Expr, Literal
@@ -91,15 +90,7 @@ def null_in_subquery(test: Expr, value: Expr, *, is_certain: bool) -> None:
     )
 
 
-def beside_alias(context: Context, name: ast.ObjectName, relations: Sequence[Relation]) -> bool:
-    """FROM Sale s WHERE Sale.Price > 5 reads Sale twice. Says whether the name does that."""
-    table = name.name.text
-    database = (name.database.text if name.database else "").lower()
-    for relation in relations:
-        own_database, own = relation.stored_as or ("", "")
-        if own.lower() == table.lower() and database in ("", own_database.lower()):
-            alias = relation.name
-            note = f"{table} is joined as a second table, since FROM calls it {alias}."
-            cautions.current().add(f"{note} Write {alias} for {table}.{place(context)}")
-            return True
-    return False
+def beside_alias(context: Context, table: str, alias: str) -> None:
+    """FROM Sale s WHERE Sale.Price > 5 reads Sale twice."""
+    note = f"{table} is joined as a second table, since FROM calls it {alias}."
+    cautions.current().add(f"{note} Write {alias} for {table}.{place(context)}")

@@ -52,6 +52,7 @@ MISLEADING = {
     "SELECT sale.* FROM sale AS s": "Write s for sale.",
     "SELECT * FROM (SELECT DBC.sale.id FROM sale s) AS t": "Write s for sale.",
     "UPDATE s FROM short s SET id = 1 WHERE short.id = 7": "Write s for short.",
+    "WITH w AS (SELECT k FROM item) SELECT x.k FROM w x WHERE w.k = 1": "Write x for w.",
     "EXEC twice": "See the macro twice.",
     "SELECT * FROM sale, item": "No condition joins sale to item,",
     "SELECT COUNT(*) FROM sale s, item i WHERE s.id > 1 AND i.kind = 1": UNJOINED,

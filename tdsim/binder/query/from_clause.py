@@ -93,10 +93,21 @@ class FromBinder:
     def _join_unlisted(self, name: ast.ObjectName) -> None:
         """Teradata adds a table that FROM leaves out, which is how stray product joins arise."""
         if self._named(name) or self.context.look_up(name):
-            is_second = pitfalls.beside_alias(self.context, name, self.relations)
+            alias = self._alias_of(name)
             self.bind([ast.TableName(name, None, span=name.span)])
-            if is_second:  # one caution is enough
-                self._mean_product(self.relations)
+            if alias:
+                pitfalls.beside_alias(self.context, name.name.text, alias)
+                self._mean_product(self.relations)  # one caution is enough
+
+    def _alias_of(self, name: ast.ObjectName) -> str | None:
+        """What FROM already calls a table, a view or a WITH query."""
+        if self._named(name):
+            tables = (item for item in self._written if isinstance(item, ast.TableName))
+            same = (t for t in tables if t.name.name.text.lower() == name.name.text.lower())
+            return next((table.alias.text for table in same if table.alias), None)
+        found = self.context.look_up(name)
+        stored_as = found and (found.database, found.name)
+        return next((each.name for each in self.relations if each.stored_as == stored_as), None)
 
     def _mean_product(self, relations: Sequence[Relation]) -> None:
         self.graph.link(Scope(relations).columns)
