@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator
 from tdsim.catalog.dictionary import Catalog
 from tdsim.catalog.objects import StoredText
 from tdsim.catalog.tables import Check, ForeignKey, Positions, Table
+from tdsim.engine.snapshot import Snapshot
 from tdsim.syntax.tokens import significant_tokens
 
 _SECONDARY = ("USI", "NUSI")
@@ -53,6 +54,22 @@ def _layout(table: Table) -> Hashable:
     levels = parts and (*(each.text for each in parts.levels), parts.depth, parts.column_groups)
     options = table.multiset, table.fallback, frozenset(table.options.items())
     return columns, table.primary_index, levels, options
+
+
+def lost_indexes(design: Snapshot, model: Snapshot, start: Snapshot) -> list[str]:
+    """Of the start's indexes that the model keeps. One that is built again is not lost."""
+    kept, old = set(_indexes(design)), dict(_indexes(start))
+    return [name for name, what in _indexes(model) if name in old and (name, what) not in kept]
+
+
+def _indexes(state: Snapshot) -> Iterator[tuple[str, Hashable]]:
+    for table in state.catalog.tables.values():
+        if table.query:  # the count of rows tells a sparse index from a whole one
+            rows = state.storage.stored(table).rows_per_amp(state.storage.amp_count)
+            yield f"{table.kind} {table.name}", (_layout(table), int(rows.sum()))
+        for index in table.secondary_indexes:
+            columns = ", ".join(table.names(index.columns))
+            yield f"the index on {table.name} ({columns})", (index.unique, index.order_by_values)
 
 
 def lost_constraints(design: Catalog, start: Catalog) -> list[str]:

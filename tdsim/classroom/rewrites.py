@@ -11,6 +11,7 @@ from functools import cached_property
 from tdsim.catalog.objects import Procedure
 from tdsim.classroom.checking import OTHER_DATA, OTHER_VALUES, Attempt, Goals, Verdict, worst
 from tdsim.classroom.comparing import deletions, rows_differ, table_differs
+from tdsim.classroom.definitions import lost_indexes
 from tdsim.classroom.lesson import Workload
 from tdsim.classroom.trials import Trial, worded
 from tdsim.classroom.varying import Swaps, vary
@@ -111,6 +112,8 @@ class Rewrite(Attempt):
             names = [column.name for column in table.columns] if table else []
             if table and (problem := table_differs(got.system, wanted.system, table, names)):
                 return f"{table.name} differs afterwards" + f": {problem}" * with_example
+        if lost := lost_indexes(got.system.current, wanted.system.current, self.start.current):
+            return f"{lost[0]} is gone or changed afterwards"
         return self._lost_constraint(got.system, wanted.system)
 
     def _on_changed_data(self, answer: str, verdict: Verdict) -> Iterator[Verdict]:
