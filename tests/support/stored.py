@@ -7,9 +7,9 @@ from tdsim.datatypes.hashing import ROWID_SHIFT, amp_of, fallback_map, own_hashe
 from tdsim.executor.context import ExecutionContext
 from tdsim.executor.plans import run_plan
 from tdsim.executor.storing import rows_at
-from tdsim.plan.blocks import as_input
 from tdsim.plan.logical import Query
 from tdsim.planner.join_indexes.maintenance import index_block
+from tdsim.planner.join_indexes.matching import table_input
 from tdsim.planner.queries import Planner
 
 
@@ -30,7 +30,7 @@ def definition_afresh(session, index):
     catalog, storage = session.current.catalog, session.current.storage
     planner = Planner(catalog, storage.sample, session.amp_count)
     planner.stop_using_indexes()
-    inputs = {source: as_input(catalog, source) for source in index.query.occurrences}
+    inputs = {source: table_input(catalog, source) for source in index.query.occurrences}
     block = index_block(index, index.query, inputs)
     answer = run_plan(planner.query(Query(block, ())), ExecutionContext(catalog, storage)).answer
     return bag(answer.columns[column] for column, _ in block.outputs)
