@@ -1,9 +1,10 @@
 """The statements that ran lately, so that two runs of one can be compared."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 
+from tdsim.binder.ddl.required_rights import may_read
 from tdsim.catalog.dictionary import Catalog
 from tdsim.engine.result import Activity, Result
 from tdsim.engine.session import Session
@@ -19,7 +20,7 @@ from tdsim.syntax.tokens import significant_tokens
 
 _QUERIES_KEPT = 100
 _CHANGES_KEPT = 20  # apart from the queries, which a long load would otherwise push out
-_ANSWER_BYTES_KEPT = 200 * 2**20  # besides the last answer
+_ANSWER_BYTES_KEPT = 50 * 2**20  # besides the last answer
 CHANGES = (Activity.INSERT, Activity.UPDATE, Activity.DELETE, Activity.MERGE)
 
 
@@ -51,7 +52,7 @@ class Run:
         self.amp_count = state.storage.amp_count
         self.parts: list[tuple[Plan, Profile]] = [(r.plan, r.profile) for r in results if r.plan]
         self.results: Sequence[Result] | None = results  # None once they have been forgotten
-        self.after: Snapshot | None = None  # what it left, if it ran on a copy
+        self.after: Snapshot | None = None  # what it left on a copy, if the user may see that
         self._profiles = [result.profile for result in results]
         self.tables = frozenset(
             n for plan, _ in self.parts for n in base_tables(self.catalog, plan)
@@ -86,11 +87,26 @@ class Run:
         return self.catalog is state.catalog and self.amp_count == state.storage.amp_count
 
 
+def readable(session: Session, names: Collection[str]) -> set[str]:
+    """Of the tables with these full names, those whose rows the user may be shown."""
+    context = session.context()
+    tables = (table for table in context.catalog.tables.values() if table.full_name in names)
+    return {table.full_name for table in tables if may_read(context, table)}
+
+
+def forget_old_answers(latest_first: Iterable[Run]) -> None:
+    room = _ANSWER_BYTES_KEPT
+    for run in latest_first:
+        if (room := room - run.answer_bytes) < 0 and run.answer_bytes:
+            run.results = None
+
+
 def dry_run(session: Session, sql: str, state: Snapshot | None = None) -> Run:
     """Run a request on a throw-away copy."""
     scratch = session.scratch(state)
     run = Run(sql, scratch.execute(sql), scratch.current)
-    run.after = scratch.current
+    if readable(scratch, run.written) == run.written:
+        run.after = scratch.current
     return run
 
 
@@ -115,10 +131,7 @@ class History:
             self.last_sql, self.last_run, self.last_failed = sql, Run(sql, results, state), False
             self.last_call = self.last_definition = None
             kept = self._changes if activities.intersection(CHANGES) else self._queries
-            room = _ANSWER_BYTES_KEPT
-            for run in reversed(kept) if Activity.SELECT in activities else ():
-                if (room := room - run.answer_bytes) < 0:
-                    run.results = None
+            forget_old_answers(reversed(kept) if Activity.SELECT in activities else ())
             kept.append(self.last_run)
         elif any(result.profile.rows_read or result.profile.rows_written for result in results):
             self.last_call, self.last_definition = None, Run(sql, results, state)

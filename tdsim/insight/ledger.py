@@ -5,9 +5,8 @@ run again on a copy without it. The unit is AMP time, which adds up over stateme
 once, as elapsed time does not.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 from tdsim import errors
 from tdsim.catalog.tables import Table
@@ -53,7 +52,7 @@ class Account:
 
 class Ledger:
     def __init__(self, session: Session, workload: Workload, state: Snapshot | None = None) -> None:
-        self._session, self.workload, self.scale = session, workload, session.diagnostics.scale
+        self.session, self.workload, self.scale = session, workload, session.diagnostics.scale
         self.entries = [self._entry(each) for each in measure(session, workload, state)]
         self.state = self.entries[0].measured.before
         self.total = sum((entry.effort for entry in self.entries), Effort())
@@ -69,7 +68,7 @@ class Ledger:
             return Entry(measured, None, ())
         if self.scale is None or not (measured.run.effort.seconds or measured.failure):
             return Entry(measured, measured.run.effort, measured.uses)
-        scratch = self._session.scratch(measured.before)
+        scratch = self.session.scratch(measured.before)
         scratch.diagnostics.scale = self.scale
         try:
             results = scratch.execute(f"EXPLAIN {measured.statement.sql}")
@@ -83,15 +82,14 @@ class Ledger:
         return Entry(measured, sum(efforts, Effort()), uses)
 
     def _alone(self, statement: Statement, state: Snapshot, trusted: bool = False) -> Entry:
-        session = self._session.scratch(state)
+        session = self.session.scratch(state)
         session.trusted |= trusted
         (measured,) = measure(session, Workload("", (statement,)))
         return self._entry(measured)
 
-    @cached_property
-    def space(self) -> int:
-        """Of the tables that it uses, with their indexes, before it runs."""
-        own = (t for t in self.state.catalog.tables.values() if t.full_name in self.tables)
+    def space_of(self, names: Collection[str]) -> int:
+        """Of the tables with these full names and their indexes, before the workload runs."""
+        own = (t for t in self.state.catalog.tables.values() if t.full_name in names)
         members = {member for table in own for member in family(self.state, table)}
         return sum(part.size for t in members for part in own_sizes(self.state, t, self.scale))
 

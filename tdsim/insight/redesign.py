@@ -10,7 +10,7 @@ from tdsim.dataclass import dataclass
 from tdsim.engine.dictionary.show import show
 from tdsim.engine.snapshot import Snapshot
 from tdsim.insight.answers import Difference, answers_difference, tables_difference
-from tdsim.insight.history import fingerprint
+from tdsim.insight.history import fingerprint, readable
 from tdsim.insight.indexes import Index, indexes_on
 from tdsim.insight.ledger import Entry, Ledger
 
@@ -48,6 +48,7 @@ class Redesign:
     dropped: tuple[Index, ...]
     redefined: tuple[str, ...]  # the new definitions of tables
     statistics: tuple[tuple[str, str], ...]  # what was done, and to which
+    space: tuple[int, int]  # of the tables that either run used
     rows_before: Difference | None  # in the tables, before the workload ran
     rows_after: Difference | None  # in those that it wrote
 
@@ -67,13 +68,14 @@ def redesign(before: Ledger, after: Ledger) -> Redesign:
     uses = (use for ledger in (before, after) for e in ledger.entries for use in e.measured.uses)
     ends = (ledger.entries[-1].measured.after for ledger in (before, after))
     rows_before = tables_difference(before.state, after.state, names)
-    written = {use.table.full_name for use in uses if use.writes}
+    written = readable(after.session, {use.table.full_name for use in uses if use.writes})
     return Redesign(
         tuple(_pairs(before, after)),
         tuple(index for text, index in new.items() if text not in old),
         tuple(index for text, index in old.items() if text not in new),
         tuple(redefined),
         tuple(each for name, table in now.items() for each in _statistics(was.get(name), table)),
+        (before.space_of(names), after.space_of(names)),
         rows_before,
         None if rows_before else tables_difference(next(ends), next(ends), written),
     )

@@ -87,6 +87,8 @@ class Completer:
             yield from _matching(argument, (_Word(name, "session") for name in self._session_names))
         elif command.takes is Takes.SQL:
             yield from self._sql(argument, "")
+            if "FILE" in command.usage and re.fullmatch(r"\S+", argument):
+                yield from self._files(argument)
         elif command.takes is Takes.TABLE:
             yield from self._object_argument(command.usage, argument)
         else:

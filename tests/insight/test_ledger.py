@@ -94,7 +94,9 @@ def test_estimates_for_the_same_size_are_near_the_counts_and_grow_with_the_scale
     session.diagnostics.scale = Scale(1000, 100)
     large = ledger(session, FIND)
     assert large.total.amps == 100 and large.total.amp_seconds > 500 * counted.total.amp_seconds
-    assert large.space == pytest.approx(1000 * counted.space, 0.05)
+    assert large.space_of(large.tables) == pytest.approx(
+        1000 * counted.space_of(large.tables), 0.05
+    )
 
 
 def test_the_ledger_names_failures_and_unread_indexes_and_changes_nothing(shell, links):
@@ -183,3 +185,15 @@ def test_compare_looks_at_the_rows_that_two_changes_leave(shell, links):
     update = "UPDATE link SET b = {} WHERE a = 1;"
     said = shell(f".compare {update.format(8)} {update.format(9)}", session=links.scratch())
     assert "The rows left in link differ." in said
+
+
+def test_compare_shows_no_row_that_the_user_may_not_read(shell, links):
+    session = designed(
+        links, "CREATE USER clerk AS PERM = 0, PASSWORD = x", "GRANT DELETE ON link TO clerk"
+    )
+    session.execute("REPLACE VIEW few AS SELECT a FROM link")
+    session.execute("GRANT SELECT, DELETE ON few TO clerk")
+    session.log_on("clerk")
+    delete = "DELETE FROM DBC.few WHERE a = {};"
+    said = shell(f".compare {delete.format(1)} {delete.format(2)}", session=session)
+    assert "Only the counts are compared." in said and "note" not in said

@@ -86,7 +86,7 @@ def figures(first: Run, second: Run, titles: tuple[str, str]) -> Iterator[Figure
 
 def _verdict(first: Run, second: Run, titles: tuple[str, str]) -> Iterator[Figure]:
     if first.results is None or second.results is None:
-        yield sentences("The answers cannot be compared: the earlier was too large to keep.")
+        yield sentences("The answers cannot be compared: one was too large to keep.")
         return
     found = answers_difference(first.results, second.results)
     written = first.written | second.written
@@ -107,7 +107,7 @@ def _verdict(first: Run, second: Run, titles: tuple[str, str]) -> Iterator[Figur
         elif left:
             yield sentences(styled("The results are the same.", Style.GOOD), f" {said}.")
         else:
-            yield sentences(f"{said}. Only that is compared, since one was really made.")
+            yield sentences(f"{said}. Only the counts are compared.")
 
 
 def differing(

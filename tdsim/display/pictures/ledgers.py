@@ -34,7 +34,9 @@ def figures(ledger: Ledger, accounts: Sequence[Account]) -> Iterator[ReportFigur
     headings = "", "runs", "AMPs", *counts, "time", "AMP time", ""
     lines = [line(*each) for each in enumerate(ledger.entries, 1)]
     yield table(headings, lines, ">" * (len(headings) - 1) + "=")
-    yield sentences(quiet("AMP time is for all runs together, and the rest is for one."), indent=1)
+    yield sentences(
+        quiet("Times are simulated. AMP time is for all runs, and the rest is for one."), indent=1
+    )
     yield Blank()
     total = ledger.total
     times = amounts.time(total.amp_seconds), amounts.time(total.seconds)
@@ -42,7 +44,7 @@ def figures(ledger: Ledger, accounts: Sequence[Account]) -> Iterator[ReportFigur
     if counts:
         rows = (f"{amounts.count(getattr(total, name))} {name}" for name in counts)
         said += f"Rows: {', '.join(rows)}. "
-    space = f"Its tables take {amounts.size(ledger.space)}, with their indexes."
+    space = f"Its tables take {amounts.size(ledger.space_of(ledger.tables))}, with their indexes."
     yield sentences(said, space, label=strong("In all  "))
     yield from _failures(ledger)
     yield from _indexes(accounts)
@@ -147,21 +149,20 @@ def comparison(
 ) -> Iterator[ReportFigure]:
     yield from _opening("Compare", after)
     yield from _changes(before, after, found)
-    yield Heading("AMP time", "for all runs together")
+    yield Heading("AMP time", "simulated, for all runs together")
     both = [(p.before, p.after) for p in found.pairs if p.before and p.after]
     counted_twice = [(one.effort, other.effort) for one, other in both if one.once and other.once]
     old, new = (sum(pair[side].amp_seconds for pair in counted_twice) for side in (0, 1))
     rows = [_compared(pair) for pair in found.pairs]
     rows.append([strong("in all"), "", amounts.time(old), amounts.time(new), change(old, new), ""])
-    sizes = before.space, after.space
-    rows.append([strong("space"), "", *map(amounts.size, sizes), change(*sizes), ""])
+    rows.append([strong("space"), "", *map(amounts.size, found.space), change(*found.space), ""])
     yield table(("", "runs", "before", "after", "", "answer"), rows, ">>>>=<")
     if len(counted_twice) < len(found.pairs):
         yield sentences(quiet("The total is of the statements that have both figures."), indent=1)
     yield from _failures(after)
     yield from _indexes(accounts)
     yield Heading("Conclusion")
-    yield sentences(*_gain(old, new, after.space - before.space, found, accounts))
+    yield sentences(*_gain(old, new, found, accounts))
     yield from _answers(found)
 
 
@@ -200,16 +201,14 @@ def _compared(pair: Pair) -> list[Cell]:
     return [*cells, change(one.effort.amp_seconds, other.effort.amp_seconds), answer]
 
 
-def _gain(
-    old: float, new: float, added_bytes: int, found: Redesign, accounts: Iterable[Account]
-) -> Iterator[Words]:
+def _gain(old: float, new: float, found: Redesign, accounts: Iterable[Account]) -> Iterator[Words]:
     yield f"The workload takes {amounts.time(new)} of AMP time, where it took {amounts.time(old)}: "
     yield from (change(old, new), ".")
-    if added_bytes:
+    if added_bytes := found.space[1] - found.space[0]:
         way = "more" if added_bytes > 0 else "less"
         yield f" It needs {amounts.size(abs(added_bytes))} {way} space."
     building = sum(each.building or 0 for each in accounts if each.index in found.added)
-    if building and old > new:
+    if building and old > new and not found.redefined:  # what a new table took is not known
         yield f" Building what is new takes {amounts.time(building)}, "
         yield f"and is repaid {_repaid(building, old - new)}."
     if slower := [

@@ -8,7 +8,7 @@ from tdsim import errors
 from tdsim.dataclass import dataclass
 from tdsim.engine.result import Result
 from tdsim.engine.snapshot import Snapshot
-from tdsim.insight.history import Run
+from tdsim.insight.history import Run, forget_old_answers
 from tdsim.insight.statements import has_statement
 from tdsim.workbench.limits import ANSWER_BYTES_KEPT, CARDS_KEPT
 from tdsim.workbench.messages import SpaceName, View
@@ -54,6 +54,7 @@ class Kept:
         return key
 
     def keep_run(self, key: str, ran: Ran) -> None:
+        forget_old_answers(each.run for each in reversed(self._runs.values()))
         self._runs[key] = ran
         if len(self._runs) > CARDS_KEPT:
             del self._runs[next(iter(self._runs))]
