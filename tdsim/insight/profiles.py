@@ -304,9 +304,11 @@ def _skewed(
         else:
             values = ", ".join(map(constant_text, hot.values))
             text += f" Rows with the same {keys} go to the same AMP"
-            is_alone = 2 * hot.rows > excess
-            text += ", and " if is_alone else ". Several values share it; "
-            text += f"{hot.rows:,} have {values}."
+            if 2 * hot.rows > excess:
+                text += f", and {hot.rows:,} have {values}."
+            else:
+                text += ". No one value is to blame: "
+                text += f"the commonest there, {values}, has {hot.rows:,} rows."
     elif _geography(report.step) is Geography.LOCAL:
         for table, _ in islice(_positions(report.step, frozenset()), 1):
             text += f" They are on the AMPs that hold them in {table.name}."
