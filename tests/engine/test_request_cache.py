@@ -133,6 +133,24 @@ def test_a_procedure_keeps_its_plans_from_one_call_to_the_next(session):
     assert list(log.rows()) == [("G",), ("T",)]
 
 
+def test_dynamic_sql_with_marks_keeps_its_plan_and_takes_each_calls_values(session):
+    session.execute(
+        """CREATE PROCEDURE rename_emp (IN n INTEGER, IN new_name VARCHAR(9)) BEGIN
+          PREPARE s FROM 'UPDATE emp SET name = ? WHERE nr = ?';
+          EXECUTE s USING new_name, n;
+        END;"""
+    )
+    names = []
+    for arguments in "1, 'b'", "2, 'c'", "1, NULL", "NULL, 'd'", "1, 'too long'":
+        session.execute(f"CALL rename_emp({arguments})")
+        names += session.execute("SELECT TRIM(name) FROM emp")[0].rows()
+    assert names == [("b",), ("b",), (None,), (None,), ("too",)]
+    (log,) = session.execute(
+        "SELECT CacheFlag FROM DBC.QryLogV WHERE QueryText LIKE 'UPDATE%' ORDER BY QueryID"
+    )
+    assert list(log.rows()) == [("G",), *[("T",)] * 4]
+
+
 # Random histories
 
 VALUES = [1, 2, 3, 300, -1, 2**40, None, Decimal("1.00"), Decimal("2.555"), 2.0, 1.5, 1200101]

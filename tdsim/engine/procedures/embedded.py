@@ -10,17 +10,18 @@ from dataclasses import replace
 from functools import partial
 from typing import Protocol, TypeVar
 
+from tdsim import errors
 from tdsim.binder.names import Context
 from tdsim.binder.procedures.scopes import Scope, variable_name
 from tdsim.binder.procedures.statements import top_variables, unlocked
 from tdsim.binder.trees import nodes_in
-from tdsim.engine.generic_plans import scans
+from tdsim.engine.generic_plans import gains_by_peeking, only_stores_and_compares, scans
 from tdsim.engine.preparation import Statement
 from tdsim.engine.requests import Request
 from tdsim.engine.result import Result
 from tdsim.engine.transaction import Transaction
 from tdsim.executor.profile import PlanOrigin
-from tdsim.expressions.nodes import Expr, Literal
+from tdsim.expressions.nodes import Expr, Literal, Parameter
 from tdsim.syntax import nodes as ast
 
 _T = TypeVar("_T")
@@ -84,7 +85,12 @@ class EmbeddedSql:
 
         def work(request: Request) -> list[Result]:
             context = replace(self.context(), text=text, parameters=values)
-            return request.run(request.plan(context, read(text).statements))
+            parsed, kept = read(text), None
+            if values and only_stores_and_compares(parsed):
+                key = self._inside.text, text, tuple(value.type for value in values)
+                generic = partial(_generic_for_marks, request, parsed.statements, values)
+                kept = request.cached(key, context, generic, PlanOrigin.GENERIC)
+            return request.run(kept or request.plan(context, parsed.statements))
 
         return self._session.nested_request(text, work)
 
@@ -97,6 +103,20 @@ def _generic(
         return []
     statements = request.plan(scope.over(context), nodes)
     return [] if scans(statements) else statements
+
+
+def _generic_for_marks(
+    request: Request, nodes: Sequence[ast.Statement], values: Sequence[Literal], context: Context
+) -> list[Statement]:
+    """The same for dynamic SQL, by the rules for a client's ? marks."""
+    if not all(isinstance(unlocked(node), _MAY_BE_KEPT) for node in nodes):
+        return []
+    marks = [Parameter("?", value.type, at) for at, value in enumerate(values)]
+    try:
+        statements = request.plan(replace(context, parameters=marks), nodes)
+    except (errors.ProgrammingError, errors.DataError, errors.NotSupportedError):
+        return []  # the specific plan will say why
+    return [] if gains_by_peeking(statements) else statements
 
 
 def _peeking(
