@@ -26,12 +26,12 @@ EXEC Recent (2);
 
 -- Planning took [[3.4|NULL 3.4]] ms, and finding the row [[4.5|NULL 3.4 4.5]].
 -- For a report that runs a minute, parsing is nothing. For a short *tactical*
--- query it is nearly half of the bill. And a system has few parsing engines, to
--- a great many AMPs.
+-- query it is nearly half of the bill. And a system has many AMPs to share
+-- their part, but few parsing engines.
 --
 -- ## The same text, to the letter
 --
--- So the parsing engine keeps recent plans in its **request cache**.
+-- So each parsing engine keeps recent plans in its **request cache**.
 --
 -- **Predict:** the first look-up is sent twice more, and then once in lower
 -- case. Which of the three will find a plan waiting?

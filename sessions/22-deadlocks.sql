@@ -219,7 +219,7 @@ END;
 --@exercise Transfers that cannot deadlock
 -- In the first run, two opposite transfers are held up by a clerk, and so set
 -- off at the same moment. Replace `Transfer` so that they never deadlock. In
--- the second, a transfer must not wait for a card that it does not use. In the
+-- the second, a transfer must not wait for one between other cards. In the
 -- third, no one may see one that its caller has not committed.
 --@run
 -- BT;
@@ -235,12 +235,12 @@ END;
 --@vary 21 -> 187, 22 -> 64, 10 -> 55
 --@goal no deadlock
 --@run
--- BT;
--- UPDATE Card SET Balance = Balance + 1 WHERE Card_No = 30;
+-- BT; CALL Transfer (30, 33, 5);
 -- .session ann
 -- BT; CALL Transfer (32, 31, 10); ET;
 -- .session main
 -- ET;
+--@vary 30 -> 150, 33 -> 2, 31 -> 170, 32 -> 130
 --@goal no waits
 --@run
 -- BT; CALL Transfer (41, 42, 10);
@@ -250,6 +250,7 @@ END;
 -- SELECT Balance FROM Card WHERE Card_No = 42;
 -- .session main
 -- CALL Transfer (42, 41, 10); ET;
+--@vary 41 -> 96, 42 -> 7, 10 -> 60
 --@hint Each call locks its payer first. What could both lock first instead?
 --@hint `IF payer < payee THEN ...; ELSE ...; END IF;` can choose the order of
 -- the two statements. `SHOW PROCEDURE Transfer;` gives the text to change.

@@ -32,9 +32,18 @@ BEGIN
   PREPARE s FROM command;
   EXECUTE s USING n;
 END;
+--@passes Dynamic SQL with marks for both values
+REPLACE PROCEDURE Ship (IN n INTEGER, IN how VARCHAR(10))
+BEGIN
+  PREPARE s FROM 'UPDATE Order_Table SET Order_Status = ''S'', Ship_Method = ? WHERE Order_Number = ?';
+  EXECUTE s USING how, n;
+END;
 --@passes A statement for each column
 REPLACE PROCEDURE Ship (IN n INTEGER, IN how VARCHAR(10))
 BEGIN
   UPDATE Order_Table SET Order_Status = 'S' WHERE Order_Number = n;
   UPDATE Order_Table SET Ship_Method = how WHERE Order_Number = n;
 END;
+--@fails The status is no longer set
+REPLACE PROCEDURE Ship (IN n INTEGER, IN how VARCHAR(10))
+  UPDATE Order_Table SET Ship_Method = :how WHERE Order_Number = :n;

@@ -46,6 +46,20 @@ BEGIN
   UPDATE Card SET Balance = Balance - cash WHERE Card_No = payer;
   UPDATE Card SET Balance = Balance + cash WHERE Card_No = payee;
 END;
+--@fails The order suits only the cards that are shown | with other values
+REPLACE PROCEDURE Transfer (IN payer INTEGER, IN payee INTEGER, IN cash INTEGER)
+BEGIN
+  IF payer = 22 THEN UPDATE Card SET Balance = Balance WHERE Card_No = 21; END IF;
+  UPDATE Card SET Balance = Balance - cash WHERE Card_No = payer;
+  UPDATE Card SET Balance = Balance + cash WHERE Card_No = payee;
+END;
+--@fails Every transfer first locks one card that none of them uses | Run 2
+REPLACE PROCEDURE Transfer (IN payer INTEGER, IN payee INTEGER, IN cash INTEGER)
+BEGIN
+  UPDATE Card SET Balance = Balance WHERE Card_No = 200;
+  UPDATE Card SET Balance = Balance - cash WHERE Card_No = payer;
+  UPDATE Card SET Balance = Balance + cash WHERE Card_No = payee;
+END;
 --@passes The higher card always comes first
 REPLACE PROCEDURE Transfer (IN payer INTEGER, IN payee INTEGER, IN cash INTEGER)
 BEGIN

@@ -7,6 +7,11 @@ INSERT INTO Sale VALUES (8003, 3, 5, 35.00);
 INSERT INTO Sale VALUES (8001, 4, 5, 15.00)
 ; INSERT INTO Sale VALUES (8003, 3, 5, 35.00)
 ; INSERT INTO Sale VALUES (8002, 2, 5, 25.00);
+--@fails The index is dropped
+DROP JOIN INDEX Shop_Total;
+INSERT INTO Sale VALUES (8001, 4, 5, 15.00)
+; INSERT INTO Sale VALUES (8002, 2, 5, 25.00)
+; INSERT INTO Sale VALUES (8003, 3, 5, 35.00);
 --@passes The index is locked first
 LOCKING TABLE Shop_Total FOR WRITE INSERT INTO Sale VALUES (8001, 4, 5, 15.00)
 ; INSERT INTO Sale VALUES (8002, 2, 5, 25.00)
@@ -27,6 +32,10 @@ GROUP BY 1, 2 PRIMARY INDEX (Till_No);
 DROP JOIN INDEX Shop_Total;
 CREATE JOIN INDEX Mine AS SELECT Shop_No, Sale_No MOD 16 AS Bucket, SUM(Amount) AS Takings FROM Sale
 GROUP BY 1, 2 PRIMARY INDEX (Shop_No, Bucket);
+--@fails A total of the old sales only
+DROP JOIN INDEX Shop_Total;
+CREATE JOIN INDEX Mine AS SELECT Shop_No, SUM(Amount) AS Takings FROM Sale WHERE Sale_No < 9000
+GROUP BY 1 PRIMARY INDEX (Shop_No);
 --@passes The columns in the other order, with a count
 DROP JOIN INDEX Shop_Total;
 CREATE JOIN INDEX Mine AS SELECT Till_No, Shop_No, SUM(Amount) AS Takings, COUNT(*) AS Sales FROM Sale

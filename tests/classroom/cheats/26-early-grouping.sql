@@ -4,6 +4,8 @@ COLLECT STATISTICS COLUMN (Warehouse), COLUMN (Region) ON Depot;
 --@fails An aggregate index | statistics
 CREATE JOIN INDEX Mine AS
 SELECT Warehouse, SUM(Line_Total) AS Sales FROM Order_Line_Item_Table GROUP BY Warehouse;
+--@passes A sample
+COLLECT STATISTICS USING SAMPLE 10 PERCENT COLUMN (Warehouse) ON Order_Line_Item_Table;
 --@passes Statistics on every join and grouping column
 COLLECT STATISTICS COLUMN (Warehouse), COLUMN (Region) ON Depot;
 COLLECT STATISTICS COLUMN (Warehouse) ON Order_Line_Item_Table;
