@@ -12,6 +12,7 @@ from tdsim.catalog.objects import Procedure
 from tdsim.classroom.checking import OTHER_DATA, OTHER_VALUES, Attempt, Goals, Verdict, worst
 from tdsim.classroom.comparing import deletions, rows_differ, table_differs
 from tdsim.classroom.definitions import lost_indexes
+from tdsim.classroom.goals import Measure, Uses
 from tdsim.classroom.lesson import Workload
 from tdsim.classroom.trials import Trial, worded
 from tdsim.classroom.varying import Swaps, vary
@@ -20,6 +21,10 @@ from tdsim.engine.session import Session
 from tdsim.plan.steps import TakeTop
 
 _SAME = "gives and leaves the same rows"
+_SEEN_IN_CALLS = (
+    *(Measure.AMPS, Measure.ROWS_READ, Measure.ROWS_MOVED, Measure.ROWS_WRITTEN),
+    *(Measure.SECONDS, Measure.REQUESTS, Measure.PLANS_MADE, "wait", "deadlock"),
+)
 
 
 class Rewrite(Attempt):
@@ -49,7 +54,7 @@ class Rewrite(Attempt):
             trials.append(
                 [
                     Verdict.unless(problem, _SAME, other),
-                    *self._judge_work(workload, got, bool(got.error), other),
+                    *self._judge_own_work(workload, got, other),
                     *(self._judge_storage(goal, got.system) for goal in self.exercise.goals),
                 ]
             )
@@ -57,6 +62,16 @@ class Rewrite(Attempt):
         if all(verdict.met for verdict in verdicts) and self.exercise.knows_rows:
             verdicts[0] = next(self._on_changed_data(answer, verdicts[0]), verdicts[0])
         return verdicts
+
+    def _judge_own_work(self, workload: Workload, got: Trial, other: str) -> Iterator[Verdict]:
+        """A procedure's steps are not seen, so a statement could hide from a goal inside one."""
+        hides = _calls(got) and not _calls(self._first_run(self.original.script))
+        verdicts = self._judge_work(workload, got, bool(got.error), other)
+        for goal, verdict in zip(workload.goals, verdicts, strict=True):
+            if hides and (goal.method if isinstance(goal, Uses) else goal.measure) not in _SEEN_IN_CALLS:
+                problem = f"{goal.name} cannot be seen inside a procedure"
+                verdict = Verdict.unless(problem, verdict.goal)
+            yield verdict
 
     def _in_scene(self, system: Session, script: str, swaps: Swaps | None = None) -> Trial:
         """Between @before and @after, which are not measured."""
@@ -168,6 +183,10 @@ class Rewrite(Attempt):
 
 def _varied(script: str, swaps: Swaps) -> str:
     return vary(script, swaps, loosely=True) if swaps else script
+
+
+def _calls(trial: Trial) -> bool:
+    return any(result.activity is Activity.CALL for result in trial.results)
 
 
 def _queries(trial: Trial) -> list[Result]:

@@ -169,6 +169,12 @@ DEADLOCK = """--@rewrite R
             "SEL g FROM p WHERE NOT EXISTS (SEL 1 FROM t WHERE g = p.g) ORDER BY 1;",
             "on changed",
         ),
+        (
+            "--@rewrite R\n--@run DELETE y WHERE k + 0 = 1;\n--@goal no full scan\n"
+            "--@solution DELETE y WHERE k = 1;",
+            "CREATE PROCEDURE hide () DELETE y WHERE k + 0 = 1; CALL hide();",
+            "full scan cannot be seen inside a procedure",
+        ),
         (CURSOR, "", "requests"),
         (CURSOR, "REPLACE PROCEDURE slow () UPDATE t SET v = v + 1 WHERE g = 7; CALL slow();", ""),
         (CURSOR, "UPDATE t SET v = v + 2 WHERE g = 7;", "t differs afterwards"),

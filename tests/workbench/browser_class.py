@@ -11,6 +11,16 @@ from served import Server
 from workbench_page import PATIENCE, visiting
 
 NAME = "<img src=x onerror=alert(1)>"
+KINDS = """--@predict How is it found?
+--@run SELECT Id FROM Part WHERE Kind = 2;
+--@ask amps
+--@ask access of Part
+--@because `Kind` is the primary index.
+--@rewrite Find it again
+--@run SELECT Id FROM Part WHERE Kind + 0 = 2;
+--@goal amps = 1
+--@solution SELECT Id FROM Part WHERE Kind = 2;
+"""
 SHOTS = ROOT / "build/screenshots"
 
 
@@ -63,6 +73,41 @@ def test_a_class_from_the_link_to_the_marks(chromium, server, tmp_path):
         expect(ada("#assigned")).to_contain_text("Your teacher has set Hashing")
         assert [secret for secret in SECRETS if secret in ada.page.content()] == []
         assert teacher("main img").count() == ada("main img").count() == 0
+
+
+def test_a_prediction_and_a_rewrite_are_marked_and_shown_as_progress(chromium, server, tmp_path):
+    lesson = LESSON.partition("--@exercise")[0].replace("Parts", "Kinds") + KINDS
+    (path := tmp_path / "kinds.sql").write_text(lesson)
+    with visiting(chromium, server.teacher_link) as teacher, visiting(chromium, server.link) as bo:
+        teacher.page.set_input_files("#own-lesson", path)
+        expect(teacher("#assignment")).to_contain_text("Set now: Kinds")
+        bo.page.get_by_label("Your name").fill("Bo")
+        bo.press("Enter")
+        bo.button("Done").click()
+        with bo.finishing("step"):
+            bo.button("Skip to the exercise").click()
+        bo.page.get_by_label("Your prediction").fill("8, full scan")
+        SHOTS.mkdir(parents=True, exist_ok=True)
+        bo.page.screenshot(path=SHOTS / "predicting.png")
+        with bo.finishing("run"):
+            bo.press("Enter")
+        expect(bo("#lesson .transcript")).to_contain_text("It is 1, and you said 8.")
+        expect(bo.page.get_by_label("Your prediction")).to_be_hidden()
+        bo.page.screenshot(path=SHOTS / "predicted.png")
+        with bo.finishing("step"):
+            bo.button("Go on").click()
+        bo.run("SELECT Id FROM Part WHERE Kind = 2;")
+        bo.button("Check my last statement").click()
+        expect(bo.card).to_contain_text("Solved")
+        bo.page.screenshot(path=SHOTS / "rewritten.png")
+        row = teacher("#students tbody tr", "Bo")
+        expect(row).to_contain_text("1: 0 of 2 goals")
+        expect(row).to_contain_text("2: ✓ Passed")
+        teacher.page.screenshot(path=SHOTS / "marks.png")
+        bo("nav a", "Course").click()
+        expect(bo(".tile", "Find it again")).to_contain_text("1 of 2")
+        expect(bo("#course h2").last).to_have_text("Cases")
+        bo.page.screenshot(path=SHOTS / "course.png")
 
 
 def test_a_student_in_firefox(server, firefox):

@@ -7,6 +7,7 @@ from itertools import groupby
 
 from markdown_it import MarkdownIt
 
+from tdsim import errors
 from tdsim.classroom.checking import Verdict
 from tdsim.classroom.lesson import Kind, Prose
 from tdsim.display import highlight
@@ -96,4 +97,7 @@ def _solution(posed: Posed) -> Html | None:
         return None
     title = "The answer" if exercise.kind is Kind.PREDICTION else "One solution"
     because = prose(exercise.because) if exercise.because else None
-    return folded("help", title, (sql(posed.solution()), because))
+    try:
+        return folded("help", title, (sql(posed.solution()), because))
+    except errors.Error as flaw:  # a question that the run does not answer
+        return tag("p.warning", flaw.message)

@@ -72,7 +72,7 @@ def _lesson(context: Context, argument: str) -> Parts:
 
 def _list(context: Context, lessons: list[Listed]) -> Parts:
     standings = _standings(context)
-    coming = progress.coming(lessons, standings)
+    coming = progress.coming(course.lessons(), standings)
     width = max(len(each.title) for each in lessons) + 2
     lines: list[Figure] = []
     for part, group in groupby(lessons, lambda each: each.part):
@@ -83,7 +83,7 @@ def _list(context: Context, lessons: list[Listed]) -> Parts:
             if any(passed):
                 share = "" if all(passed) else f"{sum(passed)} of {len(passed)} "
                 state = styled(f"{share}passed", Style.GOOD)
-            pointer = styled("  <- next" * (lesson is coming and bool(standings)), Style.HINT)
+            pointer = styled("  <- next" * (lesson == coming and bool(standings)), Style.HINT)
             label = strong(f"{lesson.number:2}  ")
             lines.append(sentences(lesson.title.ljust(width), state, pointer, label=label))
     yield Help(tuple(lines))
@@ -91,7 +91,7 @@ def _list(context: Context, lessons: list[Listed]) -> Parts:
     every = [each for lesson in lessons for each in progress.passed(lesson, standings)]
     if any(every):
         yield Note(f"You have passed {sum(every)} of these {counted(len(every), 'exercise')}.")
-    if coming:
+    if coming in lessons and coming:
         starts = f"comes next: {coming.title}" if standings else "starts the first"
         yield Note(f".lesson {coming.number} {starts}." + _ALONE * (not standings))
 
