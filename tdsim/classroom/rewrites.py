@@ -68,7 +68,10 @@ class Rewrite(Attempt):
         hides = _calls(got) and not _calls(self._first_run(self.original.script))
         verdicts = self._judge_work(workload, got, bool(got.error), other)
         for goal, verdict in zip(workload.goals, verdicts, strict=True):
-            if hides and (goal.method if isinstance(goal, Uses) else goal.measure) not in _SEEN_IN_CALLS:
+            if (
+                hides
+                and (goal.method if isinstance(goal, Uses) else goal.measure) not in _SEEN_IN_CALLS
+            ):
                 problem = f"{goal.name} cannot be seen inside a procedure"
                 verdict = Verdict.unless(problem, verdict.goal)
             yield verdict
