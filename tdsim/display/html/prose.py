@@ -87,8 +87,16 @@ def exercise(posed: Posed, *, with_help: bool = True) -> Html:
         tag("h2", tag("small", f"{posed.label} "), posed.exercise.title),
         prose(task),
         goals,
-        (helps, _solution(posed)) if with_help else tag("p.hint", posed.how_to_answer),
+        (helps, _solution(posed)) if with_help else _in_a_workbench(posed),
     )
+
+
+def _in_a_workbench(posed: Posed) -> Html | None:
+    """What its buttons leave unsaid."""
+    if posed.exercise.kind is Kind.REWRITE:
+        return tag("p.hint", posed.how_to_answer)
+    several = "Give the answers in this order, with commas between them."
+    return tag("p.hint", several) if posed.exercise.questions[1:] else None
 
 
 def _solution(posed: Posed) -> Html | None:
