@@ -49,7 +49,7 @@ class _Deferred:
     def __get__(self, instance: object, owner: type) -> Any:
         known = {"_fields": vars(self._cls)["__dataclass_fields__"], "_UNSET": dataclasses.MISSING}
         defined: dict[str, Any] = {}
-        exec(self._write(self._cls), known | {"_set": object.__setattr__}, defined)
+        exec(self._write(self._cls), known, defined)
         [(name, method)] = defined.items()
         method.__qualname__ = f"{self._cls.__qualname__}.{name}"
         setattr(self._cls, name, method)
@@ -59,7 +59,7 @@ class _Deferred:
 def _init(cls: Any) -> str:
     by_position: list[str] = []
     by_keyword: list[str] = []
-    body = []
+    body = ["_own = self.__dict__"]  # which a frozen class, too, lets us write to
     for field in dataclasses.fields(cls):
         name = parameter = value = field.name
         if field.default_factory is not dataclasses.MISSING:
@@ -72,11 +72,11 @@ def _init(cls: Any) -> str:
             parameter = f"{name}=_fields[{name!r}].default"
         if field.init:
             (by_keyword if field.kw_only else by_position).append(parameter)
-        body.append(f"_set(self, {name!r}, {value})")
+        body.append(f"_own[{name!r}] = {value}")
     if hasattr(cls, "__post_init__"):
         body.append("self.__post_init__()")
     parameters = ["self", *by_position, *(["*", *by_keyword] if by_keyword else [])]
-    return f"def __init__({', '.join(parameters)}): {'; '.join(body) or 'pass'}"
+    return f"def __init__({', '.join(parameters)}): {'; '.join(body)}"
 
 
 def _eq(cls: Any) -> str:

@@ -27,7 +27,7 @@ class Bynet:
     def redistribute(self, rows: Rows, hashes: Ints, hash_sorted: bool = False) -> Rows:
         """Send each row to the AMP that owns its hash, which may be the one it is on."""
         receivers = amp_of(hashes, self.amp_count)
-        moved = Rows(receivers, rows.columns)
+        moved = Rows(receivers, rows.lazy)
         if hash_sorted and len(rows) > 1:
             # np.sort is quicker than argsort, so each row's position rides in its hash's low bits.
             order = hashes << _POSITION_BITS
@@ -44,7 +44,7 @@ class Bynet:
         """Give each AMP an equal range of the rows. `order` has their positions, sorted."""
         receivers = (np.arange(len(rows)) * self.amp_count // max(len(rows), 1)).astype(np.int16)
         self.send(rows.amps[order], receivers)
-        return Rows(receivers, rearranged(rows, order).columns)
+        return Rows(receivers, rearranged(rows, order).lazy)
 
     def send(self, senders: Amps, receivers: Amps) -> None:
         """Count rows that go from AMP to AMP: a spool's, a USI's or fallback copies."""
@@ -52,7 +52,7 @@ class Bynet:
         self._count(np.bincount(pairs, minlength=self.bands**2))
 
     def duplicate(self, rows: Rows) -> Rows:
-        copies = Rows(np.zeros(len(rows), np.int16), rows.columns, duplicated=True)
+        copies = Rows(np.zeros(len(rows), np.int16), rows.lazy, duplicated=True)
         senders = np.bincount(self._band(rows.amps), minlength=self.bands)
         receivers = np.bincount(self._band(np.arange(self.amp_count, dtype=np.int16)))
         self._count(np.outer(senders, receivers))
@@ -60,7 +60,7 @@ class Bynet:
 
     def gather(self, totals: Rows, amp: int) -> Rows:
         self.messages += len(totals)
-        return Rows(np.full(len(totals), amp, np.int16), totals.columns)
+        return Rows(np.full(len(totals), amp, np.int16), totals.lazy)
 
     def address(self, hashes: Ints) -> Amps:
         """Send one message for each hash, and say which AMP gets it."""

@@ -11,6 +11,7 @@ from tdsim.amps.rows import Ints
 from tdsim.datatypes.arrays import to_numpy
 
 _MAX_PRODUCT = 1 << 62
+_EARLY_ROWS = 4_096
 _SPARSENESS = 16  # how many possible codes for each row are worth a table of them all
 
 
@@ -42,13 +43,16 @@ def numbered(parts: Sequence[tuple[Ints, int]]) -> tuple[Ints, int]:
     if size > _SPARSENESS * len(codes):
         return combine(parts, len(codes))
     for part, part_size in parts[1:]:
-        codes = codes * part_size + part
+        codes = codes * part_size
+        codes += part
     used = np.zeros(size, bool)
     used[codes] = True
     present = np.flatnonzero(used)
-    ranks = np.empty(size, np.int32)
-    ranks[present] = np.arange(len(present), dtype=np.int32)
-    return ranks.take(codes).astype(np.int64), len(present)
+    if len(present) == size:
+        return codes, size
+    ranks = np.empty(size, np.int64)
+    ranks[present] = np.arange(len(present))
+    return ranks.take(codes), len(present)
 
 
 def combine(parts: Sequence[tuple[Ints, int]], length: int) -> tuple[Ints, int]:
@@ -68,6 +72,11 @@ def exact_codes(columns: Sequence[pa.Array], length: int) -> tuple[Ints, int]:
 
 
 def first_rows(codes: Ints, count: int) -> Ints:
+    """The position where each code first appears."""
     firsts = np.full(count, len(codes))
-    np.minimum.at(firsts, codes, np.arange(len(codes)))
+    start, stop = 0, max(_SPARSENESS * count, _EARLY_ROWS)
+    while start < len(codes):  # a few codes have all appeared long before the end
+        stop = min(stop, len(codes))
+        np.minimum.at(firsts, codes[start:stop], np.arange(start, stop))
+        start, stop = stop if firsts.max() == len(codes) else len(codes), 4 * stop
     return firsts

@@ -8,6 +8,7 @@ from functools import cache
 
 from tdsim.amps.rows import Ints, Rows, concatenate
 from tdsim.datatypes.arrays import shuffled
+from tdsim.datatypes.selections import Selection
 
 DEFAULT_AMPS = 8
 MAX_AMPS = 1024
@@ -25,11 +26,13 @@ def _pool(process: int) -> ThreadPoolExecutor:
 
 
 def rearranged(rows: Rows, order: Ints) -> Rows:
-    """As `take`, with a thread for each column of a large spool."""
+    """As `take`. A large spool's plain columns are copied at once, with a thread for each."""
+    moved = rows.take(order)
     if len(order) < BATCH_ROWS:
-        return rows.take(order)
-    taken = threads().map(lambda values: shuffled(values, order), rows.columns.values())
-    return Rows(rows.amps[order], dict(zip(rows.columns, taken, strict=True)))
+        return moved
+    plain = {c: values for c, values in rows.lazy.items() if not isinstance(values, Selection)}
+    copies = threads().map(lambda values: shuffled(values, order), plain.values())
+    return Rows(moved.amps, {**moved.lazy, **dict(zip(plain, copies, strict=True))})
 
 
 def in_batches(kernel: Callable[..., Rows], amp_count: int, *inputs: Rows) -> Rows:

@@ -8,6 +8,7 @@ import numpy.typing as npt
 import pyarrow as pa
 
 from tdsim.dataclass import dataclass
+from tdsim.datatypes.selections import Lazy, Materialized, chained, selected
 from tdsim.datatypes.types import BIGINT
 from tdsim.expressions.nodes import Column
 
@@ -22,11 +23,15 @@ FAULT = Column("Fault", BIGINT)
 @dataclass(frozen=True)
 class Rows:
     amps: Amps  # the AMP that holds each row, never falling
-    columns: Mapping[Column, pa.Array]
+    lazy: Mapping[Column, Lazy]  # the columns, some not yet copied: see datatypes/selections.py
     duplicated: bool = False  # every AMP has every row: stored once, and `amps` means nothing
 
     def __len__(self) -> int:
         return len(self.amps)
+
+    @property
+    def columns(self) -> Mapping[Column, pa.Array]:
+        return Materialized(self.lazy)
 
     def per_amp(self, amp_count: int) -> Ints:
         if self.duplicated:
@@ -35,22 +40,17 @@ class Rows:
         return edges[1:] - edges[:-1]
 
     def only(self, columns: Iterable[Column]) -> "Rows":
-        kept = {column: self.columns[column] for column in columns if column in self.columns}
-        if FAULT in self.columns:
-            kept[FAULT] = self.columns[FAULT]
+        kept = {column: self.lazy[column] for column in (*columns, FAULT) if column in self.lazy}
         return Rows(self.amps, kept, self.duplicated)
 
     def take(self, positions: Ints) -> "Rows":
-        indices = pa.array(positions)
-        columns = {column: values.take(indices) for column, values in self.columns.items()}
-        return Rows(self.amps[positions], columns, self.duplicated)
+        return Rows(self.amps.take(positions), selected(self.lazy, positions), self.duplicated)
 
     def on_amps(self, first: int, stop: int) -> "Rows":
         if self.duplicated:
             return self
-        start, end = np.searchsorted(self.amps, np.array([first, stop], np.int16))
-        columns = {column: values[start:end] for column, values in self.columns.items()}
-        return Rows(self.amps[start:end], columns)
+        start, end = np.searchsorted(self.amps, np.array([first, stop], np.int16)).tolist()
+        return Rows(self.amps[start:end], selected(self.lazy, range(start, end)))
 
     def in_amp_order(self) -> "Rows":
         """Restore the rule that each AMP owns one range."""
@@ -63,12 +63,8 @@ def concatenate(parts: Sequence[Rows]) -> Rows:
     first = parts[0]
     if len(parts) == 1:
         return first
-    columns = {
-        c: pa.concat_arrays([part.columns[c] for part in parts])
-        for c in first.columns
-        if c is not FAULT
-    }
-    if any(FAULT in part.columns for part in parts):
+    columns = chained([part.lazy for part in parts], [c for c in first.lazy if c is not FAULT])
+    if any(FAULT in part.lazy for part in parts):
         faults = [part.columns.get(FAULT, pa.nulls(len(part), pa.int64())) for part in parts]
         columns[FAULT] = pa.concat_arrays(faults)
     amps = np.concatenate([part.amps for part in parts])

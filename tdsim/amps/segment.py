@@ -10,6 +10,8 @@ from tdsim.amps.codes import exact_codes, first_rows
 from tdsim.amps.rows import Amps, Ints
 from tdsim.catalog.partitions import MAX_PARTITIONS, PARTITION_BITS
 from tdsim.dataclass import dataclass
+from tdsim.datatypes.arrays import TEXT
+from tdsim.datatypes.selections import Lazy, Selection, dictionary_encoded
 
 PARTITION_SHIFT = 32
 AMP_SHIFT = PARTITION_SHIFT + PARTITION_BITS
@@ -66,6 +68,21 @@ class Segment:
         if self.heads is not None and position < self.fixed:
             rows = self.heads if rows is None else self.heads[rows]
         return self.columns[position] if rows is None else self.columns[position].take(rows)
+
+    def encoded(self, position: int) -> Lazy:
+        """A column to be read. Text with few different values is encoded the first time."""
+        if position not in self._encoded:
+            values = self.columns[position]
+            if self.heads is not None and position < self.fixed:
+                values = Selection(values, self.heads)
+            elif values.type == TEXT:
+                values = dictionary_encoded(values)
+            self._encoded[position] = values
+        return self._encoded[position]
+
+    @cached_property
+    def _encoded(self) -> dict[int, Lazy]:
+        return {}
 
     def value(self, position: int, row: int) -> pa.Array:
         """One row of a column. A slice copies nothing."""

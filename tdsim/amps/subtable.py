@@ -29,6 +29,7 @@ from tdsim.amps.segment import (
 )
 from tdsim.dataclass import dataclass
 from tdsim.datatypes.hashing import BUCKET_BITS, ROWID_SHIFT
+from tdsim.datatypes.selections import Lazy, selected
 from tdsim.datatypes.types import DataType
 
 BUFFER_ROWS = 1024
@@ -197,6 +198,16 @@ class Subtable:
             for column in columns
         )
         return [pa.concat_arrays(pair).take(order) for pair in pairs]
+
+    def selection(self, columns: Sequence[int], positions: Ints | None) -> dict[int, Lazy]:
+        """As `values`, but many rows of the large segment are not copied."""
+        if positions is not None and (
+            len(positions) <= BUFFER_ROWS
+            or (len(self.recent) and positions.max() >= len(self.main))
+        ):
+            return dict(zip(columns, self.values(columns, positions), strict=True))
+        whole = {column: self.main.encoded(column) for column in columns}
+        return whole if positions is None else selected(whole, positions)
 
     def sample(self, amp: int) -> tuple[int, int]:
         """One AMP's rows and different keys."""

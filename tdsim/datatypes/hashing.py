@@ -6,7 +6,7 @@ values that the books print (HASHROW(1) is 79B69E37); for text and bytes it is o
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 from tdsim.datatypes import arrays, character_sets, floating, periods, zones
 from tdsim.datatypes.arrays import Vector
 from tdsim.datatypes.dates import date_numbers
+from tdsim.datatypes.selections import Lazy, materialized, per_value
 from tdsim.datatypes.types import MAX_PRECISION, DataType, Kind
 from tdsim.datatypes.values import comparison_key, whole_numbers
 
@@ -29,18 +30,18 @@ _FEW_ROWS = 16  # up to here, a Python loop is quicker than numpy's calls
 _BLOCK_ROWS = 1 << 16  # so many stay in the processor's cache through all the arithmetic
 
 
-def row_hash(columns: Sequence[tuple[pa.Array, DataType]]) -> Vector:
+def row_hash(columns: Sequence[tuple[Lazy, DataType]]) -> Vector:
     """The 32-bit hash of each row, as int64. Values that `=` finds equal hash alike."""
     if len(columns) == 1 and columns[0][1].kind is Kind.ROWID:
-        return arrays.to_numpy(columns[0][0]) >> ROWID_SHIFT
+        return arrays.to_numpy(materialized(columns[0][0])) >> ROWID_SHIFT
     count = len(columns[0][0])
     if count > _BLOCK_ROWS and not any(type.is_text or type.is_binary for _, type in columns):
-        hashes = np.empty(count, np.int64)
+        hashes, plain = np.empty(count, np.int64), [(materialized(c), t) for c, t in columns]
         for start in range(0, count, _BLOCK_ROWS):
             block = slice(start, start + _BLOCK_ROWS)
-            hashes[block] = row_hash([(array[block], type) for array, type in columns])
+            hashes[block] = row_hash([(array[block], type) for array, type in plain])
         return hashes
-    keys: list[Any] = [_keys(array, type) for array, type in columns]
+    keys: list[Any] = [per_value(column, partial(_keys, type=type)) for column, type in columns]
     if len(keys[0]) == 1:  # Python's own integers are quicker than arrays of one
         keys = [int(key[0]) for key in keys]
     combined, *others = (_reduced(key * _MULTIPLIER) for key in keys)
@@ -116,15 +117,15 @@ def _fold(codes: Vector, lengths: Vector) -> Vector:
     keys = np.zeros(len(lengths), np.uint64)
     ends = np.cumsum(lengths)
     rows = np.flatnonzero(lengths)
-    places, partial = (ends - lengths)[rows], keys[rows]
+    places, mixed = (ends - lengths)[rows], keys[rows]
     while len(rows) > _FEW_ROWS:
         for _ in range(int((ends[rows] - places).min())):
-            partial = mix(partial, codes[places])
+            mixed = mix(mixed, codes[places])
             places += 1
-        keys[rows] = partial
+        keys[rows] = mixed
         unfinished = places < ends[rows]
-        rows, places, partial = rows[unfinished], places[unfinished], partial[unfinished]
-    for row, place, key in zip(rows.tolist(), places.tolist(), partial.tolist(), strict=True):
+        rows, places, mixed = rows[unfinished], places[unfinished], mixed[unfinished]
+    for row, place, key in zip(rows.tolist(), places.tolist(), mixed.tolist(), strict=True):
         for code in codes[place : ends[row]].tolist():
             key = mix(key, code)
         keys[row] = key

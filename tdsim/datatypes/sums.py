@@ -10,6 +10,7 @@ The base is 2 in a FLOAT_SUM and 10 in a NUMBER_SUM. A list is the bytes of one 
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ import pyarrow as pa
 from tdsim.datatypes import arrays, exact, floating
 from tdsim.datatypes.arrays import Vector
 from tdsim.datatypes.types import FLOAT, FLOAT_SUM, NUMBER, NUMBER_SUM, DataType
-from tdsim.datatypes.values import from_floats, overflow, whole_numbers
+from tdsim.datatypes.values import from_floats, whole_numbers
 
 _TERM = np.dtype([("coefficient", "<i8"), ("exponent", "<i2")])
 _MANTISSA_BITS = 53
@@ -94,15 +95,66 @@ def added(terms: Terms, groups: Vector, count: int, type: DataType) -> tuple[Vec
     """The total of each group of rows, as whole numbers, and the exponent that they share."""
     base, digits = _BASES[type]
     coefficients, exponents, groups = *terms[:2], groups.repeat(terms.counts)
+    lowest = int(exponents.min(initial=0)) // digits * digits
+    whole = exact.multiply(coefficients, exact.powers(base, exponents - lowest))
+    return exact.group_sums(whole, groups, count), lowest
+
+
+def group_sums(
+    terms: Terms, groups: Vector, count: int, valid: Vector | None, type: DataType
+) -> pa.Array:
+    """The sum of each group of rows."""
+    digits, signs, lowest = _long_addition(terms, groups, count, type)
+    owners, places = np.nonzero(digits.T)
+    kept = np.empty(len(owners), _TERM)
+    kept["coefficient"] = digits[places, owners] * signs[owners]
+    kept["exponent"] = lowest + places * _BASES[type][1]
+    return _from_terms(kept, np.bincount(owners, minlength=count), valid, type)
+
+
+def _long_addition(
+    terms: Terms, groups: Vector, count: int, type: DataType
+) -> tuple[Vector, Vector, int]:
+    """Add as on paper, in columns of half a term's digits, which leaves room for the carries.
+
+    Gives each total's size, with a row for each term's worth of digits from the lowest up; each
+    total's sign; and the exponent of the lowest row.
+    """
+    base, digits = _BASES[type]
+    half = digits // 2
+    radix, (coefficients, exponents, counts) = base**half, terms
+    if len(groups) != len(coefficients) or not counts.all():
+        groups = groups.repeat(counts)
     # Starting from a multiple of a term's digits gives equal totals the same bytes.
     lowest = int(exponents.min(initial=0)) // digits * digits
     shifts = exponents - lowest
-    span = int(shifts.max(initial=0)) + 1
-    if count * span < len(groups):  # terms with one exponent add up in 64 bits, which is quicker
-        coefficients = exact.group_sums(coefficients, groups * span + shifts, count * span)
-        groups, shifts = np.divmod(np.arange(count * span), span)
-    whole = exact.multiply(coefficients, exact.powers(base, shifts))
-    return exact.group_sums(whole, groups, count), lowest
+    places = shifts // half
+    scales = (base ** np.arange(half)).take(shifts - places * half)
+    pieces, rest = list[Vector](), coefficients
+    while not pieces or exact.magnitude(rest) > 1:  # a DECIMAL may be wider than a term
+        above = rest // radix
+        pieces.append((rest - above * radix).astype(np.int64, copy=False))
+        rest = above
+    columns = np.zeros(((int(places.max(initial=0)) + len(pieces)) // 2 * 2 + 4, count), np.int64)
+    cells, carried = places * count + groups, 0
+    for at, piece in enumerate([*pieces, rest.astype(np.int64, copy=False)]):
+        piece = piece * scales + carried
+        carried = piece // radix if at < len(pieces) else 0
+        np.add.at(columns[at:].reshape(-1), cells, piece - carried * radix)
+    signs = np.where(_carry(columns, radix) < 0, -1, 1)
+    if (signs < 0).any():
+        columns *= signs
+        _carry(columns, radix)
+    return columns[::2] + columns[1::2] * radix, signs, lowest
+
+
+def _carry(columns: Vector, radix: int) -> Vector:
+    """Leaves every column below the radix. Gives the highest, which has the sign."""
+    for own, higher in pairwise(columns):
+        carried = own // radix
+        own -= carried * radix
+        higher += carried
+    return np.asarray(columns[-1])
 
 
 def by_row(sums: pa.Array, type: DataType) -> tuple[Vector, int]:
@@ -116,10 +168,20 @@ def base_of(type: DataType) -> int:
 
 def rounded(sums: pa.Array, type: DataType) -> pa.Array:
     """The nearest FLOAT or NUMBER to each sum."""
-    (whole, exponent), valid = by_row(sums, type), arrays.validity(sums)
+    valid, rows = arrays.validity(sums), np.arange(len(sums))
     if type == NUMBER_SUM:
+        whole, exponent = by_row(sums, type)
         return floating.rounded(whole, -exponent, valid)
-    try:
-        return from_floats((whole.astype(object) / 2**-exponent).astype(np.float64), valid)
-    except OverflowError:
-        raise overflow(FLOAT) from None
+    digits, signs, lowest = _long_addition(terms_of(sums, type), rows, len(sums), type)
+    bits, is_used = _BASES[type][1], digits > 0
+    top = len(digits) - 1 - is_used[::-1].argmax(axis=0)
+    high, low = digits[top, rows], digits[top - 1, rows] * (top > 0)
+    # The leading 62 bits round as the whole does, if the last is set for any that were dropped.
+    used = np.minimum(np.frexp(high.astype(np.float64))[1], bits).astype(np.int64)
+    leading = high << (bits - used) | low >> used
+    leading |= (low >> used << used != low) | (is_used.sum(axis=0) > 1 + (low > 0))
+    with np.errstate(over="ignore"):
+        sizes = np.ldexp(
+            leading.astype(np.float64), (lowest + bits * (top - 1) + used).astype(np.int32)
+        )
+    return from_floats(sizes * signs, valid)

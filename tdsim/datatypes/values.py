@@ -328,6 +328,8 @@ def integers(array: pa.Array) -> Vector | None:
         return arrays.to_numpy(array).astype(np.int64, copy=False)
     low, *others = arrays.words(array).T
     low = np.ascontiguousarray(low)
+    if low.min(initial=0) >= 0:  # as most are
+        return None if any(map(np.count_nonzero, others)) else low
     sign = low >> 63
     return low if all((word == sign).all() for word in others) else None
 

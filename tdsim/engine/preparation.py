@@ -1,6 +1,8 @@
 """Binds and plans all of a request's statements before any of them runs."""
 
+import gc
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import count
@@ -107,7 +109,8 @@ class Preparation:
 
     def prepared(self, context: Context, nodes: Sequence[ast.Statement]) -> list[Statement]:
         """The statements, each with its part of the request's plan."""
-        self._add_all([(context, node) for node in nodes], ())
+        with _without_garbage_collection():
+            self._add_all([(context, node) for node in nodes], ())
         for statement in self.statements if self.statements[1:] else ():
             if isinstance(statement.node, ast.Call):  # a procedure sends requests of its own
                 place = statement.calls[0][0] if statement.calls else statement.node
@@ -268,6 +271,18 @@ class Preparation:
 
 _PLANNED: TypeAlias = ast.Query | ast.Change | ast.Definition | ast.Rollback | ast.NullStatement
 _MAY_FOLLOW_DDL = ast.EndTransaction | ast.Commit | ast.Rollback
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Planning makes many objects that all die together. To trace them meanwhile is wasted work."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _planned(

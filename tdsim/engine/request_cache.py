@@ -25,6 +25,8 @@ from tdsim.planner.estimation.table_statistics import Sampler
 from tdsim.syntax import nodes as ast
 
 CAPACITY = 600  # plans, as in Teradata by default
+SLOW_TO_PLAN = 200  # characters; so long a request is kept on trial from its first run
+_MOST_ON_TRIAL = 32
 LONGEST_TEXT = 64_000  # characters; a longer request's plan would take too much memory
 
 Samples: TypeAlias = dict[tuple[Table, SecondaryIndex | None], Sample]
@@ -43,6 +45,8 @@ class CachedPlan:
     samples: Samples
     system_state: Hashable  # the date, the AMPs, and which soft foreign keys hold
     cautions: Cautions  # what binding it found
+    # Made for a text that was new. Teradata would parse that again, and so this is charged again.
+    is_on_trial: bool = False
 
     def holds(self, context: Context, system_state: Hashable, sample: Sampler) -> bool:
         """Whether to plan the request again would give the same steps."""
@@ -61,25 +65,26 @@ class RequestCache:
     def __init__(self, capacity: int = CAPACITY) -> None:
         self.capacity = capacity
         self._plans = OrderedDict[Hashable, CachedPlan]()
+        self._on_trial = OrderedDict[Hashable, CachedPlan]()  # these push out no other plan
         self._seen = OrderedDict[Hashable, None]()
 
     def has_room_for(self, text: str) -> bool:
         return self.capacity > 0 and len(text) <= LONGEST_TEXT
 
     def has_seen(self, text: str) -> bool:
-        """Most requests without parameters never come again, so one is kept only when it does."""
+        """Most requests without parameters never come again, so one counts as cached only then."""
         seen = hash(text) in self._seen
-        self._add(self._seen, hash(text), None)
+        _add(self._seen, hash(text), None, self.capacity)
         return seen
 
     def find(
         self, key: Hashable, context: Context, system_state: Hashable, sample: Sampler
     ) -> CachedPlan | None:
-        plan = self._plans.pop(key, None)
+        plan = self._plans.pop(key, None) or self._on_trial.pop(key, None)
         if not (plan and plan.holds(context, system_state, sample)):
             return None
         plan.catalog = context.catalog
-        self._plans[key] = plan
+        _add(self._plans, key, plan, self.capacity)
         return plan
 
     def offer(self, key: Hashable, plan: CachedPlan) -> None:
@@ -90,13 +95,17 @@ class RequestCache:
             return
         if _is_by_unique_index(plan.statements, plan.samples):
             plan.samples = {}
-        self._add(self._plans, key, plan)
+        if plan.is_on_trial:
+            _add(self._on_trial, key, plan, _MOST_ON_TRIAL)
+        else:
+            _add(self._plans, key, plan, self.capacity)
 
-    def _add(self, held: OrderedDict[Hashable, _Held], key: Hashable, value: _Held) -> None:
-        held[key] = value
-        held.move_to_end(key)
-        while len(held) > self.capacity:
-            held.popitem(last=False)
+
+def _add(held: OrderedDict[Hashable, _Held], key: Hashable, value: _Held, most: int) -> None:
+    held[key] = value
+    held.move_to_end(key)
+    while len(held) > most:
+        held.popitem(last=False)
 
 
 def _may_run_again(statement: Statement) -> bool:

@@ -34,7 +34,7 @@ from tdsim.engine.preparation import (
     steps_of,
 )
 from tdsim.engine.query_log import LogEntry
-from tdsim.engine.request_cache import CachedPlan, Samples
+from tdsim.engine.request_cache import SLOW_TO_PLAN, CachedPlan, Samples
 from tdsim.engine.result import Activity, Result, ResultColumn, activity_of
 from tdsim.engine.snapshot import Snapshot, without_monitor_rows
 from tdsim.engine.space import Account, Space, limit
@@ -126,8 +126,10 @@ class Request:
             return self._plan_request(context, parsed or parse(sql))
 
         request_cache = self._system.request_cache
-        if request_cache.has_room_for(sql) and request_cache.has_seen(sql):
-            return self.cached(sql, context, plan, PlanOrigin.NEW)
+        if request_cache.has_room_for(sql):
+            recurs = request_cache.has_seen(sql)
+            if recurs or len(sql) >= SLOW_TO_PLAN:
+                return self.cached(sql, context, plan, PlanOrigin.NEW, recurs)
         return plan(context)
 
     def _for_parameters(
@@ -162,6 +164,7 @@ class Request:
         context: Context,
         plan: Callable[[Context], list[Statement]],
         origin: PlanOrigin,
+        recurs: bool = True,
     ) -> list[Statement]:
         """What `plan` gave for this key before, if that still holds, or else what it gives now.
 
@@ -172,8 +175,9 @@ class Request:
         key = key, context.settings, state.depth, state.after_ddl, state.autocommit, state.commits
         system_state, sample = self._system.state_for_plans(), self._sampler()
         if kept := request_cache.find(key, context, system_state, sample):
-            origin = PlanOrigin.CACHED
-            logged.parser_seconds += costs.parsing(len(logged.text), 0, cached=True)
+            origin = origin if kept.is_on_trial else PlanOrigin.CACHED
+            self._charge_parser(kept.statements, cached=not kept.is_on_trial)
+            kept.is_on_trial = False
         else:
             consulted, self._samples = Consulted(), {}
             with cautions.set_apart() as found:
@@ -182,6 +186,7 @@ class Request:
                 statements, context.catalog, consulted, self._samples, system_state, found
             )
             self._samples = {}
+            kept.is_on_trial = not recurs
             request_cache.offer(key, kept)
         if kept.statements and kept.cautions:
             cautions.current().include(kept.cautions)
@@ -214,9 +219,12 @@ class Request:
         dynamic_plans = band_value(band, 0, "DynamicPlan") if band else ""
         preparation = Preparation(self._state(), self._planner, explainer, dynamic_plans)
         statements = preparation.prepared(context, nodes)
-        logged, steps = self._logged.request, len(list(steps_of(statements)))
-        logged.parser_seconds += costs.parsing(len(logged.text), steps, cached=False)
+        self._charge_parser(statements, cached=False)
         return statements
+
+    def _charge_parser(self, statements: Sequence[Statement], cached: bool) -> None:
+        logged, steps = self._logged.request, len(list(steps_of(statements)))
+        logged.parser_seconds += costs.parsing(len(logged.text), steps, cached=cached)
 
     # Running it
 

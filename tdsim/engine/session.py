@@ -56,6 +56,7 @@ class Session:
         self.emptied_tables = EmptiedTables()
         self.time_limit: float | None = None  # of each request, in seconds
         self.last_rollback = Rollback(0, 0)  # the work of undoing the last request, if it failed
+        self.ansi_mode, self.autocommit = ansi_mode, not ansi_mode
         self.trusted = False  # no right is checked, as in a trial on a private copy
         self.transaction: Transaction | None = None
         self._busy = threading.RLock()
@@ -111,20 +112,24 @@ class Session:
         return self.system.live.amp_count
 
     @property
+    def settings(self) -> Settings:
+        return self.transaction.settings if self.transaction else self._settings
+
+    @property
     def database(self) -> str:
-        return (self.transaction.settings if self.transaction else self._settings).database
+        return self.settings.database
 
     @property
     def role(self) -> str | None:
-        return (self.transaction.settings if self.transaction else self._settings).role
+        return self.settings.role
 
     @property
     def time_zone(self) -> tzinfo:
-        return (self.transaction.settings if self.transaction else self._settings).time_zone
+        return self.settings.time_zone
 
     @property
     def query_band(self) -> str | None:
-        return (self.transaction.settings if self.transaction else self._settings).query_band
+        return self.settings.query_band
 
     @property
     def in_transaction(self) -> bool:
@@ -182,12 +187,14 @@ class Session:
         system.today, system.session_numbers = self.system.today, count(self.number)
         other = Session(system, name=self.name, ansi_mode=self.ansi_mode)
         other.user, other.autocommit = self.user, True
-        settings = self.transaction.settings if self.transaction else self._settings
-        other._settings = replace(settings, database=state.database, ansi_dates=state.ansi_dates)
+        other._settings = self._settings_in(state)
         other.trusted = self.trusted
         if self.transaction and not self.ansi_mode:  # a commit would empty its temporary tables
             other._open_transaction().depth = max(self.transaction.depth, 1)
         return other
+
+    def _settings_in(self, state: Snapshot) -> Settings:
+        return replace(self.settings, database=state.database, ansi_dates=state.ansi_dates)
 
     # Requests
 
@@ -303,7 +310,8 @@ class Session:
         from tdsim.engine.procedures.calls import run_call  # loaded by the first CALL
 
         commits_after = self.ansi_mode and self.autocommit
-        self.autocommit &= not commits_after
+        if commits_after:
+            self.autocommit = False
         try:
             results = run_call(self, call)
         except BaseException as failure:
@@ -314,7 +322,8 @@ class Session:
                 raise
             raise error from failure
         finally:
-            self.autocommit |= commits_after
+            if commits_after:
+                self.autocommit = True
         if commits_after and self.transaction:
             self.nested_request("COMMIT", lambda _: None)
         return results
@@ -438,10 +447,7 @@ class Session:
             self.system.require_unused(shared, self.system.committed.catalog, self.number)
             catalog = shared.applied_to(self.system.committed.catalog)
             self.system.replace_state(catalog.numbering_from(state.catalog.next_id), state.storage)
-            self._view.volatile, self._settings = (
-                volatile,
-                Settings(state.database, state.ansi_dates, self.role, self.time_zone),
-            )
+            self._view.volatile, self._settings = volatile, self._settings_in(state)
 
     # Logging on and off
 

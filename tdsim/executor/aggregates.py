@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 from tdsim.amps.codes import encode
 from tdsim.amps.rows import Ints
 from tdsim.datatypes import exact, sums
+from tdsim.datatypes.arrays import to_numpy
 from tdsim.datatypes.types import DataType
 from tdsim.datatypes.values import comparison_key, from_integers, whole_numbers
 from tdsim.expressions.nodes import Aggregate
@@ -29,7 +30,7 @@ def total(aggregate: Aggregate, values: pa.Array | None, groups: Ints, count: in
         return from_integers(exact.group_sums(whole_numbers(values), groups, count), filled, kind)
     assert aggregate.argument is not None
     terms = sums.terms_of(values, aggregate.argument.type)
-    return sums.packed([sums.added(terms, groups, count, kind)], filled, kind)
+    return sums.group_sums(terms, groups, count, filled, kind)
 
 
 def negated(values: pa.Array, kind: DataType) -> pa.Array:
@@ -41,8 +42,8 @@ def negated(values: pa.Array, kind: DataType) -> pa.Array:
 
 def ranks_of(values: pa.Array, kind: DataType) -> Ints:
     """Numbers in the order of values that are not NULL. Equal spellings go by their characters."""
-    if values.type in (pa.int64(), pa.float64()):
-        ranks: Ints = values.to_numpy()
+    if values.type in (pa.int64(), pa.float64(), pa.date32()):
+        ranks: Ints = to_numpy(values)
     else:
         codes, distinct = encode(values)
         keys = pa.table({"key": comparison_key(distinct, kind), "spelling": distinct})
@@ -53,11 +54,16 @@ def ranks_of(values: pa.Array, kind: DataType) -> Ints:
 
 def extreme(values: pa.Array, kind: DataType, groups: Ints, count: int, largest: bool) -> pa.Array:
     """MIN or MAX of values that are not NULL."""
-    ranks = ranks_of(values, kind)
+    chosen = extreme_rows(ranks_of(values, kind), groups, count, largest)
+    return values.take(pa.array(chosen, mask=chosen < 0))
+
+
+def extreme_rows(ranks: Ints, groups: Ints, count: int, largest: bool) -> Ints:
+    """For each group, the position of a row with its least or greatest rank, or else -1."""
     best = np.zeros(count, ranks.dtype)
     best[groups] = ranks
     (np.maximum if largest else np.minimum).at(best, groups, ranks)
     winners = np.flatnonzero(ranks == best[groups])
     chosen = np.full(count, -1)
     chosen[groups[winners]] = winners
-    return values.take(pa.array(chosen, mask=chosen < 0))
+    return chosen

@@ -14,6 +14,8 @@ from tdsim.catalog.dictionary import Catalog
 from tdsim.catalog.tables import ForeignKey, SecondaryIndex, Table
 from tdsim.datatypes.hashing import amp_of, row_hash
 from tdsim.datatypes.values import to_python
+from tdsim.datatypes.hashing import row_hash
+from tdsim.datatypes.selections import Lazy
 from tdsim.errors import DataError
 from tdsim.executor.counters import HotValue, StepCounters
 from tdsim.executor.deferred_errors import DeferredErrors
@@ -163,7 +165,10 @@ class ExecutionContext:
     def evaluate(self, expr: Expr, rows: Rows) -> pa.Array:
         if isinstance(expr, Column):
             return rows.columns[expr]
-        return evaluate(self._filled(expr), rows.columns, len(rows), self.amp_count)
+        return evaluate(self._filled(expr), rows.lazy, len(rows), self.amp_count)
+
+    def lazily(self, expr: Expr, rows: Rows) -> Lazy:
+        return rows.lazy[expr] if isinstance(expr, Column) else self.evaluate(expr, rows)
 
     def evaluate_each(self, expr: Expr, rows: Rows) -> tuple[pa.Array, Ints]:
         """Each row's value and 0, or else NULL and the number of its error."""
@@ -173,7 +178,7 @@ class ExecutionContext:
             return DeferredErrors(self.amp_count, self._filled).with_codes(expr, rows)
 
     def passing(self, conditions: Sequence[Expr], rows: Rows) -> Ints:
-        return select([*map(self._filled, conditions)], rows.columns, len(rows), self.amp_count)
+        return select([*map(self._filled, conditions)], rows.lazy, len(rows), self.amp_count)
 
     def _filled(self, expr: Expr) -> Expr:
         return transform(expr, self._value) if has_parameters(expr) else expr
@@ -186,12 +191,13 @@ class ExecutionContext:
     def project(self, items: Items, rows: Rows) -> Rows:
         if self.deferred:
             return self.deferred.project(items, rows)
-        return Rows(rows.amps, {column: self.evaluate(expr, rows) for column, expr in items})
+        return Rows(rows.amps, {column: self.lazily(expr, rows) for column, expr in items})
 
     def hashes(self, key: Sequence[Expr], rows: Rows) -> Ints:
         if not key:
             return np.zeros(len(rows), np.int64)
-        return row_hash([(self.for_routing(part, rows), part.type) for part in key])
+        value = self.for_routing if self.deferred else self.lazily
+        return row_hash([(value(part, rows), part.type) for part in key])
 
     def for_routing(self, expr: Expr, rows: Rows) -> pa.Array:
         """A value that only says where a row goes. If it fails, so will the step that needs it."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +10,7 @@ import pyarrow as pa
 from tdsim.amps.codes import combine, encode, first_rows, narrow_span, numbered
 from tdsim.amps.rows import FAULT, Ints, Rows, concatenate
 from tdsim.datatypes.arrays import to_numpy
+from tdsim.datatypes.selections import Lazy, has_few_values, materialized
 from tdsim.datatypes.types import DataType
 from tdsim.datatypes.values import comparison_key
 from tdsim.executor.aggregates import extreme, total
@@ -99,8 +100,12 @@ def _two_phases(grouping: Grouping) -> tuple[list[Grouping], Grouping]:
     return local, replace(grouping, keys=passed_on(grouping.keys), aggregates=tuple(final))
 
 
-def equality_codes(values: pa.Array, kind: DataType, exact: bool = False) -> tuple[Ints, int, bool]:
+def equality_codes(values: Lazy, kind: DataType, exact: bool = False) -> tuple[Ints, int, bool]:
     """Codes that are equal where SQL's values are, and whether one stands for several spellings."""
+    if has_few_values(values):
+        codes, size, is_folded = equality_codes(values.values, kind, exact)
+        return codes.take(values.positions), size, is_folded
+    values = materialized(values)
     if span := narrow_span(values, 1 << 31):
         return to_numpy(values) - span[0], span[1], False
     codes, spellings = encode(values)
@@ -114,7 +119,7 @@ def equality_codes(values: pa.Array, kind: DataType, exact: bool = False) -> tup
 
 def group(context: ExecutionContext, rows: Rows, grouping: Grouping) -> Rows:
     """One row for each group on each AMP."""
-    keys = {column: context.evaluate(expr, rows) for column, expr in grouping.keys}
+    keys = {column: context.lazily(expr, rows) for column, expr in grouping.keys}
     coded = {
         column: equality_codes(
             values, column.type, grouping.exact or isinstance(column, CorrelationKey)
@@ -126,9 +131,10 @@ def group(context: ExecutionContext, rows: Rows, grouping: Grouping) -> Rows:
     groups, count = numbered([amps, *(code[:2] for code in coded.values())])
     firsts = first_rows(groups, count)
     result = Rows(rows.amps, keys).take(firsts)
-    columns = dict(result.columns)
-    for column, values in keys.items():
+    columns = dict(result.lazy)
+    for column, key in keys.items():
         if coded[column][2]:  # show the lowest spelling, not whichever this design met first
+            values = materialized(key)
             known = groups[np.asarray(values.is_valid())]
             columns[column] = extreme(values.drop_null(), column.type, known, count, largest=False)
     return Rows(result.amps, {**columns, **_totals(context, rows, grouping, groups, count)})
@@ -138,6 +144,7 @@ def _totals(
     context: ExecutionContext, rows: Rows, grouping: Grouping, groups: Ints, count: int
 ) -> Mapping[Column, pa.Array]:
     columns, arguments = {}, dict[Expr, pa.Array]()
+    sizes = cache(lambda: total(Aggregate("COUNT", None), None, groups, count))
     for column, item in grouping.aggregates:
         values, members = None, groups
         if item.argument is not None:
@@ -148,5 +155,7 @@ def _totals(
                 parts = [(groups, count), equality_codes(values, item.argument.type)[:2]]
                 firsts = first_rows(*combine(parts, len(rows)))
                 values, members = values.take(firsts), groups[firsts]
-        columns[column] = total(item, values, members, count)
+        counts = item.function == "COUNT" and not (item.merging or item.distinct)
+        counts_all = counts and (values is None or not values.null_count)
+        columns[column] = sizes() if counts_all else total(item, values, members, count)
     return columns

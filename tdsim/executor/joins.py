@@ -4,6 +4,7 @@ Keys become small integers, with the AMP number as one more key unless a side is
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +13,9 @@ import pyarrow.compute as pc
 from tdsim.amps.codes import narrow_span
 from tdsim.amps.rows import Ints, Rows, expand
 from tdsim.cancellation import check_cancelled
+from tdsim.datatypes import selections
 from tdsim.datatypes.arrays import to_numpy
+from tdsim.datatypes.selections import Lazy, selected, source_of
 from tdsim.datatypes.values import comparison_keys
 from tdsim.executor.context import ExecutionContext
 from tdsim.executor.join_filters import BloomFilter
@@ -24,10 +27,23 @@ from tdsim.plan.logical import JoinKind
 from tdsim.plan.sources import Joining, JoinMethod, Source, SpoolSource, TableSource
 
 PAIRS_AT_ONCE = 1 << 21
+_DENSE = 4  # keys whose range is under so many times the rows are their own codes
 _INDEX_BYTES = 40  # what the kernel itself holds for each result row
 # A Bloom filter is no part of the simulated system, so it may not thin rows that are priced.
 _PRICED_BY_RIGHT_SIDE = (JoinMethod.HASH, JoinMethod.DYNAMIC_HASH, JoinMethod.SLIDING_WINDOW)
 _NO_CODE = pa.scalar(-1, pa.int32())
+
+
+class _Codes(NamedTuple):
+    """A number for each row of each side, below `size`, and equal where rows may be joined."""
+
+    left: Ints
+    right: Ints
+    size: int
+
+    def partners(self) -> Ints:
+        """For each left row, how many right rows have its code."""
+        return _counts(self.right, self.size).take(self.left)
 
 
 def join(context: ExecutionContext, joining: Joining, wanted: frozenset[Column]) -> Rows:
@@ -82,42 +98,36 @@ def join_to(
 def joined_rows(
     context: ExecutionContext, joining: Joining, left: Rows, right: Rows, kept: frozenset[Column]
 ) -> Rows:
-    left_codes, right_codes, size = _codes(context, joining, left, right)
+    codes = _codes(context, joining, left, right)
     if joining.kind in (JoinKind.SEMI, JoinKind.ANTI):
         if joining.on:
-            left_codes, right_codes = pruned(context, joining, left, right, left_codes, right_codes)
-            context.spool_guard.compare(int(_counts(right_codes, size)[left_codes].sum()))
+            codes = _Codes(*pruned(context, joining, left, right, *codes), codes.size)
+            context.spool_guard.compare(int(codes.partners().sum()))
             matched = np.zeros(len(left), bool)
-            for lefts, _ in _matches(
-                context, joining, left, right, _pairs(left_codes, right_codes, size)
-            ):
+            for lefts, _ in _matches(context, joining, left, right, codes):
                 matched[lefts] = True
         else:
-            matched = _counts(right_codes, size)[left_codes] > 0
+            matched = codes.partners() > 0
         return left.only(kept).take(np.flatnonzero(matched == (joining.kind is JoinKind.SEMI)))
 
     width = _INDEX_BYTES + sum(
         values.nbytes / max(len(values), 1)
         for side in (left, right)
-        for values in side.only(kept).columns.values()
+        for values in map(source_of, side.only(kept).lazy.values())
     )
     if joining.on:
-        context.spool_guard.compare(int(_counts(right_codes, size)[left_codes].sum()))
+        context.spool_guard.compare(int(codes.partners().sum()))
     else:
-        context.spool_guard.reserve(float(_counts(right_codes, size)[left_codes].sum()), width)
-    if len(right) <= len(left):
-        pairs = _pairs(left_codes, right_codes, size)
-    else:
-        pairs = ((lefts, rights) for rights, lefts in _pairs(right_codes, left_codes, size))
+        context.spool_guard.reserve(float(codes.partners().sum()), width)
     found = [(np.empty(0, np.int64), np.empty(0, np.int64))]
-    for pair in _matches(context, joining, left, right, pairs):
+    for pair in _matches(context, joining, left, right, codes):
         if joining.on:
             context.spool_guard.reserve(len(pair[0]), width)
         found.append(pair)
     lefts, rights = (np.concatenate(side) for side in zip(*found, strict=True))
     amps = right.amps[rights] if left.duplicated else left.amps[lefts]
 
-    if joining.kind is not JoinKind.INNER:
+    if pads := joining.kind is not JoinKind.INNER:
         lone_lefts = _unmatched(lefts, len(left))
         lone_rights = (
             _unmatched(rights, len(right)) if joining.kind is JoinKind.FULL else rights[:0]
@@ -127,17 +137,15 @@ def joined_rows(
         rights = np.concatenate([rights, np.full(len(lone_lefts), -1), lone_rights])
         order = np.argsort(amps, kind="stable")
         amps, lefts, rights = amps[order], lefts[order], rights[order]
-    return Rows(
-        amps, _take(left.only(kept), lefts) | _take(right.only(kept), rights)
-    ).in_amp_order()
+    columns = _take(left.only(kept), lefts, pads) | _take(right.only(kept), rights, pads)
+    return Rows(amps, columns).in_amp_order()
 
 
-def _take(rows: Rows, positions: Ints) -> dict[Column, pa.Array]:
+def _take(rows: Rows, positions: Ints, pads: bool = False) -> dict[Column, Lazy]:
     """Position -1 gives the NULLs that pad an outer join."""
-    if not rows.columns:
-        return {}
-    padding = positions < 0
-    indices = pa.array(positions, mask=padding if padding.any() else None)
+    if not (pads and rows.lazy and (padding := positions < 0).any()):
+        return selected(rows.lazy, positions)
+    indices = pa.array(positions, mask=padding)
     return {column: values.take(indices) for column, values in rows.columns.items()}
 
 
@@ -146,20 +154,36 @@ def _unmatched(matched: Ints, count: int) -> Ints:
 
 
 def _matches(
-    context: ExecutionContext,
-    joining: Joining,
-    left: Rows,
-    right: Rows,
-    pairs: Iterator[tuple[Ints, Ints]],
+    context: ExecutionContext, joining: Joining, left: Rows, right: Rows, codes: _Codes
 ) -> Iterator[tuple[Ints, Ints]]:
+    """The positions of the pairs that have the same code, and pass the rest of the ON clause."""
     tested = columns_of(joining.on)
-    for lefts, rights in pairs:
-        check_cancelled()
-        if joining.on:
-            columns = _take(left.only(tested), lefts) | _take(right.only(tested), rights)
-            passing = context.passing(joining.on, Rows(left.amps[lefts], columns))
-            lefts, rights = lefts[passing], rights[passing]
-        yield lefts, rights
+    left, right = left.only(tested), right.only(tested)
+    if len(right) > len(left):  # the larger side probes, and the smaller is built on
+        swapped = _Codes(codes.right, codes.left, codes.size)
+        yield from (pair[::-1] for pair in _matches(context, joining, right, left, swapped))
+    elif joining.on and codes.size == 1 and len(left) >= selections.MANY_ROWS:
+        yield from _nested_loop(context, joining, left, right, codes)
+    else:
+        for lefts, rights in _pairs(*codes):
+            check_cancelled()
+            if joining.on:
+                pairs = Rows(left.amps[lefts], _take(left, lefts) | _take(right, rights))
+                passing = context.passing(joining.on, pairs)
+                lefts, rights = lefts[passing], rights[passing]
+            yield lefts, rights
+
+
+def _nested_loop(
+    context: ExecutionContext, joining: Joining, large: Rows, small: Rows, codes: _Codes
+) -> Iterator[tuple[Ints, Ints]]:
+    """A product join. Each row of one side is tested, as constants, against all of the other."""
+    large = large.take(candidates := np.flatnonzero(codes.left == 0))
+    columns, constants = dict(large.columns), dict(small.columns)
+    for at in np.flatnonzero(codes.right == 0).tolist():
+        one = {column: values.slice(at, 1) for column, values in constants.items()}
+        if len(passing := context.passing(joining.on, Rows(large.amps, columns | one))):
+            yield candidates[passing], np.full(len(passing), at)
 
 
 def _counts(codes: Ints, size: int) -> Ints:
@@ -190,10 +214,7 @@ def _pairs(probe: Ints, build: Ints, size: int) -> Iterator[tuple[Ints, Ints]]:
         yield part.repeat(matches[part]), order[expand(starts[probe[part]], matches[part])]
 
 
-def _codes(
-    context: ExecutionContext, joining: Joining, left: Rows, right: Rows
-) -> tuple[Ints, Ints, int]:
-    """A code for each row, below the size returned, and equal where rows may be joined."""
+def _codes(context: ExecutionContext, joining: Joining, left: Rows, right: Rows) -> _Codes:
     parts = []
     for key in joining.keys:
         ours, theirs = context.evaluate(key.left, left), context.evaluate(key.right, right)
@@ -206,7 +227,7 @@ def _codes(
             ours, theirs = (side.amps.astype(np.int64) - first for side in (left, right))
             parts.append((ours, theirs, int(last - first) + 1))
     if not parts:
-        return np.zeros(len(left), np.int64), np.zeros(len(right), np.int64), 1
+        return _Codes(np.zeros(len(left), np.int64), np.zeros(len(right), np.int64), 1)
     lefts, rights, size = parts[0]
     for left_part, right_part, part_size in parts[1:]:
         lefts = np.where((lefts | left_part) < 0, -1, lefts * part_size + left_part)
@@ -215,14 +236,16 @@ def _codes(
         if size > 4 * (len(left) + len(right)) + PAIRS_AT_ONCE // 256:
             sparse = (pa.array(codes, mask=codes < 0) for codes in (lefts, rights))
             lefts, rights, size = _numbered(next(sparse), next(sparse), False)
-    return lefts, rights, size
+    return _Codes(lefts, rights, size)
 
 
 def _numbered(left: pa.Array, right: pa.Array, nulls_match: bool) -> tuple[Ints, Ints, int]:
     """Number the smaller side's values, and look the other side's up."""
     swapped = len(left) < len(right)
     small, large = (left, right) if swapped else (right, left)
-    if not (small.null_count or large.null_count) and (span := narrow_span(small, 2 * len(large))):
+    if not (small.null_count or large.null_count) and (
+        span := narrow_span(small, _DENSE * len(large))
+    ):
         first, size = span
         smalls, larges = to_numpy(small) - first, to_numpy(large) - first
         larges = np.where(larges.view(np.uint64) < size, larges, -1)

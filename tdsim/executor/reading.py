@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 
 from tdsim.amps.blocking import Blocking
-from tdsim.amps.pool import BATCH_ROWS, threads
 from tdsim.amps.rows import Amps, Ints, Rows, expand
 from tdsim.amps.segment import LAST_KEY, PARTITION_SHIFT, amps_of, partitions_of, storage_keys
 from tdsim.amps.storage import combined, level_numbers, value_order
@@ -89,12 +88,7 @@ def filtered(
 
 
 def fetch(subtable: Subtable, columns: Stored, positions: Ints | None) -> Rows:
-    ordinary = list({at for _, at in columns} - {ROWID_POSITION})
-    if positions is not None and len(positions) > BATCH_ROWS:  # a thread for each column
-        arrays = list(threads().map(lambda at: subtable.values([at], positions)[0], ordinary))
-    else:
-        arrays = list(subtable.values(ordinary, positions))
-    values = dict(zip(ordinary, arrays, strict=True))
+    values = subtable.selection(list({at for _, at in columns} - {ROWID_POSITION}), positions)
     if any(at == ROWID_POSITION for _, at in columns):
         values[ROWID_POSITION] = pa.array(subtable.rowids(positions))
     return Rows(subtable.amps(positions), {column: values[at] for column, at in columns})

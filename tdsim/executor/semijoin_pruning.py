@@ -2,9 +2,10 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tdsim.amps.rows import Ints, Rows
+from tdsim.datatypes.types import DataType
+from tdsim.executor.aggregates import extreme_rows, ranks_of
 from tdsim.executor.context import ExecutionContext
 from tdsim.expressions.nodes import Call, Expr
 from tdsim.plan.sources import Joining
@@ -19,6 +20,7 @@ def pruned(
     right: Rows,
     left_codes: Ints,
     right_codes: Ints,
+    size: int,
 ) -> tuple[Ints, Ints]:
     """The codes again, with -1 for each row that need not be paired."""
     if not (len(left) and len(right)):
@@ -27,7 +29,8 @@ def pruned(
     if own and not joining.keys:
         left_codes = _only(left_codes, context.passing(own, left))
     if compared := _compared(joining, left, right):
-        right_codes = _only(right_codes, _extremes(context.evaluate(compared, right), right_codes))
+        values = context.evaluate(compared, right)
+        right_codes = _only(right_codes, _extremes(values, compared.type, right_codes, size))
     return left_codes, right_codes
 
 
@@ -49,8 +52,9 @@ def _compared(joining: Joining, left: Rows, right: Rows) -> Expr | None:
     return None
 
 
-def _extremes(values: pa.Array, codes: Ints) -> Ints:
+def _extremes(values: pa.Array, kind: DataType, codes: Ints, size: int) -> Ints:
     """If an inequality holds of any value, it holds of the least or the greatest."""
-    order = pc.sort_indices(values).to_numpy()[: len(values) - values.null_count].astype(np.int64)
-    ends = (each[np.unique(codes[each], return_index=True)[1]] for each in (order, order[::-1]))
-    return np.concatenate([*ends])
+    known = np.flatnonzero(np.asarray(values.is_valid()) & (codes >= 0))
+    ranks, codes = ranks_of(values.take(known), kind), codes[known]
+    ends = np.concatenate([extreme_rows(ranks, codes, size, largest) for largest in (False, True)])
+    return np.asarray(known[ends[ends >= 0]])

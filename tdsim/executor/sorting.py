@@ -54,7 +54,7 @@ def top_step(context: ExecutionContext, step: TakeTop) -> Rows:
         amps = rows.amps.astype(np.int64)
         places = rank_in_runs(amps)
         if step.with_ties:
-            keys = [equality_codes(rows.columns[k.column], k.column.type)[:2] for k in step.order]
+            keys = [equality_codes(rows.lazy[k.column], k.column.type)[:2] for k in step.order]
             places -= rank_in_runs(combine([(amps, context.amp_count), *keys], len(rows))[0])
         return rows.take(np.flatnonzero(places < count))
 

@@ -1,5 +1,6 @@
 """Watches a request's steps: what each did, and the spool that they hold on each AMP."""
 
+import threading
 from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 
@@ -11,6 +12,7 @@ from tdsim.amps.rows import Ints, Rows
 from tdsim.catalog.dictionary import CAPACITY, USER
 from tdsim.catalog.tables import ROW_OVERHEAD
 from tdsim.dataclass import dataclass
+from tdsim.datatypes.selections import text_lengths
 from tdsim.executor.counters import StepCounters
 from tdsim.expressions.nodes import Column
 from tdsim.plan.spools import Spool
@@ -49,12 +51,13 @@ class SpoolGuard:
         self.peak = np.zeros(amp_count, np.int64)
         self.steps: dict[Step, StepRun] = {}
         self._held: dict[Spool, _Held] = {}
+        self._mutex = threading.Lock()
 
     def start(self, step: Step, counters: StepCounters) -> None:
         self._step = step
         self._run = self.steps.get(step) or self.steps.setdefault(step, StepRun(counters))
         self._run.work = counters
-        self._reserved: list[tuple[float, float]] = []
+        self._reserved = 0.0, 0.0  # rows, and their bytes of memory
         self._pairs: list[int] = []
 
     def compare(self, pairs: int) -> None:
@@ -66,8 +69,9 @@ class SpoolGuard:
 
     def reserve(self, rows: float, row_memory: float) -> None:
         """Fail before making rows that cannot fit. Batches call this in parallel."""
-        self._reserved.append((rows, rows * row_memory))
-        count, memory = map(sum, zip(*self._reserved, strict=True))
+        with self._mutex:
+            count, memory = self._reserved
+            count, memory = self._reserved = count + rows, memory + rows * row_memory
         step = self._step
         if isinstance(step, Join) and not (step.joining.conditions or step.target.distinct):
             least = count * _fixed_bytes(column for column, _ in step.target.items)
@@ -91,7 +95,7 @@ class SpoolGuard:
         if not filled or (isinstance(step, Retrieve) and step.direct):
             return
         self._held = {spool: held for spool, held in self._held.items() if spool in spools}
-        memory = sum(memory for _, memory in self._reserved)
+        _, memory = self._reserved
         for spool in filled:
             earlier = self._held.get(spool)  # a step may add to a spool
             size = self._bytes(spools[spool])
@@ -111,12 +115,12 @@ class SpoolGuard:
 
     def _bytes(self, rows: Rows) -> Ints:
         counts = rows.per_amp(self.amp_count)
-        sizes = counts * _fixed_bytes(rows.columns)
-        for column, values in rows.columns.items():
-            if column.type.is_variable and len(values):
-                ends = np.frombuffer(values.buffers()[1], np.int64)[values.offset :]
-                last = counts if rows.duplicated else counts.cumsum()
-                sizes += ends[last] - ends[last - counts]
+        sizes = counts * _fixed_bytes(rows.lazy)
+        variable = [values for column, values in rows.lazy.items() if column.type.is_variable]
+        if variable and len(rows):
+            ends = np.append(0, reduce(np.add, map(text_lengths, variable)).cumsum())
+            last = counts if rows.duplicated else counts.cumsum()
+            sizes += ends[last] - ends[last - counts]
         hand_over(sizes, self.down)
         return sizes
 

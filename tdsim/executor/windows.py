@@ -62,7 +62,7 @@ def _pass_boundaries(context: ExecutionContext, rows: Rows, step: StatFunction) 
 
 def _codes(rows: Rows, first: tuple[Ints, int], columns: list[Column]) -> tuple[Ints, int]:
     parts = [
-        equality_codes(rows.columns[c], c.type, isinstance(c, CorrelationKey))[:2] for c in columns
+        equality_codes(rows.lazy[c], c.type, isinstance(c, CorrelationKey))[:2] for c in columns
     ]
     return combine([first, *parts], len(rows))
 
@@ -83,7 +83,7 @@ def _computed(context: ExecutionContext, rows: Rows, step: StatFunction, apart: 
         )
         for column, function in step.functions
     }
-    return Rows(rows.amps, {**rows.columns, **results})
+    return Rows(rows.amps, {**rows.lazy, **results})
 
 
 @dataclass

@@ -10,11 +10,13 @@ import pyarrow as pa
 
 from tdsim.cancellation import check_cancelled
 from tdsim.dataclass import dataclass
-from tdsim.datatypes.arrays import Vector, spread, take, truths
+from tdsim.datatypes import selections
+from tdsim.datatypes.arrays import Vector, spread, truths
+from tdsim.datatypes.selections import Lazy, Selection, has_few_values, materialized, selected
 from tdsim.datatypes.types import BIGINT, BOOLEAN
 from tdsim.datatypes.values import to_arrow
 from tdsim.errors import BAD_SUBSCRIPT, BUG, IN_A_COLUMN, DataError, Error
-from tdsim.expressions.nodes import Call, Column, Expr, Literal, Parameter, conjuncts
+from tdsim.expressions.nodes import Call, Column, Expr, Literal, Parameter, conjuncts, is_random
 from tdsim.expressions.registry import lookup
 
 MAX_FAILING_VALUES = 5_000  # each is found by halving the rows, which is slow
@@ -24,14 +26,12 @@ _CONVERSIONS = ("CAST", "CONVERT", "COMPARED AS FLOAT")
 Failures: TypeAlias = list[tuple[Vector, DataError]]  # the positions of rows, and their error
 
 
-def evaluate(
-    expr: Expr, columns: Mapping[Column, pa.Array], length: int, amp_count: int
-) -> pa.Array:
+def evaluate(expr: Expr, columns: Mapping[Column, Lazy], length: int, amp_count: int) -> pa.Array:
     return _Rows(columns, length, amp_count).column(expr)
 
 
 def attempt(
-    expr: Expr, columns: Mapping[Column, pa.Array], length: int, amp_count: int
+    expr: Expr, columns: Mapping[Column, Lazy], length: int, amp_count: int
 ) -> tuple[pa.Array, "Failures"]:
     """As `evaluate`, but the rows on which it fails are listed, and their values mean nothing."""
     rows = _TolerantRows(columns, length, amp_count)
@@ -39,7 +39,7 @@ def attempt(
 
 
 def select(
-    conditions: Sequence[Expr], columns: Mapping[Column, pa.Array], length: int, amp_count: int
+    conditions: Sequence[Expr], columns: Mapping[Column, Lazy], length: int, amp_count: int
 ) -> Vector:
     """The rising positions of the rows where every condition is true.
 
@@ -80,11 +80,11 @@ def _one_row(constant: Literal) -> pa.Array:
 class _Rows:
     """Some or all of a batch. A column is cut down to these rows only if something reads it."""
 
-    batch: Mapping[Column, pa.Array]
+    batch: Mapping[Column, Lazy]  # a column with one value stands for all the rows
     length: int
     amp_count: int
     positions: Vector | None = None
-    taken: dict[Column, pa.Array] = field(default_factory=dict)
+    taken: dict[Column, Lazy] = field(default_factory=dict)
 
     def subset(self, positions: Vector) -> "_Rows":
         if len(positions) == self.length:
@@ -104,14 +104,12 @@ class _Rows:
         if isinstance(expr, Literal):
             return _one_row(expr)
         if isinstance(expr, Column):
-            if self.positions is None:
-                return self.batch[expr]
-            if expr not in self.taken:
-                self.taken[expr] = take(self.batch[expr], self.positions)
-            return self.taken[expr]
+            return materialized(self._lazy(expr))
         if isinstance(expr, Parameter):  # the planner may be trying a condition on a histogram
             raise DataError(BUG.code, f"{expr.name} has no value yet.")
         check_cancelled()
+        if self.length >= selections.MANY_ROWS and (values := self._per_value(expr)) is not None:
+            return values
         kernel = lookup(expr.name).kernel
         if kernel is None:
             raise BUG(f"{expr.name} should have been rewritten")
@@ -123,6 +121,27 @@ class _Rows:
             raise
         except pa.ArrowException as error:
             raise BUG(f"{expr.name} failed: {error}") from error
+
+    def _lazy(self, column: Column) -> Lazy:
+        whole = self.batch[column]
+        if self.positions is None or len(whole) == 1:
+            return whole
+        if column not in self.taken:
+            self.taken |= selected({column: whole}, self.positions)
+        return self.taken[column]
+
+    def _per_value(self, call: Call) -> pa.Array | None:
+        """An expression of one column that has few different values is computed once for each."""
+        if len(call.columns) != 1:
+            return None
+        (column,) = call.columns
+        if not has_few_values(lazy := self._lazy(column)) or is_random(call):
+            return None
+        try:
+            values = evaluate(call, {column: lazy.values}, len(lazy.values), self.amp_count)
+        except DataError:  # perhaps on a value that none of these rows has
+            return None
+        return Selection(values, lazy.positions).array
 
 
 @dataclass

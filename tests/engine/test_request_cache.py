@@ -10,7 +10,7 @@ import pytest
 
 from tdsim import errors
 from tdsim.engine import requests
-from tdsim.engine.request_cache import RequestCache
+from tdsim.engine.request_cache import SLOW_TO_PLAN, RequestCache
 from tdsim.engine.session import Session
 from tdsim.explain.wording import explain
 
@@ -68,6 +68,21 @@ def test_a_cached_plan_is_not_parsed_and_reads_the_rows_as_they_now_are(session,
     monkeypatch.setattr(requests, "parse", None)
     (result,) = Session(session.system).execute(LOOK_UP)
     assert (list(result.rows()), result.profile.plan) == ([(9,)], "cached")
+
+
+def test_a_long_request_is_planned_once_and_reported_as_a_short_one_is(session, monkeypatch):
+    sql = LOOK_UP.ljust(SLOW_TO_PLAN)
+    assert origin(session, sql) == "new"
+    monkeypatch.setattr(requests, "parse", None)
+    assert [origin(session, sql) for _ in range(2)] == ["new", "cached"]
+    first, second, third = (each.parser_seconds for each in list(session.system.log.requests)[-3:])
+    assert first == second > third
+
+
+def test_taking_up_another_state_keeps_the_query_band(session):
+    session.execute("SET QUERY_BAND = 'job=7;' FOR SESSION")
+    session.commit_state(session.current)
+    assert session.query_band == "=S> job=7;"
 
 
 def test_the_log_has_the_flag_and_the_cost_of_parsing(session):
@@ -268,7 +283,8 @@ def shape(plan):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("TDSIM_CACHE_HISTORIES", "4"))))
-def test_any_history_is_the_same_with_the_cache_on_and_off(seed):
+def test_any_history_is_the_same_with_the_cache_on_and_off(seed, monkeypatch):
+    monkeypatch.setattr(requests, "SLOW_TO_PLAN", 0 if seed % 2 else SLOW_TO_PLAN)
     choose = random.Random(seed)
     on, off = started(), started(capacity=0)
     favourites = choose.sample(REQUESTS, 6)

@@ -178,3 +178,20 @@ def test_intervals_add_and_average():
     found = of_values("SUM(x), AVG(x)", "INTERVAL HOUR TO MINUTE", ["90:30", None, "20:45"])
     assert found == ("111:15", "55:37")
     assert of_values("SUM(x), AVG(x)", "INTERVAL YEAR TO MONTH", []) == (None, None)
+
+
+@pytest.mark.parametrize("spread", [1, 60, 1000])
+def test_a_sum_of_floats_is_the_exact_sum_rounded_once(spread):
+    dice = random.Random(spread)
+    halfway = [2.0**53, 1.0]  # which rounds to even, unless the least thing more is added
+    groups = [halfway, [*halfway, 2.0**-900], [*halfway, -(2.0**-900)], [5e-324] * 3, [1e40, -1e40]]
+    groups += [
+        [math.ldexp(dice.uniform(-1, 1), dice.randint(-spread, spread)) for _ in range(1 + g % 7)]
+        for g in range(300)
+    ]
+    rows = [(g, value) for g, values in enumerate(groups) for value in values]
+    connection = tdsim.connect()
+    cursor = connection.cursor().execute("CREATE MULTISET TABLE t (f FLOAT, g INTEGER)")
+    connection.load("t", pa.table({"g": [g for g, _ in rows], "f": [f for _, f in rows]}))
+    cursor.execute("SELECT SUM(f) FROM t GROUP BY g ORDER BY g")
+    assert [total for (total,) in cursor.fetchall()] == [math.fsum(values) for values in groups]

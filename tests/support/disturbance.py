@@ -1,6 +1,7 @@
 """Changes prices and batch sizes at random. Neither may change an answer."""
 
 from tdsim.amps import pool, subtable
+from tdsim.datatypes import selections
 from tdsim.plan import costs
 from tdsim.planner.candidates import Candidate
 
@@ -28,3 +29,4 @@ def disturb(monkeypatch, dice):
     monkeypatch.setattr(Candidate, "cost", property(_erratic if dice.chance(0.4) else COST))
     monkeypatch.setattr(subtable, "BUFFER_ROWS", dice.choice([2, 8, 1024]))
     monkeypatch.setattr(pool, "BATCH_ROWS", dice.choice([6, 200_000, 200_000]))
+    monkeypatch.setattr(selections, "MANY_ROWS", dice.choice([2, 12, 2_000]))

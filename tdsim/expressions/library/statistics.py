@@ -7,7 +7,7 @@ exactly (see datatypes/sums.py), and nothing is rounded until the last step.
 
 import math
 from collections.abc import Callable, Mapping
-from fractions import Fraction
+from typing import Any
 from functools import partial, reduce
 
 import numpy as np
@@ -15,9 +15,9 @@ import pyarrow as pa
 
 from tdsim.dataclass import dataclass
 from tdsim.datatypes import exact, sums
-from tdsim.datatypes.arrays import validity
+from tdsim.datatypes.arrays import Vector, to_numpy, validity
 from tdsim.datatypes.types import FLOAT
-from tdsim.datatypes.values import overflow, underflow
+from tdsim.datatypes.values import from_floats, overflow, underflow
 from tdsim.expressions.function import Function, Nulls, Rows
 from tdsim.expressions.nodes import Call, Literal
 from tdsim.expressions.signatures import gives
@@ -27,61 +27,89 @@ Powers = tuple[int, int]  # of x and of y
 _ROOT_BITS = 128  # far more than a FLOAT keeps
 
 
-def _root(square: Fraction, sign: Fraction = Fraction(1)) -> Fraction:
+@dataclass(frozen=True, eq=False)
+class Ratio:
+    """An exact fraction for each group. One that has been divided by zero keeps 0 below."""
+
+    above: Any  # Python's whole numbers: a vector of them, or one for all the groups
+    below: Any = 1
+
+    def __mul__(self, other: "Ratio") -> "Ratio":
+        return Ratio(self.above * other.above, self.below * other.below)
+
+    def __truediv__(self, other: "Ratio") -> "Ratio":
+        return self * Ratio(other.below, other.above * (other.below != 0))
+
+    def __sub__(self, other: "Ratio") -> "Ratio":
+        return Ratio(self.above * other.below - other.above * self.below, self.below * other.below)
+
+    def __pow__(self, power: int) -> "Ratio":
+        return Ratio(self.above**power, self.below**power)
+
+
+def _root(square: Ratio, sign: Ratio | None = None) -> Ratio:
     """The root of a square that may itself be too large or too small for a FLOAT."""
-    above, below = square.as_integer_ratio()
-    root = Fraction(math.isqrt(above * below << 2 * _ROOT_BITS), below << _ROOT_BITS)
-    return -root if sign < 0 else root
+    root = np.frompyfunc(math.isqrt, 1, 1)(square.above * square.below << 2 * _ROOT_BITS)
+    if sign:
+        root = np.where(sign.above * sign.below < 0, -root, root)
+    return Ratio(root, abs(square.below) << _ROOT_BITS)
 
 
 @dataclass(frozen=True)
 class Sample:
-    """One group, as its count and the mean of each x**i * y**j."""
+    """Some groups: their counts, and their sums of each x**i * y**j, with x and y in one unit."""
 
-    n: int
-    means: Mapping[Powers, Fraction]
+    n: Vector
+    totals: Mapping[Powers, Vector]
+    unit: Ratio
 
-    def moment(self, i: int, j: int = 0) -> Fraction:
+    def mean(self, i: int, j: int) -> Ratio:
+        return Ratio(self.totals[i, j], self.n) * self.unit
+
+    def moment(self, i: int, j: int = 0) -> Ratio:
         """The mean of (x - mean x)**i * (y - mean y)**j, by the binomial theorem."""
-        x, y = (-self.means.get(powers, Fraction()) for powers in ((1, 0), (0, 1)))
+        n, (x, y) = self.n, (-self.totals.get(powers, 0) for powers in _MEANS)
         terms = (
-            math.comb(i, a) * math.comb(j, b) * x ** (i - a) * y ** (j - b) * mean
-            for (a, b), mean in {(0, 0): Fraction(1), **self.means}.items()
+            math.comb(i, a) * math.comb(j, b) * x ** (i - a) * y ** (j - b) * n ** (a + b) * total
+            for (a, b), total in {(0, 0): n, **self.totals}.items()
             if a <= i and b <= j
         )
-        return sum(terms, Fraction())
+        return Ratio(sum(terms), n ** (i + j + 1)) * self.unit ** (i + j)
 
-    def unbiased(self, i: int, j: int = 0) -> Fraction:
-        return self.moment(i, j) * self.n / (self.n - 1)
+    def unbiased(self, i: int, j: int = 0) -> Ratio:
+        return self.moment(i, j) * Ratio(self.n, self.n - 1)
 
-    def slope(self) -> Fraction:
+    def summed(self, i: int, j: int = 0) -> Ratio:
+        return self.moment(i, j) * Ratio(self.n)
+
+    def slope(self) -> Ratio:
         return self.moment(1, 1) / self.moment(2)
 
-    def intercept(self) -> Fraction:
-        return self.means[0, 1] - self.slope() * self.means[1, 0]
+    def intercept(self) -> Ratio:
+        return self.mean(0, 1) - self.slope() * self.mean(1, 0)
 
-    def determination(self) -> Fraction:
+    def determination(self) -> Ratio:
         return self.moment(1, 1) ** 2 / (self.moment(2) * self.moment(0, 2))
 
-    def correlation(self) -> Fraction:
+    def correlation(self) -> Ratio:
         return _root(self.determination(), self.moment(1, 1))
 
-    def skew(self) -> Fraction:
+    def skew(self) -> Ratio:
         n = self.n
-        cubes = self.moment(3) * n * n / ((n - 1) * (n - 2))
+        cubes = self.moment(3) * Ratio(n * n, (n - 1) * (n - 2))
         return _root(cubes**2 / self.unbiased(2) ** 3, cubes)
 
-    def kurtosis(self) -> Fraction:
+    def kurtosis(self) -> Ratio:
         n = self.n
-        fourths = self.moment(4) * n * n * (n + 1) / ((n - 1) * self.unbiased(2) ** 2)
-        return (fourths - 3 * (n - 1) ** 2) / ((n - 2) * (n - 3))
+        fourths = self.moment(4) * Ratio(n * n * (n + 1), n - 1) / self.unbiased(2) ** 2
+        return (fourths - Ratio(3 * (n - 1) ** 2)) / Ratio((n - 2) * (n - 3))
 
 
 @dataclass(frozen=True)
 class Statistic:
     powers: tuple[Powers, ...]  # the sums that it needs
     fewest: int  # with fewer rows than this it is NULL, as it is if it would divide by zero
-    formula: Callable[[Sample], Fraction]
+    formula: Callable[[Sample], Ratio]
     summary: str
 
     @property
@@ -114,13 +142,13 @@ STATISTICS = {
     "REGR_SLOPE": Statistic(_LINE, 2, Sample.slope, "The slope of the least-squares line"),
     "REGR_INTERCEPT": Statistic(_LINE, 2, Sample.intercept, "The line's y where x is 0"),
     "REGR_R2": Statistic(_FIT, 2, Sample.determination, "The square of the correlation"),
-    "REGR_AVGX": Statistic(_MEANS, 2, lambda s: s.means[1, 0], "The mean of x"),
-    "REGR_AVGY": Statistic(_MEANS, 2, lambda s: s.means[0, 1], "The mean of y"),
-    "REGR_SXX": Statistic((*_MEANS, (2, 0)), 2, lambda s: s.n * s.moment(2),
+    "REGR_AVGX": Statistic(_MEANS, 2, lambda s: s.mean(1, 0), "The mean of x"),
+    "REGR_AVGY": Statistic(_MEANS, 2, lambda s: s.mean(0, 1), "The mean of y"),
+    "REGR_SXX": Statistic((*_MEANS, (2, 0)), 2, lambda s: s.summed(2),
                           "The sum of x's squared distances from its mean"),
-    "REGR_SYY": Statistic((*_MEANS, (0, 2)), 2, lambda s: s.n * s.moment(0, 2),
+    "REGR_SYY": Statistic((*_MEANS, (0, 2)), 2, lambda s: s.summed(0, 2),
                           "The sum of y's squared distances from its mean"),
-    "REGR_SXY": Statistic(_PRODUCTS, 2, lambda s: s.n * s.moment(1, 1),
+    "REGR_SXY": Statistic(_PRODUCTS, 2, lambda s: s.summed(1, 1),
                           "The sum of the products of those distances"),
 }
 # fmt: on
@@ -143,30 +171,30 @@ def _exact_product(call: Call, rows: Rows) -> pa.Array:
 def _finish(statistic: Statistic, call: Call, rows: Rows) -> pa.Array:
     """The arguments are the count, and then the sums."""
     count, *totals = call.args
-    columns, units = [rows.column(count).to_pylist()], []
-    for total in totals:
-        whole, exponent = sums.by_row(rows.column(total), total.type)
-        columns.append(whole.tolist())
-        units.append(Fraction(sums.base_of(total.type)) ** exponent)
-
-    def of_group(n: int | None, *wholes: int) -> float | None:
-        if n is None or n < statistic.fewest:
-            return None
-        means = (unit * whole / n for unit, whole in zip(units, wholes, strict=True))
-        try:
-            answer = statistic.formula(Sample(n, dict(zip(statistic.powers, means, strict=True))))
-            nearest = float(answer)
-        except ZeroDivisionError:
-            return None
-        except OverflowError:
-            raise overflow(FLOAT) from None
-        if answer and not nearest:
-            raise underflow()
-        return nearest
-
-    groups = list(zip(*columns, strict=True))
-    answers = {group: of_group(*group) for group in set(groups)}
-    return pa.array([answers[group] for group in groups], FLOAT.arrow)
+    counts, answers = to_numpy(rows.column(count)), np.zeros(rows.length)
+    valid = counts >= statistic.fewest
+    rows, base = rows.subset(places := np.flatnonzero(valid)), sums.base_of(totals[0].type)
+    found = {
+        powers: sums.by_row(rows.column(total), total.type)
+        for powers, total in zip(statistic.powers, totals, strict=True)
+    }
+    lowest = min(exponent // sum(powers) for powers, (_, exponent) in found.items())
+    wholes = {
+        powers: whole.astype(object) * base ** (exponent - lowest * sum(powers))
+        for powers, (whole, exponent) in found.items()
+    }
+    answer = statistic.formula(
+        Sample(counts[places].astype(object), wholes, Ratio(1, base**-lowest))
+    )
+    valid[places] = is_defined = answer.below != 0
+    above, below = (np.compress(is_defined, part) for part in (answer.above, answer.below))
+    try:
+        answers[valid] = above / below
+    except OverflowError:
+        raise overflow(FLOAT) from None
+    if np.count_nonzero(answers) < np.count_nonzero(above):
+        raise underflow()
+    return from_floats(answers, valid)
 
 
 def _of_totals(name: str, statistic: Statistic) -> Function:

@@ -50,16 +50,19 @@ JoinGeography: TypeAlias = Colocation | Duplication
 
 
 def least_cost(geography: JoinGeography) -> float:
-    """Of any join under it: that of reading both sides, and of one trip for the rows that move."""
+    """Of any join under it: making the sides ready, and a step that does no more than read them."""
     left, right = geography.left, geography.right
-    cost = sum(side.rows.finished_cost + side.rows.pending_cost for side in (left, right))
     if isinstance(geography, Duplication):
-        return cost + right.trip(1.0)
-    if left.nulls_stay or right.nulls_stay:
-        return cost
+        scope = min(left.rows.amp_scope, left.rows.distribution.amp_scope)
+        return left.least_cost(0.0) + right.least_cost(1.0) + costs.dispatch(scope)
+    scopes = (min(s.rows.amp_scope, s.rows.distribution.amp_scope) for s in (left, right))
+    is_few = left.rows.at_most_one or right.rows.at_most_one or not geography.left_key
+    cost = costs.dispatch(AmpScope.ONE if is_few or min(scopes) < AmpScope.ALL else AmpScope.ALL)
     for side, key in (left, geography.left_key), (right, geography.right_key):
-        if not (side.rows.distribution.is_hashed_on(key) or side.skewed_values(key)):
-            cost += side.trip(1 / left.task.estimator.amp_count)
+        stays = (
+            side.nulls_stay or side.rows.distribution.is_hashed_on(key) or side.skewed_values(key)
+        )
+        cost += side.least_cost(0.0 if stays else 1 / left.task.estimator.amp_count)
     return cost
 
 

@@ -42,17 +42,20 @@ def join_candidates(
     table: TableAccess | None,
     prepared: PreparedSides,
     limit: float = inf,
+    margin: float = inf,
 ) -> Iterator[Candidate]:
-    """The ways to join one of some plans to one of some others, less those sure to exceed a cost.
+    """The ways to join one of some plans to one of some others, less those sure to be too dear.
 
-    `table` is the right side's.
+    That is over the limit, or over the cheapest so far by the margin. `table` is the right side's.
     """
     right_sides = _sides(task, rights, False, prepared)
     for left in _sides(task, lefts, True, prepared):
         for right in right_sides:
             for geography in geographies(left, right):
                 if least_cost(geography) <= limit:
-                    yield from filter(None, (method(task, geography) for method in JOIN_METHODS))
+                    for found in filter(None, (join(task, geography) for join in JOIN_METHODS)):
+                        limit = min(limit, found.cost + margin)
+                        yield found
         if table and left.rows.cost <= limit:
             for index_method in INDEX_JOIN_METHODS:
                 yield from index_method(left, table)

@@ -178,14 +178,13 @@ class JoinOrder:
             if margin is None:
                 margin = _redistribution(task := self._task(left, right))
             limit = min(bound, kept[0].cost if kept else inf) + margin
-            if self.options is not None:
-                limit = inf  # `.why` shows the losers too
-            if self._lower_bound(left, right) > limit:
+            limits = (limit, margin) if self.options is None else (inf, inf)  # `.why` shows losers
+            if self._lower_bound(left, right) > limits[0]:
                 continue
             table = leaf.access if (leaf := self.leaves.get(right)) else None
             sides = self.plans[left], self.plans[right]
             task = task or self._task(left, right)
-            found = list(join_candidates(task, *sides, table, self.prepared, limit))
+            found = list(join_candidates(task, *sides, table, self.prepared, *limits))
             if self.options is not None:
                 self.options += (JoinOption(left, right, each) for each in found)
             if kept := prune_dominated([*kept, *found]):

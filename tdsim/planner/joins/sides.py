@@ -61,10 +61,16 @@ class Side:
     def fits_in_memory(self, share: float) -> bool:
         return self.hash_partitions(share) <= 1
 
-    def trip(self, share: float) -> float:
-        """The price of receiving a share of its rows, and of filling and reading their spool."""
-        rows = self.without_nulls().estimate.rows * share
-        return costs.transfer(rows, self._width) + 2 * costs.spool(rows, self._width)
+    def least_cost(self, share: float) -> float:
+        """Of reading it, and of sending the busiest AMP a share of its rows, by way of a spool."""
+        rows = self.rows
+        if share:
+            received = self.without_nulls().estimate.rows * share
+            trip = costs.transfer(received, self._width) + 2 * costs.spool(received, self._width)
+            return rows.cost + trip
+        if isinstance(rows.pending, Joining):  # which takes a step of its own wherever it goes
+            return rows.cost
+        return rows.finished_cost + rows.pending_cost
 
     def skewed_values(self, key: HashKey) -> list[Literal]:
         """Those that its histogram shows would overload an AMP, if it were redistributed."""

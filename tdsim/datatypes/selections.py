@@ -1,0 +1,140 @@
+"""Late materialization: a column is not copied until something needs its values.
+
+    values      'AIR', 'RAIL', 'SHIP'
+    positions   2, 0, 0, 2                  stand for   'SHIP', 'AIR', 'AIR', 'SHIP'
+
+A filter, a join or a redistribution only picks among the positions, which all the columns of one
+table share. With few values, this is also dictionary encoding: work on a value is done only once.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Generic, TypeAlias, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tdsim.datatypes.arrays import Vector
+
+MANY_ROWS = 2_000  # with fewer, the calls cost more than the copying that they save
+_Key = TypeVar("_Key")
+
+
+class Selection:
+    __slots__ = ("_array", "positions", "values")
+
+    def __init__(self, values: pa.Array, positions: Vector | range) -> None:
+        self.values, self.positions, self._array = values, positions, None
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    @property
+    def array(self) -> pa.Array:
+        if self._array is None:
+            if isinstance(at := self.positions, range):
+                self._array = self.values[at.start : at.stop]
+            else:
+                self._array = pc.array_take(self.values, pa.array(at))
+        return self._array
+
+
+Lazy: TypeAlias = pa.Array | Selection
+
+
+def materialized(column: Lazy) -> pa.Array:
+    return column.array if isinstance(column, Selection) else column
+
+
+class Materialized(Mapping[_Key, pa.Array], Generic[_Key]):
+    """Shows lazy columns as plain ones. Each is copied when it is first asked for."""
+
+    def __init__(self, columns: Mapping[_Key, Lazy]) -> None:
+        self._columns = columns
+
+    def __getitem__(self, key: _Key) -> pa.Array:
+        return materialized(self._columns[key])
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._columns
+
+    def __iter__(self) -> Iterator[_Key]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+
+def source_of(column: Lazy) -> pa.Array:
+    return column.values if isinstance(column, Selection) else column
+
+
+def selected(columns: Mapping[_Key, Lazy], rows: Vector | range) -> dict[_Key, Lazy]:
+    """Some rows of each column. Columns that shared their positions go on sharing them."""
+    chosen: dict[_Key, Lazy] = {}
+    composed: dict[int, Vector | range] = {}
+    for key, column in columns.items():
+        if not len(rows):
+            chosen[key] = source_of(column)[:0]
+        elif isinstance(column, Selection):
+            if (shared := id(column.positions)) not in composed:
+                composed[shared] = _composed(column.positions, rows)
+            chosen[key] = Selection(column.values, composed[shared])
+        else:
+            chosen[key] = Selection(column, rows)
+    return chosen
+
+
+def _composed(positions: Vector | range, rows: Vector | range) -> Vector | range:
+    if isinstance(rows, range):
+        return positions[rows.start : rows.stop]
+    return rows + positions.start if isinstance(positions, range) else positions.take(rows)
+
+
+def chained(parts: Sequence[Mapping[_Key, Lazy]], keys: Sequence[_Key]) -> dict[_Key, Lazy]:
+    """Each column's parts, end to end. Parts that pick from the same values are not copied."""
+    whole: dict[_Key, Lazy] = {}
+    joined: dict[tuple[int, ...], Vector] = {}
+    for key in keys:
+        own = [part[key] for part in parts if len(part[key])] or [parts[0][key]]
+        if all(isinstance(each, Selection) and each.values is source_of(own[0]) for each in own):
+            if (shared := tuple(id(each.positions) for each in own)) not in joined:
+                joined[shared] = np.concatenate([_listed(each.positions) for each in own])
+            whole[key] = Selection(own[0].values, joined[shared])
+        else:
+            whole[key] = pa.concat_arrays([materialized(each) for each in own])
+    return whole
+
+
+def _listed(positions: Vector | range) -> Vector:
+    return np.arange(positions.start, positions.stop) if isinstance(positions, range) else positions
+
+
+def has_few_values(column: Lazy) -> bool:
+    return isinstance(column, Selection) and len(column) >= max(MANY_ROWS, 2 * len(column.values))
+
+
+def per_value(column: Lazy, compute: Callable[[pa.Array], Vector]) -> Vector:
+    """A number for each row, which depends on that row's value alone."""
+    if has_few_values(column):
+        return compute(column.values).take(column.positions)
+    return compute(materialized(column))
+
+
+def dictionary_encoded(values: pa.Array) -> Lazy:
+    """A stored column of text by its different values, if its first rows suggest there are few."""
+    if len(values) < MANY_ROWS or len(pc.unique(values[:MANY_ROWS])) > MANY_ROWS // 4:
+        return values
+    encoded = pc.dictionary_encode(values, null_encoding="encode")
+    narrow = np.min_scalar_type(len(encoded.dictionary))
+    return Selection(encoded.dictionary, encoded.indices.to_numpy().astype(narrow))
+
+
+def text_lengths(column: Lazy) -> Vector:
+    """In bytes, for a column of text or bytes that has rows."""
+    values = source_of(column)
+    ends = np.frombuffer(values.buffers()[1], np.int64)[values.offset :][: len(values) + 1]
+    if not isinstance(column, Selection):
+        return np.diff(ends)
+    at = _listed(column.positions)
+    return np.diff(ends).take(at) if len(values) <= len(at) else ends[1:].take(at) - ends.take(at)

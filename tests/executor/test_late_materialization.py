@@ -1,0 +1,58 @@
+"""Tables large enough for encoded text, batches and nested loops, against DuckDB."""
+
+import random
+
+import duckdb
+import pyarrow as pa
+import pytest
+
+import tdsim
+from tdsim.amps import pool
+
+ROWS = 5_000
+
+
+@pytest.fixture(scope="module")
+def engines():
+    dice = random.Random(3)
+    sale = pa.table(
+        {
+            "id": range(ROWS),
+            "item": [dice.choice([None, *range(1, 30)]) for _ in range(ROWS)],
+            "kind": [dice.choice(["1", "2", "3", None]) if n % 2 else "none" for n in range(ROWS)],
+            "remark": [f"remark {dice.randrange(ROWS)}" for _ in range(ROWS)],
+        }
+    )
+    item = pa.table(
+        {"nr": range(25), "label": [f"label {n % 6}" if n % 9 else None for n in range(25)]}
+    )
+    ours, theirs = tdsim.connect(), duckdb.connect()
+    for name, rows in ("sale", sale), ("item", item):
+        ours.load(name, rows)
+        theirs.register(name, rows)
+    return ours.cursor(), theirs
+
+
+@pytest.mark.parametrize("batch_rows", [500, 200_000])
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT kind, COUNT(*), MIN(remark) FROM sale WHERE id > 10 GROUP BY 1",
+        "SELECT id, remark FROM sale WHERE COALESCE(kind, '3') IN ('3', 'none')",
+        # Both would fail on a value that is in the dictionary, but in none of the rows that pass.
+        "SELECT SUM(CAST(kind AS INTEGER)) FROM sale WHERE id MOD 2 = 1",
+        "SELECT COUNT(100 / nr) FROM sale JOIN item ON item = nr",
+        "SELECT label, kind, COUNT(*) FROM sale JOIN item ON item = nr GROUP BY 1, 2",
+        "SELECT id, label || kind FROM sale LEFT JOIN item ON item = nr AND kind <> '2'",
+        "SELECT id, nr, label FROM sale JOIN item ON item BETWEEN nr AND nr + 1 OR label < kind",
+        "SELECT id, nr FROM sale LEFT JOIN item ON CASE WHEN item > nr THEN label END LIKE '%' || kind",
+        "SELECT id FROM sale WHERE NOT EXISTS (SELECT 1 FROM item WHERE nr * 2 = sale.item + 7)",
+        "SELECT kind FROM sale WHERE id < 9 UNION ALL SELECT kind FROM sale WHERE id > 4000",
+    ],
+)
+def test_the_answer_is_duckdbs(engines, monkeypatch, batch_rows, sql):
+    monkeypatch.setattr(pool, "BATCH_ROWS", batch_rows)
+    ours, theirs = engines
+    wanted = theirs.execute(sql.replace(" MOD ", " % ")).fetchall()
+    assert wanted
+    assert sorted(ours.execute(sql).fetchall(), key=repr) == sorted(wanted, key=repr)
