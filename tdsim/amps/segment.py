@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from tdsim.amps.codes import exact_codes, first_rows
+from tdsim.amps.pool import threads
 from tdsim.amps.rows import Amps, Ints
 from tdsim.catalog.partitions import MAX_PARTITIONS, PARTITION_BITS
 from tdsim.dataclass import dataclass
@@ -17,7 +18,7 @@ PARTITION_SHIFT = 32
 AMP_SHIFT = PARTITION_SHIFT + PARTITION_BITS
 LAST_KEY = (1 << PARTITION_SHIFT) - 1
 _MANY_KEYS = 20_000
-_KEYS_IN_A_RUN = 1_024
+_KEYS_IN_A_RUN = 4_096
 
 
 def storage_keys(amps: Amps, order: Ints | int) -> Ints:
@@ -106,12 +107,15 @@ class Segment:
         # Many rising keys are sought a run at a time, each run in its own stretch of the rows,
         # which then stays in the processor's cache.
         starts, ends = np.empty((2, len(low)), np.int64)
-        for at in range(0, len(low), _KEYS_IN_A_RUN):
+
+        def seek(at: int) -> None:
             run = slice(at, at + _KEYS_IN_A_RUN)
             first, last = self.keys.searchsorted((low[run].min(), high[run].max() + 1))
             stretch = self.keys[first:last]
             starts[run] = first + stretch.searchsorted(low[run], "left")
             ends[run] = first + stretch.searchsorted(high[run], "right")
+
+        list(threads().map(seek, range(0, len(low), _KEYS_IN_A_RUN)))
         return starts, ends
 
     def locate(self, keys: Ints, rowids: Ints) -> Ints:

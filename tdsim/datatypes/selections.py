@@ -130,11 +130,12 @@ def dictionary_encoded(values: pa.Array) -> Lazy:
     return Selection(encoded.dictionary, encoded.indices.to_numpy().astype(narrow))
 
 
-def text_lengths(column: Lazy) -> Vector:
-    """In bytes, for a column of text or bytes that has rows."""
+def bytes_before(column: Lazy, rows: Vector) -> Vector:
+    """In a column of text or bytes that is not empty, where some rows' values would start."""
     values = source_of(column)
     ends = np.frombuffer(values.buffers()[1], np.int64)[values.offset :][: len(values) + 1]
     if not isinstance(column, Selection):
-        return np.diff(ends)
+        return ends.take(rows)
     at = _listed(column.positions)
-    return np.diff(ends).take(at) if len(values) <= len(at) else ends[1:].take(at) - ends.take(at)
+    sizes = np.diff(ends).take(at) if len(values) <= len(at) else ends[1:].take(at) - ends.take(at)
+    return np.append(0, sizes.cumsum()).take(rows)

@@ -13,9 +13,8 @@ from tdsim.amps.storage import Storage
 from tdsim.catalog.dictionary import Catalog
 from tdsim.catalog.tables import ForeignKey, SecondaryIndex, Table
 from tdsim.datatypes.hashing import amp_of, row_hash
-from tdsim.datatypes.values import to_python
-from tdsim.datatypes.hashing import row_hash
 from tdsim.datatypes.selections import Lazy
+from tdsim.datatypes.values import to_python
 from tdsim.errors import DataError
 from tdsim.executor.counters import HotValue, StepCounters
 from tdsim.executor.deferred_errors import DeferredErrors

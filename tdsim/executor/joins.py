@@ -1,23 +1,16 @@
-"""The join kernel. Every method gives the same rows, so inside an AMP they share this one.
-
-Keys become small integers, with the AMP number as one more key unless a side is duplicated.
-"""
+"""The join kernel. Every method gives the same rows, so inside an AMP they share this one."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from tdsim.amps.codes import narrow_span
-from tdsim.amps.rows import Ints, Rows, expand
+from tdsim.amps.rows import Ints, Rows
 from tdsim.cancellation import check_cancelled
 from tdsim.datatypes import selections
-from tdsim.datatypes.arrays import to_numpy
 from tdsim.datatypes.selections import Lazy, selected, source_of
-from tdsim.datatypes.values import comparison_keys
 from tdsim.executor.context import ExecutionContext
+from tdsim.executor.join_codes import JoinCodes, equal_pairs, join_codes
 from tdsim.executor.join_filters import BloomFilter
 from tdsim.executor.reading import TableReader, filtered, read
 from tdsim.executor.semijoin_pruning import pruned
@@ -26,24 +19,9 @@ from tdsim.plan import costs
 from tdsim.plan.logical import JoinKind
 from tdsim.plan.sources import Joining, JoinMethod, Source, SpoolSource, TableSource
 
-PAIRS_AT_ONCE = 1 << 21
-_DENSE = 4  # keys whose range is under so many times the rows are their own codes
 _INDEX_BYTES = 40  # what the kernel itself holds for each result row
 # A Bloom filter is no part of the simulated system, so it may not thin rows that are priced.
 _PRICED_BY_RIGHT_SIDE = (JoinMethod.HASH, JoinMethod.DYNAMIC_HASH, JoinMethod.SLIDING_WINDOW)
-_NO_CODE = pa.scalar(-1, pa.int32())
-
-
-class _Codes(NamedTuple):
-    """A number for each row of each side, below `size`, and equal where rows may be joined."""
-
-    left: Ints
-    right: Ints
-    size: int
-
-    def partners(self) -> Ints:
-        """For each left row, how many right rows have its code."""
-        return _counts(self.right, self.size).take(self.left)
 
 
 def join(context: ExecutionContext, joining: Joining, wanted: frozenset[Column]) -> Rows:
@@ -98,10 +76,10 @@ def join_to(
 def joined_rows(
     context: ExecutionContext, joining: Joining, left: Rows, right: Rows, kept: frozenset[Column]
 ) -> Rows:
-    codes = _codes(context, joining, left, right)
+    codes = join_codes(context, joining, left, right)
     if joining.kind in (JoinKind.SEMI, JoinKind.ANTI):
         if joining.on:
-            codes = _Codes(*pruned(context, joining, left, right, *codes), codes.size)
+            codes = JoinCodes(*pruned(context, joining, left, right, *codes), codes.size)
             context.spool_guard.compare(int(codes.partners().sum()))
             matched = np.zeros(len(left), bool)
             for lefts, _ in _matches(context, joining, left, right, codes):
@@ -154,18 +132,17 @@ def _unmatched(matched: Ints, count: int) -> Ints:
 
 
 def _matches(
-    context: ExecutionContext, joining: Joining, left: Rows, right: Rows, codes: _Codes
+    context: ExecutionContext, joining: Joining, left: Rows, right: Rows, codes: JoinCodes
 ) -> Iterator[tuple[Ints, Ints]]:
     """The positions of the pairs that have the same code, and pass the rest of the ON clause."""
     tested = columns_of(joining.on)
     left, right = left.only(tested), right.only(tested)
     if len(right) > len(left):  # the larger side probes, and the smaller is built on
-        swapped = _Codes(codes.right, codes.left, codes.size)
-        yield from (pair[::-1] for pair in _matches(context, joining, right, left, swapped))
+        yield from (pair[::-1] for pair in _matches(context, joining, right, left, codes.swapped()))
     elif joining.on and codes.size == 1 and len(left) >= selections.MANY_ROWS:
         yield from _nested_loop(context, joining, left, right, codes)
     else:
-        for lefts, rights in _pairs(*codes):
+        for lefts, rights in equal_pairs(*codes):
             check_cancelled()
             if joining.on:
                 pairs = Rows(left.amps[lefts], _take(left, lefts) | _take(right, rights))
@@ -175,7 +152,7 @@ def _matches(
 
 
 def _nested_loop(
-    context: ExecutionContext, joining: Joining, large: Rows, small: Rows, codes: _Codes
+    context: ExecutionContext, joining: Joining, large: Rows, small: Rows, codes: JoinCodes
 ) -> Iterator[tuple[Ints, Ints]]:
     """A product join. Each row of one side is tested, as constants, against all of the other."""
     large = large.take(candidates := np.flatnonzero(codes.left == 0))
@@ -184,77 +161,3 @@ def _nested_loop(
         one = {column: values.slice(at, 1) for column, values in constants.items()}
         if len(passing := context.passing(joining.on, Rows(large.amps, columns | one))):
             yield candidates[passing], np.full(len(passing), at)
-
-
-def _counts(codes: Ints, size: int) -> Ints:
-    """How many rows have each code. A row with code -1 matches nothing, and finds the last 0."""
-    return np.append(np.bincount(codes + 1, minlength=size + 1)[1:], 0)
-
-
-def _pairs(probe: Ints, build: Ints, size: int) -> Iterator[tuple[Ints, Ints]]:
-    """The positions of all pairs of rows with the same code, a bounded number at a time."""
-    counts = _counts(build, size)
-    if counts.max() <= 1:  # a unique key needs no sort: each code leads straight to its one row
-        row_of = np.full(size + 1, -1)
-        row_of[build] = np.arange(len(build))
-        row_of[-1] = -1
-        partners = row_of[probe]
-        hits = np.flatnonzero(partners >= 0)
-        yield hits, partners[hits]
-        return
-    order = np.argsort(build, kind="stable")
-    starts = np.cumsum(counts) - counts + np.count_nonzero(build < 0)
-    matches = counts[probe]
-    hits = np.flatnonzero(matches)
-    if not len(hits):
-        return
-    running = np.cumsum(matches[hits])
-    cuts = np.unique(running.searchsorted(np.arange(PAIRS_AT_ONCE, running[-1], PAIRS_AT_ONCE)))
-    for part in np.split(hits, cuts):
-        yield part.repeat(matches[part]), order[expand(starts[probe[part]], matches[part])]
-
-
-def _codes(context: ExecutionContext, joining: Joining, left: Rows, right: Rows) -> _Codes:
-    parts = []
-    for key in joining.keys:
-        ours, theirs = context.evaluate(key.left, left), context.evaluate(key.right, right)
-        if not key.exact or ours.type != theirs.type:
-            ours, theirs = comparison_keys(ours, key.left.type, theirs, key.right.type)
-        parts.append(_numbered(ours, theirs, key.exact))
-    if not (left.duplicated or right.duplicated) and len(left) and len(right):
-        first, last = min(left.amps[0], right.amps[0]), max(left.amps[-1], right.amps[-1])
-        if first < last:
-            ours, theirs = (side.amps.astype(np.int64) - first for side in (left, right))
-            parts.append((ours, theirs, int(last - first) + 1))
-    if not parts:
-        return _Codes(np.zeros(len(left), np.int64), np.zeros(len(right), np.int64), 1)
-    lefts, rights, size = parts[0]
-    for left_part, right_part, part_size in parts[1:]:
-        lefts = np.where((lefts | left_part) < 0, -1, lefts * part_size + left_part)
-        rights = np.where((rights | right_part) < 0, -1, rights * part_size + right_part)
-        size *= part_size
-        if size > 4 * (len(left) + len(right)) + PAIRS_AT_ONCE // 256:
-            sparse = (pa.array(codes, mask=codes < 0) for codes in (lefts, rights))
-            lefts, rights, size = _numbered(next(sparse), next(sparse), False)
-    return _Codes(lefts, rights, size)
-
-
-def _numbered(left: pa.Array, right: pa.Array, nulls_match: bool) -> tuple[Ints, Ints, int]:
-    """Number the smaller side's values, and look the other side's up."""
-    swapped = len(left) < len(right)
-    small, large = (left, right) if swapped else (right, left)
-    if not (small.null_count or large.null_count) and (
-        span := narrow_span(small, _DENSE * len(large))
-    ):
-        first, size = span
-        smalls, larges = to_numpy(small) - first, to_numpy(large) - first
-        larges = np.where(larges.view(np.uint64) < size, larges, -1)
-        return (smalls, larges, size) if swapped else (larges, smalls, size)
-    encoded = pc.dictionary_encode(small, null_encoding="encode" if nulls_match else "mask")
-    found = pc.index_in(large, encoded.dictionary, skip_nulls=not nulls_match)
-    smalls, larges = (
-        (codes.fill_null(_NO_CODE) if codes.null_count else codes).to_numpy().astype(np.int64)
-        for codes in (encoded.indices, found)
-    )
-    size = len(encoded.dictionary)
-    return (smalls, larges, size) if swapped else (larges, smalls, size)

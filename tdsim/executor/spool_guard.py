@@ -12,7 +12,7 @@ from tdsim.amps.rows import Ints, Rows
 from tdsim.catalog.dictionary import CAPACITY, USER
 from tdsim.catalog.tables import ROW_OVERHEAD
 from tdsim.dataclass import dataclass
-from tdsim.datatypes.selections import text_lengths
+from tdsim.datatypes.selections import bytes_before
 from tdsim.executor.counters import StepCounters
 from tdsim.expressions.nodes import Column
 from tdsim.plan.spools import Spool
@@ -116,11 +116,11 @@ class SpoolGuard:
     def _bytes(self, rows: Rows) -> Ints:
         counts = rows.per_amp(self.amp_count)
         sizes = counts * _fixed_bytes(rows.lazy)
-        variable = [values for column, values in rows.lazy.items() if column.type.is_variable]
-        if variable and len(rows):
-            ends = np.append(0, reduce(np.add, map(text_lengths, variable)).cumsum())
-            last = counts if rows.duplicated else counts.cumsum()
-            sizes += ends[last] - ends[last - counts]
+        for column, values in rows.lazy.items():
+            if column.type.is_variable and len(values):
+                last = counts if rows.duplicated else counts.cumsum()
+                starts, ends = bytes_before(values, np.array([last - counts, last]))
+                sizes += ends - starts
         hand_over(sizes, self.down)
         return sizes
 

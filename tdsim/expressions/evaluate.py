@@ -20,6 +20,7 @@ from tdsim.expressions.nodes import Call, Column, Expr, Literal, Parameter, conj
 from tdsim.expressions.registry import lookup
 
 MAX_FAILING_VALUES = 5_000  # each is found by halving the rows, which is slow
+_COMPARISONS = ("=", "<>", "<", "<=", ">", ">=", "IS NOT NULL")
 _DIVISIONS = ("/", "MOD")
 _CONVERSIONS = ("CAST", "CONVERT", "COMPARED AS FLOAT")
 
@@ -48,17 +49,31 @@ def select(
     """
     rows = _Rows(columns, length, amp_count)
     terms = [term for condition in conditions for term in conjuncts(condition)]
+    kept: Vector | None = None  # which of those rows have passed so far
     while terms:
         failures, before = dict[Expr, DataError](), rows.length
-        for term in terms:
+        for at, term in enumerate(terms, 1):
             try:
-                rows = rows.subset(np.flatnonzero(truths(rows.column(term))))
+                passed = truths(rows.column(term))
+                kept = passed if kept is None else kept & passed
             except DataError as failure:
                 failures[term] = failure
+            if kept is not None and not (at < len(terms) and _is_quicker_for_all(terms[at], kept)):
+                rows, kept = rows.subset(kept.nonzero()[0]), None
         terms = list(failures)
         if terms and rows.length == before:
             raise failures[terms[0]]
     return np.arange(length) if rows.positions is None else rows.positions
+
+
+def _is_quicker_for_all(term: Expr, kept: Vector) -> bool:
+    """To compare numbers in every row takes less than to pick out a large share of the rows."""
+    return (
+        isinstance(term, Call)
+        and term.name in _COMPARISONS
+        and all(not (isinstance(arg, Call) or arg.type.is_text) for arg in term.args)
+        and 8 * int(np.count_nonzero(kept)) > len(kept)
+    )
 
 
 def _traced(error: DataError, call: Call) -> Error:

@@ -20,13 +20,15 @@ def engines():
             "id": range(ROWS),
             "item": [dice.choice([None, *range(1, 30)]) for _ in range(ROWS)],
             "kind": [dice.choice(["1", "2", "3", None]) if n % 2 else "none" for n in range(ROWS)],
+            "wide": [dice.randrange(-ROWS, ROWS) ** 3 for _ in range(ROWS)],
             "remark": [f"remark {dice.randrange(ROWS)}" for _ in range(ROWS)],
         }
     )
     item = pa.table(
         {"nr": range(25), "label": [f"label {n % 6}" if n % 9 else None for n in range(25)]}
     )
-    ours, theirs = tdsim.connect(), duckdb.connect()
+    ours, theirs = tdsim.connect(amps=2), duckdb.connect()
+    theirs.execute("SET integer_division = true")
     for name, rows in ("sale", sale), ("item", item):
         ours.load(name, rows)
         theirs.register(name, rows)
@@ -45,8 +47,11 @@ def engines():
         "SELECT label, kind, COUNT(*) FROM sale JOIN item ON item = nr GROUP BY 1, 2",
         "SELECT id, label || kind FROM sale LEFT JOIN item ON item = nr AND kind <> '2'",
         "SELECT id, nr, label FROM sale JOIN item ON item BETWEEN nr AND nr + 1 OR label < kind",
-        "SELECT id, nr FROM sale LEFT JOIN item ON CASE WHEN item > nr THEN label END LIKE '%' || kind",
+        "SELECT id, nr FROM sale LEFT JOIN item ON item > nr AND label LIKE '%' || kind",
         "SELECT id FROM sale WHERE NOT EXISTS (SELECT 1 FROM item WHERE nr * 2 = sale.item + 7)",
+        "SELECT id FROM sale WHERE remark LIKE '%k 12%4' OR remark LIKE '%9rem%'",
+        "SELECT a.id, b.id FROM sale a JOIN sale b ON a.wide = b.wide",
+        "SELECT id FROM sale WHERE id > 9 AND id < 4000 AND item <> 7 AND 21 / (item - 7) > 1",
         "SELECT kind FROM sale WHERE id < 9 UNION ALL SELECT kind FROM sale WHERE id > 4000",
     ],
 )

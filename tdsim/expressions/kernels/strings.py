@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tdsim.datatypes import arrays, character_sets
+from tdsim.datatypes import arrays, character_sets, selections
 from tdsim.datatypes.arrays import Vector, text_scalar
 from tdsim.datatypes.values import from_integers, padded
 from tdsim.errors import BAD_SUBSCRIPT, DataError, Failure
@@ -20,6 +20,8 @@ from tdsim.expressions.signatures import LONGEST_TEXT
 LIBRARY_ERROR = Failure(9134, DataError, "{}")
 BAD_ARGUMENT = Failure(9993, DataError, "Bad argument for {}: {}.")
 _MOST_PADDED = 1 << 30  # characters in all the rows
+_RARE_WORD = 3  # bytes; a shorter one is in too many texts to rule any out
+_MOST_SOUGHT = 6  # bytes of it, which rule out enough
 _LONGEST_FOR_ARROW = 200  # its LIKE takes time in proportion to the pattern times the text
 
 
@@ -181,7 +183,7 @@ def _matches(text: pa.Array, pattern: str, escape: str | None = None) -> pa.Arra
     is_short = len(pattern) <= _LONGEST_FOR_ARROW
     # Arrow's own LIKE is quicker, but it always takes the backslash for an escape.
     if is_short and "\\" not in pattern and (escape is None or escape not in pattern):
-        return pc.match_like(text, pattern)
+        return _like(text, pattern)
     pieces = re.findall(f"{re.escape(escape)}.?|." if escape else ".", pattern, re.DOTALL)
     if any(piece[0] == escape and piece[1:] not in ("%", "_", escape) for piece in pieces):
         raise BAD_ARGUMENT("LIKE", "the ESCAPE character must come before %, _ or itself")
@@ -189,6 +191,23 @@ def _matches(text: pa.Array, pattern: str, escape: str | None = None) -> pa.Arra
         return arrays.map_distinct(text, lambda value: _matches_long(value, pieces), pa.bool_())
     parts = ({"%": ".*", "_": "."}.get(piece, rf"\x{{{ord(piece[-1]):X}}}") for piece in pieces)
     return pc.match_substring_regex(text, f"(?s)^{''.join(parts)}$")
+
+
+def _like(text: pa.Array, pattern: str) -> pa.Array:
+    """Of many texts, only those that hold the pattern's longest word are given to the matcher."""
+    word = max(re.split("[%_]", pattern), key=len).encode()
+    if len(text) < selections.MANY_ROWS or len(word) < _RARE_WORD or not pattern.startswith("%"):
+        return pc.match_like(text, pattern)
+    data, offsets = arrays.string_parts(text)
+    size = max(len(data) - len(word) + 1, 0)
+    starts = np.flatnonzero((data[:size] == word[0]) & (data[len(word) - 1 :][:size] == word[-1]))
+    for at, byte in enumerate(word[1:_MOST_SOUGHT], 1):
+        starts = starts[data[at:].take(starts) == byte]
+    found = np.zeros(len(text), bool)
+    found[offsets.searchsorted(starts, "right") - 1] = True
+    rows = np.flatnonzero(found)
+    found[rows] = arrays.truths(pc.match_like(arrays.take(text, rows), pattern))
+    return arrays.from_numpy(found, arrays.validity(text), pa.bool_())
 
 
 def _matches_long(text: str, pieces: Sequence[str]) -> bool:

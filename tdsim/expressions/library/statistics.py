@@ -7,8 +7,8 @@ exactly (see datatypes/sums.py), and nothing is rounded until the last step.
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any
 from functools import partial, reduce
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
