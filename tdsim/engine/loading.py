@@ -22,7 +22,7 @@ from tdsim.plan.logical import Block, InsertRows, Merge, SpoolInput
 from tdsim.plan.requests import Plan
 from tdsim.plan.spools import AmpScope, Confidence, Estimate, Spool
 from tdsim.planner.candidates import from_spool
-from tdsim.planner.distribution import Distribution
+from tdsim.planner.distribution import scattered
 from tdsim.planner.dml.changes import plan_change
 from tdsim.planner.queries import Planner
 from tdsim.syntax.nodes import Name
@@ -75,7 +75,7 @@ def plan_load(planner: Planner, load: Load) -> tuple[Plan, dict[Spool, Rows]]:
     amp_count, count = planner.estimator.amp_count, max(load.count, 1)
     amps = (np.arange(load.count) * amp_count // count).astype(np.int16)
     spool = Spool(AmpScope.ALL, row_bytes(column.type for column in load.values))
-    dealt = Distribution((), AmpScope.ALL, 1 / amp_count)
+    dealt = scattered(amp_count)
     planner.spools[load.source] = from_spool(
         (), spool, Estimate(count, Confidence.HIGH), planner.estimator, dealt, 0
     )

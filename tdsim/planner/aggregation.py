@@ -12,6 +12,7 @@ from tdsim.plan.steps import Sum
 from tdsim.planner.candidates import (
     Candidate,
     destination,
+    followed_by,
     from_spool,
     readable,
     retargeted,
@@ -22,7 +23,7 @@ from tdsim.planner.estimation.cardinality import Estimator
 from tdsim.planner.estimation.distinct_values import distinct_among_kept
 
 
-def grouped(
+def group_by_sum_step(
     rows: Candidate, grouping: Grouping, estimate: Estimate, estimator: Estimator
 ) -> Candidate:
     """Each AMP totals its own rows. If a group may span AMPs, those totals are then sent on."""
@@ -65,11 +66,8 @@ def grouped(
         estimate=estimate,
         seconds=seconds,
     )
-    steps, cost = (*rows.steps, step), rows.finished_cost + seconds
-    single = not keys or rows.at_most_one
-    return from_spool(steps, spool, estimate, estimator, distribution, cost, single).filtered(
-        grouping.having
-    )
+    groups, single = followed_by(rows, step, spool, distribution), not keys or rows.at_most_one
+    return replace(groups, estimator=estimator, at_most_one=single).filtered(grouping.having)
 
 
 def _subtotals(rows: Candidate, grouping: Grouping, groups: Estimate) -> tuple[float, float]:
@@ -88,13 +86,13 @@ def _subtotals(rows: Candidate, grouping: Grouping, groups: Estimate) -> tuple[f
     )
 
 
-def deduplicated(
+def distinct_by_sort(
     rows: Candidate, grouping: Grouping, estimate: Estimate, estimator: Estimator
 ) -> Candidate:
     """DISTINCT by a sort. Every row travels, so this suits columns whose values are many."""
     columns, keys = grouping.columns, [expr for _, expr in grouping.keys]
     if grouping.exact or any(map(is_random, keys)):
-        return grouped(rows, grouping, estimate, estimator)
+        return group_by_sum_step(rows, grouping, estimate, estimator)
     together = rows.distribution.keeps_groups_together(keys)
     geography = Geography.LOCAL if together else Geography.REDISTRIBUTED
     rows = spooled(rows.project(grouping.keys, estimator), columns, geography, columns, True)

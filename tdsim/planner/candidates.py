@@ -107,7 +107,7 @@ def cheapest(candidates: Iterable[Candidate]) -> Candidate:
 
 
 def prune_dominated(candidates: Iterable[Candidate]) -> list[Candidate]:
-    """The cheapest plan, and dearer ones whose placement might save a later motion."""
+    """The cheapest plan, and dearer ones whose distribution might save a later redistribution."""
     kept: list[Candidate] = []
     for candidate in sorted(candidates, key=lambda candidate: candidate.cost):
         keys, amp_scope = set(candidate.distribution.keys), candidate.distribution.amp_scope
@@ -133,6 +133,13 @@ def from_spool(
     return Candidate(
         steps, source, estimate, estimator, distribution, scope, cost, reading, at_most_one
     )
+
+
+def followed_by(rows: Candidate, step: Step, spool: Spool, distribution: Distribution) -> Candidate:
+    """Add the step that reads a candidate's pending rows. The result reads the spool it fills."""
+    assert step.estimate is not None
+    steps, cost = (*rows.steps, step), rows.finished_cost + step.seconds
+    return from_spool(steps, spool, step.estimate, rows.estimator, distribution, cost)
 
 
 def null_share(candidate: Candidate, key: Expr) -> float:

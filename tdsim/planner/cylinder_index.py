@@ -17,9 +17,9 @@ from tdsim.plan import costs
 from tdsim.plan.logical import Block, TableInput
 from tdsim.plan.sources import PartitionCounts, TableSource
 from tdsim.plan.spools import AmpScope, Estimate
-from tdsim.planner.aggregation import grouped
+from tdsim.planner.aggregation import group_by_sum_step
 from tdsim.planner.candidates import Candidate
-from tdsim.planner.distribution import Distribution
+from tdsim.planner.distribution import scattered
 from tdsim.planner.estimation.cardinality import Estimator
 from tdsim.planner.partitions.elimination import eliminate
 from tdsim.planner.rewrite.roll_ups import ROWS, rolled_up
@@ -66,10 +66,12 @@ def by_cylinder_index(
         view=source.view,
     )
     known = rows.estimator.with_outputs(tuple(zip(levels, exprs, strict=True)), estimate.rows)
-    spread = Distribution((), AmpScope.ALL, 1 / amps)
+    spread = scattered(amps)
     cost = costs.cylinder_index_scan(spread.busiest(estimate.rows))
     read = Candidate((), scan, estimate, known, spread, AmpScope.ALL, 0.0, cost)
     groups = groups._replace(rows=max(min(groups.rows, partitions), 1))
     return [
-        grouped(read, replace(entries.grouping, aggregates=tuple(aggregates)), groups, estimator)
+        group_by_sum_step(
+            read, replace(entries.grouping, aggregates=tuple(aggregates)), groups, estimator
+        )
     ]

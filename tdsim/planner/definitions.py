@@ -50,7 +50,7 @@ def plan_definition(planner: Planner, definition: bound.Definition) -> Plan:
         case Altered():
             return Plan((*_alter(planner, definition), UpdateDictionary(definition.catalog)))
         case Reorganized():
-            return Plan((*_place(planner, definition), UpdateDictionary(definition.catalog)))
+            return Plan((*_reorganize(planner, definition), UpdateDictionary(definition.catalog)))
         case bound.Dropped(_, tables, index, keeps_definitions):
             steps += [DropSubtable(table, index) for table in tables]
             steps += [CreateSubtable(table) for table in tables if keeps_definitions]
@@ -75,17 +75,15 @@ def _alter(planner: Planner, change: Altered) -> Iterator[Step]:
     before, after = _indexes_by_columns(old), _indexes_by_columns(table)
     yield from (DropSubtable(old, index) for key, index in before.items() if key not in after)
     if old.fallback != table.fallback:
-        kept = tuple(index for index in old.secondary_indexes if _named(old, index) in after)
+        kept = tuple(index for index in old.secondary_indexes if _index_key(old, index) in after)
         yield _set_fallback(planner, replace(old, fallback=table.fallback, secondary_indexes=kept))
     if change.values:
         yield _rewrite(planner, change.old, table, change.values)
     yield from (_build(planner, table, index) for key, index in after.items() if key not in before)
     # The tests read the table as it now is, but an index that is not yet built has no sample.
-    built = tuple(index for index in table.secondary_indexes if _named(table, index) in before)
+    built = tuple(index for index in table.secondary_indexes if _index_key(table, index) in before)
     table = replace(table, secondary_indexes=built)
-    estimator = planner.estimator
-    tester = Planner(change.catalog.with_table(table), estimator.tables.sample, estimator.amp_count)
-    tester.down = planner.down
+    tester = planner.fork(change.catalog.with_table(table))
     if old.normalized_on is None and table.normalized_on is not None:
         rows = TableInput.of(table)  # an UPDATE of every row, that assigns nothing, joins them
         yield from plan_change(tester, Update(rows, Block((rows,)), ())).steps
@@ -113,7 +111,7 @@ def _all_rows(planner: Planner, table: Table) -> Candidate:
     return TableAccess(planner.estimator, source, (), frozenset(source.columns)).scan()
 
 
-def _place(planner: Planner, change: Reorganized) -> Iterator[Step]:
+def _reorganize(planner: Planner, change: Reorganized) -> Iterator[Step]:
     """A row id holds its partition's number, so whatever holds row ids is built again."""
     old, table = change.old, change.table
     for part in change.first:
@@ -127,7 +125,7 @@ def _place(planner: Planner, change: Reorganized) -> Iterator[Step]:
         if change.moves_rows or index not in kept:
             yield _build(planner, table, index)
     catalog = change.catalog.with_table(replace(table, secondary_indexes=kept))
-    filler = Planner(catalog, planner.estimator.tables.sample, planner.estimator.amp_count)
+    filler = planner.fork(catalog)
     filler.stop_using_indexes()
     for join_index in change.refilled:
         yield from _create(filler, join_index)
@@ -147,10 +145,10 @@ def _set_fallback(planner: Planner, table: Table) -> SetFallback:
 
 
 def _indexes_by_columns(table: Table) -> dict[tuple[int, tuple[str, ...]], SecondaryIndex]:
-    return {_named(table, index): index for index in table.subtables if index}
+    return {_index_key(table, index): index for index in table.subtables if index}
 
 
-def _named(table: Table, index: SecondaryIndex) -> tuple[int, tuple[str, ...]]:
+def _index_key(table: Table, index: SecondaryIndex) -> tuple[int, tuple[str, ...]]:
     """Positions may shift in ALTER TABLE, but an indexed column keeps its name."""
     return index.number, table.names(index.columns)
 

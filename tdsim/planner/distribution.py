@@ -93,4 +93,9 @@ def _equivalent_keys(keys: tuple[HashKey, ...], pairs: tuple[JoinKey, ...]) -> t
     return tuple(dict.fromkeys((*keys, *islice(variants, _MAX_KEYS * len(keys)))))
 
 
+def scattered(amp_count: int) -> Distribution:
+    """Spread evenly, by no key that a later step could use."""
+    return Distribution((), AmpScope.ALL, 1 / amp_count)
+
+
 ON_ONE_AMP = Distribution(((),), AmpScope.ONE, 1.0)

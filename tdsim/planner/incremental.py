@@ -44,7 +44,7 @@ from tdsim.plan.logical import (
 from tdsim.plan.requests import Finding, Plan
 from tdsim.plan.spools import AmpScope, Confidence, Estimate, Spool
 from tdsim.plan.steps import EndFragment, Feedback, Join, Repeat, Retrieve, Step
-from tdsim.planner.candidates import Candidate, cheapest, from_spool, spooled
+from tdsim.planner.candidates import Candidate, from_spool, spooled
 from tdsim.planner.failures import may_fail
 from tdsim.planner.joins.task import split_keys
 from tdsim.planner.queries import Planner
@@ -81,12 +81,11 @@ def dynamic_plan(
     steps: list[Step] = []
     asked: dict[Spool, tuple[_FeedbackQuery, Candidate]] = {}
     for query in _merged(_feedback_queries(statement)):
-        columns = [column for column, _ in query.rows.outputs]
-        rows = cheapest(spooled(each, columns) for each in planner.block(query.rows))
+        rows = planner.spool(query.rows)
         *before, last = rows.steps
         assert isinstance(last, Retrieve | Join)
         if isinstance(last, Join):  # only a RETRIEVE step can feed back
-            *before, last = (rows := spooled(rows, columns)).steps
+            *before, last = (rows := spooled(rows, query.rows.columns)).steps
             assert isinstance(last, Retrieve)
         scope, estimate = last.amp_scope, last.estimate
         feedback = Feedback(
@@ -98,12 +97,10 @@ def dynamic_plan(
     def rest(findings: Mapping[Spool, Finding]) -> Plan:
         results: dict[Input, _FedBack] = {}
         for spool, (query, rows) in asked.items():
-            finding, source = findings[spool], SpoolInput(query.rows.provides)
-            counted = Estimate(max(finding.size, 1), Confidence.HIGH)
-            planner.spools[source] = from_spool(
-                (), spool, counted, rows.estimator, rows.distribution, 0
-            )
-            results[query.part] = query, finding, source
+            counted = Estimate(max(findings[spool].size, 1), Confidence.HIGH)
+            found = from_spool((), spool, counted, rows.estimator, rows.distribution, 0)
+            source = planner.spool_input(query.rows.provides, found)
+            results[query.part] = query, findings[spool], source
         return plan(planner, _with_block(statement, lambda block: _substituted(block, results)))
 
     written = frozenset(constant.value for constant in _constants(_block_of(statement)))

@@ -40,7 +40,7 @@ from tdsim.plan.sources import OneRow, SpoolSource
 from tdsim.plan.spools import AmpScope, Confidence, Estimate
 from tdsim.plan.steps import Join, Retrieve
 from tdsim.planner.access import TableAccess
-from tdsim.planner.aggregation import deduplicated, grouped
+from tdsim.planner.aggregation import distinct_by_sort, group_by_sum_step
 from tdsim.planner.candidates import Candidate, cheapest, prune_dominated, spooled
 from tdsim.planner.cylinder_index import by_cylinder_index
 from tdsim.planner.distribution import ON_ONE_AMP
@@ -56,8 +56,8 @@ from tdsim.planner.rewrite.predicate_pushdown import picks_groups, push_down
 from tdsim.planner.rewrite.rules import alternatives, early_groupings, rewrite
 from tdsim.planner.rewrite.union_all import gives_no_rows
 from tdsim.planner.rewrite.uniqueness import Trust
-from tdsim.planner.stat_functions import sampled, topped, windowed
-from tdsim.planner.table_functions import applied
+from tdsim.planner.stat_functions import plan_sample, plan_top, plan_window
+from tdsim.planner.table_functions import plan_table_function
 from tdsim.planner.trace import (
     AS_WRITTEN,
     WITH_INDEX,
@@ -67,7 +67,7 @@ from tdsim.planner.trace import (
     JoinRecord,
     OptimizerTrace,
 )
-from tdsim.planner.unions import last_round, listed, repeated, united
+from tdsim.planner.unions import last_round, plan_recursion, plan_union, plan_value_list
 
 MAX_JOINED = 128
 MAX_REWRITTEN = 100  # blocks that are tried in other forms, whose number doubles as subqueries nest
@@ -98,6 +98,22 @@ class Planner:
         one = Estimate(1, Confidence.HIGH)
         return Candidate((), OneRow(), one, self.estimator, ON_ONE_AMP, AmpScope.ONE, 0, 0, True)
 
+    def fork(self, catalog: Catalog) -> "Planner":
+        """A planner for a statement within this one, which shares no step with it."""
+        tables = self.estimator.tables
+        planner = Planner(catalog, tables.sample, tables.amp_count)
+        planner.down, planner.estimator.tables.today = self.down, tables.today
+        return planner
+
+    def spool_input(self, columns: Iterable[Column], rows: Candidate) -> SpoolInput:
+        """Let later blocks read some rows that are in a spool."""
+        self.spools[source := SpoolInput(frozenset(columns))] = rows
+        return source
+
+    def spool(self, block: Block) -> Candidate:
+        """The cheapest plan that leaves a block's rows in a spool, on whichever AMPs."""
+        return cheapest(spooled(rows, block.columns) for rows in self.block(block))
+
     def stop_using_indexes(self) -> None:
         """In the midst of a change, indexes may be out of date and foreign keys may not hold."""
         self.indexes = ()
@@ -105,19 +121,15 @@ class Planner:
         self._planned.clear()
 
     def query(self, query: Query) -> Plan:
-        columns = [column for column, _ in query.block.outputs]
+        columns = query.block.columns
         answer = cheapest(
             _as_answer(candidate, query) or spooled(candidate, columns, order=query.order)
             for candidate in self.block(query.block)
         )
         *steps, last = answer.steps
         assert isinstance(last, Retrieve | Join)
-        if (
-            answer.at_most_one
-            and isinstance(last, Retrieve)
-            and not isinstance(last.source, SpoolSource)
-        ):
-            last = replace(last, direct=True)
+        if answer.at_most_one and isinstance(last, Retrieve):
+            last = replace(last, direct=not isinstance(last.source, SpoolSource))
         target = replace(last.target, items=tuple((c, answer.resolve(c)) for c in columns))
         return Plan((*steps, last), target, None, tuple(self.rejections))
 
@@ -140,7 +152,7 @@ class Planner:
         is_large = len(next(iter(names)).parts) > MAX_EXHAUSTIVE
 
         def plan(form: Block, greedy: bool = False) -> list[Candidate]:
-            planned[form] = self._as_written(form, greedy or is_large)
+            planned[form] = self._plan_form(form, greedy or is_large)
             ways.extend((names.get(form, WITH_INDEX), candidate) for candidate in planned[form])
             return planned[form]
 
@@ -154,7 +166,7 @@ class Planner:
             for form in dict.fromkeys((next(iter(names)), best)):
                 name = names.get(form, WITH_INDEX)
                 for rule, early in early_groupings(form, planned[form][0].estimator):
-                    planned[form] += (candidates := self._as_written(early, is_large))
+                    planned[form] += (candidates := self._plan_form(early, is_large))
                     both = rule if name == AS_WRITTEN else f"{name}, and {rule}"
                     ways += ((both, candidate) for candidate in candidates)
         return prune_dominated(candidate for _, candidate in ways)
@@ -167,13 +179,13 @@ class Planner:
             self.trace.choices.append(ChoiceRecord(topic, node.input, options))
         return prune_dominated(candidate for _, candidate in options)
 
-    def _as_written(self, block: Block, greedy: bool) -> list[Candidate]:
+    def _plan_form(self, block: Block, greedy: bool) -> list[Candidate]:
+        """Plan one form of a block: its joins, its grouping, and its outputs."""
         block = eliminate_grouping(block)
-        candidates = self._joined(block, greedy)
+        candidates = self._plan_joins(block, greedy)
         if grouping := block.grouping:
-            ways = (
-                [grouped] if grouping.aggregates or not grouping.keys else [grouped, deduplicated]
-            )
+            is_distinct = grouping.keys and not grouping.aggregates
+            ways = [group_by_sum_step, distinct_by_sort] if is_distinct else [group_by_sum_step]
             groups = candidates[0].estimator.groups(candidates[0].estimate, grouping, block)
             counted = by_cylinder_index(block, candidates[0], *groups)
             candidates = [way(rows, grouping, *groups) for rows in candidates for way in ways]
@@ -182,8 +194,9 @@ class Planner:
         estimator = best.estimator.with_outputs(block.outputs, best.estimate.rows, filtered)
         return [candidate.project(block.outputs, estimator) for candidate in candidates]
 
-    def _joined(self, block: Block, greedy: bool) -> list[Candidate]:
-        if len(block.inputs) + len(block.outer_or_semi_joins) > MAX_JOINED:
+    def _plan_joins(self, block: Block, greedy: bool) -> list[Candidate]:
+        """Plan each input with the conditions that concern it alone, and then the joins."""
+        if len(block.parts) > MAX_JOINED:
             raise errors.TOO_COMPLEX(f"a query block joins at most {MAX_JOINED} tables.")
         wanted, conditions = columns_of(block.results()), list(block.conditions)
         own: list[tuple[Expr, ...]] = []
@@ -273,9 +286,7 @@ class Planner:
                 if isinstance(source, Windowed):
                     early = tuple(t for t in conditions if picks_groups(t, source.partition))
                     source = replace(source, input=push_down(source.input, early, source.provides))
-                    conditions = tuple(
-                        t for t in conditions if not picks_groups(t, source.partition)
-                    )
+                    conditions = tuple(term for term in conditions if term not in early)
                 candidates = [
                     candidate.filtered(conditions)
                     for candidate in self._without_pushdown(source, wanted | columns_of(conditions))
@@ -288,7 +299,9 @@ class Planner:
     ) -> Candidate:
         blocks = [push_down(branch, conditions, wanted) for branch in union.branches]
         needed = [block for block in blocks if not gives_no_rows(rewrite(block))] or blocks[:1]
-        return united(self.estimator, [*map(self.block, needed)], in_order(wanted), union.distinct)
+        return plan_union(
+            self.estimator, [*map(self.block, needed)], in_order(wanted), union.distinct
+        )
 
     def _applied(
         self, node: Applied, conditions: tuple[Expr, ...], wanted: frozenset[Column]
@@ -300,7 +313,7 @@ class Planner:
         repeated = (wanted | columns_of(late)) & given
         block = push_down(node.input, early, repeated.union(node.function.reads))
         return prune_dominated(
-            applied(rows, node.function, in_order(repeated)).filtered(late)
+            plan_table_function(rows, node.function, in_order(repeated)).filtered(late)
             for rows in self.block(block)
         )
 
@@ -316,7 +329,7 @@ class Planner:
             seed = self._union(rows.seed, (), rows.seed.provides)
             previous = self.spools[rows.previous] = last_round(self.estimator, seed)
             again = self._union(rows.step, (), rows.step.provides)
-            made = repeated(seed, previous, again, in_order(rows.seed.provides))
+            made = plan_recursion(seed, previous, again, in_order(rows.seed.provides))
         return self._shared.setdefault(rows, made)
 
     def _without_pushdown(
@@ -327,24 +340,25 @@ class Planner:
         """Inputs that no condition can be pushed into."""
         match source:
             case ValueList():
-                return [listed(self.estimator, source)]
+                return [plan_value_list(self.estimator, source)]
             case SpoolInput():
                 return [self.spools[source]]
             case Top():
-                ways = (way for rows in self.block(source.input) for way in topped(rows, source))
+                ways = (way for rows in self.block(source.input) for way in plan_top(rows, source))
                 return self._weighed("TOP", source, ways)
             case Sampled():
-                return [cheapest(sampled(c, source) for c in self.block(source.input))]
+                return [cheapest(plan_sample(c, source) for c in self.block(source.input))]
             case Windowed():
-                ways = (way for rows in self.block(source.input) for way in windowed(rows, source))
+                ways = (
+                    way for rows in self.block(source.input) for way in plan_window(rows, source)
+                )
                 return self._weighed("Windows", source, ways)
             case Union():
                 return [self._union(source, (), source.provides)]
             case Shared(rows, renamed):
                 made = self._spooled_once(rows)
-                return [
-                    made.project(renamed, made.estimator.with_outputs(renamed, made.estimate.rows))
-                ]
+                known = made.estimator.with_outputs(renamed, made.estimate.rows)
+                return [made.project(renamed, known)]
             case FullJoin(left, right, terms):
                 keys, on = split_keys(terms, left.provides, right.provides)
                 columns = [columns_needed(terms, wanted, side.provides) for side in (left, right)]

@@ -9,14 +9,20 @@ from tdsim.plan.logical import Sampled, Top, Windowed, boundary_rows
 from tdsim.plan.sources import AllRows, FirstRows, Joining, SpoolSource, TableSource
 from tdsim.plan.spools import AmpScope, Estimate, Geography, Spool, Target
 from tdsim.plan.steps import Sampling, StatFunction, TakeTop
-from tdsim.planner.candidates import Candidate, destination, from_spool, readable, spooled
-from tdsim.planner.distribution import ON_ONE_AMP, Distribution
+from tdsim.planner.candidates import (
+    Candidate,
+    destination,
+    followed_by,
+    readable,
+    spooled,
+)
+from tdsim.planner.distribution import ON_ONE_AMP, Distribution, scattered
 from tdsim.planner.failures import may_fail
 
 SINGLE_AMP_TOP = 5_000  # rows, that one AMP may be asked for
 
 
-def topped(rows: Candidate, top: Top) -> Iterator[tuple[str, Candidate]]:
+def plan_top(rows: Candidate, top: Top) -> Iterator[tuple[str, Candidate]]:
     """Each AMP sends its own first rows to one AMP, which keeps the first of them all."""
     columns = top.input.columns
     yield "spool every row, and keep the first", _top_step(spooled(rows, columns), top)
@@ -63,11 +69,10 @@ def _top_step(rows: Candidate, top: Top) -> Candidate:
         estimate=estimate,
         seconds=seconds,
     )
-    steps, cost = (*rows.steps, step), rows.finished_cost + seconds
-    return from_spool(steps, spool, estimate, rows.estimator, ON_ONE_AMP, cost)
+    return followed_by(rows, step, spool, ON_ONE_AMP)
 
 
-def windowed(rows: Candidate, node: Windowed) -> Iterator[tuple[str, Candidate]]:
+def plan_window(rows: Candidate, node: Windowed) -> Iterator[tuple[str, Candidate]]:
     """Each partition is brought to one AMP, or else spread over several in its order."""
     rows = spooled(rows, node.input.columns)
     if rows.distribution.keeps_groups_together(node.partition):
@@ -76,7 +81,7 @@ def windowed(rows: Candidate, node: Windowed) -> Iterator[tuple[str, Candidate]]
     by_hash = destination(rows, node.partition)
     name = "redistributed by hash" if node.partition else "on one AMP"
     yield name, _window_step(rows, node, Geography.REDISTRIBUTED, by_hash)
-    by_value = Distribution((), AmpScope.ALL, 1 / rows.estimator.amp_count)
+    by_value = scattered(rows.estimator.amp_count)
     yield "redistributed by value", _window_step(rows, node, Geography.BY_VALUE, by_value)
 
 
@@ -108,11 +113,10 @@ def _window_step(
         estimate=rows.estimate,
         seconds=seconds,
     )
-    cost = rows.finished_cost + seconds
-    return from_spool((*rows.steps, step), spool, rows.estimate, rows.estimator, distribution, cost)
+    return followed_by(rows, step, spool, distribution)
 
 
-def sampled(rows: Candidate, node: Sampled) -> Candidate:
+def plan_sample(rows: Candidate, node: Sampled) -> Candidate:
     """Each AMP gives a share of the sample from its own rows, so none moves."""
     columns = node.input.columns
     rows, source = readable(rows, columns)
@@ -134,5 +138,4 @@ def sampled(rows: Candidate, node: Sampled) -> Candidate:
         estimate=estimate,
         seconds=seconds,
     )
-    cost = rows.finished_cost + seconds
-    return from_spool((*rows.steps, step), spool, estimate, rows.estimator, rows.distribution, cost)
+    return followed_by(rows, step, spool, rows.distribution)

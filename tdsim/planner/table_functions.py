@@ -8,12 +8,14 @@ from tdsim.plan import costs
 from tdsim.plan.spools import Confidence, Estimate, Spool, Target
 from tdsim.plan.steps import ApplyFunction
 from tdsim.plan.table_functions import TableFunction, Unpivoting
-from tdsim.planner.candidates import Candidate, from_spool, readable
+from tdsim.planner.candidates import Candidate, followed_by, readable
 
 GUESSED_ROWS = 10  # from each row: no statistic tells how long a period is, or a list of tokens
 
 
-def applied(rows: Candidate, function: TableFunction, repeated: Sequence[Column]) -> Candidate:
+def plan_table_function(
+    rows: Candidate, function: TableFunction, repeated: Sequence[Column]
+) -> Candidate:
     rows, source = readable(rows, [*dict.fromkeys((*repeated, *function.reads))])
     if isinstance(function, Unpivoting):
         estimate = rows.estimate._replace(rows=rows.estimate.rows * function.count)
@@ -32,5 +34,4 @@ def applied(rows: Candidate, function: TableFunction, repeated: Sequence[Column]
         estimate=estimate,
         seconds=seconds,
     )
-    cost = rows.finished_cost + seconds
-    return from_spool((*rows.steps, step), spool, estimate, rows.estimator, distribution, cost)
+    return followed_by(rows, step, spool, distribution)

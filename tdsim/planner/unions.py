@@ -11,13 +11,13 @@ from tdsim.plan.sources import SpoolSource
 from tdsim.plan.spools import AmpScope, Confidence, Estimate, Geography, Spool, Target
 from tdsim.plan.steps import Repeat, Retrieve, SpoolList, Step
 from tdsim.planner.candidates import Candidate, cheapest, from_spool, retargeted, spooled
-from tdsim.planner.distribution import Distribution
+from tdsim.planner.distribution import Distribution, scattered
 from tdsim.planner.estimation.cardinality import Estimator
 
 GUESSED_ROUNDS = 10
 
 
-def united(
+def plan_union(
     estimator: Estimator,
     branches: Sequence[Sequence[Candidate]],
     columns: Sequence[Column],
@@ -60,13 +60,13 @@ def in_one_spool(
 
 
 def last_round(estimator: Estimator, seed: Candidate) -> Candidate:
-    """The spool that the seed fills and each round refills, with rows on who knows which AMPs."""
-    scattered = Distribution((), AmpScope.ALL, 1 / estimator.amp_count)
+    """The spool that the seed fills and each round refills, whose distribution is unknown."""
+
     estimate = Estimate(seed.estimate.rows, Confidence.NO)
-    return from_spool((), _spool_of(seed), estimate, estimator, scattered, 0)
+    return from_spool((), _spool_of(seed), estimate, estimator, scattered(estimator.amp_count), 0)
 
 
-def repeated(
+def plan_recursion(
     seed: Candidate, previous: Candidate, again: Candidate, columns: Sequence[Column]
 ) -> Candidate:
     working, items = _spool_of(seed), unchanged(columns)
@@ -101,13 +101,11 @@ def _spool_of(rows: Candidate) -> Spool:
     return rows.pending.spool
 
 
-def listed(estimator: Estimator, source: ValueList) -> Candidate:
+def plan_value_list(estimator: Estimator, source: ValueList) -> Candidate:
     """The parsing engine sends each constant of an IN list to the AMP that owns its hash."""
     (column,), count = source.provides, len(source.values)
-    spool, estimate = (
-        Spool(AmpScope.ALL, row_bytes([column.type])),
-        Estimate(count, Confidence.HIGH),
-    )
+    spool = Spool(AmpScope.ALL, row_bytes([column.type]))
+    estimate = Estimate(count, Confidence.HIGH)
     distribution = Distribution(((column,),), AmpScope.ALL, 1 / estimator.amp_count)
     received = distribution.busiest(count)
     seconds = costs.dispatch(AmpScope.ALL) + costs.transfer(received, spool.row_bytes)

@@ -82,6 +82,16 @@ def test_no_date_after_today_is_expected():
     assert (kept(db, JUNE), current(db)["taken"]) == (1, 120)
 
 
+def test_a_triggers_statement_is_estimated_on_the_same_day():
+    db = readings(2000)
+    load(db, 2001, 4000)
+    db.run("CREATE TABLE bell (n INTEGER)")
+    db.run(f"CREATE TRIGGER rung AFTER INSERT ON bell (DELETE FROM reading WHERE {JUNE};)")
+    db.system.today = date(2022, 4, 30)
+    plan = " ".join(db.text("EXPLAIN INSERT INTO bell VALUES (1)").split())
+    assert re.findall(r"confidence to be ([\d,]+)", plan)[-1] == "1"
+
+
 @pytest.mark.parametrize("id_type", ["SMALLINT", "DECIMAL(4,0)", "NUMBER", "BIGINT"])
 def test_no_id_is_expected_that_its_type_cannot_hold(id_type):
     db = readings(2000, id_type)

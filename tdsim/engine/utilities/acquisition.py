@@ -88,7 +88,7 @@ def load_codes(codes: Ints) -> Ints:
 
 @dataclass(frozen=True)
 class Rejected:
-    """The rows that a change sent back: see `steps.Rejects`."""
+    """The rows that a change sent back: see `Rejects` in plan/spools.py."""
 
     row: Sequence[pa.Array]
     faults: Faults  # by arrival

@@ -14,7 +14,7 @@ from tdsim.plan.sources import Joining, JoinMethod, OneRow, SpoolSource, TableSo
 from tdsim.plan.spools import Capture
 from tdsim.plan.steps import Delete, FastPath, Insert, Merge, Step, Update
 from tdsim.planner.access import TableAccess
-from tdsim.planner.candidates import Candidate, cheapest, placed_on, readable, retargeted, spooled
+from tdsim.planner.candidates import Candidate, placed_on, readable, retargeted, spooled
 from tdsim.planner.dml import fast_paths
 from tdsim.planner.dml.constraints import References, abort_steps
 from tdsim.planner.dml.error_logging import ErrorLog
@@ -104,7 +104,7 @@ def _new_rows(planner: Planner, change: logical.InsertRows) -> Delivery:
     if not (in_turn or any(is_random(v) or (c.identity and is_nullable(v)) for c, v in key)):
         found = deliver(planner, block, table.primary_index)
         return replace(found, columns=columns[: len(table.columns)])
-    rows = cheapest(spooled(rows, columns) for rows in planner.block(block))
+    rows = planner.spool(block)
     rows = replace(
         retargeted(rows, numbering=table), distribution=replace(rows.distribution, keys=())
     )

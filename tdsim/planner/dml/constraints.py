@@ -19,7 +19,6 @@ from tdsim.plan.logical import (
     Input,
     JoinKind,
     OuterOrSemiJoin,
-    SpoolInput,
     TableInput,
 )
 from tdsim.plan.sources import OneRow
@@ -122,8 +121,7 @@ class References:
             ):
                 yield from _abort_if_any(lacking, _violation(self.table, parent, key, what))
                 return
-            tested = Delta(SpoolInput(frozenset(own)), named)
-            planner.spools[tested.spool] = values
+            tested = Delta(planner.spool_input(own, values), named)
         if tested:
             test = orphans(tested.spool, tested.rows, parent, key, what)
             yield from _key_steps(planner, test, self.table, key)
@@ -139,7 +137,7 @@ class References:
             if self.only_deletes:
                 return _abort_if_any(wanted, error)
             # Another row may now have the key.
-            planner.spools[spool := SpoolInput(frozenset(gone))] = wanted
+            spool = planner.spool_input(gone, wanted)
             lacking = _without_parent(gone, self.table, key)
             return abort_steps(planner, Abort(Block((spool,), (lacking,)), error))
         test = orphans(child, child, self.table, key, what)

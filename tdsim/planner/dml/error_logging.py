@@ -15,12 +15,12 @@ from tdsim.catalog.tables import ForeignKey, Table, row_bytes
 from tdsim.datatypes.types import INTEGER, SMALLINT, varchar
 from tdsim.expressions.build import call, cast, literal
 from tdsim.expressions.nodes import Column, Expr, Literal
-from tdsim.plan.logical import Block, ErrorLogging, SpoolInput
+from tdsim.plan.logical import Block, ErrorLogging
 from tdsim.plan.requests import Plan
 from tdsim.plan.spools import AmpScope, Confidence, Estimate, Rejects, Spool, Target
 from tdsim.plan.steps import LogErrors, Step
-from tdsim.planner.candidates import cheapest, from_spool, retargeted, spooled
-from tdsim.planner.distribution import Distribution
+from tdsim.planner.candidates import from_spool, retargeted
+from tdsim.planner.distribution import scattered
 from tdsim.planner.dml.constraints import orphans
 from tdsim.planner.dml.write_costs import costed
 from tdsim.planner.dml.writes import deliver
@@ -51,7 +51,7 @@ class ErrorLog:
         values: list[Expr] = [*added.rows.columns, *map(literal, facts)]
         pairs = zip(self._columns, values, strict=True)
         block = replace(test.rows, outputs=tuple((c, cast(value, c.type)) for c, value in pairs))
-        rows = cheapest(spooled(each, self._columns) for each in planner.block(block))
+        rows = planner.spool(block)
         return retargeted(rows, spool=self.rejects.spool, append=True).steps
 
     def finished(self, plan: Plan) -> Plan:
@@ -61,11 +61,10 @@ class ErrorLog:
         return replace(plan, steps=(*plan.steps, *self._logging_steps(self._logging.table)))
 
     def _logging_steps(self, table: Table) -> Iterator[Step]:
-        planner, source = self._planner, SpoolInput(frozenset(self._columns))
-        scattered = Distribution((), AmpScope.ALL, 1 / planner.estimator.amp_count)
-        planner.spools[source] = from_spool(
-            (), self.rejects.spool, Estimate(1, Confidence.NO), planner.estimator, scattered, 0
-        )
+        planner, known = self._planner, self._planner.estimator
+        size, spread = Estimate(1, Confidence.NO), scattered(known.amp_count)
+        rejected = from_spool((), self.rejects.spool, size, known, spread, 0)
+        source = planner.spool_input(self._columns, rejected)
         values = self._facts() | {column.name: column for column in self.rejects.row}
         outputs = tuple(
             (Column(c.name, c.type), cast(values.get(c.name, Literal(None, c.type)), c.type))

@@ -20,7 +20,7 @@ from tdsim.plan.blocks import column_for, null_safe_equal
 from tdsim.plan.logical import Block, JoinKind, OuterOrSemiJoin, SpoolInput, TableInput, Union
 from tdsim.plan.normalization import normalized
 from tdsim.plan.steps import Step
-from tdsim.planner.candidates import cheapest, retargeted, spooled
+from tdsim.planner.candidates import retargeted
 from tdsim.planner.dml.constraints import abort_steps
 from tdsim.planner.queries import Planner
 
@@ -81,15 +81,12 @@ class NormalizedWrite:
         self.added = normalized(both, columns[self._period], meeting=self._meeting, ignored=ignored)
 
     def _spool(self, block: Block, numbering: bool = False) -> SpoolInput:
-        columns = [column for column, _ in block.outputs]
-        rows = cheapest(spooled(each, columns) for each in self._planner.block(block))
+        rows = self._planner.spool(block)
         if numbering:
             rows = retargeted(rows, numbering=self._table)
             rows = replace(rows, distribution=replace(rows.distribution, keys=()))
         self.steps += rows.steps
-        source = SpoolInput(block.provides)
-        self._planner.spools[source] = replace(rows, steps=(), finished_cost=0)
-        return source
+        return self._planner.spool_input(block.provides, replace(rows, steps=(), finished_cost=0))
 
     def _touching(self, stored: Sequence[Column], new: Sequence[Expr]) -> Iterator[Expr]:
         for own, other, column in zip(stored, new, self._table.columns, strict=True):

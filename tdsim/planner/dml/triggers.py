@@ -29,8 +29,8 @@ from tdsim.plan.requests import Plan
 from tdsim.plan.sources import Source, SpoolSource
 from tdsim.plan.spools import AmpScope, Capture, Confidence, Estimate, Spool
 from tdsim.plan.steps import EndFiring, Fire, Insert, Routine, SetValues, Step, When
-from tdsim.planner.candidates import Candidate, cheapest, from_spool, readable, spooled
-from tdsim.planner.distribution import ON_ONE_AMP, Distribution
+from tdsim.planner.candidates import Candidate, cheapest, from_spool, readable
+from tdsim.planner.distribution import ON_ONE_AMP, Distribution, scattered
 from tdsim.planner.dml.changes import plan_change
 from tdsim.planner.queries import Planner
 from tdsim.planner.rewrite.inner_to_inclusion import inner_joins_to_inclusions
@@ -98,16 +98,11 @@ class _Cascade:
 
     def _body(self, outer: Planner, action: Action, routine: Routine, size: Estimate) -> list[Step]:
         def fresh() -> Planner:
-            """Each statement begins with every index current, and shares no step with another."""
-            planner = Planner(
-                outer.catalog, outer.estimator.tables.sample, outer.estimator.amp_count
-            )
-            planner.down = outer.down
+            """Each statement begins with every index current."""
+            planner = outer.fork(outer.catalog)
             if action.table and routine.table:
-                scattered = Distribution((), AmpScope.ALL, 1 / outer.estimator.amp_count)
-                planner.spools[action.table] = from_spool(
-                    (), routine.table, size, planner.estimator, scattered, 0
-                )
+                known, spread = planner.estimator, scattered(planner.estimator.amp_count)
+                planner.spools[action.table] = from_spool((), routine.table, size, known, spread, 0)
             return planner
 
         steps: list[Step] = []
@@ -170,14 +165,9 @@ class _Statement:
         )
 
     def _spool(self, block: Block) -> SpoolInput:
-        planner, columns = self.planner, [column for column, _ in block.outputs]
-        rows = cheapest(spooled(c, columns) for c in planner.block(block))
+        rows = self.planner.spool(block)
         self.steps += rows.steps
-        return self._named(block.provides, replace(rows, steps=(), finished_cost=0))
-
-    def _named(self, columns: Iterable[Column], rows: Candidate) -> SpoolInput:
-        self.planner.spools[source := SpoolInput(frozenset(columns))] = rows
-        return source
+        return self.planner.spool_input(block.provides, replace(rows, steps=(), finished_cost=0))
 
     def _transitions(self, change: logical.Change) -> list[_Transition]:
         match change:
@@ -252,7 +242,7 @@ class _Statement:
         rows = from_spool(
             (), fire.result, fire.estimate, self.planner.estimator, ON_ONE_AMP, 0, one
         )
-        return replace(part, rows=self._named(part.rows.provides, rows))
+        return replace(part, rows=self.planner.spool_input(part.rows.provides, rows))
 
     def _write(self, part: _Transition) -> tuple[Step, _Transition]:
         """The step that changes the rows, and those rows as AFTER triggers will read them."""
@@ -277,16 +267,10 @@ class _Statement:
         new = tuple(Column(column.name, column.type) for column in step.table.columns)
         spool = Spool(step.amp_scope, row_bytes(column.type for column in new))
         share = 1.0 if step.amp_scope is AmpScope.ONE else 1 / self.planner.estimator.amp_count
-        rows = from_spool(
-            (),
-            spool,
-            step.estimate,
-            self.planner.estimator,
-            Distribution((), step.amp_scope, share),
-            0,
-        )
+        spread = Distribution((), step.amp_scope, share)
+        rows = from_spool((), spool, step.estimate, self.planner.estimator, spread, 0)
         capture = Capture(spool, tuple((column, at) for at, column in enumerate(new)))
-        part = replace(part, rows=self._named(new, rows), new=new)
+        part = replace(part, rows=self.planner.spool_input(new, rows), new=new)
         seconds = step.seconds + rows.pending_cost  # filling the spool takes as long as reading it
         return replace(step, transition=capture, seconds=seconds), part
 
