@@ -50,7 +50,7 @@ JoinGeography: TypeAlias = Colocation | Duplication
 
 
 def least_cost(geography: JoinGeography) -> float:
-    """Of any join under it: making the sides ready, and a step that does no more than read them."""
+    """A lower bound for any method: making the sides ready, and a step that only reads them."""
     left, right = geography.left, geography.right
     if isinstance(geography, Duplication):
         scope = min(left.rows.amp_scope, left.rows.distribution.amp_scope)

@@ -142,7 +142,7 @@ def _secondary_keys(left: Side, table: TableAccess) -> Iterator[tuple[SecondaryI
 
 
 def _driver(left: Side, key: HashKey) -> tuple[Candidate, HashKey | None]:
-    """The left rows on a key's AMPs. One row needs no spool: the step sends it, by the route."""
+    """The left rows on a key's AMPs. One row needs no spool, only the key to send it by."""
     rows = left.rows
     direct = isinstance(rows.pending, TableSource) and rows.at_most_one and not rows.computed
     if direct and not rows.distribution.is_hashed_on(key):

@@ -32,11 +32,9 @@ def merge_join(task: JoinTask, geography: JoinGeography) -> Candidate | None:
         return None
     match geography:
         case Colocation(left, right, left_key, right_key):
-            ours, theirs = (
-                left.hashed_on(left_key, sort=True),
-                right.hashed_on(right_key, sort=True),
-            )
-            if _kind(task, ours, theirs) is JoinMethod.SLIDING_WINDOW:
+            ours = left.hashed_on(left_key, sort=True)
+            theirs = right.hashed_on(right_key, sort=True)
+            if _merge_method(task, ours, theirs) is JoinMethod.SLIDING_WINDOW:
                 ours = _unpartitioned(left, ours, left_key)
                 theirs = _unpartitioned(right, theirs, right_key)
             distribution = None
@@ -56,17 +54,12 @@ def sliding_window_merge_join(task: JoinTask, geography: JoinGeography) -> Candi
     if not (task.keys and isinstance(geography, Colocation)):
         return None
     left, right = geography.left, geography.right
-    if not (_spans(left.rows) or _spans(right.rows)):
+    if not (_is_partitioned(left.rows) or _is_partitioned(right.rows)):
         return None
-    ours, theirs = (
-        left.hashed_on(geography.left_key, True),
-        right.hashed_on(geography.right_key, True),
-    )
-    return (
-        merged(task, ours, theirs)
-        if _kind(task, ours, theirs) is JoinMethod.SLIDING_WINDOW
-        else None
-    )
+    ours = left.hashed_on(geography.left_key, sort=True)
+    theirs = right.hashed_on(geography.right_key, sort=True)
+    slides = _merge_method(task, ours, theirs) is JoinMethod.SLIDING_WINDOW
+    return merged(task, ours, theirs) if slides else None
 
 
 def merged(
@@ -77,7 +70,7 @@ def merged(
     unique: bool = False,
 ) -> Candidate:
     """Plain, rowkey-based or sliding-window, as the two sides' partitions demand."""
-    if (method := _kind(task, left, right)) is not JoinMethod.SLIDING_WINDOW:
+    if (method := _merge_method(task, left, right)) is not JoinMethod.SLIDING_WINDOW:
         return joined(task, left, right, method, distribution, unique=unique)
     ours, theirs = _filled_partitions(left), _filled_partitions(right)
     left = replace(left, pending_cost=left.pending_cost * costs.windows(theirs))
@@ -98,14 +91,14 @@ def _filled_partitions(rows: Candidate) -> int:
     return min(count, statistic.histogram.distinct) if statistic else count
 
 
-def _kind(task: JoinTask, left: Candidate, right: Candidate) -> JoinMethod:
+def _merge_method(task: JoinTask, left: Candidate, right: Candidate) -> JoinMethod:
     assert not isinstance(left.pending, Joining) and not isinstance(right.pending, Joining)
     return merge_method(left.pending, right.pending, task.keys)
 
 
 def _unpartitioned(side: Side, rows: Candidate, key: HashKey) -> Candidate:
-    return side.spooled(Geography.LOCAL, key, sort=True) if _spans(rows) else rows
+    return side.spooled(Geography.LOCAL, key, sort=True) if _is_partitioned(rows) else rows
 
 
-def _spans(rows: Candidate) -> bool:
+def _is_partitioned(rows: Candidate) -> bool:
     return isinstance(rows.pending, TableSource) and spans_partitions(rows.pending)

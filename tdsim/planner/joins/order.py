@@ -98,15 +98,11 @@ class JoinOrder:
         splits: dict[int, list[tuple[int, int]]] = {bit: [] for bit in self.leaves}
         count = 0
         for both in range(3, 1 << len(self.leaves)):
-            left = (both - 1) & both
+            left = (both - 1) & both  # the next smaller subset of `both`
             while left:
                 pair = left, both ^ left
-                if (
-                    left in splits
-                    and pair[1] in splits
-                    and self._legal(*pair)
-                    and self._linked(*pair)
-                ):
+                are_connected = left in splits and pair[1] in splits
+                if are_connected and self._legal(*pair) and self._linked(*pair):
                     splits.setdefault(both, []).append(pair)
                     count += 1
                 left = (left - 1) & both
@@ -134,7 +130,7 @@ class JoinOrder:
         """Join some tables to each other, and then to their hub. Gives the set of them all."""
         product = 0
         for bit in small:
-            # One at a time is how any other order would be estimated.
+            # Estimate the set as the other orders would, by adding one table at a time to the hub.
             self._estimate(hub | product, bit)
             if product:
                 self._star_products.add(product | bit)
@@ -165,7 +161,7 @@ class JoinOrder:
         wherever it leaves them. So none is built that is sure to, or to cost more than `bound`.
         """
         margin = None
-        # Where the two splits round cost the same, the smaller side is the left.
+        # If a join costs the same both ways round, the smaller side is put on the left.
         for left, right in sorted(
             pairs, key=lambda p: (self._lower_bound(*p), self.estimates[p[0]].rows)
         ):

@@ -89,7 +89,7 @@ class Side:
         return [Literal(value, kind) for (value,), rows in histogram.biased.items() if rows > most]
 
     def null_share(self, key: Expr) -> float:
-        """Of its rows, those that are wanted although this key is NULL and matches nothing."""
+        """The share of its rows that an outer join keeps although this key is NULL."""
         own = (
             pair.left if self.is_left else pair.right for pair in self.task.keys if not pair.exact
         )
@@ -132,16 +132,8 @@ class Side:
         self, geography: Geography, key: HashKey = (), sort: bool = False, partitions: int = 1
     ) -> Candidate:
         nullable = self._useless_if_null()
-        request = (
-            self.rows,
-            self.columns,
-            geography,
-            key,
-            sort,
-            nullable,
-            partitions,
-            self.nulls_stay,
-        )
+        how = geography, key, sort, partitions, self.nulls_stay
+        request = self.rows, self.columns, nullable, how
         if request not in self.prepared:
             rows = self.without_nulls()
             spool = partial(
@@ -151,7 +143,7 @@ class Side:
             nulls = self.null_share(key[0]) if moves else 0.0
             if nulls and self.nulls_stay:
                 keyed = spool(rows.fewer(1 - nulls), geography=geography, key=key, hot_share=0.0)
-                made = _together(
+                made = _with_nulls_in_place(
                     rows, keyed, spool(rows.fewer(nulls)), Call("IS NULL", key, BOOLEAN)
                 )
             else:
@@ -170,7 +162,9 @@ class Side:
         return () if self._keeps_unmatched else self.task.nullable_keys[not self.is_left]
 
 
-def _together(rows: Candidate, keyed: Candidate, nulls: Candidate, is_null: Expr) -> Candidate:
+def _with_nulls_in_place(
+    rows: Candidate, keyed: Candidate, nulls: Candidate, is_null: Expr
+) -> Candidate:
     """One spool with both. The NULLs are on any AMP, so it counts as hashed on nothing."""
     assert isinstance(keyed.pending, SpoolSource)
     spool = keyed.pending.spool

@@ -47,7 +47,7 @@ def split_join(task: JoinTask, geography: JoinGeography) -> Candidate | None:
     lefts = _spools(left, pair.left, classes, sort=not is_hashed)
     rights = _spools(right, pair.right, [(v, not on_left) for v, on_left in classes], not is_hashed)
 
-    # The result is shared out by each side's skewed rows for every row of it that remains.
+    # Each join's share of the result is in proportion to the skewed rows that it takes.
     weights = [
         lefts[at].estimate.rows / lefts[0].estimate.rows
         if on_left
