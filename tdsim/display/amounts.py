@@ -11,8 +11,8 @@ def count(number: float) -> str:
 
 
 def size(number: float) -> str:
-    for unit in ("bytes", "KB", "MB", "GB"):
-        if abs(number) < 1000 or unit == "GB":
+    for unit in ("bytes", "KB", "MB", "GB", "TB"):
+        if abs(number) < 1000 or unit == "TB":
             break
         number /= 1024
     return f"{number:,.0f} {unit}" if unit == "bytes" else f"{number:,.1f} {unit}"

@@ -83,7 +83,8 @@ class _Growth:
         }
 
     def factor(self, table: Table) -> int:
-        if table.query and table.query.is_aggregate:  # it has a row for each value
+        # An aggregate index has a row for each value. One that is only being planned has none yet.
+        if table.query and table.query.is_aggregate and self._storage.has(table):
             sources = (self._catalog.tables[o.table_id] for o in table.query.occurrences)
             rows = max(len(self._storage.stored(source)) for source in sources)
             keys = [

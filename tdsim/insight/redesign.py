@@ -60,7 +60,7 @@ def redesign(before: Ledger, after: Ledger) -> Redesign:
     )
     was, now = (_tables(state, names) for state in (before.state, after.state))
     redefined = [
-        "\n".join(show(after.state.catalog, table))
+        "\n".join(_definition(after.state, table))
         for name, table in now.items()
         if name not in was
         or _definition(before.state, was[name]) != _definition(after.state, table)

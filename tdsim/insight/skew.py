@@ -6,7 +6,7 @@ import numpy as np
 
 from tdsim.amps.codes import combine, first_rows
 from tdsim.amps.row_sizes import row_bytes
-from tdsim.amps.rows import Ints
+from tdsim.amps.rows import Amps, Ints
 from tdsim.amps.segment import Segment, storage_keys
 from tdsim.amps.sizes import TABLE_HEADER, subtable_bytes
 from tdsim.amps.storage import hash_of
@@ -71,7 +71,7 @@ def skew(state: Snapshot, table: Table, key: Positions = ()) -> Skew:
         subtable = Subtable.empty([column.type for column in table.columns]).insert(rows)
         storage = storage.put(replace(table, fallback=False), None, subtable)
     key = key or table.primary_index
-    distinct, causes = _commonest(table, key, rows, len(rows) / amp_count)
+    distinct, causes = _commonest(table, key, rows, rows.amps, len(rows) / amp_count)
     sizes = TABLE_HEADER + subtable_bytes(storage, table)
     return Skew(table, key, as_if, subtable.rows_per_amp(amp_count), sizes, distinct, causes)
 
@@ -99,8 +99,8 @@ def scaled_skew(state: Snapshot, real: Skew, scale: Scale) -> Skew:
         for size, number in zip(sizes.tolist(), values.tolist(), strict=True):
             spread += size * chance.multinomial(number * factor, evenly)
         distinct += int(values.sum()) * (factor - 1)
-        kept = Segment(storage_keys(amps, hashes), rows.rowids, rows.columns)
-        _, found = _commonest(table, key, kept.take(np.flatnonzero(stays)), len(rows) / scale.amps)
+        kept = rows.take(np.flatnonzero(stays))
+        _, found = _commonest(table, key, kept, amps[stays], len(rows) / scale.amps)
         causes = tuple(replace(cause, rows=cause.rows * factor) for cause in found)
     width = row_bytes(subtable, table, None, state.storage.amp_count).sum() / max(len(subtable), 1)
     sizes = TABLE_HEADER + (spread * width).astype(np.int64)
@@ -114,7 +114,7 @@ def _codes(table: Table, key: Positions, rows: Segment) -> tuple[Ints, int]:
 
 
 def _commonest(
-    table: Table, key: Positions, rows: Segment, even_share: float
+    table: Table, key: Positions, rows: Segment, amps: Amps, even_share: float
 ) -> tuple[int, tuple[Cause, ...]]:
     if not key or not len(rows):
         return 0, ()
@@ -125,5 +125,5 @@ def _commonest(
     top = top[counts[top] >= max(_NOTABLE * even_share, 2)]
     firsts = first_rows(codes, limit)[top]
     values = zip(*(to_python(array.take(firsts), kind) for array, kind in columns), strict=True)
-    causes = map(Cause, values, counts[top].tolist(), rows.amps[firsts].tolist())
+    causes = map(Cause, values, counts[top].tolist(), amps[firsts].tolist())
     return int(np.count_nonzero(counts)), tuple(causes)

@@ -59,6 +59,8 @@ def measure(
     Each finds the changes of those before it. One that fails does not stop the rest.
     """
     scratch = session.scratch(state)
+    if all(table.preserve_rows for table in scratch.own_tables()):  # or a commit would empty one
+        scratch.rollback()  # ends the copy's transaction, in which DDL would have to come last
     for statement in workload.statements:
         if statement.database:
             scratch.use_database(statement.database)

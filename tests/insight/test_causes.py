@@ -118,3 +118,8 @@ def test_the_log_has_the_indexes_that_were_read():
         ("Idx", "Employee_Table", "Soc_Security", 1),
         ("Tab", "Employee_Table", None, 1),
     ]
+
+
+def test_the_hot_values_amp_is_the_fullest_of_thousands(shell):
+    said = words(shell(".scale 1000 4096", ".skew Order_Table (Order_Status)"))
+    assert f"91.3% {re.search(r'fullest ([0-9]+)', said)[1]} " in said

@@ -197,3 +197,18 @@ def test_compare_shows_no_row_that_the_user_may_not_read(shell, links):
     delete = "DELETE FROM DBC.few WHERE a = {};"
     said = shell(f".compare {delete.format(1)} {delete.format(2)}", session=session)
     assert "Only the counts are compared." in said and "note" not in said
+
+
+def test_a_workload_sees_an_open_transaction_but_is_not_part_of_it(links):
+    session = designed(links, "BT", "DELETE FROM link WHERE a > 10")
+    found = ledger(session, "CREATE TABLE t (a INT)", "SELECT * FROM link")
+    assert found.entries[1].once.read == 10 and session.in_transaction
+
+
+def test_an_aggregate_index_is_priced_under_a_scale(links):
+    session = designed(
+        links, "CREATE JOIN INDEX n AS SELECT note, COUNT(*) AS c FROM link GROUP BY 1"
+    )
+    session.diagnostics.scale = Scale(1000, 100)
+    (account,) = ledger(session, "SELECT note, COUNT(*) FROM link GROUP BY 1").accounts()
+    assert account.saved > 0 and account.building > 0
