@@ -305,3 +305,9 @@ def test_a_wrong_call_marks_nothing(run, lesson, options, words):
     Path("l.sql").write_text(lesson)
     done = run("--grade", "l.sql", *options)
     assert (done.status, done.out) == (2, "") and words in done.err
+
+
+def test_the_second_process_marks_a_prediction(run):
+    Path("l.sql").write_text("--@lesson L\n\n--@predict P\n--@run SELECT 1;\n--@ask cached\n")
+    Path("ann.sql").write_text(".answer no\n")
+    assert "ann.sql,1,pass" in run("--grade", "l.sql", "--format", "csv", "ann.sql").out

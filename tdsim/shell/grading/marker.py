@@ -12,6 +12,7 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from multiprocessing.connection import Connection
 
 from tdsim import errors, sample
@@ -92,7 +93,9 @@ class _Marker:
         # Not a fork: Arrow's threads do not survive one, and Windows has none.
         spawning = multiprocessing.get_context("spawn")
         self._pipe, theirs = spawning.Pipe()
-        process = spawning.Process(target=_serve, args=(theirs, self._paper), daemon=True)
+        # A copy of the script has only its text: what was read from it cannot all be pickled.
+        paper = replace(self._paper, lesson=replace(self._paper.lesson))
+        process = spawning.Process(target=_serve, args=(theirs, paper), daemon=True)
         process.start()
         self._process = process
         theirs.close()
