@@ -1,4 +1,4 @@
-"""A connection. session.py takes each request through the stages, in this order:
+"""The system and its sessions. A request goes from session.py to requests.py, and through:
 
 syntax     text to a syntax tree
 binder     names and types

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime, tzinfo
 from functools import partial
 from itertools import count
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 import pyarrow as pa
 
@@ -23,7 +23,7 @@ from tdsim.catalog.tables import Table
 from tdsim.datatypes.values import Value
 from tdsim.engine.batches import run_batch
 from tdsim.engine.cautions import EmptiedTables, with_cautions
-from tdsim.engine.dictionary.monitor_views import SessionStatus
+from tdsim.engine.dictionary.monitor_data import SessionStatus
 from tdsim.engine.dictionary.reports import ObjectSummary, summaries
 from tdsim.engine.loading import TypedRows, bind_load
 from tdsim.engine.query_log import LogEntry
@@ -272,15 +272,13 @@ class Session:
         try:
             result = self._completed(work, transaction, savepoint, logged)
         except BaseException as failure:
-            error = failure if isinstance(failure, errors.Error) else _numbered(failure, self.user)
+            error = _numbered(failure, self.user)
             if self.transaction and not (self.failure_ends_transaction or error.code in _UNDO_ALL):
                 self.last_rollback = transaction.roll_back_to(savepoint)
             else:
                 self._roll_back()
             logged.close(error, self.last_rollback.seconds)
-            if error is failure or not isinstance(failure, Exception | KeyboardInterrupt):
-                raise
-            raise error from failure
+            _raise_as(error, failure)
         logged.close(None)
         return result
 
@@ -315,12 +313,10 @@ class Session:
         try:
             results = run_call(self, call)
         except BaseException as failure:
-            error = failure if isinstance(failure, errors.Error) else _numbered(failure, self.user)
+            error = _numbered(failure, self.user)
             if commits_after or self.failure_ends_transaction or error.code in _UNDO_ALL:
                 self._roll_back()
-            if error is failure or not isinstance(failure, Exception | KeyboardInterrupt):
-                raise
-            raise error from failure
+            _raise_as(error, failure)
         finally:
             if commits_after:
                 self.autocommit = True
@@ -500,8 +496,17 @@ def _table_name(text: str) -> ast.ObjectName:
     raise errors.NO_SUCH_OBJECT(text)
 
 
+def _raise_as(error: errors.Error, failure: BaseException) -> NoReturn:
+    """SystemExit and its like are no failures of the request, and go on as they are."""
+    if error is failure or not isinstance(failure, Exception | KeyboardInterrupt):
+        raise failure
+    raise error from failure
+
+
 def _numbered(failure: BaseException, user: str) -> errors.Error:
     match failure:
+        case errors.Error():
+            return failure
         case KeyboardInterrupt():
             return errors.CANCELLED()
         case RecursionError():

@@ -21,7 +21,8 @@ from tdsim.catalog.changes import CatalogChange, means_the_same
 from tdsim.catalog.dictionary import Catalog, Database
 from tdsim.catalog.tables import BASE_ROWS, Lifetime, Table
 from tdsim.engine.dictionary.dbc import view_rows
-from tdsim.engine.dictionary.monitor_views import MONITOR_VIEWS, MonitorData, SessionStatus
+from tdsim.engine.dictionary.monitor_data import MonitorData, SessionStatus
+from tdsim.engine.dictionary.monitor_views import MONITOR_VIEWS
 from tdsim.engine.lock_manager import LockManager, LockOwner
 from tdsim.engine.query_log import QueryLog
 from tdsim.engine.request_cache import RequestCache

@@ -168,6 +168,8 @@ class World:
         crowds = dice.random() < 0.2  # then each locks one row, and calls for the others too
         for session in workers[: dice.choice([2, 2, 3])]:
             usual = dice.choices(choices, k=dice.choice([1, 1, 2]))
+            if session.user == "clerk" and dice.random() < 0.4:
+                usual[0] = "SELECT n FROM tally WHERE k = 0"
             yield Run(
                 self, session, [dice.choice(TALLIES), "CALL tally_all()"] if crowds else usual
             )

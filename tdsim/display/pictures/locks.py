@@ -7,7 +7,7 @@ from tdsim.display import highlight
 from tdsim.display.figures import Figure, Heading, sentences, table
 from tdsim.display.status import counted
 from tdsim.display.text import Style, Words, quiet, strong, styled
-from tdsim.engine.dictionary.monitor_views import SessionStatus
+from tdsim.engine.dictionary.monitor_data import SessionStatus
 from tdsim.engine.lock_manager import LockManager, LockOwner, Waiter
 from tdsim.plan.locks import LockRequest, LockTarget, Severity
 

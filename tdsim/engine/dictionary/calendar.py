@@ -8,14 +8,13 @@ import numpy as np
 import pyarrow as pa
 
 from tdsim.amps.rows import Ints
-from tdsim.amps.segment import Segment, storage_keys
 from tdsim.amps.subtable import Subtable
 from tdsim.catalog.histogram_building import build_histogram
 from tdsim.catalog.histograms import DEFAULT_INTERVALS
 from tdsim.catalog.statistics import Statistic, Statistics, Summary
 from tdsim.catalog.tables import ColumnDefinition, Table
-from tdsim.datatypes.hashing import amp_of, row_hash
 from tdsim.datatypes.types import DATE, INTEGER
+from tdsim.engine.dictionary.dbc import placed_rows
 
 _COUNTS = (
     "day_of_week",
@@ -68,12 +67,7 @@ CALENDAR = Table(
 
 @cache
 def calendar_rows(amp_count: int) -> Subtable:
-    hashes = row_hash([(_columns()[0], DATE)])
-    keys = storage_keys(amp_of(hashes, amp_count), hashes)
-    order = np.argsort(keys, kind="stable")
-    keys, columns = keys[order], [column.take(order) for column in _columns()]
-    empty = Subtable.empty([column.type for column in CALENDAR.columns])
-    return empty.insert(Segment(keys, empty.new_rowids(keys), columns))
+    return placed_rows(CALENDAR, _columns(), amp_count)
 
 
 @cache

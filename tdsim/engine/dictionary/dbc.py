@@ -1,10 +1,12 @@
 """The DBC views. Each is a read-only table whose rows are made from the catalog when first read."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import chain
+
+import pyarrow as pa
 
 from tdsim import errors
 from tdsim.amps.segment import Segment, storage_keys, stored_order
@@ -245,8 +247,13 @@ def view_rows(table: Table, given: Iterable[Facts], amp_count: int) -> Subtable:
         most = column.type.length or None
         cut = [v[:most] if isinstance(v, str) else v for v in values]
         columns.append(to_arrow(cut, column.type))
+    return placed_rows(table, columns, amp_count)
+
+
+def placed_rows(table: Table, columns: Sequence[pa.Array], amp_count: int) -> Subtable:
+    """A built-in table, with each row on the AMP that its primary index picks."""
     hashes = hash_of(table, table.primary_index, dict(enumerate(columns)))
     keys = storage_keys(amp_of(hashes, amp_count), hashes)
     placed = Segment(keys, keys, columns).take(stored_order(keys, keys))
     empty = Subtable.empty([column.type for column in table.columns])
-    return empty.insert(Segment(placed.keys, empty.new_rowids(placed.keys), placed.columns))
+    return empty.insert(replace(placed, rowids=empty.new_rowids(placed.keys)))

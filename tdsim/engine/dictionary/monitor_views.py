@@ -1,17 +1,12 @@
-"""The DBC views of space, of the query log and of the sessions, and those for one user's eyes."""
+"""The DBC views of space and of the sessions, and the X views, which are for one user's eyes."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from datetime import datetime, timedelta
 from functools import partial
-from typing import NamedTuple
 
 from tdsim.amps.rows import Ints
-from tdsim.amps.storage import Storage
-from tdsim.binder.names import Context
 from tdsim.binder.rights import holds
-from tdsim.catalog.dictionary import USER, Catalog, Database
+from tdsim.catalog.dictionary import Catalog
 from tdsim.catalog.tables import Lifetime, Table
 from tdsim.datatypes.types import (
     BIGINT,
@@ -21,52 +16,22 @@ from tdsim.datatypes.types import (
     SMALLINT,
     DataType,
     Kind,
-    decimal,
-    interval,
-    timestamp,
 )
-from tdsim.datatypes.values import Value
 from tdsim.engine.dictionary import dbc, layouts
-from tdsim.engine.dictionary.facts import FIRST_COLUMN_ID, Facts, database_facts
-from tdsim.engine.dictionary.layouts import FLAG, NAME, all_of, char, text_type
-from tdsim.engine.query_log import MAX_TEXT, LoggedStep, ObjectUse, QueryLog
-from tdsim.engine.space import Account, Ledger, Space, limit
-from tdsim.errors import INTERRUPTIONS
-from tdsim.executor.profile import PlanOrigin
+from tdsim.engine.dictionary.facts import Facts, database_facts
+from tdsim.engine.dictionary.layouts import FLAG, NAME, all_of, text_type
+from tdsim.engine.dictionary.log_views import LOG_VIEWS
+from tdsim.engine.dictionary.monitor_data import (
+    PARSER,
+    MonitorData,
+    MonitorView,
+    ViewRows,
+    storable,
+)
+from tdsim.engine.space import Account, Space, limit
 from tdsim.expressions.library import query_bands
-from tdsim.plan import steps
 
 _FIRST_ID = -1000  # below those of the other views
-_PARSER = 30719  # the ProcID of a system's first parsing engine
-
-
-class SessionStatus(NamedTuple):
-    name: str
-    number: int
-    user: str
-    database: str
-    ansi_mode: bool
-    logon: datetime
-    in_transaction: bool
-    request: str | None  # the text of the one that is running or waiting
-    role: str | None
-    query_band: str | None
-
-
-class MonitorData(NamedTuple):
-    catalog: Catalog
-    ledger: Ledger
-    log: QueryLog
-    sessions: Sequence[SessionStatus]
-    storage: Storage  # as the session that asks sees it
-
-    def account(self, name: str) -> str:
-        return self.catalog.databases.get(name.lower(), Database(USER)).account
-
-    def asker(self) -> Context:
-        session = next((s for s in self.sessions if s.number == self.storage.session), None)
-        user, role = (session.user, session.role) if session else (USER, None)
-        return Context(self.catalog, user, user=user, role=role)
 
 
 # Space
@@ -128,253 +93,6 @@ def _all_space(data: MonitorData) -> Iterator[Facts]:
     yield from _table_sizes(data)
 
 
-# The query log
-
-_WHEN, _ELAPSED = timestamp(6), interval("HOUR", "SECOND", precision=4)
-_DIGITS = 6  # of a second
-_MOST_SECONDS = 9999 * 3600
-_QUERY = {"ProcID": decimal(5, 0), "CollectTimeStamp": _WHEN, "QueryID": decimal(18, 0)}
-
-_REQUEST = _QUERY | {
-    "UserName": NAME,
-    "DefaultDatabase": NAME,
-    **all_of(NAME, "AcctString ExpandAcctString"),
-    "SessionID": INTEGER,
-    "LogicalHostID": SMALLINT,
-    "QueryBand": query_bands.TYPE,
-    **all_of(char(30), "AppID ClientID ProfileID"),
-    "StartTime": _WHEN,
-    "FirstStepTime": _WHEN,
-    "FirstRespTime": _WHEN,
-    "ElapsedTime": _ELAPSED,
-    "NumSteps": INTEGER,
-    "NumResultRows": FLOAT,
-    "TotalIOCount": FLOAT,
-    "AMPCPUTime": FLOAT,
-    "ParserCPUTime": FLOAT,
-    "DelayTime": FLOAT,
-    "ErrorCode": INTEGER,
-    "ErrorText": text_type(1024),
-    "StatementType": DataType(Kind.CHAR, length=20),
-    "QueryText": text_type(MAX_TEXT),
-    "NumOfActiveAMPs": INTEGER,
-    "MaxAMPCPUTime": FLOAT,
-    "MaxCPUAmpNumber": SMALLINT,
-    "MinAmpCPUTime": FLOAT,
-    "MaxAmpIO": FLOAT,
-    "MaxIOAmpNumber": SMALLINT,
-    "MinAmpIO": FLOAT,
-    "SpoolUsage": BIGINT,
-    "EstResultRows": FLOAT,
-    "EstProcTime": FLOAT,
-    "EstMaxRowCount": FLOAT,
-    "EstMaxStepTime": FLOAT,
-    "Statements": INTEGER,
-    "NumFragments": INTEGER,
-    "StatementGroup": text_type(128),
-    **all_of(FLAG, "AbortFlag CacheFlag WarningOnly"),
-    **all_of(FLOAT, "TotalFirstRespTime ReqIOKB ReqPhysIO ReqPhysIOKB"),
-    **all_of(FLOAT, "AMPCPUTimeNorm MaxAMPCPUTimeNorm MinAmpCPUTimeNorm ParserCPUTimeNorm"),
-    "ReqMaxSpool": BIGINT,
-}
-_CACHE_FLAGS = {PlanOrigin.CACHED: "T", PlanOrigin.GENERIC: "G", PlanOrigin.SPECIFIC: "S"}
-
-
-def _elapsed(seconds: float) -> timedelta:
-    return timedelta(seconds=min(seconds, _MOST_SECONDS))
-
-
-def _requests(data: MonitorData) -> Iterator[Facts]:
-    for request in data.log.requests:
-        end, text = (
-            request.start + timedelta(seconds=request.seconds),
-            request.text,
-        )
-        yield {
-            "ProcID": _PARSER,
-            "CollectTimeStamp": request.start,
-            "QueryID": request.query_id,
-            "UserName": request.user,
-            "DefaultDatabase": request.database,
-            "SessionID": request.session_id,
-            "StartTime": request.start,
-            "FirstStepTime": request.start,
-            "FirstRespTime": end,
-            "ElapsedTime": _elapsed(request.seconds),
-            "NumSteps": request.steps,
-            "NumResultRows": request.rows,
-            "TotalIOCount": request.blocks.total,
-            "AMPCPUTime": round(request.cpu.total, _DIGITS),
-            "ParserCPUTime": round(request.parser_seconds, _DIGITS),
-            "CacheFlag": _CACHE_FLAGS.get(request.origin),
-            "ErrorCode": request.error_code,
-            "ErrorText": _storable(request.error_text),
-            "StatementType": request.kind and request.kind.title(),
-            "QueryText": _storable(text),
-            "NumOfActiveAMPs": request.amps,
-            "MaxAMPCPUTime": round(request.cpu.most, _DIGITS),
-            "MaxCPUAmpNumber": request.cpu.busiest,
-            "MinAmpCPUTime": round(request.cpu.least, _DIGITS),
-            "MaxAmpIO": request.blocks.most,
-            "MaxIOAmpNumber": request.blocks.busiest,
-            "MinAmpIO": request.blocks.least,
-            "SpoolUsage": round(request.spool.total),
-            "ReqMaxSpool": round(request.spool.most),
-            **dict.fromkeys(("AcctString", "ExpandAcctString"), data.account(request.user)),
-            "LogicalHostID": 1,
-            "QueryBand": _storable(request.query_band),
-            "Statements": request.statements,
-            "NumFragments": request.fragments,
-            "AbortFlag": "T" if request.error_code in INTERRUPTIONS else None,
-            "TotalFirstRespTime": round(request.seconds, _DIGITS),
-            "ReqPhysIO": request.blocks.total,  # there is no cache of blocks
-            # Normalizing evens out nodes of different speeds, and there is only one speed.
-            "AMPCPUTimeNorm": round(request.cpu.total, _DIGITS),
-            "MaxAMPCPUTimeNorm": round(request.cpu.most, _DIGITS),
-            "MinAmpCPUTimeNorm": round(request.cpu.least, _DIGITS),
-            "ParserCPUTimeNorm": round(request.parser_seconds, _DIGITS),
-            "EstMaxRowCount": round(request.most_estimated_rows),
-            "EstMaxStepTime": round(request.most_estimated_seconds, _DIGITS),
-            "EstResultRows": round(request.estimated_rows),
-            "EstProcTime": round(request.estimated_seconds, _DIGITS),
-        }
-
-
-def _storable(text: str | None) -> str | None:
-    """A request that was refused for a broken character must not make the log unreadable."""
-    return text and text.encode(errors="replace").decode()
-
-
-def _texts(data: MonitorData) -> Iterator[Facts]:
-    for request in _requests(data):
-        yield {**request, "SqlRowNo": 1, "SqlTextInfo": request["QueryText"]}
-
-
-_STEP = _QUERY | {
-    "StatementNum": INTEGER,
-    "StepLev1Num": INTEGER,
-    "StepLev2Num": INTEGER,
-    "StepName": DataType(Kind.CHAR, length=6),
-    "StepStartTime": _WHEN,
-    "StepStopTime": _WHEN,
-    "ElapsedTime": _ELAPSED,
-    "EstProcTime": FLOAT,
-    "CPUTime": FLOAT,
-    "IOCount": FLOAT,
-    "EstRowCount": FLOAT,
-    "RowCount": FLOAT,
-    "NumOfActiveAMPs": INTEGER,
-    "MaxAmpCPUTime": FLOAT,
-    "MaxCPUAmpNumber": SMALLINT,
-    "MinAmpCPUTime": FLOAT,
-    "MaxAmpIO": FLOAT,
-    "MaxIOAmpNumber": SMALLINT,
-    "MinAmpIO": FLOAT,
-    "SpoolUsage": BIGINT,
-}
-
-_STEP_NAMES: dict[type, str] = {
-    steps.Lock: "MLK",
-    steps.EndTransaction: "EDT",
-    steps.Retrieve: "RET",
-    steps.Join: "JIN",
-    steps.Sum: "SUM",
-    steps.BitMap: "BMS",
-    steps.TakeTop: "STATFN",
-    steps.StatFunction: "STATFN",
-    steps.Sampling: "SAMP",
-    steps.ApplyFunction: "RET",
-    steps.AbortTest: "ABT",
-    steps.Insert: "INS",
-    steps.Update: "UPD",
-    steps.Delete: "DEL",
-    steps.DeleteCopies: "MRD",
-    steps.Merge: "MRM",
-    steps.MergeTotals: "MRU",
-    steps.CreateSubtable: "CTH",
-    steps.BuildIndex: "CIX",
-    steps.DropSubtable: "DTB",
-    steps.UpdateDictionary: "SPL",
-    object: "OTHER",
-}
-
-
-def _step(step: LoggedStep) -> Facts:
-    start = step.start + timedelta(seconds=step.offset)
-    return {
-        "ProcID": _PARSER,
-        "CollectTimeStamp": step.start,
-        "QueryID": step.query_id,
-        "StatementNum": step.statement,
-        "StepLev1Num": step.number,
-        "StepLev2Num": step.place,
-        "StepName": next(_STEP_NAMES[kind] for kind in step.kind.__mro__ if kind in _STEP_NAMES),
-        "StepStartTime": start,
-        "StepStopTime": start + timedelta(seconds=step.seconds),
-        "ElapsedTime": _elapsed(step.seconds),
-        "EstProcTime": round(step.estimated_seconds, _DIGITS),
-        "CPUTime": round(step.cpu.total, _DIGITS),
-        "IOCount": step.blocks.total,
-        "EstRowCount": step.estimated_rows and round(step.estimated_rows),
-        "RowCount": step.rows,
-        "NumOfActiveAMPs": step.amps,
-        "MaxAmpCPUTime": round(step.cpu.most, _DIGITS),
-        "MaxCPUAmpNumber": step.cpu.busiest,
-        "MinAmpCPUTime": round(step.cpu.least, _DIGITS),
-        "MaxAmpIO": step.blocks.most,
-        "MaxIOAmpNumber": step.blocks.busiest,
-        "MinAmpIO": step.blocks.least,
-        "SpoolUsage": round(step.spool_bytes),
-    }
-
-
-_OBJECT = _QUERY | {
-    **all_of(NAME, "ObjectDatabaseName ObjectTableName ObjectColumnName"),
-    "ObjectID": DataType(Kind.BYTE, 4),
-    "ObjectNum": INTEGER,
-    "ObjectType": DataType(Kind.CHAR, length=3),
-    "FreqofUse": INTEGER,
-}
-_OBJECT_TYPES = {
-    "join index": "JIx",
-    "hash index": "HIx",
-    Lifetime.VOLATILE: "Vol",
-    Lifetime.GLOBAL_TEMPORARY: "Tmp",
-}
-
-
-def _objects_in(use: ObjectUse) -> Iterator[tuple[tuple[str, Value], ...]]:
-    """The database, the table, each column, and the index once for each of its columns."""
-    table = use.table
-    database = ("ObjectDatabaseName", table.database)
-    named = database, ("ObjectTableName", table.name), ("ObjectID", table.id.to_bytes(4))
-    yield database, ("ObjectType", "DB")
-    yield (
-        *named,
-        ("ObjectType", _OBJECT_TYPES.get(table.kind if table.query else table.lifetime, "Tab")),
-    )
-    parts = [("Col", at, FIRST_COLUMN_ID + at) for at in dict.fromkeys(use.columns)]
-    parts += (
-        [("Idx", at, use.secondary.number) for at in use.secondary.columns] if use.secondary else []
-    )
-    for kind, at, number in parts:
-        column = ("ObjectColumnName", table.column_name(at))
-        yield *named, column, ("ObjectNum", number), ("ObjectType", kind)
-
-
-def _objects(data: MonitorData) -> Iterator[Facts]:
-    for request in data.log.requests:
-        query: Facts = {
-            "ProcID": _PARSER,
-            "CollectTimeStamp": request.start,
-            "QueryID": request.query_id,
-        }
-        uses = Counter[tuple[tuple[str, Value], ...]]()
-        for use, times in request.objects.items():
-            uses.update(dict.fromkeys(_objects_in(use), times))
-        yield from ({**query, **dict(facts), "FreqofUse": times} for facts, times in uses.items())
-
-
 # Sessions
 
 _SESSION = {
@@ -411,7 +129,7 @@ def _sessions(data: MonitorData) -> Iterator[Facts]:
             "AccountName": data.account(session.user),
             "SessionNo": session.number,
             "DefaultDatabase": session.database,
-            "IFPNo": _PARSER,
+            "IFPNo": PARSER,
             "Partition": "DBC/SQL",
             "LogicalHostId": 1,
             "HostNo": 1,
@@ -423,7 +141,7 @@ def _sessions(data: MonitorData) -> Iterator[Facts]:
             "TwoPCMode": "N",
             "Transaction_Mode": "A" if session.ansi_mode else "T",
             "LogonAcct": data.account(session.user),
-            "QueryBand": _storable(session.query_band),
+            "QueryBand": storable(session.query_band),
             "CurrentRole": session.role,
             "AuditTrailId": session.user,
             "CurIsolationLevel": "SR",
@@ -457,8 +175,6 @@ def _temporary_instances(data: MonitorData) -> Iterator[Facts]:
 
 # What one user may see
 
-_Rows = Callable[[MonitorData], Iterable[Facts]]
-
 
 def _users(data: MonitorData) -> Iterator[Facts]:
     """The user who asks, and those whom it owns."""
@@ -468,7 +184,7 @@ def _users(data: MonitorData) -> Iterator[Facts]:
             yield database_facts(catalog, user)
 
 
-def _restricted(rows: _Rows, data: MonitorData) -> Iterator[Facts]:
+def _restricted(rows: ViewRows, data: MonitorData) -> Iterator[Facts]:
     """An X view: the rows about what the user owns or has some right on, or about the user."""
     asker, catalog = data.asker(), data.catalog
 
@@ -487,11 +203,8 @@ def _of_catalog(rows: Callable[[Catalog], Iterable[Facts]], data: MonitorData) -
 
 
 _TABLE = _PLACE | {"TableName": NAME}
-_TEXT = _QUERY | {"SqlRowNo": INTEGER, "SqlTextInfo": text_type(MAX_TEXT)}
 
-# Each view's names, columns, primary index and rows
-_Definition = tuple[str, Mapping[str, DataType], tuple[int, ...], _Rows]
-_VIEWS: tuple[_Definition, ...] = (
+_VIEWS: tuple[MonitorView, ...] = (
     (
         "TableSizeV TableSize",
         _TABLE | all_of(BIGINT, "CurrentPerm PeakPerm"),
@@ -500,15 +213,12 @@ _VIEWS: tuple[_Definition, ...] = (
     ),
     ("DiskSpaceV DiskSpace", _DISK, (1,), _disk_space),
     ("AllSpaceV AllSpace", _TABLE | _AMOUNTS, (1, 3), _all_space),
-    ("QryLogV QryLog DBQLogTbl", _REQUEST, (2,), _requests),
-    ("QryLogStepsV QryLogSteps DBQLStepTbl", _STEP, (2,), lambda r: map(_step, r.log.steps)),
-    ("QryLogSQLV QryLogSQL DBQLSqlTbl", _TEXT, (2,), _texts),
-    ("QryLogObjectsV QryLogObjects DBQLObjTbl", _OBJECT, (2,), _objects),
+    *LOG_VIEWS,
     ("SessionInfoV SessionInfo", _SESSION, (2,), _sessions),
     ("AllTempTablesV AllTempTables", _INSTANCE, (1,), _temporary_instances),
     ("UsersV Users", layouts.USERS, (0,), _users),
 )
-_X_VIEWS: tuple[_Definition, ...] = (
+_X_VIEWS: tuple[MonitorView, ...] = (
     *(
         (f"{names.split()[0]}X", columns, key, partial(_restricted, rows))
         for names, columns, key, rows in _VIEWS
@@ -526,7 +236,7 @@ _X_VIEWS: tuple[_Definition, ...] = (
     ),
 )
 
-MONITOR_VIEWS: Mapping[Table, _Rows] = {
+MONITOR_VIEWS: Mapping[Table, ViewRows] = {
     dbc.view_table(_FIRST_ID - at, name, columns, key): rows
     for at, (name, columns, key, rows) in enumerate(
         (name, columns, key, rows)

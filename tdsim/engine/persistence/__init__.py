@@ -9,5 +9,4 @@ records      reads and writes one object's entry, statistics and rows
 definitions  an entry to a definition, without the rules that CREATE applies
 rebuilding   records to a catalog and subtables, on any number of AMPs
 file         opens a file, and writes each commit
-backups      copies one database out to a file, and back
 """

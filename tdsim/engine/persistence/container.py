@@ -167,7 +167,7 @@ class Container:
         found = self._db.execute("SELECT rows FROM blocks WHERE object = ?", (number,))
         return [count for (count,) in found]
 
-    # WritingStep
+    # Writing
 
     @property
     def in_transaction(self) -> bool:
