@@ -94,6 +94,13 @@ def skewed():
 
 
 class TestSkew:
+    def test_a_count_of_distinct_values_does_not_send_them_all_to_one_amp(self, skewed):
+        query = "SELECT COUNT(DISTINCT id), COUNT(*), MAX(sender), SUM(DISTINCT id) FROM parcel"
+        assert skewed.rows(query) == [(20_000, 20_000, 20_000, 20_000 * 20_001 // 2)]
+        assert skewed.did(query).rows_moved == 0  # since id is the primary index
+        nothing = "SELECT COUNT(DISTINCT coupon), COUNT(*), SUM(id) FROM parcel WHERE pad = 'x'"
+        assert skewed.rows(nothing) == [(0, 0, None)]
+
     @pytest.mark.parametrize(("kind", "rows"), [("INNER", 18_000 + 1_500), ("LEFT", 20_000)])
     def test_skewed_rows_stay_where_they_are(self, skewed, kind, rows):
         query = f"SELECT p.pad, s.pad FROM parcel p {kind} JOIN person s ON s.id = sender"

@@ -12,6 +12,7 @@ from tdsim.expressions.nodes import is_random
 from tdsim.plan.logical import Block
 from tdsim.planner.estimation.cardinality import Estimator
 from tdsim.planner.rewrite.decorrelation import subqueries_to_joins
+from tdsim.planner.rewrite.distinct_values_first import distinct_values_first
 from tdsim.planner.rewrite.having_to_where import push_having_to_where
 from tdsim.planner.rewrite.in_list_to_join import long_lists_to_joins
 from tdsim.planner.rewrite.in_to_inner_join import inclusions_to_inner
@@ -62,6 +63,7 @@ COST_BASED_RULES = (
 GROUPING_RULES: dict[str, Callable[[Block, Estimator], Iterator[Block]]] = {
     "partial GROUP BY": partial_groupings,
     "totals pushed into UNION ALL": totals_in_branches,
+    "DISTINCT values grouped first": distinct_values_first,
 }
 
 
