@@ -1,14 +1,26 @@
 PYTHON ?= python3
+NEWEST_PYTHON ?= python3.15
+OLDEST_PYTHON ?= python3.11
+VENV ?= .venv
 
-.PHONY: run test golden test-pages test-dialect bench bench-class picture editor
+.PHONY: run test test-newest test-lowest golden test-pages test-dialect bench bench-class picture editor
 
 run: .venv-run/installed
 	@.venv-run/bin/tdsim --demo
 
 # The tests start tdsim many times, so it is compiled once, even where Python is told not to.
-test: .venv/installed
-	.venv/bin/python -m compileall -q tdsim
-	.venv/bin/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+test: $(VENV)/installed
+	$(VENV)/bin/python -m compileall -q tdsim
+	$(VENV)/bin/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+test-newest:
+	$(MAKE) test VENV=.venv-newest PYTHON=$(NEWEST_PYTHON)
+
+# With the oldest version of each library that pyproject.toml allows.
+test-lowest:
+	mkdir -p build
+	sed -n 's/^    "\(.*\)>=\(.*\)",$$/\1==\2/p' pyproject.toml > build/lowest.txt
+	$(MAKE) test VENV=.venv-lowest PYTHON=$(OLDEST_PYTHON) PINS="--constraint build/lowest.txt"
 
 # Needs Chromium and Firefox, and leaves its screenshots in build/screenshots.
 test-pages: .venv/installed
@@ -41,7 +53,7 @@ picture: .venv-run/installed
 	.venv-run/bin/python -m pip install --quiet --disable-pip-version-check --editable .
 	@touch $@
 
-.venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
-	.venv/bin/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+$(VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check $(PINS) --editable '.[dev]'
 	@touch $@
