@@ -179,6 +179,7 @@ DUPLICATE_COLUMN = Failure(
 NO_ACCESS = Failure(3523, ProgrammingError, "{} does not have {} access to {}.")
 NO_DATABASE_ACCESS = Failure(3524, ProgrammingError, "{} does not have {} access to database {}.")
 NO_COLUMN_ACCESS = Failure(5315, ProgrammingError, "{} does not have {} access to {}.{}.")
+REFUSALS = {failure.code for failure in (NO_ACCESS, NO_DATABASE_ACCESS, NO_COLUMN_ACCESS)}
 BAD_GRANT = Failure(9970, ProgrammingError, "Invalid GRANT or REVOKE: {}")
 NO_SUCH_ROLE = Failure(9971, ProgrammingError, "Role '{}' does not exist.")
 ROLE_NOT_GRANTED = Failure(9972, ProgrammingError, "{} has not been granted the role {}.")

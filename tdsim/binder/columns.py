@@ -5,9 +5,8 @@ from dataclasses import replace
 from datetime import UTC, tzinfo
 
 from tdsim import errors
-from tdsim.binder.expressions import ExpressionBinder, located, with_attributes
+from tdsim.binder.expressions import constant, located, with_attributes
 from tdsim.binder.names import SESSION_VALUES, Context, require_distinct
-from tdsim.binder.scope import Scope
 from tdsim.binder.time_zones import converted_in_zone
 from tdsim.catalog.tables import ColumnDefinition, Identity, SessionDefault
 from tdsim.datatypes.formats import check_format
@@ -17,15 +16,11 @@ from tdsim.datatypes.values import limits
 from tdsim.expressions.build import cast
 from tdsim.expressions.constant_folding import computed
 from tdsim.expressions.kernels.zones import zone_of
-from tdsim.expressions.nodes import Expr, Literal
+from tdsim.expressions.nodes import Literal
 from tdsim.plan.logical import Query
 from tdsim.syntax import nodes as ast
 
 MAX_COMPRESSED = 255
-
-
-def constant(context: Context, node: ast.Expression) -> Expr:
-    return ExpressionBinder(context, Scope(())).row_value(node)
 
 
 def bind_type(context: Context, attributes: ast.Attributes, given: DataType = INTEGER) -> DataType:

@@ -21,6 +21,7 @@ from tdsim.datatypes.types import BOOLEAN, DATE, INTEGER, DataType, Kind, in_zon
 from tdsim.datatypes.zones import name_of
 from tdsim.expressions import build, cautions
 from tdsim.expressions.build import call, cast, literal, negate
+from tdsim.expressions.conditions import connect
 from tdsim.expressions.nodes import Aggregate, Column, Expr, columns_of, conjuncts, is_random
 from tdsim.plan.logical import Columns, Query
 from tdsim.syntax import nodes as ast
@@ -86,7 +87,7 @@ class ExpressionBinder:
         self.join_unlisted: Callable[[ast.ObjectName], None] | None = None
         self._open_aliases: set[str] = set()
         self._bound_aliases: dict[str, Expr] = {}
-        self._with_subqueries: dict[str, Expr] = {}
+        self._with_subqueries: dict[str, tuple[ast.Node, Expr]] = {}  # by their text
         # The calls of RANDOM, by their places, that are drawn once as a column and its definition.
         self.draws: dict[errors.Span, tuple[Column, Expr] | None] = {}
 
@@ -171,7 +172,7 @@ class ExpressionBinder:
                 case ast.Operation(name, args):
                     if functions := functions_named(self.context, node):
                         given = [self.value(arg) for arg in args]
-                        return inlined(self.context, node, functions, given, _function_body)
+                        return inlined(self.context, node, functions, given, constant)
                     known = self.context.session_value(node) if len(args) < 2 else None
                     return known or self._operation(node, negated)
                 case ast.RangeN() | ast.CaseN():
@@ -238,33 +239,29 @@ class ExpressionBinder:
         return expr in self.scope.columns or bool(self.outer and self.outer.is_column(expr))
 
     def _cast(self, node: ast.Cast) -> Expr:
+        attributes, is_joined = self.context.resolve_type(node.attributes), False
         if isinstance(node.operand, ast.AggregateCall) and node.operand.name == "XMLAGG":
-            expr = self._joined_text(node.operand, self.context.resolve_type(node.attributes).type)
+            expr, is_joined = self._joined_text(node.operand, attributes.type), True
         else:
             expr = self.value(node.operand)
-        kind = with_attributes(expr.type, self.context.resolve_type(node.attributes))
+        kind = with_attributes(expr.type, attributes)
         if kind.is_numeric and node.attributes.format and not self.context.lenient:
             require_letters_that_agree(node.attributes.format)
         if kind.is_text:
             expr = self.in_date_form(expr)
         expr, kind = localized(expr, self.context.time_zone), in_zone(kind, self.context.time_zone)
-        if (expr.type.kind, kind.kind) == (
-            Kind.TIME,
-            Kind.TIMESTAMP,
-        ) and not self.context.in_design:
-            expr = call(
-                "ON DATE", [expr, self._bind(ast.Operation("CURRENT_DATE", (), span=node.span))]
-            )
+        needs_date = expr.type.kind is Kind.TIME and kind.kind is Kind.TIMESTAMP
+        if needs_date and not self.context.in_design:
+            today = self._bind(ast.Operation("CURRENT_DATE", (), span=node.span))
+            expr = call("ON DATE", [expr, today])
         if node.zone:
-            expr = at_zone(
-                expr, None if self._is_source(node.zone) else self.value(node.zone), kind
-            )
+            zone = None if self._is_source(node.zone) else self.value(node.zone)
+            expr = at_zone(expr, zone, kind)
         # Teradata's own form, as in d (CHAR(7)), cuts a number or a date short in either mode.
         strict = self.context.strict_text and (expr.type.is_text or not node.postfix)
-        is_joined = isinstance(node.operand, ast.AggregateCall) and node.operand.name == "XMLAGG"
         if expr.type.is_numeric or is_joined:  # other text is cut by a CAST on purpose
             cautions.watch_for_cut(expr, kind, "the type that it was cast to")
-        if node.lenient:
+        if node.null_on_error:
             return build.try_cast(expr, kind, strict=strict)
         if expr.type.is_text and kind.is_datetime and node.attributes.format is not None:
             return cast(expr, kind, trim=not self.context.lenient)  # CAST takes that format alone
@@ -358,8 +355,6 @@ class ExpressionBinder:
             if node.distinct:
                 raise errors.SYNTAX(f"DISTINCT is not allowed in {node.name}.")
             return self.medians.percentile(node.name, args, basic_aggregate, node.descending)
-        if node.distinct and node.name not in ("COUNT", "SUM", "AVG", "MIN", "MAX") and args[1:]:
-            raise errors.SYNTAX(f"DISTINCT is not allowed in {node.name}.")
         return self._in_mode(node.name, aggregates.lower(node.name, args, basic_aggregate))
 
     def _joined_text(self, node: ast.AggregateCall, target: DataType | None) -> Expr:
@@ -391,7 +386,7 @@ class ExpressionBinder:
         if any(map(self.has_window, (*args, *window.exprs))):
             raise errors.NESTED_WINDOW(hint="Compute the inner one in a derived table.")
         if terms := self.condition(node.reset_when):
-            window = self.windows.reset(window, call("AND", terms) if terms[1:] else terms[0])
+            window = self.windows.reset(window, connect("AND", terms))
         return self._in_mode(node.name, self.windows.bind(node, window, args))
 
     # Subqueries
@@ -417,11 +412,12 @@ class ExpressionBinder:
     def _bound_once(self, node: ast.Node, bind: Callable[[], Expr]) -> Expr:
         """A subquery that is written twice, as in the select list and GROUP BY, is one value."""
         text = self.context.text[slice(*node.span)] or repr(node)
-        if text in self._with_subqueries:
-            return self._with_subqueries[text]
+        # One text can stand for two trees: each ? is another value, and PIVOT makes up CASEs.
+        if (earlier := self._with_subqueries.get(text)) and earlier[0] == node:
+            return earlier[1]
         expr = bind()
-        if "?" not in text and self.subqueries.occur_in([expr]):
-            self._with_subqueries[text] = expr
+        if self.subqueries.occur_in([expr]):
+            self._with_subqueries[text] = node, expr
         return expr
 
     def _quantified(self, node: ast.Quantified, negated: bool) -> Expr:
@@ -439,7 +435,7 @@ class ExpressionBinder:
         escape = [self.value(node.escape)] if node.escape else []
         row = self.subqueries.row(query) if node.one_row else [o.column for o in query.outputs]
         tests = [self._in_zone(name, [*pair, *escape]) for pair in zip(operands, row, strict=True)]
-        test = call("AND", tests) if tests[1:] else tests[0]
+        test = connect("AND", tests)
         if (name != node.operator) != node.every:
             test = negate(test)
         if node.one_row:
@@ -448,7 +444,8 @@ class ExpressionBinder:
         return negate(found) if node.every else found
 
 
-def _function_body(context: Context, node: ast.Expression) -> Expr:
+def constant(context: Context, node: ast.Expression) -> Expr:
+    """A value that reads no table. It may still use variables and parameters."""
     return ExpressionBinder(context, Scope(())).row_value(node)
 
 

@@ -1,14 +1,14 @@
 """Gives values to a macro's parameters, and to the fields of USING."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 
 from tdsim import errors
-from tdsim.binder.columns import bind_declarations, constant
-from tdsim.binder.expressions import located
-from tdsim.binder.names import Context, find_columns, parsed
+from tdsim.binder.columns import bind_declarations
+from tdsim.binder.expressions import constant, located
+from tdsim.binder.names import Context, find_columns
 from tdsim.binder.rights import require
+from tdsim.binder.stored_text import parsed_as
 from tdsim.catalog.objects import Macro
 from tdsim.catalog.rights import Privilege
 from tdsim.dataclass import dataclass
@@ -43,8 +43,7 @@ def invoke(context: Context, node: ast.Execute) -> Invocation:
     macro = context.find_kind(node.name, ast.ObjectKind.MACRO)
     assert isinstance(macro, Macro)
     require(context, Privilege.EXECUTE, macro, node.name.span)
-    definition = parsed(macro.text)
-    assert isinstance(definition, ast.CreateMacro)
+    definition = parsed_as(ast.CreateMacro, macro.text)
     inside = replace(context.inside(macro, node), variables=_arguments(context, macro, node))
     # Teradata qualifies a macro's names when it is created, but leaves those in DDL until now.
     for_ddl = replace(inside, database=context.database)
@@ -74,13 +73,3 @@ def _arguments(context: Context, macro: Macro, node: ast.Execute) -> dict[str, E
                 raise errors.COLUMN_NEEDS_VALUE(parameter.name)
         values[parameter.name.lower()] = value
     return values
-
-
-@contextmanager
-def blamed_on(node: ast.Execute, macro: Macro) -> Iterator[None]:
-    """A place in a macro's text means nothing in the request that ran it."""
-    try:
-        yield
-    except errors.Error as error:
-        error.span, error.hint = node.span, error.hint or f"It arose in {macro.full_name}."
-        raise

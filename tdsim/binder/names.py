@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import field, replace
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
-from functools import lru_cache
+from typing import TypeVar
 
 from tdsim import errors
 from tdsim.binder.star_expansion import without_stars
+from tdsim.binder.stored_text import parsed_as
 from tdsim.binder.time_zones import as_written, converted_in_zone
-from tdsim.catalog.dictionary import USER, Catalog, Database, Object, gives_way
+from tdsim.catalog.dictionary import USER, Catalog, Database, Object, gives_way, is_volatile
 from tdsim.catalog.objects import (
     TYPE_LIBRARY,
     DistinctType,
@@ -29,10 +30,9 @@ from tdsim.expressions.nodes import Expr, Literal, Parameter
 from tdsim.plan.locks import LockingModifier, Severity
 from tdsim.plan.logical import Query
 from tdsim.syntax import nodes as ast
-from tdsim.syntax.parser import parse
 from tdsim.syntax.syntax_errors import type_hint
 
-__all__ = ["USER", "Context", "OpenView", "find_columns", "require_distinct", "writable"]
+Stored = TypeVar("Stored", bound=StoredText)
 
 FIRST_SESSION = 1001
 _ANY_NAME = replace(varchar(128), unicode=True)
@@ -50,15 +50,8 @@ SESSION_VALUES = (
 )
 
 # One stored row cannot give these a value, so no CHECK, partitioning or statistic may use them.
-NOT_OF_ONE_ROW = (
-    ast.Subquery,
-    ast.Exists,
-    ast.Quantified,
-    ast.AggregateCall,
-    ast.WindowCall,
-    ast.Parameter,
-    ast.Variable,
-)
+NOT_OF_ONE_ROW = ast.AnySubquery | ast.AggregateCall | ast.WindowCall | ast.Parameter | ast.Variable
+# Teradata's dictionary views. One that tdsim lacks is not simulated, as against misspelt.
 _OTHER_DBC_VIEWS = (
     "(TableSize|DiskSpace|AllSpace|AMPUsage|.*Stats|QryLog.*|DBQL.*|SessionInfo|LogOnOff|Users"
     "|Children|Role.*|.*Rights|TVM|Dbase|TVFields|Triggers|JoinIndices|.*Constraints|All_RI_.*"
@@ -90,12 +83,6 @@ class OpenView:
     @property
     def stored_as(self) -> tuple[str, str]:
         return self.stored.database, self.stored.name
-
-
-@lru_cache(maxsize=256)
-def parsed(text: str) -> ast.Statement:
-    """The statement that a view or macro is stored as."""
-    return parse(text).statements[0]
 
 
 @dataclass(frozen=True)
@@ -313,11 +300,7 @@ class Context:
 
     def has_fallback(self, database: str, written: bool | None) -> bool:
         """Whether a new table or index is protected. If it does not say, its database does."""
-        return self.catalog.databases[database.lower()].fallback if written is None else written
-
-    @staticmethod
-    def is_volatile(found: Object) -> bool:
-        return isinstance(found, Table) and found.lifetime is Lifetime.VOLATILE
+        return self.catalog.database(database).fallback if written is None else written
 
     def look_up(self, name: ast.ObjectName) -> Object | None:
         """A name without a database may also be that of a volatile table."""
@@ -325,7 +308,7 @@ class Context:
         if self.consulted:
             self.consulted.names.add(text.lower())
         own = None if name.database else self.catalog.find(self.user, text)
-        if own is None or not self.is_volatile(own):
+        if own is None or not is_volatile(own):
             return self.catalog.find(self.database_of(name), text)
         if (other := self.catalog.find(self.database, text)) and other is not own:
             if self.within:  # a view or macro means what it meant when it was created
@@ -404,8 +387,7 @@ class Context:
         return self.open_view(view, name) if isinstance(view, View) else None
 
     def open_view(self, view: View, place: ast.Node) -> OpenView:
-        node = parsed(view.text)
-        assert isinstance(node, ast.CreateView)
+        node = parsed_as(ast.CreateView, view.text)
         query = without_stars(node.query, lambda table: view.starred.get(table.span.start))
         columns = tuple(column.name for column in view.columns)
         context = self.inside(view, place)
@@ -431,6 +413,11 @@ class Context:
             owner=None if is_own else stored.database,
         )
 
+    def replaced(self, name: ast.ObjectName, kind: type[Stored]) -> Stored | None:
+        """What REPLACE would take the place of."""
+        old = self.catalog.find(self.database_of(name), name.name.text)
+        return old if isinstance(old, kind) else None
+
     def place_new(self, name: ast.ObjectName, right: str = "CREATE TABLE") -> str:
         """The database for a new object, whose name must be free."""
         database = self.database_of(name)
@@ -442,7 +429,7 @@ class Context:
             built_in = isinstance(other, Table) and other.read_only
             hint = f"{other.full_name} is built in." if built_in else None
             raise failure(name.name.text, span=name.span, hint=hint)
-        if self.catalog.databases[database.lower()].built_in and database != open_database:
+        if self.catalog.database(database).built_in and database != open_database:
             raise errors.NO_ACCESS("The user", right, database, span=name.span)
         return database
 
@@ -480,10 +467,7 @@ def wrong_kind(found: Object, wanted: str, name: ast.Node) -> errors.Error:
 
 def unknown_type(name: ast.ObjectName, defined: Iterable[str]) -> errors.Error:
     hint = errors.near_name(name.name.text, defined) or type_hint(name.name.text)
-    if name.name.text.upper() in (
-        "VECTOR",
-        "VECTOR32",
-    ):  # Teradata supplies them as types of its own
+    if name.name.text.upper() in ("VECTOR", "VECTOR32"):  # distinct types that Teradata supplies
         return errors.NOT_SIMULATED(f"the type {name.name.text.upper()}", span=name.span)
     message = f'Data Type "{name.name.text}" does not match a Defined Type name.'
     return errors.SYNTAX(message, span=name.span, hint=hint)

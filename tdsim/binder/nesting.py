@@ -39,9 +39,7 @@ class Nesting:
     named: Mapping[str, Callable[["Nesting"], Query]] = field(default_factory=dict)
     padded: bool = False  # an outer join may fill this query's columns with NULLs
     depth: int = 0
-    query_count: Iterator[int] = field(
-        default_factory=count
-    )  # of the queries in the whole statement
+    query_count: Iterator[int] = field(default_factory=count)  # in the whole statement
 
     def bind(self, node: ast.Query) -> Query:
         if self.depth >= MAX_NESTING:

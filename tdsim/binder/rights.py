@@ -23,8 +23,6 @@ from tdsim.expressions.nodes import Column
 from tdsim.syntax.keywords import quoted
 from tdsim.syntax.nodes import LockRequest
 
-REFUSALS = {e.code for e in (errors.NO_ACCESS, errors.NO_DATABASE_ACCESS, errors.NO_COLUMN_ACCESS)}
-
 
 def is_exempt(context: Context) -> bool:
     is_dbcs_own = context.authorized == (USER,) and not context.owner
@@ -63,7 +61,7 @@ def _is_implicit(context: Context, found: Object | Database, to_grant: bool) -> 
     which can be revoked, though it can always grant rights on them.
     """
     who, catalog = context.owner or context.user, context.catalog
-    database = catalog.databases[securable(found).database.lower()]
+    database = catalog.database(securable(found).database)
     if who == database.name:
         return to_grant and not isinstance(found, Database)
     return any(who == owner.name for owner in catalog.with_owners(database))

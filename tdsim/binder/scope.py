@@ -1,12 +1,13 @@
 """The tables of a FROM clause, and the columns that names in a query stand for."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from tdsim import errors
 from tdsim.binder.rights import ColumnRights
 from tdsim.catalog.partitions import Partitioning
 from tdsim.catalog.rights import Privilege
+from tdsim.catalog.tables import Table
 from tdsim.dataclass import dataclass
 from tdsim.expressions.build import call, literal
 from tdsim.expressions.nodes import Column, Expr
@@ -135,3 +136,9 @@ class Scope:
 
     def title(self, column: Column) -> str:
         return next((r.titles[column] for r in self.relations if column in r.titles), column.name)
+
+
+def table_scope(table: Table, columns: Iterable[Column]) -> Scope:
+    """For an expression in a table's own definition."""
+    named = {column.name.lower(): column for column in columns}
+    return Scope([Relation(table.name, named, {}, (table.database, table.name), aliased=False)])

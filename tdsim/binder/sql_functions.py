@@ -10,9 +10,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from tdsim import errors
-from tdsim.binder.names import Context, parsed
+from tdsim.binder.names import Context
 from tdsim.binder.rights import require
-from tdsim.binder.trees import nodes_in
+from tdsim.binder.stored_text import blamed_on, parsed_as
+from tdsim.binder.trees import has_subquery, nodes_in
 from tdsim.catalog.objects import FUNCTION_LIBRARY, SqlFunction
 from tdsim.catalog.rights import Privilege
 from tdsim.datatypes.types import INTEGER_BYTES, DataType, Kind
@@ -57,10 +58,9 @@ def inlined(
     require(context, Privilege.EXECUTE_FUNCTION, function, node.span)
     if sum(isinstance(outer, SqlFunction) for outer in context.within) >= MAX_NESTING:
         raise errors.TOO_COMPLEX(f"functions nest at most {MAX_NESTING} deep.")
-    if any(isinstance(n, ast.Subquery | ast.Exists | ast.Quantified) for n in nodes_in(node.args)):
+    if has_subquery(node.args):
         raise errors.BAD_CALL("an argument of an SQL function cannot be a subquery.")
-    definition = parsed(function.text)
-    assert isinstance(definition, ast.CreateFunction)
+    definition = parsed_as(ast.CreateFunction, function.text)
     values = {
         parameter.name.lower(): context.assigned(arg, parameter.type, parameter.name)
         for parameter, arg in zip(function.columns, args, strict=True)
@@ -68,12 +68,9 @@ def inlined(
     for name in (name for name, value in values.items() if is_random(value)):
         if _uses(definition.body, name) + definition.null_on_null_input > 1:
             raise errors.BAD_CALL(f"{name} is used twice, so its argument cannot be random.")
-    try:
+    with blamed_on(node, function):
         inside = replace(context.inside(function, node), variables=values, bare_variables=True)
         body = context.assigned(bind(inside, definition.body), function.returns)
-    except errors.Error as error:
-        error.span, error.hint = node.span, error.hint or f"It arose in {function.full_name}."
-        raise
     if not (definition.null_on_null_input and values):
         return body
     null = Literal(None, function.returns)

@@ -15,6 +15,7 @@ from dataclasses import replace
 
 from tdsim.binder import pitfalls
 from tdsim.expressions.build import call, is_nullable, literal, negate
+from tdsim.expressions.conditions import MIRRORED, connect
 from tdsim.expressions.nodes import (
     Aggregate,
     Call,
@@ -32,7 +33,6 @@ from tdsim.plan.logical import Block, Columns, Grouping, JoinKind, OuterOrSemiJo
 _ROWS = Aggregate("COUNT", None)
 # If a comparison is true of any value, it is true of one of these.
 _EXTREMES = {">": ["MIN"], ">=": ["MIN"], "<": ["MAX"], "<=": ["MAX"], "<>": ["MIN", "MAX"]}
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 def _unknown(test: Expr) -> list[Expr]:
@@ -48,11 +48,7 @@ def _unknown(test: Expr) -> list[Expr]:
 def _not_false(test: Expr) -> Expr:
     if isinstance(test, Call) and test.name in ("AND", "OR"):
         return call(test.name, [_not_false(part) for part in test.args])
-    return _any([test, *_unknown(test)])
-
-
-def _any(terms: Sequence[Expr]) -> Expr:
-    return call("OR", terms) if terms[1:] else terms[0]
+    return connect("OR", [test, *_unknown(test)])
 
 
 class Subqueries:
@@ -107,7 +103,7 @@ class Subqueries:
         if isinstance(test, Call) and len(test.args) == 2:
             name, (outer, inner) = test.name, test.args
             if not inner.columns & rows.provides:
-                name, outer, inner = _MIRRORED.get(name, name), inner, outer
+                name, outer, inner = MIRRORED.get(name, name), inner, outer
         is_simple = inner.columns and outer.columns.isdisjoint(rows.provides)
         has_extreme = name in _EXTREMES and outer.type.case_specific <= inner.type.case_specific
         if not (is_simple and (name == "=" or has_extreme)):
@@ -120,8 +116,8 @@ class Subqueries:
             wanted += [_ROWS, Aggregate("COUNT", inner)]
         aggregated = self._aggregate(Block((rows,)), *wanted) if wanted else []
         if has_extreme:
-            found = _any(
-                [call(name, [outer, aggregate]) for aggregate in aggregated[: len(extremes)]]
+            found = connect(
+                "OR", [call(name, [outer, aggregate]) for aggregate in aggregated[: len(extremes)]]
             )
             ways = [call("AND", [call("IS NOT NULL", [aggregated[0]]), found])]
         else:
@@ -135,7 +131,7 @@ class Subqueries:
                 pitfalls.null_in_subquery(spooled, inner, is_certain=not rows.free)
             if is_nullable(outer):
                 ways.append(call("AND", [call("IS NULL", [outer]), call(">", [count, literal(0)])]))
-        return _any(ways)
+        return connect("OR", ways)
 
     def _any_row_by_several_columns(self, rows: Block, test: Expr) -> Expr:
         """(a, b) NOT IN (SELECT ...), where a NULL on either side can make the test unknown.
@@ -151,11 +147,11 @@ class Subqueries:
                 grouping = Grouping(keys, (), exact=True)
                 again = Block((rows,), grouping=grouping, outputs=passed_on(keys))
                 copies: dict[Column, Expr] = {column: copy for copy, column in keys}
-                on = (_any(nulls), *conjuncts(_not_false(test)))
+                on = (connect("OR", nulls), *conjuncts(_not_false(test)))
                 for way in inner if nulls is inner else ():
                     pitfalls.null_in_subquery(substitute(way, copies), way, is_certain=False)
                 ways.append(self.exists(again, tuple(substitute(term, copies) for term in on)))
-        return _any(ways)
+        return connect("OR", ways)
 
     def depends_on(self, columns: Columns) -> Columns:
         """The columns themselves, with those of subqueries replaced by what they depend on."""

@@ -15,7 +15,7 @@ from tdsim.expressions.constant_folding import folded
 from tdsim.expressions.nodes import Call, Expr
 
 # These never look at a value's fields, so a column stays as the planner knows it.
-_BLIND = frozenset(("IS NULL", "IS NOT NULL", "HASHROW"))
+_ZONE_INDEPENDENT = frozenset(("IS NULL", "IS NOT NULL", "HASHROW"))
 
 
 def localized(expr: Expr, zone: tzinfo) -> Expr:
@@ -33,7 +33,7 @@ def as_written(expr: Expr, zone: tzinfo) -> Expr:
 
 
 def call_in_zone(name: str, args: Sequence[Expr], zone: tzinfo) -> Expr:
-    if zone is UTC or name in _BLIND:
+    if zone is UTC or name in _ZONE_INDEPENDENT:
         return call(name, args)
     built = call(name, [localized(arg, zone) for arg in args])
     counts_from_1970 = name == "TO_TIMESTAMP" and args[0].type.is_integer

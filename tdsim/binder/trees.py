@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import fields, replace
 from typing import Any, TypeVar
 
-from tdsim.syntax.nodes import Expression, Node, Operation
+from tdsim.syntax.nodes import AnySubquery, Expression, Node, Operation
 
 Tree = TypeVar("Tree")
 
@@ -17,6 +17,10 @@ def nodes_in(tree: object) -> Iterator[Node]:
     if type(tree) is tuple:
         for part in tree:
             yield from nodes_in(part)
+
+
+def has_subquery(tree: object) -> bool:
+    return any(isinstance(node, AnySubquery) for node in nodes_in(tree))
 
 
 def and_terms(condition: Expression | None) -> tuple[Expression, ...]:

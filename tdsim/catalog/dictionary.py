@@ -10,7 +10,7 @@ from typing import TypeAlias
 from tdsim.catalog.objects import DistinctType, Macro, Procedure, SqlFunction, Trigger, View
 from tdsim.catalog.rights import Grant, Membership, Role, Securable
 from tdsim.catalog.table_map import TableMap, name_key
-from tdsim.catalog.tables import Alteration, ForeignKey, Table
+from tdsim.catalog.tables import Alteration, ForeignKey, Lifetime, Table
 from tdsim.dataclass import dataclass
 
 USER = "DBC"  # the first user, who owns all the others and may do anything
@@ -38,8 +38,12 @@ class Database:
     altered: Alteration | None = None
 
 
+def is_volatile(found: object) -> bool:
+    return isinstance(found, Table) and found.lifetime is Lifetime.VOLATILE
+
+
 def gives_way(found: Object) -> bool:
-    """Whether this is a dictionary view in its old form, such as DBC.Users.
+    """Whether this is a dictionary view whose name lacks the V, such as DBC.Users.
 
     A user's object may take its name, since in tdsim DBC is also where people start to work.
     """
@@ -82,6 +86,9 @@ class Catalog:
             if isinstance(other, SqlFunction):
                 functions.setdefault(name_key(other.database, other.called), []).append(other)
         return functions
+
+    def database(self, name: str) -> Database:
+        return self.databases[name.lower()]
 
     def functions_called(self, database: str, name: str) -> list[SqlFunction]:
         return self._functions.get(name_key(database, name), [])
@@ -154,7 +161,7 @@ class Catalog:
     def with_owners(self, database: Database) -> Iterator[Database]:
         yield database
         if database.name != USER:
-            yield from self.with_owners(self.databases[database.owner.lower()])
+            yield from self.with_owners(self.database(database.owner))
 
     def numbering_from(self, next_id: int) -> "Catalog":
         """No new table gets a lower id."""

@@ -45,7 +45,7 @@ def extrapolated(statistic: Statistic, rows: float, today: date) -> Statistic:
     """For a table that now has so many rows."""
     if rows <= statistic.histogram.rows or not _is_rolling(statistic):
         return statistic
-    return _rolled_on(statistic, rows, today)
+    return _with_new_values(statistic, rows, today)
 
 
 def _is_rolling(statistic: Statistic) -> bool:
@@ -61,7 +61,7 @@ def _is_rolling(statistic: Statistic) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _rolled_on(statistic: Statistic, rows: float, today: date) -> Statistic:
+def _with_new_values(statistic: Statistic, rows: float, today: date) -> Statistic:
     """New values follow the highest, as far apart as the old ones and with as many rows each."""
     old = statistic.histogram
     assert old.lowest and old.highest

@@ -98,15 +98,17 @@ class Check:
         return substitute(self.condition, dict(zip(self.columns, row, strict=False)))
 
     def failure(self, table: "Table") -> errors.Error:
-        used = (column.name for column in self.columns if column in self.condition.columns)
-        where = f"{table.name}.{self.column or next(used, table.columns[0].name)}"
-        return errors.CHECK_FAILED(where, hint=f"A row fails CHECK ({self.text}).")
+        return errors.CHECK_FAILED(self._field(table), hint=f"A row fails CHECK ({self.text}).")
 
     def view_failure(self, table: "Table") -> errors.Error:
         """For the condition of a view that is WITH CHECK OPTION."""
-        column = next(c for c in self.columns if c in self.condition.columns)
         hint = f"The view {self.name} is WITH CHECK OPTION, and would not show the row."
-        return errors.OUTSIDE_VIEW(f"{table.name}.{column.name}", hint=hint)
+        return errors.OUTSIDE_VIEW(self._field(table), hint=hint)
+
+    def _field(self, table: "Table") -> str:
+        """The message names a column, even if the condition uses none."""
+        used = (column.name for column in self.columns if column in self.condition.columns)
+        return f"{table.name}.{self.column or next(used, table.columns[0].name)}"
 
 
 @dataclass(frozen=True)
@@ -186,10 +188,13 @@ class SecondaryIndex:
         return self.columns if self.order_by_hash is None else (self.order_by_hash,)
 
     @property
+    def is_ordered(self) -> bool:
+        return self.order_by_values is not None or self.order_by_hash is not None
+
+    @property
     def places(self) -> int:
         """How many of a table's 32 index numbers it takes."""
-        ordered = self.order_by_values is not None or self.order_by_hash is not None
-        return 2 if ordered and len(self.columns) > 1 else 1
+        return 2 if self.is_ordered and len(self.columns) > 1 else 1
 
 
 @dataclass(frozen=True)
@@ -297,7 +302,7 @@ class Table:
     @property
     def placing_columns(self) -> Positions:
         """Those that decide a row's AMP and partition, and so its row id."""
-        return self.primary_index + (self.partitioning.positions if self.partitioning else ())
+        return self.primary_index + self.partitioning_columns
 
     @property
     def partitioning_columns(self) -> Positions:
@@ -311,6 +316,15 @@ class Table:
     def unique_keys(self) -> tuple[Positions, ...]:
         primary = (self.primary_index,) if self.unique_primary_index else ()
         return (*primary, *(index.columns for index in self.secondary_indexes if index.unique))
+
+    def has_unique_index_on(self, columns: Iterable[int]) -> bool:
+        return set(columns) in map(set, self.unique_keys)
+
+    @property
+    def primary_key(self) -> Positions:
+        """What REFERENCES means if it lists no columns: the PRIMARY KEY, or else a UPI."""
+        implied = self.primary_index if self.unique_primary_index else ()
+        return next((key.columns for key in self.keys if key.primary), implied)
 
     @cached_property
     def row_bytes(self) -> int:

@@ -9,10 +9,11 @@ from tdsim import errors, files
 from tdsim.amps.reference_index import with_reference_indexes
 from tdsim.binder.ddl.definitions import Dropped, bind_definition
 from tdsim.binder.ddl.dependencies import types_named, types_needed
-from tdsim.binder.names import USER, Context, find_columns, parsed
+from tdsim.binder.names import Context, find_columns
 from tdsim.binder.rights import require
+from tdsim.binder.stored_text import parsed
 from tdsim.catalog import granting
-from tdsim.catalog.dictionary import Catalog, Database, Object
+from tdsim.catalog.dictionary import USER, Catalog, Database, Object
 from tdsim.catalog.objects import TYPE_LIBRARY, DistinctType, StoredText, Trigger, View
 from tdsim.catalog.rights import Privilege
 from tdsim.catalog.tables import ForeignKey, Table

@@ -28,7 +28,7 @@ from tdsim.binder.dml.changes import bind_change
 from tdsim.binder.macros import with_using
 from tdsim.binder.names import Context
 from tdsim.binder.time_zones import as_written
-from tdsim.binder.trees import nodes_in, rewritten
+from tdsim.binder.trees import has_subquery, nodes_in, rewritten
 from tdsim.catalog.tables import Table
 from tdsim.datatypes.foreign import from_foreign
 from tdsim.datatypes.types import BIGINT, DataType, Kind
@@ -105,7 +105,7 @@ def _as_one_insert(context: Context, request: ast.Request, rows: Sequence[Row]) 
     node, *others = request.statements
     if others or not isinstance(node, ast.InsertValues):
         return None
-    if any(isinstance(part, ast.Subquery | ast.Exists | ast.Quantified) for part in nodes_in(node)):
+    if has_subquery(node):
         return None
     if set(map(len, rows)) != {len(request.using) + request.parameter_count}:
         raise errors.PARAMETER_COUNT()
@@ -211,7 +211,7 @@ def _typing(node: ast.Node, marks: Sequence[_Typing]) -> _Typing:
             if inner in (_Typing.CONSTANT, _Typing.FIXED, _Typing.UNKNOWN):
                 return inner
             # TRYCAST gives NULL for a whole column whose type has too many digits of a second.
-            by_value = inner is _Typing.TEXT or not node.lenient
+            by_value = inner is _Typing.TEXT or not node.null_on_error
             return _Typing.FIXED if attributes.type and by_value else _Typing.UNKNOWN
         case ast.Operation(name, args):
             return _typing_of_call(name, args, [_typing(arg, marks) for arg in args])

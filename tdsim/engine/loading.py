@@ -8,7 +8,7 @@ import pyarrow as pa
 from tdsim import errors
 from tdsim.amps.pool import BATCH_ROWS, threads
 from tdsim.amps.rows import Rows
-from tdsim.binder.dml.changes import whole_row
+from tdsim.binder.dml.values import whole_row
 from tdsim.binder.names import Context, find_columns
 from tdsim.binder.rights import require
 from tdsim.binder.time_zones import as_written

@@ -15,10 +15,11 @@ from tdsim.binder.ddl.grants import chosen_role
 from tdsim.binder.dml.changes import bind_abort, bind_change
 from tdsim.binder.dml.fired_triggers import FiredTriggers
 from tdsim.binder.locks import bind_locks
-from tdsim.binder.macros import blamed_on, invoke
+from tdsim.binder.macros import invoke
 from tdsim.binder.names import Context, ViewLocks
 from tdsim.binder.query.queries import bind_query
 from tdsim.binder.rights import require
+from tdsim.binder.stored_text import blamed_on
 from tdsim.catalog.dictionary import USER, Catalog
 from tdsim.catalog.objects import Macro
 from tdsim.catalog.rights import Privilege

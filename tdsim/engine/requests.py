@@ -10,13 +10,15 @@ from typing import Protocol
 from tdsim import errors
 from tdsim.amps.rows import Rows
 from tdsim.amps.storage import Sample, Storage
-from tdsim.binder.columns import chosen_zone, constant
+from tdsim.binder.columns import chosen_zone
 from tdsim.binder.ddl.definitions import Definition
 from tdsim.binder.ddl.grants import chosen_role
 from tdsim.binder.ddl.triggers import require_disabled
-from tdsim.binder.macros import blamed_on, with_using
+from tdsim.binder.expressions import constant
+from tdsim.binder.macros import with_using
 from tdsim.binder.names import Consulted, Context
 from tdsim.binder.procedures.calls import BoundCall, bind_call, with_out_marks
+from tdsim.binder.stored_text import blamed_on
 from tdsim.catalog.tables import SecondaryIndex, Table
 from tdsim.dataclass import dataclass
 from tdsim.datatypes.types import DataType, in_zone

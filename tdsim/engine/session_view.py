@@ -9,8 +9,8 @@ from operator import is_
 
 from tdsim.amps.storage import Storage
 from tdsim.catalog.changes import CatalogChange
-from tdsim.catalog.dictionary import Catalog
-from tdsim.catalog.tables import Lifetime, Table
+from tdsim.catalog.dictionary import Catalog, is_volatile
+from tdsim.catalog.tables import Table
 from tdsim.engine.dictionary.dbc import describing
 from tdsim.engine.snapshot import Snapshot
 from tdsim.engine.system import System
@@ -84,7 +84,7 @@ class SessionView:
             return change, self.volatile
         shared, volatile = {}, dict(self.volatile.new)
         for key, found in change.new.items():
-            if isinstance(found, Table) and found.lifetime is Lifetime.VOLATILE:
+            if is_volatile(found):
                 volatile[key] = found
             elif volatile.pop(key, None) is None:
                 shared[key] = found

@@ -14,10 +14,10 @@ from tdsim.amps.subtable import Subtable
 from tdsim.binder.ddl.dependencies import types_needed
 from tdsim.cancellation import CancelToken, check_cancelled
 from tdsim.catalog.changes import CatalogChange, CatalogKey
-from tdsim.catalog.dictionary import USER, Catalog, Database, Object
+from tdsim.catalog.dictionary import USER, Catalog, Database, Object, is_volatile
 from tdsim.catalog.objects import TYPE_LIBRARY
 from tdsim.catalog.rights import Grant, Membership
-from tdsim.catalog.tables import Lifetime, Table
+from tdsim.catalog.tables import Table
 from tdsim.dataclass import dataclass
 from tdsim.engine.lock_manager import LockOwner, Waiter
 from tdsim.engine.snapshot import without_monitor_rows
@@ -209,7 +209,7 @@ class Transaction:
 
 def _definition_target(key: CatalogKey, found: object) -> LockTarget | None:
     """Teradata locks a row hash in a dictionary table. The lock is implicit on the database too."""
-    if found is None or (isinstance(found, Table) and found.lifetime is Lifetime.VOLATILE):
+    if found is None or is_volatile(found):
         return None
     if isinstance(found, Object):
         return LockTarget(found.database, "definitions", DICTIONARY, None, found.full_name.lower())

@@ -6,7 +6,8 @@ import numpy as np
 
 from tdsim import errors
 from tdsim.amps.segment import partitions_of
-from tdsim.binder.names import Context, parsed
+from tdsim.binder.names import Context
+from tdsim.binder.stored_text import parsed
 from tdsim.catalog.dictionary import Catalog, Object
 from tdsim.catalog.objects import StoredText, Trigger
 from tdsim.catalog.tables import Table

@@ -44,7 +44,7 @@ def type_in_context(tokens: Sequence[Token], at: int, parser: ShiftReduceParser)
     if word == "(":
         if _opens_phrase(tokens, at) and parser.accepts("PHRASE_BRACKET"):
             return "PHRASE_BRACKET"
-        after_select = _word_at(tokens, at - 1) == "SELECT" != _word_at(tokens, at + 1)
+        after_select = _word_at(tokens, at - 1) == "SELECT" and _word_at(tokens, at + 1) != "SELECT"
         if after_select and parser.accepts("FIXED_PART_BRACKET") and _is_compressed(tokens, at):
             return "FIXED_PART_BRACKET"
     elif word in ("IGNORE", "RESPECT") and _word_at(tokens, at + 1) == "NULLS":

@@ -1,6 +1,8 @@
 """The LALR tables of the grammar. Lark works them out, once, and they are kept in a file.
 
 They are plain lists and dictionaries, which load in a tenth of the time of Lark's own objects.
+Lark does not document the objects that `_tabulate` reads. So pyproject.toml bounds its version, and
+tests/syntax/test_parse_tables.py checks that the tables give the trees that Lark itself gives.
 """
 
 import pickle
@@ -58,11 +60,14 @@ def load() -> ParseTables:
     return tables
 
 
-def analyse() -> "Lark":
+def analyse(debug: bool = False) -> "Lark":
+    """With `debug`, Lark logs the grammar's conflicts."""
     from lark import Lark
 
     # A node's span reaches to its keywords and brackets, so all tokens are kept.
-    return Lark(_grammar(), start="request", parser="lalr", lexer="basic", keep_all_tokens=True)
+    return Lark(
+        _grammar(), start="request", parser="lalr", lexer="basic", keep_all_tokens=True, debug=debug
+    )
 
 
 def _grammar() -> str:

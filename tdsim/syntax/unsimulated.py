@@ -102,11 +102,9 @@ _QUERIES = (
 )
 
 _VALUES = (
-    (r"@value (TRANSLATE_CHK) \(", r"\1"),
     (r"@value DEFAULT \(|[=,(] DEFAULT @ \(", "the DEFAULT function"),
     ("@value NEW (JSON|XML)", r"the type \1"),
     (rf"@value NEW {_NAME} \(", "user-defined functions and methods"),
-    ("@value (CURRENT_ROLE)", r"the built-in value \1"),
     (r"(XML[A-Z]+|JSON_[A-Z]+) \( .*@ \S+", r"JSON and XML (\1)"),
     (rf"{_NAME} @ \[ [0*]", "elements of JSON values and arrays"),
     ("@ X'", "this form of literal"),

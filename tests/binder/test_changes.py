@@ -39,6 +39,9 @@ VIEWS = """
     CV v (k) AS SEL id FROM e WHERE d = 10; DEL v; SEL id FROM e => 3 4 5
     CV v AS SEL id, d FROM e WHERE d = 10; UPD v SET d = 20 => 2 changed
     CV v AS SEL id, d FROM e WHERE d = 10 WITH CHECK OPTION; INS v (6, NULL) => error 3564
+    CV v AS SEL id FROM e WHERE USER = 'nobody' WITH CHECK OPTION; INS v (6) => error 3564
+    CV v AS SEL id FROM e WHERE 1 = 0 WITH CHECK OPTION; INS v SEL id + 5 FROM e => error 3564
+    CV v AS SEL id FROM e WHERE 1 = 1 WITH CHECK OPTION; INS v (6) => 1 changed
     CV v AS SEL id, sal * 2 AS twice FROM e; DEL v => error 3823
 """
 CONSTRAINTS = """

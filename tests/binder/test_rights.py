@@ -136,6 +136,14 @@ def test_a_statement_needs_each_of_its_rights_and_no_more(db, request_, rights):
     db.by("ann").run(request_)
 
 
+def test_a_foreign_key_that_implies_a_unique_primary_index_needs_the_right_on_it(db):
+    db.run("CREATE TABLE hr.grades (grade INTEGER) UNIQUE PRIMARY INDEX (grade)")
+    child = "CREATE TABLE ann.t (a INTEGER REFERENCES hr.grades)"
+    assert db.by("ann").failure(child) == 3523
+    db.by("DBC").run("GRANT REFERENCES (grade) ON hr.grades TO ann")
+    db.by("ann").run(child)
+
+
 @pytest.mark.parametrize("request_", [request for request, _ in NEEDS])
 def test_each_hint_gives_a_grant_that_cures_its_refusal(db, request_):
     for _ in range(4):

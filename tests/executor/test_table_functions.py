@@ -118,6 +118,13 @@ def test_pivot_names_its_columns_by_value_and_aggregate(cursor):
     assert names == ["town", "wet", "wet_top_mm", "d", "d_top_mm"]
 
 
+def test_each_aggregate_of_a_pivot_keeps_its_own_subquery():
+    cursor = system("CREATE TABLE t (s CHAR(1), a INT, b INT)", "INSERT t ('x', 1, 10)")
+    sums = "SUM(a + (SELECT MAX(a) FROM t)) p, SUM(b + (SELECT MAX(b) FROM t)) q"
+    found = cursor.execute(f"SELECT * FROM t PIVOT ({sums} FOR s IN ('x')) z").fetchall()
+    assert found == [(2, 20)]
+
+
 def test_a_view_of_a_pivot_keeps_its_grouping_when_the_table_grows():
     cursor = system(
         "CREATE TABLE t (k INTEGER, pivot CHAR(1), v INTEGER)",

@@ -5,15 +5,30 @@ import logging
 import random
 from collections import defaultdict
 from functools import cache
+from logging.handlers import BufferingHandler
+from unittest.mock import patch
 
 import lark
 
-from tdsim import bundled, errors
+from tdsim import errors
 from tdsim.syntax import parse_tables, parser
 from tdsim.syntax.builders import RULES
 from tdsim.syntax.keywords import KEYWORDS
 
-analysed = cache(parse_tables.analyse)
+
+@cache
+def analysis():
+    """Lark's work on the grammar, which is slow, and the conflicts that it logs."""
+    log = BufferingHandler(capacity=1000)
+    lark.logger.setLevel(logging.WARNING)
+    with patch.object(lark.logger, "handlers", [log]):
+        found = parse_tables.analyse(debug=True)
+    return found, [record.getMessage() for record in log.buffer]
+
+
+def analysed():
+    return analysis()[0]
+
 
 SAMPLES = {
     "NAME": ["a", "t", "LAG", "MEDIAN"],
@@ -36,12 +51,8 @@ SAMPLES = {
 }
 
 
-def test_the_only_conflict_is_that_of_a_query_in_two_pairs_of_brackets(caplog):
-    files = sorted(bundled.folder("grammar").glob("*.lark"))
-    grammar = "\n".join(file.read_text(encoding="utf-8") for file in files)
-    with caplog.at_level(logging.WARNING, logger="lark"):
-        lark.Lark(grammar, start="request", parser="lalr", keep_all_tokens=True, debug=True)
-    assert caplog.messages == [
+def test_the_only_conflict_is_that_of_a_query_in_two_pairs_of_brackets():
+    assert analysis()[1] == [
         "Shift/Reduce conflict for terminal RPAR: (resolving as shift)",
         " * <primary : subquery>",
     ]

@@ -7,11 +7,11 @@ from typing import assert_never
 from tdsim import errors
 from tdsim.binder.columns import bind_column
 from tdsim.binder.ddl import constraints, tables
-from tdsim.binder.ddl.dependencies import names_column
 from tdsim.binder.ddl.indexes import index_columns, with_secondary_index
 from tdsim.binder.ddl.partitions import with_altered_columns
 from tdsim.binder.expressions import located
 from tdsim.binder.names import Context, find_columns, redefinable
+from tdsim.binder.stored_text import column_names, parsed, parsed_value
 from tdsim.catalog.dictionary import Catalog
 from tdsim.catalog.tables import (
     Check,
@@ -143,7 +143,7 @@ class _Alteration:
             table,
             tuple(self.values) if self.rewrites else None,
             tuple(check for check in table.checks if not self._known_to_hold(check)),
-            tuple(key for key in table.foreign_keys if adds_references),
+            table.foreign_keys if adds_references else (),
         )
 
     def _known_to_hold(self, check: Check) -> bool:
@@ -249,7 +249,7 @@ class _Alteration:
     def _require_not_partitioning(self, at: int, verb: str) -> None:
         levels = self.table.partitioning.levels if self.table.partitioning else ()
         name = self.table.columns[at].name
-        if any(names_column(f"SELECT {level.text}", name) for level in levels):
+        if any(name.lower() in column_names(parsed_value(level.text)) for level in levels):
             hint = "The table is partitioned by it."
             raise errors.INDEX_COLUMN(name, verb, hint=hint)
 
@@ -258,15 +258,15 @@ class _Alteration:
             assert index.query is not None
             own = (o.columns[at] for o in index.query.occurrences if o.table_id == self.id)
             text, name = index.query.dated_text, self.table.columns[at].name
-            if not index.query.columns.isdisjoint(own) or (text and names_column(text, name)):
+            is_named = text and name.lower() in column_names(parsed(text))
+            if is_named or not index.query.columns.isdisjoint(own):
                 hint = f"The {index.kind} {index.full_name} uses it."
                 raise errors.INDEX_COLUMN(name, verb, hint=hint)
 
     def _require_unchecked(self, column: ColumnDefinition, verb: str) -> None:
         for check in self.table.checks:
-            if column.name == check.column or column.name.lower() in constraints.checked_columns(
-                check
-            ):
+            is_named = column.name.lower() in constraints.checked_columns(check)
+            if is_named or column.name == check.column:
                 raise errors.IN_USE(column.name, verb, f"CHECK ({check.text})")
 
     # Constraints
@@ -279,7 +279,7 @@ class _Alteration:
                 self._save(constraints.with_foreign_key(self.context, self.table, node))
             case ast.IndexDefinition():
                 table = tables.with_key(self.table, node)
-                if set(table.keys[-1].columns) not in map(set, table.unique_keys):
+                if not table.has_unique_index_on(table.keys[-1].columns):
                     table = with_secondary_index(self.context.catalog, table, node)
                 self._save(table)
             case _:

@@ -13,9 +13,7 @@ def with_automatic_rights(context: Context, node: ast.Definition, after: Catalog
     before = context.catalog
     match node:
         case ast.CreateDatabase(name):
-            return granting.after_create(
-                after, after.databases[name.text.lower()], context.acting_user
-            )
+            return granting.after_create(after, after.database(name.text), context.acting_user)
         case ast.DropDatabase(name):
             database = context.find_database(name)
             return granting.without_grantee(granting.after_drop(after, [database]), database.name)
@@ -41,9 +39,7 @@ def with_automatic_rights(context: Context, node: ast.Definition, after: Catalog
             for change in alterations:
                 names = _renamed(names, change)
             return granting.after_column_changes(after, table, names)
-        case ast.CreateTable(lifetime=ast.Lifetime.VOLATILE):
-            return after
-        case ast.CreateTableAs(lifetime=ast.Lifetime.VOLATILE):
+        case ast.CreateTable() | ast.CreateTableAs() if node.lifetime is ast.Lifetime.VOLATILE:
             return after
         case ast.CreateFunction(target):
             for function in after.functions_called(context.database_of(target), target.name.text):

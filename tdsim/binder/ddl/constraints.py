@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from tdsim import errors
 from tdsim.binder.expressions import ExpressionBinder
-from tdsim.binder.names import NOT_OF_ONE_ROW, Context, find_columns, parsed
-from tdsim.binder.scope import Relation, Scope
+from tdsim.binder.names import NOT_OF_ONE_ROW, Context, find_columns
+from tdsim.binder.scope import table_scope
+from tdsim.binder.stored_text import column_names, edited, parsed_condition
 from tdsim.binder.trees import nodes_in
 from tdsim.catalog.dictionary import Catalog
-from tdsim.catalog.tables import Check, ForeignKey, Positions, Table
-from tdsim.expressions.build import call
-from tdsim.expressions.nodes import TRUE
+from tdsim.catalog.tables import Check, ForeignKey, Table
+from tdsim.expressions.conditions import connect
 from tdsim.plan.logical import TableInput
 from tdsim.syntax import nodes as ast
 
@@ -54,12 +54,10 @@ def _new_check(context: Context, source: TableInput, node: ast.Check) -> Check:
 
 
 def bind_check(context: Context, source: TableInput, condition: ast.Expression, text: str) -> Check:
-    table = source.table
-    relation = Relation(table.name, source.by_name, {}, (table.database, table.name), aliased=False)
     # In CHECK (born <= CURRENT_DATE) the date is that of each change, not of CREATE TABLE.
     generic = replace(context, peeks=False, in_check=True)
-    terms = ExpressionBinder(generic, Scope([relation])).row_condition(condition)
-    whole = call("AND", terms) if len(terms) > 1 else next(iter(terms), TRUE)
+    binder = ExpressionBinder(generic, table_scope(source.table, source.columns))
+    whole = connect("AND", binder.row_condition(condition))
     return Check(
         None,
         source.columns,
@@ -74,23 +72,14 @@ def bind_check(context: Context, source: TableInput, condition: ast.Expression, 
 
 def _unqualified(context: Context, node: ast.Check) -> str:
     """The condition without the table's name, so that it suits a copy or a renamed table."""
-    text = node.text
-    names = [n for n in nodes_in(node.condition) if isinstance(n, ast.ColumnName) and n.table]
-    for first, last in sorted({(n.span.start, n.name.span.start) for n in names}, reverse=True):
-        start = context.text.rindex(node.text, *node.span)
-        text = text[: first - start] + text[last - start :]
-    return text
-
-
-def condition_of(check: Check) -> ast.Expression:
-    select = parsed(f"SELECT 1 WHERE {check.text}")
-    assert isinstance(select, ast.Select) and select.where
-    return select.where
+    names = (n for n in nodes_in(node.condition) if isinstance(n, ast.ColumnName) and n.table)
+    if not (edits := {errors.Span(n.span.start, n.name.span.start): "" for n in names}):
+        return node.text
+    return edited(node.text, edits, context.text.rindex(node.text, *node.span))
 
 
 def checked_columns(check: Check) -> set[str]:
-    parts = nodes_in(condition_of(check))
-    return {part.name.text.lower() for part in parts if isinstance(part, ast.ColumnName)}
+    return column_names(parsed_condition(check.text))
 
 
 def with_checks_bound_again(context: Context, table: Table) -> Table:
@@ -103,7 +92,7 @@ def check_bound_again(context: Context, source: TableInput, old: Check) -> Check
     context = replace(
         context, ansi_dates=old.ansi_dates, ansi_mode=old.ansi_mode, time_zone=old.time_zone
     )
-    new = bind_check(context, source, condition_of(old), old.text)
+    new = bind_check(context, source, parsed_condition(old.text), old.text)
     return replace(new, name=old.name, column=old.column)
 
 
@@ -117,7 +106,7 @@ def bind_foreign_key(context: Context, table: Table, node: ast.ForeignKey) -> Fo
         raise errors.NOT_FOR_TEMPORARY("A foreign key", parent.lifetime.lower(), span=node.span)
     columns = find_columns(node.columns, table.columns, table.full_name)
     wanted = find_columns(node.parent_columns, parent.columns, parent.full_name)
-    if not (wanted := wanted or _primary_key(parent)):
+    if not (wanted := wanted or parent.primary_key):
         raise refuse(f"{parent.name} has no primary key.", "Name the parent's columns.")
     if len(columns) != len(wanted):
         raise refuse("a foreign key and its parent key must have as many columns.")
@@ -126,14 +115,9 @@ def bind_foreign_key(context: Context, table: Table, node: ast.ForeignKey) -> Fo
         if child.type.code != key.type.code or child.type.case_specific != key.type.case_specific:
             hint = f"One is {child.type} and the other {key.type}."
             raise refuse(f"{child.name} and {key.name} must be alike in type and case.", hint)
-    if node.enforced and set(wanted) not in map(set, parent.unique_keys):
+    if node.enforced and not parent.has_unique_index_on(wanted):
         raise refuse(f"({', '.join(parent.names(wanted))}) is not a unique index of {parent.name}.")
     return ForeignKey(None, columns, parent.id, wanted, node.enforced, node.batch)
-
-
-def _primary_key(table: Table) -> Positions:
-    implied = table.primary_index if table.unique_primary_index else ()
-    return next((key.columns for key in table.keys if key.primary), implied)
 
 
 def with_foreign_key(context: Context, table: Table, node: ast.ForeignKey) -> Table:
@@ -146,6 +130,6 @@ def with_foreign_key(context: Context, table: Table, node: ast.ForeignKey) -> Ta
 def require_parent_keys(catalog: Catalog, table: Table, node: ast.Node) -> None:
     """A unique index must stay while a foreign key relies on it."""
     for child, key in catalog.references_to(table):
-        if key.enforced and set(key.parent_columns) not in map(set, table.unique_keys):
+        if key.enforced and not table.has_unique_index_on(key.parent_columns):
             reason = f"a foreign key of {child.full_name}"
             raise errors.IN_USE("The index", "dropped", reason, span=node.span)

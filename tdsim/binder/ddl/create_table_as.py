@@ -40,9 +40,9 @@ def bind_copy(context: Context, node: ast.CreateTableAs) -> tuple[Table, Query]:
     if node.columns:
         columns = tuple(map(partial(bind_column, context), node.columns, columns))
     table = blank_table(context, node, columns)
-    table = completed(
-        context, _with_design_of(context, table, model, node) if model else table, node
-    )
+    if model:
+        table = _with_design_of(context, table, model, node)
+    table = completed(context, table, node)
     if node.with_statistics:
         statistics = _statistics(context, table, select)
         if statistics.summary and not node.with_data:
@@ -104,18 +104,14 @@ def _with_design_of(context: Context, table: Table, model: Table, node: ast.Crea
 
 def _statistics(context: Context, table: Table, select: ast.Query) -> Statistics:
     """They hold only for columns that are copied, unchanged, from every row of one table."""
-    match select:
-        case ast.Select(items, (ast.TableName(name),)) if select == ast.Select(
-            items, select.tables, span=select.span
-        ):
-            source = context.look_up(name)
-        case _:
-            return Statistics()
+    if not (isinstance(select, ast.Select) and select.only_table) or select.where:
+        return Statistics()
+    source = context.look_up(select.only_table.name)
     if not isinstance(source, Table) or (source.multiset and not table.multiset):
         return Statistics()
     places: dict[Part, int] = {
         old: new
-        for new, old in enumerate(_origins(source, items))
+        for new, old in enumerate(_origins(source, select.items))
         if old is not None and source.columns[old].type == table.columns[new].type
     }
     moved = (

@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 from tdsim import errors
-from tdsim.binder.columns import constant
 from tdsim.binder.ddl.grants import bind_default_role, require_free_name
-from tdsim.binder.expressions import located
+from tdsim.binder.expressions import constant, located
 from tdsim.binder.names import Context
 from tdsim.catalog.dictionary import USER, Catalog, Database
 from tdsim.datatypes.types import FLOAT
@@ -22,7 +21,7 @@ def bind_database(context: Context, node: ast.CreateDatabase | ast.ModifyDatabas
     else:
         owner = context.find_database(node.parent).name if node.parent else context.user
         require_free_name(catalog, node.name)
-        account = catalog.databases[owner.lower()].account
+        account = catalog.database(owner).account
         database = Database(node.name.text, owner=owner, is_user=node.is_user, account=account)
     if options.perm is not None:
         more = _bytes(context, options.perm) - catalog.own_perm(database)
@@ -59,6 +58,6 @@ def _require_perm(catalog: Catalog, database: Database, more: int, name: ast.Nam
     if database.name == USER:
         hint = f"{USER} always has the space that no other database has."
         raise errors.BAD_PERM(span=name.span, hint=hint)
-    if more > (left := catalog.own_perm(catalog.databases[database.owner.lower()])):
+    if more > (left := catalog.own_perm(catalog.database(database.owner))):
         hint = f"It comes out of the space of {database.owner}, which has {left:,} bytes."
         raise errors.BAD_PERM(span=name.span, hint=hint)

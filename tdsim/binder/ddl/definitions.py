@@ -32,8 +32,8 @@ from tdsim.binder.ddl.tables import bind_table
 from tdsim.binder.ddl.triggers import bind_trigger, bind_trigger_alteration, require_no_triggers
 from tdsim.binder.ddl.views_and_macros import bind_macro, bind_view
 from tdsim.binder.dml.changes import insert_query
-from tdsim.binder.names import USER, Context, redefinable, writable
-from tdsim.catalog.dictionary import Catalog, Database, Object
+from tdsim.binder.names import Context, redefinable, writable
+from tdsim.catalog.dictionary import USER, Catalog, Database, Object, is_volatile
 from tdsim.catalog.objects import TYPE_LIBRARY, DistinctType
 from tdsim.catalog.tables import SecondaryIndex, Table
 from tdsim.dataclass import dataclass
@@ -211,7 +211,7 @@ def _droppable(context: Context, name: ast.Name) -> Database:
 def _outlasts_delete(found: Object) -> bool:
     """DELETE DATABASE leaves DBC's dictionary, and volatile tables, which are the session's."""
     is_dictionary = isinstance(found, Table) and found.read_only and found.database == USER
-    return is_dictionary or Context.is_volatile(found)
+    return is_dictionary or is_volatile(found)
 
 
 def _type(context: Context, node: ast.CreateType) -> DistinctType:
@@ -255,6 +255,6 @@ def _drop_index(context: Context, node: ast.DropIndex) -> Dropped:
     dropped = find_index(old, node)
     kept = tuple(other for other in old.secondary_indexes if other is not dropped)
     table = replace(old, secondary_indexes=kept)
-    keys = tuple(key for key in table.keys if set(key.columns) in map(set, table.unique_keys))
+    keys = tuple(key for key in table.keys if table.has_unique_index_on(key.columns))
     require_parent_keys(context.catalog, table, node)
     return Dropped(context.catalog.with_table(replace(table, keys=keys)), (old,), dropped)

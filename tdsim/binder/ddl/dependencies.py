@@ -1,8 +1,8 @@
-"""Which types and columns a definition needs, so that none is dropped from under it."""
+"""Which types a definition needs, so that none is dropped from under it."""
 
 from collections.abc import Iterator
 
-from tdsim.binder.names import parsed
+from tdsim.binder.stored_text import parsed
 from tdsim.binder.trees import nodes_in
 from tdsim.catalog.dictionary import Object
 from tdsim.catalog.objects import DistinctType
@@ -32,12 +32,6 @@ def types_needed(found: Object) -> set[str]:
 def types_named(tree: object) -> set[str]:
     phrases = (node for node in nodes_in(tree) if isinstance(node, ast.Attributes))
     return {each.type_name.name.text.lower() for each in phrases if each.type_name}
-
-
-def names_column(query: str, name: str) -> bool:
-    """Stored text needs a column even if its bound form does not, as in TYPE(x)."""
-    names = (node for node in nodes_in(parsed(query)) if isinstance(node, ast.ColumnName))
-    return any(node.name.text.lower() == name.lower() for node in names)
 
 
 def _statements(table: Table) -> Iterator[str]:

@@ -8,7 +8,7 @@ from tdsim import errors
 from tdsim.binder.names import Context, find_columns
 from tdsim.binder.rights import enabled_roles, holds, is_exempt, require
 from tdsim.catalog import granting
-from tdsim.catalog.dictionary import USER, Catalog, Database, Object
+from tdsim.catalog.dictionary import USER, Catalog, Database, Object, is_volatile
 from tdsim.catalog.objects import TYPE_LIBRARY, Procedure, SqlFunction, View
 from tdsim.catalog.rights import (
     ALL_ROLES,
@@ -30,17 +30,8 @@ from tdsim.syntax import nodes as ast
 from tdsim.syntax.keywords import quoted
 
 _SYNONYMS = {"RETRIEVE": "SELECT", "EXEC": "EXECUTE"}
-_PAIRS = (
-    "DATABASE",
-    "USER",
-    "TABLE",
-    "VIEW",
-    "MACRO",
-    "TRIGGER",
-    "ROLE",
-    "PROCEDURE",
-    "FUNCTION",
-)  # CREATE and DROP
+# Each of these alone stands for its CREATE and its DROP privilege.
+_PAIRS = ("DATABASE", "USER", "TABLE", "VIEW", "MACRO", "TRIGGER", "ROLE", "PROCEDURE", "FUNCTION")
 
 
 def bind_grant(context: Context, node: ast.Grant | ast.GrantRoles) -> tuple[Catalog, str | None]:
@@ -90,7 +81,7 @@ class _GrantBinder:
         """A name that is both a database's and an object's means the database."""
         context, name = self.context, node.on
         if name is None:
-            return self.catalog.databases[USER.lower()]
+            return self.catalog.database(USER)
         if node.on_kind:
             return context.find_kind(name, ast.ObjectKind(node.on_kind))
         if not name.database and (database := self.catalog.databases.get(name.name.text.lower())):
@@ -98,7 +89,7 @@ class _GrantBinder:
         found = context.find_any(name)
         if isinstance(found, Table) and found.read_only:
             rule = f"every user may read {found.full_name}, and none may change it."
-        elif context.is_volatile(found):
+        elif is_volatile(found):
             rule = "a volatile table is private to its session."
         elif found.kind == "trigger":
             rule = "rights over a trigger are granted on its table."
@@ -250,7 +241,7 @@ def _require_admin(context: Context, role: Role, name: ast.Name) -> None:
 
 def bind_role(context: Context, node: ast.CreateRole | ast.DropRole) -> Catalog:
     catalog, name, user = context.catalog, node.name, context.acting_user
-    system, key = catalog.databases[USER.lower()], name.text.lower()
+    system, key = catalog.database(USER), name.text.lower()
     if isinstance(node, ast.CreateRole):
         require(context, Privilege.CREATE_ROLE, system, name.span)
         require_free_name(catalog, name)

@@ -6,8 +6,7 @@ from decimal import Decimal
 from itertools import pairwise
 
 from tdsim import errors
-from tdsim.binder.columns import constant
-from tdsim.binder.expressions import located
+from tdsim.binder.expressions import constant, located
 from tdsim.binder.names import Context
 from tdsim.catalog.histograms import Histogram, Interval, Key, as_keys
 from tdsim.catalog.statistics import Statistic, Statistics, Summary

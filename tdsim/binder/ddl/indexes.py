@@ -81,7 +81,7 @@ def repeats_primary(table: Table, index: SecondaryIndex) -> bool:
     partition.
     """
     return (
-        index.order_by_values is index.order_by_hash is None
+        not index.is_ordered
         and set(index.columns) == set(table.primary_index) >= set(table.partitioning_columns)
         and (table.unique_primary_index or not index.unique)
     )

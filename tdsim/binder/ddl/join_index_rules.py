@@ -20,8 +20,8 @@ _AGGREGATES = ("SUM", "COUNT", "MIN", "MAX")
 _COMPARISONS = frozenset(("=", "<", "<=", ">", ">="))
 
 
-def broken_rule(rule: str, node: ast.Node) -> errors.Error:
-    return errors.BAD_JOIN_INDEX(rule, span=node.span)
+def broken_rule(rule: str, node: ast.Node, hint: str | None = None) -> errors.Error:
+    return errors.BAD_JOIN_INDEX(rule, span=node.span, hint=hint)
 
 
 def allowed_select(context: Context, query: ast.Query) -> ast.Select:
@@ -57,12 +57,9 @@ def allowed_select(context: Context, query: ast.Query) -> ast.Select:
             case ast.Join(ast.JoinType.FULL | ast.JoinType.CROSS as kind):
                 raise broken_rule(f"A {kind} JOIN is not allowed.", node)
             case ast.AggregateCall(name, _, distinct) if distinct or name not in _AGGREGATES:
-                error = broken_rule(
-                    "The aggregates are SUM, COUNT, MIN and MAX, without DISTINCT.", node
-                )
-                if name == "AVG":
-                    error.hint = "Store the SUM: an index that has it also serves AVG."
-                raise error
+                rule = "The aggregates are SUM, COUNT, MIN and MAX, without DISTINCT."
+                hint = "Store the SUM: an index that has it also serves AVG."
+                raise broken_rule(rule, node, hint if name == "AVG" else None)
     return query
 
 
@@ -146,7 +143,7 @@ def check_outer_joins(context: Context, query: IndexQuery, node: ast.Node) -> No
                 f"A NOT NULL column of the inner table {table.name} must be listed.", node
             )
         for item in query.items:
-            if not isinstance(item, Aggregate) and (item.columns - strict_columns(item)) & {
-                *inner.columns
-            }:
+            if isinstance(item, Aggregate):
+                continue
+            if not (item.columns - strict_columns(item)).isdisjoint(inner.columns):
                 raise broken_rule("CASE and COALESCE may not use an inner table's columns.", node)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
 
 from tdsim import errors
 from tdsim.binder.ddl.indexes import (
@@ -22,16 +21,16 @@ from tdsim.binder.ddl.join_index_rules import (
 )
 from tdsim.binder.ddl.partitions import (
     check_partitioning,
-    edited,
     on_date,
     uses_current_date,
     with_partitioning,
 )
 from tdsim.binder.ddl.tables import index_options
 from tdsim.binder.expressions import located
-from tdsim.binder.names import Context, parsed, writable
+from tdsim.binder.names import Context, writable
 from tdsim.binder.query.queries import outermost
 from tdsim.binder.query.selects import Item, SelectBinder
+from tdsim.binder.stored_text import edited, parsed_as
 from tdsim.binder.trees import nodes_in
 from tdsim.catalog.tables import ColumnDefinition, IndexQuery, Occurrence, Table
 from tdsim.datatypes.types import FLOAT, Kind
@@ -150,7 +149,7 @@ def _self_contained(context: Context, bound: SelectBinder) -> str:
                 edits |= {part.span: names[owned[0]]} if len(owned) == 1 else {}
             case ast.Star() if listed := [i.expr for i in bound.items if i.node is part]:
                 edits[part.span] = ", ".join(sql_text(c, names.__getitem__) for c in listed)
-    return edited(context.text[slice(*select.span)], select.span.start, edits)
+    return edited(context.text[slice(*select.span)], edits, select.span.start)
 
 
 def with_current_date(context: Context, index: Table) -> Table:
@@ -158,8 +157,8 @@ def with_current_date(context: Context, index: Table) -> Table:
     if not (index.query and index.query.dated_text):
         return index
     text = f"CREATE JOIN INDEX {quoted(index.name)} AS {index.query.dated_text}"
-    node = parsed(text)
-    assert isinstance(node, ast.CreateJoinIndex) and isinstance(node.query, ast.Select)
+    node = parsed_as(ast.CreateJoinIndex, text)
+    assert isinstance(node.query, ast.Select)
     as_written = replace(
         context, ansi_dates=index.query.ansi_dates, ansi_mode=index.query.ansi_mode
     )
@@ -271,7 +270,7 @@ def _with_indexes(
     context: Context, table: Table, query: IndexQuery, nodes: Sequence[ast.IndexDefinition]
 ) -> Table:
     primaries = [node for node in nodes if node.role is ast.IndexRole.PRIMARY_INDEX]
-    for _, second in combinations(primaries, 2):
+    for second in primaries[1:]:
         raise broken_rule("An index has only one primary index.", second)
     for node in primaries:
         table = with_primary_index(table, node)

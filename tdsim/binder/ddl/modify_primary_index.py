@@ -40,7 +40,7 @@ class Reorganized:
 
 def bind_reorganization(context: Context, node: ast.AlterPlacement) -> Reorganized:
     old = redefinable(context.find_object(node.name), "ALTER TABLE", node.name)
-    if old.query and (node.primary_index or node.partitioning or node.strays):
+    if old.query and (node.primary_index or node.partitioning or node.null_handler):
         rule = f"A {old.kind} allows only TO CURRENT, ADD RANGE and DROP RANGE, without WITH."
         raise errors.BAD_DEFINITION(rule, span=node.span, hint="Drop it and create it again.")
     table, only_if_empty = _redefined(context, old, node)
@@ -53,7 +53,7 @@ def bind_reorganization(context: Context, node: ast.AlterPlacement) -> Reorganiz
             tables.check_table(table)
         require_parent_keys(catalog, table, node.name)
     moves_rows = bool(only_if_empty) or table.partitioning != old.partitioning
-    moves_rows |= table.unique_primary_index > old.unique_primary_index  # to test every value
+    moves_rows |= table.unique_primary_index and not old.unique_primary_index  # to test each value
     first: tuple[Change, ...] = ()
     if only_if_empty:
         hint = "Copy the rows to a new table with CREATE TABLE ... AS."
@@ -62,9 +62,11 @@ def bind_reorganization(context: Context, node: ast.AlterPlacement) -> Reorganiz
             error = errors.PRIMARY_INDEX_ALTERED(hint=hint)
         first = (Abort(Block((TableInput.of(old),)), error),)
     elif (node.changes or node.to_current) and not old.query:
-        first = tuple(_rows_without_partition(context, old, table, node.strays))
+        first = tuple(_rows_without_partition(context, old, table, node.null_handler))
     refilled = (index for index in catalog.join_indexes_on(table) if _holds_rowids(index, table))
-    return Reorganized(catalog, old, table, first, moves_rows, tuple(refilled) * moves_rows)
+    return Reorganized(
+        catalog, old, table, first, moves_rows, tuple(refilled) if moves_rows else ()
+    )
 
 
 def _with_fitting_statistics(context: Context, table: Table) -> Table:
@@ -140,7 +142,7 @@ def _with_fitting_indexes(context: Context, table: Table, node: ast.Node) -> Tab
     kept = (index for index in table.secondary_indexes if not repeats_primary(table, index))
     table = replace(table, secondary_indexes=tuple(kept))
     for key in table.keys:
-        if set(key.columns) not in map(set, table.unique_keys):
+        if not table.has_unique_index_on(key.columns):
             names = tuple(ast.Name(text, span=node.span) for text in table.names(key.columns))
             index = ast.IndexDefinition(ast.IndexRole.INDEX, None, names, True, span=node.span)
             table = with_secondary_index(context.catalog, table, index)
@@ -148,7 +150,7 @@ def _with_fitting_indexes(context: Context, table: Table, node: ast.Node) -> Tab
 
 
 def _rows_without_partition(
-    context: Context, old: Table, new: Table, node: ast.Strays | None
+    context: Context, old: Table, new: Table, node: ast.NullPartitionHandler | None
 ) -> Iterator[Change]:
     """What happens to the rows for which the new table has no partition."""
     source = TableInput.of(old)

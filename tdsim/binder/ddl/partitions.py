@@ -1,19 +1,19 @@
 """Binds PARTITION BY, and checks the rules of partitioned and NoPI tables."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, date, datetime, time
 
 from tdsim import errors
 from tdsim.binder.expressions import ExpressionBinder
 from tdsim.binder.functions.range_n import refuse, require_partition_limit
-from tdsim.binder.names import NOT_OF_ONE_ROW, SESSION_VALUES, Context, find_columns, parsed
-from tdsim.binder.scope import Relation, Scope
+from tdsim.binder.names import NOT_OF_ONE_ROW, SESSION_VALUES, Context, find_columns
+from tdsim.binder.scope import Scope, table_scope
+from tdsim.binder.stored_text import edited, parsed_value
 from tdsim.binder.trees import nodes_in
 from tdsim.catalog.partitions import Level, Partitioning
 from tdsim.catalog.tables import Table
 from tdsim.datatypes.types import INTEGER
-from tdsim.errors import Span
 from tdsim.expressions.build import cast
 from tdsim.expressions.library.partitions import cases_of
 from tdsim.expressions.nodes import Call, Column, Expr
@@ -44,13 +44,6 @@ def on_date(context: Context, day: date | None = None) -> Context:
     Times are in UTC there, so that where a row belongs depends on no session.
     """
     return replace(context, now=datetime.combine(day or context.today, time()), time_zone=UTC)
-
-
-def edited(text: str, start: int, edits: Mapping[Span, str]) -> str:
-    """Text that stood at `start` in its request, with some parts replaced."""
-    for span in sorted(edits, reverse=True):
-        text = text[: span.start - start] + edits[span] + text[span.end - start :]
-    return text
 
 
 def with_partitioning(context: Context, table: Table, node: ast.PartitionBy) -> Table:
@@ -84,11 +77,8 @@ def _with_zones(context: Context, level: ast.RowLevel) -> ast.RowLevel:
             edits[part.span] = sql_text(cast(value, replace(value.type, zoned=True)), str)
     if not edits:
         return level
-    # The padding keeps the start of the text in its place, for errors to point at.
-    text = edited(level.text, level.span.start, edits)
-    select = parsed("SELECT".ljust(level.span.start) + text)
-    assert isinstance(select, ast.Select) and isinstance(select.items[0], ast.SelectItem)
-    return replace(level, expression=select.items[0].expression, text=text)
+    text = edited(level.text, edits, level.span.start)
+    return replace(level, expression=parsed_value(text, level.span.start), text=text)
 
 
 def check_levels(partitioning: Partitioning, node: ast.Node) -> None:
@@ -124,9 +114,7 @@ def _level(context: Context, table: Table, columns: Iterable[Column], node: ast.
 def level_value(
     context: Context, table: Table, columns: Iterable[Column], node: ast.RowLevel
 ) -> Expr:
-    named = {column.name.lower(): column for column in columns}
-    relation = Relation(table.name, named, {}, (table.database, table.name), aliased=False)
-    return ExpressionBinder(replace(context, in_design=True), Scope([relation])).value(
+    return ExpressionBinder(replace(context, in_design=True), table_scope(table, columns)).value(
         node.expression
     )
 
@@ -135,7 +123,7 @@ def level_of(context: Context, node: ast.RowLevel, expr: Expr) -> Level:
     # Without the table's name, the text suits a copy or a renamed table too.
     parts = nodes_in(node.expression)
     names = (part for part in parts if isinstance(part, ast.ColumnName) and part.table)
-    text = edited(node.text, node.span.start, {n.span: quoted(n.name.text) for n in names})
+    text = edited(node.text, {n.span: quoted(n.name.text) for n in names}, node.span.start)
     dated = uses_current_date(node)
     return Level(
         cast(expr, INTEGER), _count(expr), text, dated, context.ansi_dates, context.ansi_mode
@@ -181,9 +169,8 @@ def bound_again(context: Context, table: Table, model: Table, day: date | None) 
     for level in old.levels:
         renamed = any(quoted(column.name) != names[column] for column in level.expr.columns)
         text = sql_text(level.expr, names.__getitem__) if renamed else level.text
-        select = parsed(f"SELECT {text}")
-        assert isinstance(select, ast.Select) and isinstance(select.items[0], ast.SelectItem)
-        node = ast.RowLevel(select.items[0].expression, text, span=select.items[0].span)
+        expression = parsed_value(text)
+        node = ast.RowLevel(expression, text, span=expression.span)
         ansi_mode = level.ansi_mode and not renamed  # sql_text writes for Teradata mode
         as_written = replace(
             on_date(context, day), ansi_dates=level.ansi_dates, ansi_mode=ansi_mode

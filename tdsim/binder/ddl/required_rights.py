@@ -7,9 +7,9 @@ from tdsim.binder.ddl.error_tables import error_table_name, find_error_table
 from tdsim.binder.ddl.rename_and_comment import find_commented
 from tdsim.binder.ddl.triggers import find_triggers
 from tdsim.binder.names import Context, find_columns, same_parameters
-from tdsim.binder.rights import REFUSALS, holds, is_exempt, require, require_one_of
+from tdsim.binder.rights import holds, is_exempt, require, require_one_of
 from tdsim.binder.trees import nodes_in
-from tdsim.catalog.dictionary import Database, Object
+from tdsim.catalog.dictionary import Database, Object, is_volatile
 from tdsim.catalog.objects import (
     TYPE_LIBRARY,
     DistinctType,
@@ -21,7 +21,7 @@ from tdsim.catalog.objects import (
 )
 from tdsim.catalog.rights import Privilege
 from tdsim.catalog.tables import Table
-from tdsim.errors import Error, Span
+from tdsim.errors import REFUSALS, Error, Span
 from tdsim.syntax import nodes as ast
 
 
@@ -36,12 +36,8 @@ def require_rights(context: Context, node: ast.Definition) -> None:
             require(context, privilege, owner, (parent or name).span)
         case ast.ModifyDatabase(name, options):
             database = context.find_database(name)
-            if (
-                database.name != context.acting_user
-                or options.perm
-                or options.spool
-                or options.temporary
-            ):
+            sets_space = options.perm or options.spool or options.temporary
+            if sets_space or database.name != context.acting_user:
                 _to_drop(context, database, name.span)
         case ast.DropDatabase(name) | ast.DeleteDatabase(name):
             _to_drop(context, context.find_database(name), name.span)
@@ -58,10 +54,15 @@ def require_rights(context: Context, node: ast.Definition) -> None:
                     case ast.AddConstraint(ast.ForeignKey() as key):
                         _to_refer(context, key)
             _to_use_types(context, alterations)
-        case ast.AlterPlacement(name, strays):
+        case ast.AlterPlacement(name, null_handler):
             _to_drop(context, context.find_object(name), name.span)
-            if strays and strays.saved_in:
-                require(context, Privilege.INSERT, context.find_table(strays.saved_in), strays.span)
+            if null_handler and null_handler.saved_in:
+                require(
+                    context,
+                    Privilege.INSERT,
+                    context.find_table(null_handler.saved_in),
+                    null_handler.span,
+                )
         case ast.CreateErrorTable(table=table):
             _to_create(context, Privilege.CREATE_TABLE, error_table_name(context, node))
             _to_drop(context, context.find_table(table), table.span)  # it restricts the table's DDL
@@ -88,7 +89,7 @@ def require_rights(context: Context, node: ast.Definition) -> None:
                     _to_put_in_macro(context, statement)
         case ast.CreateProcedure(name):
             _to_create(context, Privilege.CREATE_PROCEDURE, name, node.replace)
-            database = catalog.databases[context.database_of(name).lower()]
+            database = catalog.database(context.database_of(name))
             if node.security == "OWNER" and database.name != context.user:
                 require(context, Privilege.CREATE_OWNER_PROCEDURE, database, name.span)
         case ast.Recompile(name):
@@ -98,7 +99,7 @@ def require_rights(context: Context, node: ast.Definition) -> None:
         case ast.CreateFunction(name):
             types = tuple(parameter.attributes for parameter in node.parameters)
             kinds = [bind_type(context, attributes) for attributes in types]
-            database = catalog.databases[context.database_of(name).lower()]
+            database = catalog.database(context.database_of(name))
             namesakes = catalog.functions_called(database.name, name.name.text)
             if node.replace and (same := [f for f in namesakes if same_parameters(f, kinds)]):
                 _to_drop(context, same[0], name.span)
@@ -115,15 +116,15 @@ def require_rights(context: Context, node: ast.Definition) -> None:
             for trigger in find_triggers(context, name):
                 _to_drop(context, trigger, name.span)
         case ast.CreateType(name):
-            require(context, Privilege.UDTTYPE, catalog.databases[TYPE_LIBRARY.lower()], name.span)
+            require(context, Privilege.UDTTYPE, catalog.database(TYPE_LIBRARY), name.span)
         case ast.Drop(kind, name):
             if not node.temporary:
                 _to_drop(context, context.find_kind(name, kind), name.span)
         case ast.Rename(kind, name):
             found = context.find_kind(name, kind)
             _to_drop(context, found, name.span)
-            if not context.is_volatile(found):
-                database = catalog.databases[found.database.lower()]
+            if not is_volatile(found):
+                database = catalog.database(found.database)
                 require(context, Privilege[f"CREATE_{kind.split()[-1]}"], database, node.new.span)
         case ast.Comment(name=name):
             _to_drop(context, find_commented(context, node).owner, name.span)
@@ -189,7 +190,7 @@ def _to_create(
     context: Context, privilege: Privilege, name: ast.ObjectName, replaces: bool = False
 ) -> Object | None:
     """To replace an object is to drop it. Gives the object that would be replaced."""
-    database = context.catalog.databases[context.database_of(name).lower()]
+    database = context.catalog.database(context.database_of(name))
     old = context.catalog.find(database.name, name.name.text) if replaces else None
     if old:
         _to_drop(context, old, name.span)
@@ -214,18 +215,12 @@ def _to_drop(context: Context, found: Object | Database, span: Span) -> None:
             privilege = Privilege.DROP_USER if found.is_user else Privilege.DROP_DATABASE
         case Table():
             privilege = Privilege.DROP_TABLE
-        case View():
-            privilege = Privilege.DROP_VIEW
-        case Macro():
-            privilege = Privilege.DROP_MACRO
-        case Procedure():
-            privilege = Privilege.DROP_PROCEDURE
-        case SqlFunction():
-            privilege = Privilege.DROP_FUNCTION
+        case View() | Macro() | Procedure() | SqlFunction():
+            privilege = Privilege[f"DROP_{found.kind.upper()}"]
         case Trigger():
             privilege, found = Privilege.DROP_TRIGGER, context.catalog.tables[found.table_id]
         case DistinctType():
-            privilege, found = Privilege.UDTTYPE, context.catalog.databases[TYPE_LIBRARY.lower()]
+            privilege, found = Privilege.UDTTYPE, context.catalog.database(TYPE_LIBRARY)
         case _:
             assert_never(found)
     require(context, privilege, found, span)
@@ -241,8 +236,7 @@ def _to_refer(context: Context, key: ast.ForeignKey) -> None:
     parent = context.look_up(key.parent)
     if isinstance(parent, Table):  # a new table may be its own parent
         listed = find_columns(key.parent_columns, parent.columns, parent.full_name)
-        primary = next((own.columns for own in parent.keys if own.primary), ())
-        for name in parent.names(listed or primary):
+        for name in parent.names(listed or parent.primary_key):
             require(context, Privilege.REFERENCES, parent, key.parent.span, name)
 
 

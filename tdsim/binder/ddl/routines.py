@@ -6,10 +6,11 @@ from dataclasses import replace
 from tdsim import errors
 from tdsim.binder.columns import bind_declarations, bind_type
 from tdsim.binder.expressions import located
-from tdsim.binder.names import Context, parsed, same_parameters
+from tdsim.binder.names import Context, same_parameters
 from tdsim.binder.procedures.calls import definition_of
 from tdsim.binder.procedures.compiler import Compiler
 from tdsim.binder.procedures.statements import bind_value
+from tdsim.binder.stored_text import edited, parsed_as
 from tdsim.binder.trees import nodes_in
 from tdsim.catalog.dictionary import Catalog
 from tdsim.catalog.objects import Procedure, SqlFunction
@@ -24,9 +25,7 @@ MAX_FUNCTION_PARAMETERS = 128
 
 Define = Callable[[Context, ast.Definition], Catalog]
 
-_NOT_IN_FUNCTION = (
-    ast.Subquery | ast.Exists | ast.Quantified | ast.AggregateCall | ast.WindowCall | ast.Parameter
-)
+_NOT_IN_FUNCTION = ast.AnySubquery | ast.AggregateCall | ast.WindowCall | ast.Parameter
 
 
 def _parameters(
@@ -42,8 +41,7 @@ def bind_procedure(
     context: Context, node: ast.CreateProcedure, define: Define
 ) -> tuple[Catalog, str | None]:
     """The catalog that follows, and the compiler's warnings."""
-    old = context.catalog.find(context.database_of(node.name), node.name.name.text)
-    old = old if node.replace and isinstance(old, Procedure) else None
+    old = context.replaced(node.name, Procedure) if node.replace else None
     database = old.database if old else context.place_new(node.name, "CREATE PROCEDURE")
     try:
         parameters = _parameters(context, node.parameters, MAX_PROCEDURE_PARAMETERS)
@@ -143,15 +141,14 @@ def _check_body(context: Context, node: ast.CreateFunction, function: SqlFunctio
 
 def renamed_function(catalog: Catalog, old: SqlFunction, name: str, specific: bool) -> SqlFunction:
     """Its text takes the new name too, so that SHOW still creates it."""
-    node = parsed(old.text)
-    assert isinstance(node, ast.CreateFunction)
+    node = parsed_as(ast.CreateFunction, old.text)
     renames_both = node.specific_name is None
-    start, end = ((specific and node.specific_name) or node.name).name.span
+    written = ((specific and node.specific_name) or node.name).name
     new = replace(
         old,
         name=name if specific or renames_both else old.name,
         called=old.called if specific and not renames_both else name,
-        text=old.text[:start] + quoted(name) + old.text[end:],
+        text=edited(old.text, {written.span: quoted(name)}),
     )
     types = [parameter.type for parameter in old.columns]
     for other in catalog.functions_called(old.database, new.called):

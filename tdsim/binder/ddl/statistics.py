@@ -10,8 +10,9 @@ from tdsim import errors
 from tdsim.binder.ddl.histograms import read_histogram, read_summary
 from tdsim.binder.ddl.indexes import MAX_INDEX_COLUMNS, index_columns
 from tdsim.binder.expressions import ExpressionBinder
-from tdsim.binder.names import NOT_OF_ONE_ROW, SESSION_VALUES, Context, parsed, writable
-from tdsim.binder.scope import Relation, Scope
+from tdsim.binder.names import NOT_OF_ONE_ROW, SESSION_VALUES, Context, writable
+from tdsim.binder.scope import table_scope
+from tdsim.binder.stored_text import parsed_value
 from tdsim.binder.trees import nodes_in
 from tdsim.catalog.dictionary import Catalog
 from tdsim.catalog.statistics import PARTITION, Formula, Options, Part, Statistic, Statistics
@@ -208,9 +209,8 @@ def formula_text(value: Expr, name_of: Callable[[Column], str]) -> str:
 
 def _bound(context: Context, source: TableInput, node: ast.Expression) -> Expr:
     table = source.table
-    relation = Relation(table.name, source.by_name, {}, (table.database, table.name), aliased=False)
     in_design = replace(context, in_design=True, lenient=table.lenient, time_zone=UTC)
-    return ExpressionBinder(in_design, Scope([relation])).row_value(node)
+    return ExpressionBinder(in_design, table_scope(table, source.columns)).row_value(node)
 
 
 def _value(context: Context, source: TableInput, part: Part) -> Expr:
@@ -220,11 +220,8 @@ def _value(context: Context, source: TableInput, part: Part) -> Expr:
     if part == PARTITION:
         partitioning = source.table.partitioning
         return partitioning.combined(source.columns) if partitioning else literal(0)
-    match parsed(f"COLLECT STATISTICS COLUMN ({part.text}) ON t"):
-        case ast.CollectStatistics(_, (ast.ColumnTarget((node,)),)):
-            # sql_text writes for Teradata mode, and spells out each CASESPECIFIC.
-            return _bound(replace(context, ansi_mode=False), source, node)
-    raise errors.BUG(f"{part.text} does not read back")
+    # sql_text writes for Teradata mode, and spells out each CASESPECIFIC.
+    return _bound(replace(context, ansi_mode=False), source, parsed_value(part.text))
 
 
 # Options

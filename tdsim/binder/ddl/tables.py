@@ -148,7 +148,7 @@ def _with_indexes(catalog: Catalog, table: Table, nodes: Sequence[ast.IndexDefin
                 continue
             if columns == set(table.primary_index) and columns >= set(table.partitioning_columns):
                 table = replace(table, unique_primary_index=True)
-            elif columns not in map(set, table.unique_keys):
+            elif not table.has_unique_index_on(columns):
                 table = with_secondary_index(catalog, table, node)
     return table
 

@@ -15,9 +15,7 @@ from tdsim.syntax.tokens import significant_tokens
 
 
 def bind_trigger(context: Context, node: ast.CreateTrigger) -> Trigger:
-    old = context.catalog.find(context.database_of(node.name), node.name.name.text)
-    if not (node.replace and isinstance(old, Trigger)):
-        old = None
+    old = context.replaced(node.name, Trigger) if node.replace else None
     database = old.database if old else context.place_new(node.name, "CREATE TRIGGER")
     _check_parts(context, node)
     _check_transitions(node)

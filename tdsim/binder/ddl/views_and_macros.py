@@ -6,15 +6,17 @@ from typing import TypeVar
 from tdsim import errors
 from tdsim.binder.columns import bind_declarations, result_columns
 from tdsim.binder.dml.changes import bind_abort, bind_change
-from tdsim.binder.names import Context, parsed
+from tdsim.binder.names import Context
 from tdsim.binder.query.queries import bind_query
-from tdsim.binder.rights import REFUSALS, require
+from tdsim.binder.rights import require
 from tdsim.binder.star_expansion import without_stars
+from tdsim.binder.stored_text import edited, parsed, parsed_as
 from tdsim.binder.strictness import check_text
 from tdsim.binder.trees import nodes_in
 from tdsim.catalog.objects import Macro, StoredText, View
 from tdsim.catalog.rights import Privilege
 from tdsim.catalog.tables import Table
+from tdsim.errors import REFUSALS
 from tdsim.expressions.nodes import Literal
 from tdsim.syntax import nodes as ast
 from tdsim.syntax.keywords import quoted
@@ -43,8 +45,7 @@ def _blank(context: Context, node: ast.CreateView | ast.CreateMacro, kind: type[
     for part in nodes_in(node):
         if isinstance(part, ast.Parameter):
             raise errors.SYNTAX(f"A {kind.kind} cannot hold a ? mark.", span=part.span)
-    old = context.catalog.find(context.database_of(node.name), node.name.name.text)
-    if node.replace and isinstance(old, kind):
+    if node.replace and (old := context.replaced(node.name, kind)):
         return kind(old.database, old.name, node.text, context.database, (), old.comment)
     database = context.place_new(node.name, f"CREATE {kind.kind.upper()}")
     return kind(database, node.name.name.text, node.text, context.database, ())
@@ -60,8 +61,7 @@ def bind_view(context: Context, node: ast.CreateView) -> View:
         if isinstance(found := context.look_up(name), Table | View):
             starred[name.span.start] = tuple(column.name for column in found.columns)
 
-    alone = parsed(node.text)  # places in the stored text, not in the request
-    assert isinstance(alone, ast.CreateView)
+    alone = parsed_as(ast.CreateView, node.text)  # places in the stored text, not in the request
     without_stars(alone.query, note)
     return replace(view, columns=columns, starred=starred)
 
@@ -108,8 +108,7 @@ def renamed(stored: StoredText, name: str) -> StoredText:
     )
     if isinstance(node, ast.CreateView) and node.recursive:
         raise errors.NOT_SIMULATED("renaming a recursive view")
-    start, end = node.name.name.span
-    new = replace(stored, name=name, text=stored.text[:start] + quoted(name) + stored.text[end:])
+    new = replace(stored, name=name, text=edited(stored.text, {node.name.name.span: quoted(name)}))
     if isinstance(new, View):
         shift = len(new.text) - len(stored.text)
         return replace(new, starred={at + shift: names for at, names in new.starred.items()})

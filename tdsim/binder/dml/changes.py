@@ -6,7 +6,7 @@ from typing import assert_never
 from tdsim import errors
 from tdsim.binder.dml.merges import bind_merge, bind_upsert
 from tdsim.binder.dml.placement import bind_placement
-from tdsim.binder.dml.targets import Target, bind_logging, bind_target
+from tdsim.binder.dml.targets import Target, bind_logging, bind_target, insert_target
 from tdsim.binder.dml.values import assigned, inserted, listed, require_update, whole_row
 from tdsim.binder.expressions import ExpressionBinder, located
 from tdsim.binder.names import Context
@@ -22,8 +22,6 @@ from tdsim.plan.blocks import product
 from tdsim.plan.logical import Abort, Block, Change, Delete, InsertRow, InsertRows, Query, Update
 from tdsim.syntax import nodes as ast
 
-__all__ = ["bind_abort", "bind_change", "insert_query", "whole_row"]
-
 
 def bind_change(context: Context, node: ast.Change) -> Change:
     nesting = outermost(context)
@@ -31,7 +29,7 @@ def bind_change(context: Context, node: ast.Change) -> Change:
         case ast.InsertValues():
             return _insert_values(nesting, node)
         case ast.InsertSelect():
-            target, query = _insert_target(nesting, node.table), nesting.bind(node.query)
+            target, query = insert_target(nesting, node.table), nesting.bind(node.query)
             positions = listed(target, node, len(query.outputs))
             with located(node.table):
                 insert = insert_query(context, target.table, query, positions)
@@ -101,12 +99,8 @@ def insert_query(
     return InsertRows(table, rows, skip_duplicates=not context.ansi_mode)
 
 
-def _insert_target(nesting: Nesting, name: ast.ObjectName) -> Target:
-    return bind_target(nesting, ast.TableName(name, None, span=name.span), "INSERT")
-
-
 def _insert_values(nesting: Nesting, node: ast.InsertValues) -> InsertRow | InsertRows:
-    target = _insert_target(nesting, node.table)
+    target = insert_target(nesting, node.table)
     binder = ExpressionBinder(nesting.context, Scope(()), nesting)
     table, values = target.table, inserted(binder, target, node)
     if not binder.subqueries.occur_in(values):

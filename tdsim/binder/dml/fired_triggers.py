@@ -10,12 +10,12 @@ from tdsim.binder.dml.changes import bind_abort, bind_change
 from tdsim.binder.dml.targets import Target
 from tdsim.binder.dml.values import assigned
 from tdsim.binder.expressions import ExpressionBinder
-from tdsim.binder.macros import blamed_on, invoke
-from tdsim.binder.names import Context, find_columns, parsed
+from tdsim.binder.macros import invoke
+from tdsim.binder.names import Context, find_columns
 from tdsim.binder.query.from_clause import table_relation
 from tdsim.binder.query.queries import outermost
-from tdsim.binder.rights import REFUSALS
 from tdsim.binder.scope import Scope
+from tdsim.binder.stored_text import blamed_on, in_text_of, parsed_as
 from tdsim.binder.trees import rewritten
 from tdsim.catalog.objects import Event, Trigger
 from tdsim.catalog.tables import Positions, Table
@@ -74,20 +74,13 @@ class FiredTriggers:
     def _action(self, trigger: Trigger) -> Action:
         if trigger not in self._actions:
             inside = replace(self._context, within=()).inside(trigger, self._request)
-            try:
+            with in_text_of(f"trigger {trigger.full_name}", self._request):
                 self._actions[trigger] = bind_action(inside, trigger, definition_of(trigger))
-            except errors.Error as error:
-                error.span = self._request.span
-                if error.code not in REFUSALS:
-                    error.hint = f"The fault is in the text of the trigger {trigger.full_name}."
-                raise
         return self._actions[trigger]
 
 
 def definition_of(trigger: Trigger) -> ast.CreateTrigger:
-    node = parsed(trigger.text)
-    assert isinstance(node, ast.CreateTrigger)
-    return node
+    return parsed_as(ast.CreateTrigger, trigger.text)
 
 
 def _events(change: Change) -> set[Event]:

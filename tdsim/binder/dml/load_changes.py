@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from tdsim import errors
 from tdsim.binder.dml.merges import alike, equated, merge_key, view_conditions
-from tdsim.binder.dml.targets import Target, bind_target
+from tdsim.binder.dml.targets import Target, bind_target, insert_target
 from tdsim.binder.dml.values import assigned, inserted, require_update, stored
 from tdsim.binder.expressions import ExpressionBinder
 from tdsim.binder.names import Context
@@ -42,13 +42,13 @@ class LoadChange:
 
 
 def load_target(context: Context, name: ast.ObjectName) -> Target:
-    return bind_target(outermost(context), ast.TableName(name, None, span=name.span), "INSERT")
+    return insert_target(outermost(context), name)
 
 
 def bind_load_change(context: Context, node: LoadStatement, logging: ErrorLogging) -> LoadChange:
     """The context's variables are the record's fields."""
     for part in nodes_in(node):
-        if isinstance(part, ast.Subquery | ast.Exists | ast.Quantified) or (
+        if isinstance(part, ast.AnySubquery) or (
             isinstance(part, ast.Update | ast.Delete) and part.tables
         ):
             message = "A load statement changes one table, and may read no other."

@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import datetime, time
 
 from tdsim import errors
-from tdsim.binder.dml.targets import Target, bind_logging, bind_target
+from tdsim.binder.dml.targets import Target, bind_logging, bind_target, insert_target
 from tdsim.binder.dml.values import assigned, inserted, require_update, stored
 from tdsim.binder.expressions import ExpressionBinder
 from tdsim.binder.nesting import Nesting
@@ -69,7 +69,7 @@ def bind_upsert(nesting: Nesting, node: ast.Upsert) -> Merge:
     target = bind_target(nesting, update.target, "UPDATE")
     _require_primary_index(target, errors.UPSERT_NEEDS_KEY, update.target)
     require_update(target, update.assignments)
-    other = bind_target(nesting, ast.TableName(node.insert.table, None, span=node.span), "INSERT")
+    other = insert_target(nesting, node.insert.table)
     if update.tables or other.table is not target.table:
         hint = "UPDATE and INSERT must name the same one table."
         raise errors.UPSERT_NEEDS_KEY(span=node.insert.table.span, hint=hint)
@@ -101,7 +101,7 @@ def _key_names(target: Target) -> str:
 
 def _key_columns(target: Target) -> tuple[int, ...]:
     """The columns that decide where a row is stored, the primary index first."""
-    return tuple(dict.fromkeys((*target.table.primary_index, *target.table.partitioning_columns)))
+    return tuple(dict.fromkeys(target.table.placing_columns))
 
 
 def _require_primary_index(target: Target, failure: errors.Failure, node: ast.Node) -> None:

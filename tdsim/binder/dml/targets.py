@@ -7,9 +7,10 @@ from tdsim import errors
 from tdsim.binder.expressions import ExpressionBinder
 from tdsim.binder.names import Context, OpenView, find_columns, writable
 from tdsim.binder.nesting import Nesting
-from tdsim.binder.query.from_clause import table_relation, within_view
+from tdsim.binder.query.from_clause import table_relation
 from tdsim.binder.rights import column_rights, require
 from tdsim.binder.scope import Relation, Scope
+from tdsim.binder.stored_text import in_text_of
 from tdsim.catalog.rights import Privilege
 from tdsim.catalog.tables import Check, Positions, Table
 from tdsim.dataclass import dataclass
@@ -54,12 +55,10 @@ def bind_target(nesting: Nesting, item: ast.TableName, right: str) -> Target:
         rights = column_rights(context, source.table, source.columns)
         return Target(source, table_relation(source, rights), Block((source,)))
     select = view.query
-    if not (isinstance(select, ast.Select) and _shows_single_rows(select)):
+    if not (isinstance(select, ast.Select) and (base := select.only_table)):
         raise _read_only(view, item)
-    (base,) = select.tables
-    assert isinstance(base, ast.TableName)
     inside = nesting.inside(view.context)
-    with within_view(item.name):
+    with in_text_of(f"view {item.name.name.text}", item.name):
         target = bind_target(inside, base, right)
         # The view's owner needs rights only on the columns that the statement goes on to use.
         unchecked = replace(target.relation, rights=None)
@@ -94,10 +93,8 @@ def bind_target(nesting: Nesting, item: ast.TableName, right: str) -> Target:
     return Target(target.source, relation, rows, within)
 
 
-def _shows_single_rows(select: ast.Select) -> bool:
-    plain = ast.Select(select.items, select.tables, select.where, span=select.span)
-    one_table = len(select.tables) == 1 and isinstance(select.tables[0], ast.TableName)
-    return select == plain and one_table
+def insert_target(nesting: Nesting, name: ast.ObjectName) -> Target:
+    return bind_target(nesting, ast.TableName(name, None, span=name.span), "INSERT")
 
 
 def _read_only(view: OpenView, item: ast.TableName) -> errors.Error:

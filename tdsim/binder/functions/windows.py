@@ -56,6 +56,11 @@ class Windows:
     def occur_in(self, columns: Columns) -> bool:
         return bool(self.columns) and not columns.isdisjoint(self.columns.values())
 
+    @property
+    def has_old_form(self) -> bool:
+        """With CSUM and its kin, GROUP BY names the window's partitions and does not group."""
+        return any(window.partition is None for window, _ in self.columns)
+
     def operands(self) -> list[Expr]:
         arguments = [f.argument for _, f in self.columns if f.argument is not None]
         return [*arguments, *(expr for window, _ in self.columns for expr in window.exprs)]
@@ -134,9 +139,8 @@ class Windows:
             earlier = WindowFunction("FIRST_VALUE", value, -width, -width)
             return call("-", [value, self._column(window, earlier, value.type)])
         # Without ROWS the frame is the whole partition, even after ORDER BY.
-        return self._aggregate_over(
-            window, name, args, *((frame.start, frame.end) if frame else (None,) * 2)
-        )
+        start, end = (frame.start, frame.end) if frame else (None, None)
+        return self._aggregate_over(window, name, args, start, end)
 
     def _rank(self, name: str, window: Window, args: Sequence[Expr]) -> Expr:
         if not window.order:

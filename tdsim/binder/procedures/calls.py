@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from tdsim import errors
-from tdsim.binder.columns import bind_type, constant
-from tdsim.binder.expressions import located
-from tdsim.binder.names import Context, parsed
+from tdsim.binder.columns import bind_type
+from tdsim.binder.expressions import constant, located
+from tdsim.binder.names import Context
 from tdsim.binder.procedures.statements import as_query
 from tdsim.binder.rights import require
+from tdsim.binder.stored_text import parsed_as
 from tdsim.catalog.objects import Procedure
 from tdsim.catalog.rights import Privilege
 from tdsim.catalog.tables import ColumnDefinition
@@ -29,9 +30,7 @@ class BoundCall:
 
 
 def definition_of(procedure: Procedure) -> ast.CreateProcedure:
-    node = parsed(procedure.text)
-    assert isinstance(node, ast.CreateProcedure)
-    return node
+    return parsed_as(ast.CreateProcedure, procedure.text)
 
 
 def inside_procedure(caller: Context, procedure: Procedure) -> Context:

@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from tdsim import errors
-from tdsim.binder.expressions import ExpressionBinder
+from tdsim.binder.expressions import ExpressionBinder, constant
 from tdsim.binder.names import Context
 from tdsim.binder.scope import Scope
-from tdsim.binder.trees import nodes_in
+from tdsim.binder.trees import has_subquery, nodes_in
 from tdsim.catalog.tables import Table
 from tdsim.datatypes.types import DataType
-from tdsim.expressions.build import call
-from tdsim.expressions.nodes import TRUE, Expr
+from tdsim.expressions.conditions import connect
+from tdsim.expressions.nodes import Expr
 from tdsim.syntax import nodes as ast
 
 CONDITION_ITEMS = (
@@ -74,20 +74,19 @@ def top_variables(tree: object) -> set[str]:
 
 def as_query(node: ast.Expression, *, is_condition: bool) -> ast.Select | None:
     """An expression with a subquery needs the AMPs, so it runs as a SELECT of one row or none."""
-    if not any(isinstance(n, ast.Subquery | ast.Exists | ast.Quantified) for n in nodes_in(node)):
+    if not has_subquery(node):
         return None
     shown, where = (ast.Constant(1, span=node.span), node) if is_condition else (node, None)
     return ast.Select((ast.SelectItem(shown, None, span=node.span),), (), where, span=node.span)
 
 
 def bind_test(context: Context, node: ast.Expression) -> Expr:
-    terms = ExpressionBinder(context, Scope(())).row_condition(node)
-    return call("AND", terms) if terms[1:] else next(iter(terms), TRUE)
+    return connect("AND", ExpressionBinder(context, Scope(())).row_condition(node))
 
 
 def bind_value(context: Context, node: ast.Expression, kind: DataType | None) -> Expr:
     """With a type, it is converted as an assignment would."""
-    value = ExpressionBinder(context, Scope(())).row_value(node)
+    value = constant(context, node)
     if kind is None:
         return value
     value = context.in_date_form(value) if kind.is_text else value
@@ -109,16 +108,18 @@ def updatable_table(context: Context, cursor: ast.DeclareCursor) -> Table:
         message = "A cursor can be updated only in ANSI session mode."
         raise errors.BAD_BODY(message, span=cursor.span, hint="Name the row by its key.")
     query = None if isinstance(cursor.source, ast.Name) else unlocked(cursor.source)
-    match query:
-        case ast.Select(items, (ast.TableName(name),), where) if (
-            query == ast.Select(items, query.tables, where, span=query.span)
-            and not any(isinstance(n, ast.AggregateCall | ast.WindowCall) for n in nodes_in(items))
-            and cursor.for_update is not False
-            and not cursor.returns_to
-        ):
-            if context.find_view(name):
-                raise errors.NOT_SIMULATED("an updatable cursor on a view", span=name.span)
-            return context.find_table(name)
+    if (
+        isinstance(query, ast.Select)
+        and (table := query.only_table)
+        and not any(
+            isinstance(n, ast.AggregateCall | ast.WindowCall) for n in nodes_in(query.items)
+        )
+        and cursor.for_update is not False
+        and not cursor.returns_to
+    ):
+        if context.find_view(table.name):
+            raise errors.NOT_SIMULATED("an updatable cursor on a view", span=table.name.span)
+        return context.find_table(table.name)
     hint = "It must select from one table, without grouping, DISTINCT, ORDER BY or READ ONLY."
     raise errors.BAD_BODY("The cursor is not updatable.", span=cursor.span, hint=hint)
 

@@ -1,7 +1,6 @@
 """Binds a FROM clause: tables, views, derived tables and joins."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 
 from tdsim import errors
@@ -13,9 +12,10 @@ from tdsim.binder.nesting import Nesting
 from tdsim.binder.query.join_graph import JoinGraph
 from tdsim.binder.query.pivots import pivoted, unpivoted
 from tdsim.binder.query.split_to_table import split_to_table
-from tdsim.binder.rights import REFUSALS, ColumnRights, column_rights, require
+from tdsim.binder.rights import ColumnRights, column_rights, require
 from tdsim.binder.scope import Relation, Scope
 from tdsim.binder.star_expansion import tables_of
+from tdsim.binder.stored_text import in_text_of
 from tdsim.catalog.rights import Privilege
 from tdsim.expressions import cautions
 from tdsim.expressions.nodes import Column, Expr, is_random, unchanged
@@ -40,18 +40,6 @@ def with_names(query: Query, alias: ast.Name, names: Sequence[ast.Name]) -> Quer
         items.append((column, output.column))
         outputs.append(Output(column, output.title if output.titled else name.text, True))
     return Query(named(Block((query.block,), outputs=tuple(items)), alias.text), tuple(outputs))
-
-
-@contextmanager
-def within_view(name: ast.ObjectName) -> Iterator[None]:
-    """A place in the view's own text would underline the wrong part of the user's."""
-    try:
-        yield
-    except errors.Error as error:
-        error.span = name.span
-        if error.code not in REFUSALS:
-            error.hint = f"The fault is in the text of the view {name.name.text}."
-        raise
 
 
 def table_relation(source: TableInput, rights: ColumnRights | None = None) -> Relation:
@@ -97,7 +85,7 @@ class FromBinder:
             self.bind([ast.TableName(name, None, span=name.span)])
             if alias:
                 pitfalls.beside_alias(self.context, name.name.text, alias)
-                self._mean_product(self.relations)  # one caution is enough
+                self._allow_product(self.relations)  # one caution is enough
 
     def _alias_of(self, name: ast.ObjectName) -> str | None:
         """What FROM already calls a table, a view or a WITH query."""
@@ -109,7 +97,8 @@ class FromBinder:
         stored_as = found and (found.database, found.name)
         return next((each.name for each in self.relations if each.stored_as == stored_as), None)
 
-    def _mean_product(self, relations: Sequence[Relation]) -> None:
+    def _allow_product(self, relations: Sequence[Relation]) -> None:
+        """Their product gets no note on a missing join condition."""
         self.graph.link(Scope(relations).columns)
 
     def note_missing_joins(self, binder: ExpressionBinder, terms: Sequence[Expr]) -> None:
@@ -140,7 +129,7 @@ class FromBinder:
         self._listed.append((self.relations[-1], item))
         self.graph.add_table(self.relations[-1], block.inputs[0])
         if isinstance(item, ast.SplitToTable):  # its arguments join it to the tables before it
-            self._mean_product(self.relations)
+            self._allow_product(self.relations)
         return block
 
     def _derived(self, nesting: Nesting, item: ast.DerivedTable) -> Query:
@@ -164,7 +153,7 @@ class FromBinder:
         elif view := self.context.find_view(item.name):
             name = item.alias or item.name.name
             require(self.context, Privilege.SELECT, view.stored, item.name.span, column=None)
-            with within_view(item.name):
+            with in_text_of(f"view {item.name.name.text}", item.name):
                 locks = tuple(bind_locks(view.context, view.locks, view.query))
                 self.context.view_locks.asked.extend(locks)
                 inside = replace(view.context, inside_locks=self.context.inside_locks + locks)
@@ -204,7 +193,7 @@ class FromBinder:
         on, subqueries = binder.row_condition(join.on), binder.subqueries
         self._add_to_graph(binder, on)
         if not on:  # CROSS JOIN, or ON 1 = 1
-            self._mean_product(scope.relations)
+            self._allow_product(scope.relations)
         if any(map(is_random, binder.used_aliases)):
             hint = "Select the random number in a derived table, and join on its column."
             raise errors.NOT_SIMULATED("the alias of RANDOM in ON", span=join.span, hint=hint)
@@ -215,11 +204,8 @@ class FromBinder:
         preserved, other = (left, right) if join.type is ast.JoinType.LEFT else (right, left)
         # A term of ON that has a subquery only limits which inner rows can match. So it is moved
         # into the inner side, as a correlated condition.
-        provides, with_subquery = (
-            other.visible,
-            [term for term in on if subqueries.occur_in([term])],
-        )
-        source = as_input(subqueries.joined(other, with_subquery), provides)
+        with_subquery = [term for term in on if subqueries.occur_in([term])]
+        source = as_input(subqueries.joined(other, with_subquery), other.visible)
         plain = tuple(term for term in on if term not in with_subquery)
         return preserved.with_join(OuterOrSemiJoin(JoinKind.LEFT, source, plain))
 

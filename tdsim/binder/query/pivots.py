@@ -12,11 +12,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tdsim import errors
-from tdsim.binder.columns import constant
-from tdsim.binder.expressions import located
+from tdsim.binder.expressions import constant, located
 from tdsim.binder.names import require_distinct
 from tdsim.binder.nesting import Nesting
-from tdsim.binder.trees import nodes_in
+from tdsim.binder.stored_text import column_names
 from tdsim.datatypes.types import INTEGER
 from tdsim.expressions.build import call, cast, common_type, is_nullable, literal
 from tdsim.expressions.constant_folding import computed
@@ -25,8 +24,7 @@ from tdsim.expressions.signatures import conversion_hint
 from tdsim.plan.logical import Applied, Block, Output, Query
 from tdsim.plan.table_functions import Unpivoting
 from tdsim.syntax import nodes as ast
-
-_LONGEST_NAME = 128
+from tdsim.syntax.keywords import MAX_NAME_LENGTH
 
 
 def _column(source: Query, name: ast.Name, operator: str) -> Column:
@@ -43,8 +41,7 @@ def pivoted(nesting: Nesting, node: ast.Pivot, source: Query) -> Query:
     used = {
         _column(source, name, "PIVOT").name.lower() for p in node.pivotings for name in p.columns
     }
-    measured = nodes_in(tuple(pivoting.measures for pivoting in node.pivotings))
-    used |= {part.name.text.lower() for part in measured if isinstance(part, ast.ColumnName)}
+    used |= column_names(tuple(pivoting.measures for pivoting in node.pivotings))
     span = node.span
     keys = tuple(
         ast.ColumnName(None, ast.Name(output.column.name, span=span), span=span)
@@ -80,7 +77,7 @@ def _cells(nesting: Nesting, node: ast.Pivoting) -> Iterator[ast.SelectItem]:
             parts = listed.alias.text if listed.alias else spelt or "''", measure.alias
             name = f"{parts[0]}_{parts[1].text}" if parts[1] else parts[0]
             total = _only_where(measure.expression, ast.Operation("AND", tests, span=span))
-            yield ast.SelectItem(total, ast.Name(name[:_LONGEST_NAME], span=span), span=span)
+            yield ast.SelectItem(total, ast.Name(name[:MAX_NAME_LENGTH], span=span), span=span)
 
 
 def _only_where(total: ast.Expression, test: ast.Expression) -> ast.AggregateCall:

@@ -22,10 +22,11 @@ def stratum_of(binder: ExpressionBinder, sample: ast.Sample) -> Expr:
 def sampled(sample: ast.Sample, block: Block, sample_id: Column, stratum: Column | None) -> Sampled:
     for sizes in sample.sizes:
         fractions = [size for size in sizes if not isinstance(size, int)]
+        too_much = sum(fractions) > 1 and not sample.with_replacement
         rule = None
         if 0 < len(fractions) < len(sizes):
             rule = "The samples must all be numbers of rows, or all fractions."
-        elif any(not 0 < f < 1 for f in fractions) or sum(fractions) > 1 > sample.with_replacement:
+        elif too_much or not all(0 < fraction < 1 for fraction in fractions):
             rule = "Fractions lie between 0 and 1, and add up to 1 at most."
         if rule:
             raise errors.BAD_SAMPLE(span=sample.span, hint=rule)

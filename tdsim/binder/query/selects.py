@@ -119,8 +119,7 @@ class SelectBinder:
         return tuple(draw for draw in draws if draw[0] in binder.subqueries.depends_on(used))
 
     def _is_grouped(self) -> bool:
-        """With the old window functions, such as CSUM, GROUP BY names partitions instead."""
-        if any(window.partition is None for window, _ in self.binder.windows.columns):
+        if self.binder.windows.has_old_form:
             return False
         return bool(self.node.group_by or self.binder.aggregate_columns or self.node.having)
 
@@ -223,9 +222,7 @@ class SelectBinder:
         if node.qualify and not binder.windows.columns:
             raise errors.QUALIFY_NEEDS_WINDOW(span=node.qualify.span, hint="Use WHERE or HAVING.")
 
-        # With CSUM and its kin, GROUP BY names the window's partitions and does not group.
-        has_old_form = any(window.partition is None for window, _ in binder.windows.columns)
-        if has_old_form and (binder.aggregate_columns or node.having):
+        if binder.windows.has_old_form and (binder.aggregate_columns or node.having):
             message = "CSUM, MSUM, MAVG, MDIFF, QUANTILE and RANK(x) do not mix with aggregates."
             raise errors.SYNTAX(message, span=node.span, hint="Write the function with OVER.")
         if self._is_grouped():
@@ -306,16 +303,16 @@ class SelectBinder:
             block = Block((replace(rows, grouping=grouping, outputs=unchanged(grouping.columns)),))
         else:
             block = replace(rows, grouping=replace(grouping, having=having), outputs=items)
-            return (
-                distinct(_spooled_if_random(block))
-                if self.node.distinct
-                else _spooled_if_random(block)
-            )
+            return self._with_distinct(block)
         renamed = dict[Expr, Expr](self.keys)
         block = subqueries.joined(_drawn(block, draws) if draws else block, having, keys=renamed)
         block = self._after_grouping(block, qualify, items, renamed)
         self._require_grouped(block.free, self.node)  # those that subqueries and windows use
         return block
+
+    def _with_distinct(self, block: Block) -> Block:
+        block = _spooled_if_random(block)
+        return distinct(block) if self.node.distinct else block
 
     def _rows_to_group(self, keys: KeySet, used: Sequence[Expr]) -> Block:
         rows = self._with_windows(self.rows, self.binder.medians, used, {}, keys)
@@ -360,9 +357,7 @@ class SelectBinder:
         if self._expansion:
             block = self._expansion.over(_spooled_if_random(block), early)
             items = tuple(item for item in items if item[0] not in self._expansion.function.reads)
-        block = (
-            distinct(_spooled_if_random(block)) if self.node.distinct else _spooled_if_random(block)
-        )
+        block = self._with_distinct(block)
         if not (sample and sample_id):
             return block
         if sample_id in block.free or self._stratum in dict(late):

@@ -145,7 +145,7 @@ def _check_step(step: ast.Query, key: str) -> None:
 
 
 def _is_inner_query(node: ast.Node) -> bool:
-    return isinstance(node, ast.Subquery | ast.Exists | ast.Quantified | ast.DerivedTable)
+    return isinstance(node, ast.AnySubquery | ast.DerivedTable)
 
 
 def _closed_to_recursion(node: ast.Node) -> ast.Node | None:

@@ -12,9 +12,9 @@ from tdsim import errors
 from tdsim.amps.segment import Segment, storage_keys, stored_order
 from tdsim.amps.storage import Storage, SubtableKey, hash_of
 from tdsim.amps.subtable import Subtable
-from tdsim.catalog.dictionary import USER, Catalog, Object
+from tdsim.catalog.dictionary import USER, Catalog, Object, is_volatile
 from tdsim.catalog.objects import SqlFunction
-from tdsim.catalog.tables import BASE_ROWS, ColumnDefinition, Lifetime, Table
+from tdsim.catalog.tables import BASE_ROWS, ColumnDefinition, Table
 from tdsim.dataclass import dataclass
 from tdsim.datatypes.hashing import amp_of
 from tdsim.datatypes.types import DataType
@@ -49,7 +49,7 @@ class _View:
 def _listed(catalog: Catalog) -> Iterator[Object]:
     """A volatile table is known only to its session."""
     for found in catalog.objects():
-        if not (isinstance(found, Table) and found.lifetime is Lifetime.VOLATILE):
+        if not is_volatile(found):
             yield found
 
 

@@ -15,9 +15,9 @@ from tdsim.binder.ddl.constraints import constraint_names
 from tdsim.binder.ddl.triggers import find_triggers
 from tdsim.binder.names import Context, find_columns, wrong_kind
 from tdsim.binder.query.queries import bind_query
-from tdsim.catalog.dictionary import USER, Object
+from tdsim.catalog.dictionary import USER, Object, is_volatile
 from tdsim.catalog.objects import Procedure, View
-from tdsim.catalog.tables import ColumnDefinition, Lifetime, SecondaryIndex, Table
+from tdsim.catalog.tables import ColumnDefinition, SecondaryIndex, Table
 from tdsim.datatypes.types import BIGINT, DATE, INTEGER, SMALLINT, DataType, timestamp, varchar
 from tdsim.datatypes.values import Value, to_arrow
 from tdsim.datatypes.zones import name_of
@@ -184,24 +184,20 @@ def _attributes(procedure: Object) -> Facts:
     }
 
 
-def _is_volatile(found: Object) -> bool:
-    return isinstance(found, Table) and found.lifetime is Lifetime.VOLATILE
-
-
 def _volatile_tables(context: Context, name: ast.ObjectName | None) -> Iterator[Facts]:
     tables = context.catalog.temporary_tables
     if name:
         tables = (context.find_table(name),)
-        if not _is_volatile(tables[0]):
+        if not is_volatile(tables[0]):
             raise wrong_kind(tables[0], "volatile table", name)
-    for table in filter(_is_volatile, tables):
+    for table in filter(is_volatile, tables):
         yield facts.object_facts(context.catalog, table) | {"Session Id": context.session_number}
 
 
 def _contents(context: Context, name: ast.Name) -> Iterator[Facts]:
     objects = context.catalog.objects_in(context.find_database(name).name)
     for found in sorted(objects, key=lambda found: found.name.lower()):
-        if not _is_volatile(found):
+        if not is_volatile(found):
             yield facts.object_facts(context.catalog, found)
 
 

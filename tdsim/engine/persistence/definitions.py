@@ -11,13 +11,15 @@ from dataclasses import replace
 from typing import TypeVar
 
 from tdsim import errors
-from tdsim.binder.columns import constant, session_default
+from tdsim.binder.columns import session_default
 from tdsim.binder.ddl.constraints import bind_check
 from tdsim.binder.ddl.hash_indexes import bind_hash_index
 from tdsim.binder.ddl.join_indexes import bind_select, unindexed, with_compression
-from tdsim.binder.ddl.partitions import edited, level_of, level_value, on_date, with_column_level
+from tdsim.binder.ddl.partitions import level_of, level_value, on_date, with_column_level
 from tdsim.binder.ddl.tables import options_of, with_normalize
+from tdsim.binder.expressions import constant
 from tdsim.binder.names import Context, find_columns
+from tdsim.binder.stored_text import edited
 from tdsim.binder.trees import nodes_in
 from tdsim.catalog.dictionary import Catalog, Object
 from tdsim.catalog.objects import (
@@ -111,7 +113,7 @@ class TableReader:
                 and not catalog.find(TYPE_LIBRARY, name.name.text)
             ):
                 operand = f"({sql[slice(*part.operand.span)]})"
-                self._entry = replace(self._entry, sql=edited(sql, 0, {part.span: operand}))
+                self._entry = replace(self._entry, sql=edited(sql, {part.span: operand}))
                 outcome = f"no longer casts to {name.name.text}"
                 shortfall = Shortfall(self._entry.label, outcome, "That type was dropped.")
                 self.shortfalls += [shortfall] * (shortfall not in self.shortfalls)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from tdsim import errors
 from tdsim.errors import Span
 from tdsim.syntax import nodes
-from tdsim.syntax.builders.rules import rule
+from tdsim.syntax.builders.rules import node_rule, rule
 from tdsim.syntax.nodes import Expression, FromItem, Name, ObjectName, TableName
 
 _MOST_ERRORS = 16_000_000
@@ -94,11 +94,6 @@ def unlimited_logging(span: Span) -> nodes.LoggingErrors:
 
 
 @rule
-def assignment(span: Span, column: Name, value: Expression) -> nodes.Assignment:
-    return nodes.Assignment(column, value, span=span)
-
-
-@rule
 def update(
     span: Span,
     target: TableName,
@@ -118,11 +113,6 @@ def delete(
     span: Span, target: TableName, tables: tuple[FromItem, ...] | None, where: Expression | None
 ) -> nodes.Delete:
     return nodes.Delete(target, tables or (), where, span=span)
-
-
-@rule
-def upsert(span: Span, change: nodes.Update, insert: nodes.InsertValues) -> nodes.Upsert:
-    return nodes.Upsert(change, insert, span=span)
 
 
 class _Matched(NamedTuple):
@@ -179,3 +169,7 @@ def merge(
         else:
             insert = insert_values(action.span, target.name, action.columns, action.values)
     return nodes.Merge(target, source, on, assignments, deletes, insert, logging, span=span)
+
+
+node_rule("assignment", nodes.Assignment)
+node_rule("upsert", nodes.Upsert)

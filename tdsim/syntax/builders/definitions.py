@@ -7,7 +7,7 @@ from tdsim import errors
 from tdsim.errors import Span
 from tdsim.syntax import nodes
 from tdsim.syntax.builders.queries import Clauses, Items
-from tdsim.syntax.builders.rules import rule, written
+from tdsim.syntax.builders.rules import node_rule, rule, written
 from tdsim.syntax.builders.tables import Options, only_partitioning
 from tdsim.syntax.builders.types import attributes
 from tdsim.syntax.nodes import (
@@ -175,18 +175,6 @@ def drop_temporary(span: Span, name: ObjectName) -> nodes.Drop:
 
 
 @rule
-def create_error_table(
-    span: Span, name: ObjectName | None, table: ObjectName
-) -> nodes.CreateErrorTable:
-    return nodes.CreateErrorTable(name, table, span=span)
-
-
-@rule
-def drop_error_table(span: Span, name: ObjectName) -> nodes.DropErrorTable:
-    return nodes.DropErrorTable(name, span=span)
-
-
-@rule
 def drop_error_table_for(span: Span, table: ObjectName) -> nodes.DropErrorTable:
     return nodes.DropErrorTable(table, by_data_table=True, span=span)
 
@@ -201,6 +189,10 @@ def rename(span: Span, kind: str, old: ObjectName, new: ObjectName) -> nodes.Ren
     if kind in ("TYPE", "JOIN INDEX", "HASH INDEX"):
         raise errors.SYNTAX(f"A {kind.lower()} cannot be renamed.", span=span)
     return nodes.Rename(ObjectKind(kind), old, new, span=span)
+
+
+node_rule("create_error_table", nodes.CreateErrorTable)
+node_rule("drop_error_table", nodes.DropErrorTable)
 
 
 # Indexes

@@ -6,7 +6,7 @@ from tdsim import errors
 from tdsim.errors import Span
 from tdsim.syntax import nodes
 from tdsim.syntax.builders.literals import qualifier
-from tdsim.syntax.builders.rules import rule
+from tdsim.syntax.builders.rules import node_rule, rule
 from tdsim.syntax.nodes import Constant, Help, HelpTopic, Name, ObjectKind, ObjectName
 
 Path = tuple[Name, ...]  # names with dots between them
@@ -38,11 +38,6 @@ def show_error_table(span: Span, words: str, name: ObjectName) -> nodes.Show:
 @rule
 def help_error_table(span: Span, words: str, name: ObjectName) -> Help:
     return Help(HelpTopic.TABLE, name, by_data_table=words.endswith("FOR"), span=span)
-
-
-@rule
-def show_request(span: Span, request: nodes.Query | nodes.Change) -> nodes.ShowRequest:
-    return nodes.ShowRequest(request, span=span)
 
 
 @rule
@@ -115,3 +110,6 @@ def end_logging(span: Span, *parts: Any) -> nodes.SetQueryLogging:
 @rule
 def flush_logging(span: Span, _what: str) -> nodes.NoEffect:
     return nodes.NoEffect("FLUSH QUERY LOGGING", span=span)
+
+
+node_rule("show_request", nodes.ShowRequest)

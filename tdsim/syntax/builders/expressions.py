@@ -7,7 +7,7 @@ from decimal import Decimal
 from tdsim import errors
 from tdsim.errors import Span
 from tdsim.syntax.builders.literals import interval_fields, qualifier
-from tdsim.syntax.builders.rules import rule, written
+from tdsim.syntax.builders.rules import node_rule, rule, written
 from tdsim.syntax.builders.types import attributes
 from tdsim.syntax.nodes import (
     Attributes,
@@ -174,9 +174,7 @@ def is_null(span: Span, value: Expression, negated: str | None) -> Operation:
     return Operation("IS NOT NULL" if negated else "IS NULL", (value,), span=span)
 
 
-@rule
-def exists(span: Span, query: Query) -> Exists:
-    return Exists(query, span=span)
+node_rule("exists", Exists)
 
 
 # Operators
@@ -241,11 +239,6 @@ def variable(span: Span, *names: Name) -> Variable:
     return Variable(Name(".".join(name.text for name in names), span=whole), span=span)
 
 
-@rule
-def scalar_subquery(span: Span, query: Query) -> Subquery:
-    return Subquery(query, span=span)
-
-
 def _converted(conversion: Cast) -> Expression:
     """UPPERCASE applies to what the other phrases make, but leaves the result its heading."""
     phrases, span = conversion.attributes, conversion.span
@@ -289,7 +282,7 @@ def cast_at_zone(
 
 @rule
 def try_cast(span: Span, operand: Expression, attributes: Attributes) -> Expression:
-    return _converted(Cast(operand, attributes, postfix=False, lenient=True, span=span))
+    return _converted(Cast(operand, attributes, postfix=False, null_on_error=True, span=span))
 
 
 @rule
@@ -309,3 +302,6 @@ def simple_case(
 ) -> Operation:
     branches = searched_case(span, whens, otherwise).args
     return Operation("VALUED CASE", (subject, *branches), span=span)
+
+
+node_rule("scalar_subquery", Subquery)

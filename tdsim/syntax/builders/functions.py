@@ -93,9 +93,8 @@ def plain_call(span: Span, called: _Call) -> Operation | AggregateCall:
     if name in ("GETQUERYBANDVALUE", "GETQUERYBANDVALUESF"):
         own = () if values[2:] else (Operation("GETQUERYBAND", (), span=span),)
         return Operation("GETQUERYBANDVALUE", (*own, *values), span=span)
-    if (
-        name == "GETQUERYBAND" or (called.database or "").upper() == "TD_SYSFNLIB"
-    ):  # where the built-in functions are
+    is_built_in = (called.database or "").upper() == "TD_SYSFNLIB"  # their database
+    if is_built_in or name == "GETQUERYBAND":
         return Operation(name, values, span=span)
     return Operation(name, values, name not in RESERVED_FUNCTIONS, called.database, span=span)
 

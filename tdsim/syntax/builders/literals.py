@@ -9,10 +9,9 @@ from tdsim import errors
 from tdsim.datatypes.types import BIGINT, BYTEINT, INTEGER, MAX_PRECISION, SMALLINT
 from tdsim.errors import Span
 from tdsim.syntax.builders.rules import rule
+from tdsim.syntax.keywords import MAX_NAME_LENGTH
 from tdsim.syntax.lexer import Token, hexadecimal
 from tdsim.syntax.nodes import Attributes, Cast, Constant, Name, ObjectName, Operation, Parameter
-
-_LONGEST_NAME = 128
 
 
 @rule
@@ -20,8 +19,8 @@ def name(span: Span, token: Token) -> Name:
     text = token.value if token.type == "QUOTED_NAME" else str(token)
     if not text.strip():
         raise errors.SYNTAX("A name cannot be blank.", span=span, hint="An empty string is ''.")
-    if len(text) > _LONGEST_NAME:
-        raise errors.SYNTAX(f"A name has at most {_LONGEST_NAME} characters.", span=span)
+    if len(text) > MAX_NAME_LENGTH:
+        raise errors.SYNTAX(f"A name has at most {MAX_NAME_LENGTH} characters.", span=span)
     return Name(text, span=span)
 
 

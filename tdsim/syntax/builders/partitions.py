@@ -8,7 +8,7 @@ from typing import TypeVar
 from tdsim import errors
 from tdsim.errors import Span
 from tdsim.syntax import nodes
-from tdsim.syntax.builders.rules import rule, written
+from tdsim.syntax.builders.rules import node_rule, rule, written
 from tdsim.syntax.lexer import Token
 from tdsim.syntax.nodes import (
     AlterPlacement,
@@ -17,13 +17,13 @@ from tdsim.syntax.nodes import (
     Expression,
     Name,
     NewPrimaryIndex,
+    NullPartitionHandler,
     ObjectName,
     PartitionBy,
     RangeChange,
     RangeSeries,
     RowLevel,
     Star,
-    Strays,
 )
 
 Part = TypeVar("Part")
@@ -49,13 +49,6 @@ def open_end(span: Span) -> Star:
 
 
 @rule
-def range_series(
-    span: Span, start: Expression | Star, end: Expression | Star | None, each: Expression | None
-) -> RangeSeries:
-    return RangeSeries(start, end, each, span=span)
-
-
-@rule
 def range_n(span: Span, subject: Expression, *parts: RangeSeries | str) -> nodes.RangeN:
     return nodes.RangeN(subject, *_with_others(span, parts), span=span)
 
@@ -63,6 +56,9 @@ def range_n(span: Span, subject: Expression, *parts: RangeSeries | str) -> nodes
 @rule
 def case_n(span: Span, *parts: Expression | str) -> nodes.CaseN:
     return nodes.CaseN(*_with_others(span, parts), span=span)
+
+
+node_rule("range_series", RangeSeries)
 
 
 # PARTITION BY
@@ -74,7 +70,7 @@ def row_level(span: Span, expression: Expression) -> RowLevel:
 
 
 @rule
-def roomy_level(_span: Span, level: RowLevel, spare: Constant) -> RowLevel:
+def level_with_add(_span: Span, level: RowLevel, spare: Constant) -> RowLevel:
     if not isinstance(spare.value, int):
         raise errors.SYNTAX("ADD takes a whole number of partitions.", span=spare.span)
     return replace(level, spare=spare.value)
@@ -161,8 +157,8 @@ def range_changes(
 
 
 @rule
-def strays(span: Span, saved_in: ObjectName | None = None) -> Strays:
-    return Strays(saved_in, span=span)
+def null_handler(span: Span, saved_in: ObjectName | None = None) -> NullPartitionHandler:
+    return NullPartitionHandler(saved_in, span=span)
 
 
 @rule
@@ -171,20 +167,25 @@ def modify_placement(
     name: ObjectName,
     index: NewPrimaryIndex | None,
     partitions: NewPartitions | None,
-    left_over: Strays | None,
+    null_handler: NullPartitionHandler | None,
 ) -> AlterPlacement:
     if isinstance(partitions, tuple):
-        return AlterPlacement(name, left_over, index, changes=partitions, span=span)
-    return AlterPlacement(name, left_over, index, partitions, span=span)
+        return AlterPlacement(name, null_handler, index, changes=partitions, span=span)
+    return AlterPlacement(name, null_handler, index, partitions, span=span)
 
 
 @rule
 def modify_partitions(
-    span: Span, name: ObjectName, partitions: NewPartitions, left_over: Strays | None
+    span: Span,
+    name: ObjectName,
+    partitions: NewPartitions,
+    null_handler: NullPartitionHandler | None,
 ) -> AlterPlacement:
-    return modify_placement(span, name, None, partitions, left_over)
+    return modify_placement(span, name, None, partitions, null_handler)
 
 
 @rule
-def to_current(span: Span, name: ObjectName, left_over: Strays | None) -> AlterPlacement:
-    return AlterPlacement(name, left_over, to_current=True, span=span)
+def to_current(
+    span: Span, name: ObjectName, null_handler: NullPartitionHandler | None
+) -> AlterPlacement:
+    return AlterPlacement(name, null_handler, to_current=True, span=span)

@@ -8,7 +8,7 @@ from tdsim import errors
 from tdsim.errors import Span
 from tdsim.syntax import nodes
 from tdsim.syntax.builders.queries import ordered_query, select
-from tdsim.syntax.builders.rules import rule, written
+from tdsim.syntax.builders.rules import node_rule, rule, written
 from tdsim.syntax.builders.statements import locking
 from tdsim.syntax.lexer import Token
 from tdsim.syntax.nodes import Body, Branch, Expression, Name, SqlState, Statement, Variable
@@ -74,16 +74,6 @@ def positioned_delete(span: Span, table: nodes.TableName, cursor: Name) -> nodes
 
 
 @rule
-def execute_immediate(span: Span, text: Expression) -> nodes.ExecuteImmediate:
-    return nodes.ExecuteImmediate(text, span=span)
-
-
-@rule
-def prepare(span: Span, name: Name, text: Expression) -> nodes.Prepare:
-    return nodes.Prepare(name, text, span=span)
-
-
-@rule
 def deallocate(span: Span, name: Name) -> nodes.Prepare:
     return nodes.Prepare(name, None, span=span)
 
@@ -91,6 +81,10 @@ def deallocate(span: Span, name: Name) -> nodes.Prepare:
 @rule
 def execute_prepared(span: Span, name: nodes.ObjectName, values: Values) -> nodes.ExecutePrepared:
     return nodes.ExecutePrepared(name.name, values, span=span)
+
+
+node_rule("execute_immediate", nodes.ExecuteImmediate)
+node_rule("prepare", nodes.Prepare)
 
 
 # Cursors
@@ -125,9 +119,7 @@ def fetch_row(
     return nodes.Fetch(cursor, direction == "FIRST FROM", targets, span=span)
 
 
-@rule
-def close_cursor(span: Span, cursor: Name) -> nodes.CloseCursor:
-    return nodes.CloseCursor(cursor, span=span)
+node_rule("close_cursor", nodes.CloseCursor)
 
 
 # Conditions
@@ -145,11 +137,6 @@ def sqlstate(span: Span, text: Token) -> SqlState:
 def generic_condition(span: Span) -> nodes.GenericCondition:
     words = written(span).upper()
     return nodes.GenericCondition("NOT FOUND" if words.startswith("NOT") else words, span=span)
-
-
-@rule
-def declare_condition(span: Span, name: Name, state: SqlState | None) -> nodes.DeclareCondition:
-    return nodes.DeclareCondition(name, state, span=span)
 
 
 @rule
@@ -178,13 +165,6 @@ def resignal(
 
 
 @rule
-def get_diagnostics(
-    span: Span, number: Expression | None, items: tuple[tuple[Variable, Name], ...]
-) -> nodes.GetDiagnostics:
-    return nodes.GetDiagnostics(number, items, span=span)
-
-
-@rule
 def diagnostics_item(_span: Span, target: Variable, item: Name) -> tuple[Variable, Name]:
     return target, item
 
@@ -192,6 +172,10 @@ def diagnostics_item(_span: Span, target: Variable, item: Name) -> tuple[Variabl
 @rule
 def keyword_as_name(span: Span) -> Name:
     return Name(written(span), span=span)
+
+
+node_rule("declare_condition", nodes.DeclareCondition)
+node_rule("get_diagnostics", nodes.GetDiagnostics)
 
 
 # Variables and control
@@ -206,23 +190,8 @@ def declare_variables(span: Span, *parts: Any) -> nodes.DeclareVariables:
 
 
 @rule
-def set_variable(span: Span, target: Variable, value: Expression) -> nodes.SetVariable:
-    return nodes.SetVariable(target, value, span=span)
-
-
-@rule
-def branch(span: Span, test: Expression, body: Body) -> Branch:
-    return Branch(test, body, span=span)
-
-
-@rule
 def if_statement(span: Span, branches: Branches, otherwise: Body | None) -> nodes.Choice:
     return nodes.Choice(branches, otherwise or (), span=span)
-
-
-@rule
-def searched_case_statement(span: Span, branches: Branches, otherwise: Body | None) -> nodes.Choice:
-    return nodes.Choice(branches, otherwise, span=span)
 
 
 @rule
@@ -251,11 +220,6 @@ def while_loop(span: Span, test: Expression, body: Body) -> nodes.Loop:
 
 
 @rule
-def plain_loop(span: Span, body: Body) -> nodes.Loop:
-    return nodes.Loop(body, span=span)
-
-
-@rule
 def repeat_loop(span: Span, body: Body, test: Expression) -> nodes.Loop:
     return nodes.Loop(body, until=test, span=span)
 
@@ -277,3 +241,9 @@ def leave(span: Span, label: Name) -> nodes.Jump:
 @rule
 def iterate(span: Span, label: Name) -> nodes.Jump:
     return nodes.Jump(label, iterates=True, span=span)
+
+
+node_rule("set_variable", nodes.SetVariable)
+node_rule("branch", Branch)
+node_rule("searched_case_statement", nodes.Choice)
+node_rule("plain_loop", nodes.Loop)

@@ -9,7 +9,7 @@ from tdsim import errors
 from tdsim.errors import Span
 from tdsim.syntax.builders.expressions import postfix_cast
 from tdsim.syntax.builders.literals import qualifier
-from tdsim.syntax.builders.rules import rule
+from tdsim.syntax.builders.rules import node_rule, rule
 from tdsim.syntax.nodes import (
     Anchor,
     Attributes,
@@ -23,7 +23,6 @@ from tdsim.syntax.nodes import (
     JoinType,
     Name,
     NamedQuery,
-    ObjectName,
     OrderItem,
     Parameter,
     Query,
@@ -80,11 +79,6 @@ def top(
     span: Span, count: Constant | Parameter | Variable, percent: str | None, with_ties: str | None
 ) -> Top:
     return Top(count, bool(percent), bool(with_ties), span=span)
-
-
-@rule
-def select_item(span: Span, expression: Expression, alias: Name | None) -> SelectItem:
-    return SelectItem(expression, alias, span=span)
 
 
 @rule
@@ -225,11 +219,6 @@ def named_query(
 
 
 @rule
-def with_query(span: Span, definitions: tuple[NamedQuery, ...], query: Query) -> With:
-    return With(definitions, query, span=span)
-
-
-@rule
 def set_operation(span: Span, first: Query, *rest: Any) -> Query:
     """Operators and branches alternate. They apply from the left; a run of one is one node."""
     result = first
@@ -240,11 +229,6 @@ def set_operation(span: Span, first: Query, *rest: Any) -> Query:
         covered = Span(span.start, branches[-1].span.end)
         result = SetOperation(operator, bool(keep_duplicates), branches, span=covered)
     return replace(result, span=span)
-
-
-@rule
-def table_name(span: Span, name: ObjectName, alias: Name | None) -> TableName:
-    return TableName(name, alias, span=span)
 
 
 @rule
@@ -263,3 +247,8 @@ def join(span: Span, left: FromItem, words: str, right: FromItem, on: Expression
 @rule
 def cross_join(span: Span, left: FromItem, right: FromItem) -> Join:
     return Join(JoinType.CROSS, left, right, None, span=span)
+
+
+node_rule("select_item", SelectItem)
+node_rule("with_query", With)
+node_rule("table_name", TableName)

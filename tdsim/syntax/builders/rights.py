@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from tdsim.errors import Span
 from tdsim.syntax import nodes
-from tdsim.syntax.builders.rules import rule
+from tdsim.syntax.builders.rules import node_rule, rule
 from tdsim.syntax.nodes import Grantee, Name, ObjectName, PrivilegeName
 
 _ALL = re.compile("ALL(?: PRIVILEGES)?(?: BUT (.+))?")
@@ -82,22 +82,12 @@ def connect_through(span: Span, *_names: Name) -> nodes.NoEffect:
 
 
 @rule
-def create_role(span: Span, name: Name) -> nodes.CreateRole:
-    return nodes.CreateRole(name, span=span)
-
-
-@rule
-def drop_role(span: Span, name: Name) -> nodes.DropRole:
-    return nodes.DropRole(name, span=span)
-
-
-@rule
 def role_choice(span: Span, choice: Name | str) -> nodes.RoleChoice:
     return nodes.RoleChoice(
         choice if isinstance(choice, Name) else None, choice == "ALL", span=span
     )
 
 
-@rule
-def set_role(span: Span, choice: nodes.RoleChoice) -> nodes.SetRole:
-    return nodes.SetRole(choice, span=span)
+node_rule("create_role", nodes.CreateRole)
+node_rule("drop_role", nodes.DropRole)
+node_rule("set_role", nodes.SetRole)

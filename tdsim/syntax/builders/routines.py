@@ -3,7 +3,7 @@
 from tdsim import errors
 from tdsim.errors import Span
 from tdsim.syntax import nodes
-from tdsim.syntax.builders.rules import rule, written
+from tdsim.syntax.builders.rules import node_rule, rule, written
 from tdsim.syntax.builders.types import attributes
 from tdsim.syntax.nodes import Attributes, Constant, Expression, ObjectName, RoutineParameter
 from tdsim.syntax.passwords import masked
@@ -45,11 +45,6 @@ def create_procedure(
     return nodes.CreateProcedure(
         name, parameters, result_sets, security, data_access, body, text, replaces, span=span
     )
-
-
-@rule
-def recompile(span: Span, name: ObjectName) -> nodes.Recompile:
-    return nodes.Recompile(name, span=span)
 
 
 @rule
@@ -101,3 +96,6 @@ def create_function(
 @rule
 def function_signature(span: Span, name: ObjectName, *types: Attributes) -> nodes.FunctionSignature:
     return nodes.FunctionSignature(name.database, name.name, types, span=span)
+
+
+node_rule("recompile", nodes.Recompile)

@@ -52,6 +52,16 @@ RULES: dict[str, Callable[[list[Any]], Reduction]] = {"words": _words}
 
 def rule(build: Builder) -> Builder:
     """Attach a function to the rule of its name. It is given the span, then the rule's parts."""
+    _attach(build.__name__, build)
+    return build
+
+
+def node_rule(name: str, node: Callable[..., object]) -> None:
+    """For a rule whose parts are just the fields of a node, in their order."""
+    _attach(name, lambda span, *parts: node(*parts, span=span))
+
+
+def _attach(name: str, build: Callable[..., object]) -> None:
 
     def reduce(children: list[Any]) -> Reduction:
         parts: list[object] = []
@@ -74,8 +84,7 @@ def rule(build: Builder) -> Builder:
             raise too_deep(span)
         return Reduction(build(span, *parts), start, end, height + 1)
 
-    RULES[build.__name__] = reduce
-    return build
+    RULES[name] = reduce
 
 
 @rule

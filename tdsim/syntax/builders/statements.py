@@ -7,7 +7,7 @@ from tdsim.errors import Span
 from tdsim.syntax import nodes
 from tdsim.syntax.builders.changes import Row
 from tdsim.syntax.builders.columns import ColumnPart, column_definition
-from tdsim.syntax.builders.rules import rule
+from tdsim.syntax.builders.rules import node_rule, rule
 from tdsim.syntax.nodes import Constant, Expression, FromItem, LockRequest, Name, ObjectName
 
 Declarations = tuple[nodes.Declaration, ...]
@@ -108,18 +108,8 @@ def explain(span: Span, statement: nodes.Statement) -> nodes.Explain:
 
 
 @rule
-def set_database(span: Span, name: Name) -> nodes.SetDatabase:
-    return nodes.SetDatabase(name, span=span)
-
-
-@rule
 def set_help_statistics(span: Span, switch: str) -> nodes.SetHelpStatistics:
     return nodes.SetHelpStatistics(switch == "ON", span=span)
-
-
-@rule
-def set_time_zone(span: Span, zone: Expression) -> nodes.SetTimeZone:
-    return nodes.SetTimeZone(zone, span=span)
 
 
 @rule
@@ -135,21 +125,6 @@ def set_query_band(
 
 
 @rule
-def begin_transaction(span: Span) -> nodes.BeginTransaction:
-    return nodes.BeginTransaction(span=span)
-
-
-@rule
-def end_transaction(span: Span) -> nodes.EndTransaction:
-    return nodes.EndTransaction(span=span)
-
-
-@rule
-def commit(span: Span) -> nodes.Commit:
-    return nodes.Commit(span=span)
-
-
-@rule
 def rollback(
     span: Span,
     message: Constant | None,
@@ -157,3 +132,10 @@ def rollback(
     where: Expression | None,
 ) -> nodes.Rollback:
     return nodes.Rollback(str(message.value) if message else None, tables or (), where, span=span)
+
+
+node_rule("set_database", nodes.SetDatabase)
+node_rule("set_time_zone", nodes.SetTimeZone)
+node_rule("begin_transaction", nodes.BeginTransaction)
+node_rule("end_transaction", nodes.EndTransaction)
+node_rule("commit", nodes.Commit)

@@ -3,7 +3,7 @@
 from tdsim import errors
 from tdsim.errors import Span
 from tdsim.syntax import nodes
-from tdsim.syntax.builders.rules import rule
+from tdsim.syntax.builders.rules import node_rule, rule
 from tdsim.syntax.nodes import Constant, Expression, Name, SelectItem, UnpivotItem
 
 Names = tuple[Name, ...]
@@ -22,16 +22,6 @@ def pivot_value(
     span: Span, values: Expression | tuple[Expression, ...], alias: Name | None
 ) -> nodes.PivotValue:
     return nodes.PivotValue(values if isinstance(values, tuple) else (values,), alias, span=span)
-
-
-@rule
-def pivoting(
-    span: Span,
-    measures: tuple[SelectItem, ...],
-    columns: Names,
-    values: tuple[nodes.PivotValue, ...],
-) -> nodes.Pivoting:
-    return nodes.Pivoting(measures, columns, values, span=span)
 
 
 @rule
@@ -129,3 +119,6 @@ def table_function(
     names = columns or tuple(column.name for column in returns)
     types = tuple(column.attributes for column in returns)
     return nodes.SplitToTable(query, alias, names, types, span=span)
+
+
+node_rule("pivoting", nodes.Pivoting)

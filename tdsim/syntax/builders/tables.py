@@ -10,7 +10,7 @@ from tdsim.errors import Span
 from tdsim.syntax import nodes
 from tdsim.syntax.builders.columns import ConstrainedColumn, check
 from tdsim.syntax.builders.queries import coalesced
-from tdsim.syntax.builders.rules import rule, written
+from tdsim.syntax.builders.rules import node_rule, rule, written
 from tdsim.syntax.nodes import (
     Alteration,
     Check,
@@ -214,11 +214,6 @@ def modify_column_check(span: Span, column: Name, unnamed: Check) -> nodes.AddCo
 
 
 @rule
-def drop_column(span: Span, name: Name) -> nodes.DropColumn:
-    return nodes.DropColumn(name, span=span)
-
-
-@rule
 def drop_identity(span: Span, name: Name) -> nodes.DropColumn:
     return nodes.DropColumn(name, identity_only=True, span=span)
 
@@ -229,18 +224,8 @@ def drop_checks(span: Span, column: Name | None) -> nodes.DropConstraint:
 
 
 @rule
-def drop_named_constraint(span: Span, name: Name) -> nodes.DropConstraint:
-    return nodes.DropConstraint(name, span=span)
-
-
-@rule
 def drop_constraint(span: Span, described: IndexDefinition | ForeignKey) -> nodes.DropConstraint:
     return nodes.DropConstraint(described.name, described, span=span)
-
-
-@rule
-def rename_column(span: Span, old: Name, new: Name) -> nodes.RenameColumn:
-    return nodes.RenameColumn(old, new, span=span)
 
 
 @rule
@@ -254,3 +239,8 @@ def alter_table(
     fallback, storage = options(span, *parts)
     preserve_rows = _preserves_rows(parts, span)
     return nodes.AlterTable(name, tuple(alterations), fallback, storage, preserve_rows, span=span)
+
+
+node_rule("drop_column", nodes.DropColumn)
+node_rule("drop_named_constraint", nodes.DropConstraint)
+node_rule("rename_column", nodes.RenameColumn)

@@ -49,7 +49,7 @@ class RangeChange(Node):
 
 
 @dataclass(frozen=True)
-class Strays(Node):
+class NullPartitionHandler(Node):
     """What becomes of the rows that are left without a partition."""
 
     saved_in: ObjectName | None  # None for WITH DELETE
@@ -60,7 +60,7 @@ class AlterPlacement(Node):
     """ALTER TABLE ... MODIFY of the primary index or the partitions, or TO CURRENT."""
 
     name: ObjectName
-    strays: Strays | None
+    null_handler: NullPartitionHandler | None
     primary_index: NewPrimaryIndex | None = None
     partitioning: PartitionBy | None = None
     changes: tuple[RangeChange, ...] = ()

@@ -100,7 +100,7 @@ class Cast(Node):
     operand: "Expression"
     attributes: Attributes
     postfix: bool  # x (CHAR(5)) as against CAST(x AS CHAR(5))
-    lenient: bool = False  # TRYCAST
+    null_on_error: bool = False  # TRYCAST
     zone: "Expression | None" = None  # after AT; LOCAL and SOURCE are operations
 
 
@@ -150,6 +150,7 @@ class CaseN(Node):
     others: str
 
 
+AnySubquery: TypeAlias = Subquery | Exists | Quantified
 Expression: TypeAlias = (
     Constant
     | Parameter
@@ -317,6 +318,15 @@ class Select(Node):
     sample: Sample | None = None
     expand: Expand | None = None
     normalize: str | None = None  # which periods it joins: OVERLAPS, or MEETS OR OVERLAPS
+
+    @property
+    def only_table(self) -> TableName | None:
+        """The one table or view that it reads, if it has no clause but FROM and WHERE."""
+        match self.tables:
+            case (TableName() as table,):
+                if self == Select(self.items, self.tables, self.where, span=self.span):
+                    return table
+        return None
 
 
 @dataclass(frozen=True)
