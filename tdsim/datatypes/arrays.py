@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 Vector: TypeAlias = npt.NDArray[Any]
 
 TEXT = pa.large_string()
+MOST_TEXT = 1 << 30  # bytes that a function may make of short values, in all of a batch's rows
 _MOST_VIEWED = 2**31  # bytes of text, since a view has 32 bits for where its text starts
 _NUMPY_TYPES = {
     pa.int64(): np.int64,

@@ -21,10 +21,14 @@ _Key = TypeVar("_Key")
 
 
 class Selection:
+    """The rows of `values` at some positions. They are copied at most once, for `array`."""
+
     __slots__ = ("_array", "positions", "values")
 
-    def __init__(self, values: pa.Array, positions: Vector | range) -> None:
-        self.values, self.positions, self._array = values, positions, None
+    def __init__(
+        self, values: pa.Array, positions: Vector | range, array: pa.Array | None = None
+    ) -> None:
+        self.values, self.positions, self._array = values, positions, array
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -66,6 +70,7 @@ class Materialized(Mapping[_Key, pa.Array], Generic[_Key]):
 
 
 def source_of(column: Lazy) -> pa.Array:
+    """The values that a column picks from, without a copy. Some may be in none of its rows."""
     return column.values if isinstance(column, Selection) else column
 
 
@@ -86,6 +91,7 @@ def selected(columns: Mapping[_Key, Lazy], rows: Vector | range) -> dict[_Key, L
 
 
 def _composed(positions: Vector | range, rows: Vector | range) -> Vector | range:
+    """`positions[rows]`, where either may be a range."""
     if isinstance(rows, range):
         return positions[rows.start : rows.stop]
     return rows + positions.start if isinstance(positions, range) else positions.take(rows)
@@ -111,6 +117,7 @@ def _listed(positions: Vector | range) -> Vector:
 
 
 def has_few_values(column: Lazy) -> bool:
+    """Whether it pays to work on a column's values, and then look up each row's result."""
     return isinstance(column, Selection) and len(column) >= max(MANY_ROWS, 2 * len(column.values))
 
 
@@ -127,11 +134,11 @@ def dictionary_encoded(values: pa.Array) -> Lazy:
         return values
     encoded = pc.dictionary_encode(values, null_encoding="encode")
     narrow = np.min_scalar_type(len(encoded.dictionary))
-    return Selection(encoded.dictionary, encoded.indices.to_numpy().astype(narrow))
+    return Selection(encoded.dictionary, encoded.indices.to_numpy().astype(narrow), array=values)
 
 
 def bytes_before(column: Lazy, rows: Vector) -> Vector:
-    """In a column of text or bytes that is not empty, where some rows' values would start."""
+    """Where some rows would start among the bytes of a text or binary column that is not empty."""
     values = source_of(column)
     ends = np.frombuffer(values.buffers()[1], np.int64)[values.offset :][: len(values) + 1]
     if not isinstance(column, Selection):

@@ -11,11 +11,12 @@ import pyarrow as pa
 from tdsim.cancellation import check_cancelled
 from tdsim.dataclass import dataclass
 from tdsim.datatypes import selections
-from tdsim.datatypes.arrays import Vector, spread, truths
+from tdsim.datatypes.arrays import MOST_TEXT, Vector, spread, truths
 from tdsim.datatypes.selections import Lazy, Selection, has_few_values, materialized, selected
 from tdsim.datatypes.types import BIGINT, BOOLEAN
 from tdsim.datatypes.values import to_arrow
 from tdsim.errors import BAD_SUBSCRIPT, BUG, IN_A_COLUMN, DataError, Error
+from tdsim.expressions import cautions
 from tdsim.expressions.nodes import Call, Column, Expr, Literal, Parameter, conjuncts, is_random
 from tdsim.expressions.registry import lookup
 
@@ -44,12 +45,13 @@ def select(
 ) -> Vector:
     """The rising positions of the rows where every condition is true.
 
-    Each condition sees only the rows that passed the ones before it. One that fails, as by
-    dividing by zero, waits for the others: their order must not decide whether there is an error.
+    Each condition sees only the rows that passed the ones before it, unless it is quicker to test
+    them all. One that fails, as by dividing by zero, waits for the others: their order must not
+    decide whether there is an error.
     """
     rows = _Rows(columns, length, amp_count)
     terms = [term for condition in conditions for term in conjuncts(condition)]
-    kept: Vector | None = None  # which of those rows have passed so far
+    kept: Vector | None = None  # a mask of the rows that have passed, until they are picked out
     while terms:
         failures, before = dict[Expr, DataError](), rows.length
         for at, term in enumerate(terms, 1):
@@ -67,7 +69,10 @@ def select(
 
 
 def _is_quicker_for_all(term: Expr, kept: Vector) -> bool:
-    """To compare numbers in every row takes less than to pick out a large share of the rows."""
+    """To compare numbers in every row takes less time than to pick out over an eighth of them.
+
+    Such a comparison cannot fail, so it does no harm to test rows that are already ruled out.
+    """
     return (
         isinstance(term, Call)
         and term.name in _COMPARISONS
@@ -104,8 +109,10 @@ class _Rows:
     def subset(self, positions: Vector) -> "_Rows":
         if len(positions) == self.length:
             return self
-        in_batch = positions if self.positions is None else self.positions[positions]
-        return _Rows(self.batch, len(positions), self.amp_count, in_batch)
+        return _Rows(self.batch, len(positions), self.amp_count, self._in_batch(positions))
+
+    def _in_batch(self, positions: Vector) -> Vector:
+        return positions if self.positions is None else self.positions[positions]
 
     def over(self, columns: Mapping[Column, pa.Array]) -> "_Rows":
         return _Rows(columns, self.length, self.amp_count)
@@ -146,15 +153,23 @@ class _Rows:
         return self.taken[column]
 
     def _per_value(self, call: Call) -> pa.Array | None:
-        """An expression of one column that has few different values is computed once for each."""
+        """An expression of one column that has few different values is computed once for each.
+
+        Some of those values may be in none of these rows, and must cause no error and no caution.
+        None means that the rows themselves have to be computed.
+        """
         if len(call.columns) != 1:
             return None
         (column,) = call.columns
         if not has_few_values(lazy := self._lazy(column)) or is_random(call):
             return None
+        if cautions.current().narrowings:
+            return None
         try:
             values = evaluate(call, {column: lazy.values}, len(lazy.values), self.amp_count)
-        except DataError:  # perhaps on a value that none of these rows has
+        except (Error, MemoryError):
+            return None
+        if values.nbytes * self.length > MOST_TEXT * len(values):  # the kernel may refuse so much
             return None
         return Selection(values, lazy.positions).array
 
@@ -167,9 +182,6 @@ class _TolerantRows(_Rows):
 
     def subset(self, positions: Vector) -> "_TolerantRows":
         return replace(self, length=len(positions), positions=self._in_batch(positions), taken={})
-
-    def _in_batch(self, positions: Vector) -> Vector:
-        return positions if self.positions is None else self.positions[positions]
 
     def operand(self, expr: Expr) -> pa.Array:
         try:

@@ -61,3 +61,28 @@ def test_the_answer_is_duckdbs(engines, monkeypatch, batch_rows, sql):
     wanted = theirs.execute(sql.replace(" MOD ", " % ")).fetchall()
     assert wanted
     assert sorted(ours.execute(sql).fetchall(), key=repr) == sorted(wanted, key=repr)
+
+
+def test_a_value_that_no_row_has_brings_no_refusal_and_no_note():
+    con = tdsim.connect(amps=2)
+    con.load("t", pa.table({"id": range(ROWS), "s": [r"\H, too long", "a"] * (ROWS // 2)}))
+    odd = "FROM t WHERE id MOD 2 = 1"
+    matches = con.cursor().execute(f"SELECT SUM(REGEXP_SIMILAR('a', s)) {odd}")
+    assert matches.fetchall() == [(ROWS // 2,)]
+    con.run("CREATE MULTISET TABLE u (id INTEGER, s VARCHAR(3));")
+    assert "was cut" not in str(con.run(f"INSERT INTO u SELECT id, s {odd};"))
+    assert "was cut" in str(con.run("INSERT INTO u SELECT id, s FROM t;"))
+
+
+def test_text_too_large_for_memory_is_refused_though_it_has_few_values():
+    con = tdsim.connect(amps=1)
+    con.load("t", pa.table({"id": range(20_000), "s": ["a"] * 20_000}))
+    with pytest.raises(tdsim.Error, match="2646"):
+        con.cursor().execute("SELECT MAX(LPAD(s, 60000)) FROM t")
+
+
+def test_a_constant_is_hashed_with_each_row():
+    con = tdsim.connect(amps=1)
+    con.load("t", pa.table({"id": range(70_000), "one": [1] * 70_000}))
+    same = "HASHROW(1, id) = HASHROW(one, id) AND HASHROW(id, 1) = HASHROW(id, one)"
+    assert con.cursor().execute(f"SELECT COUNT(*) FROM t WHERE {same}").fetchall() == [(70_000,)]

@@ -18,7 +18,7 @@ from tdsim.expressions.signatures import ROW_HASH
 def hash_row(call: Call, rows: Rows) -> pa.Array:
     if not call.args:
         return to_arrow([b"\xff" * ROW_HASH.length], ROW_HASH)
-    hashes = row_hash([(rows.operand(arg), arg.type) for arg in call.args])
+    hashes = row_hash([(rows.column(arg), arg.type) for arg in call.args])
     return from_numpy(hashes.astype(">u4"), None, pa.binary(ROW_HASH.length)).cast(ROW_HASH.arrow)
 
 

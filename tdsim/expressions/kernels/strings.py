@@ -19,7 +19,6 @@ from tdsim.expressions.signatures import LONGEST_TEXT
 # The functions of Teradata's library TD_SYSFNLIB share one number, and word their own errors.
 LIBRARY_ERROR = Failure(9134, DataError, "{}")
 BAD_ARGUMENT = Failure(9993, DataError, "Bad argument for {}: {}.")
-_MOST_PADDED = 1 << 30  # characters in all the rows
 _RARE_WORD = 3  # bytes; a shorter one is in too many texts to rule any out
 _MOST_SOUGHT = 6  # bytes of it, which rule out enough
 _LONGEST_FOR_ARROW = 200  # its LIKE takes time in proportion to the pattern times the text
@@ -157,7 +156,7 @@ def padder(*, on_left: bool) -> Kernel:
         def pad(text: pa.Array, width: int, fill: str = " ") -> pa.Array:
             if not 0 <= width <= LONGEST_TEXT:
                 raise BAD_ARGUMENT(call.name, f"the length must be from 0 to {LONGEST_TEXT}")
-            if width * len(text) > _MOST_PADDED:
+            if width * len(text) > arrays.MOST_TEXT:
                 raise MemoryError
             text = pc.utf8_slice_codeunits(text, 0, width)
             missing, row_of = np.unique(
