@@ -9,6 +9,9 @@ import pyarrow.compute as pc
 
 from tdsim.amps.rows import Ints
 from tdsim.datatypes.arrays import to_numpy
+from tdsim.datatypes.selections import Lazy, has_few_values, materialized
+from tdsim.datatypes.types import DataType
+from tdsim.datatypes.values import comparison_key
 
 _MAX_PRODUCT = 1 << 62
 _EARLY_ROWS = 4_096
@@ -33,10 +36,11 @@ def narrow_span(values: pa.Array, most: int) -> tuple[int, int] | None:
     return (first, last - first + 1) if last - first < most and abs(first) < _MAX_PRODUCT else None
 
 
-def numbered(parts: Sequence[tuple[Ints, int]]) -> tuple[Ints, int]:
+def group_codes(parts: Sequence[tuple[Ints, int]]) -> tuple[Ints, int]:
     """As `combine`, for rows in order of the first part, such as their AMP.
 
-    The codes keep that order, but those of one AMP's rows may come in any order.
+    The codes keep that order, but those of one AMP's rows may come in any order. So where few
+    combinations are possible, they are looked up in a table of them all, and none is hashed.
     """
     size = prod(part_size for _, part_size in parts)
     codes = parts[0][0]
@@ -67,7 +71,30 @@ def combine(parts: Sequence[tuple[Ints, int]], length: int) -> tuple[Ints, int]:
     return codes, len(values)
 
 
+def equality_codes(values: Lazy, kind: DataType, exact: bool = False) -> tuple[Ints, int]:
+    """Codes that are equal where SQL's values are, and their range. `exact` minds spelling too."""
+    return folded_codes(values, kind, exact)[:2]
+
+
+def folded_codes(values: Lazy, kind: DataType, exact: bool) -> tuple[Ints, int, bool]:
+    """As `equality_codes`, and whether any code stands for several spellings: 'Oak', 'OAK'."""
+    if has_few_values(values):
+        codes, size, is_folded = folded_codes(values.values, kind, exact)
+        return codes.take(values.positions), size, is_folded
+    values = materialized(values)
+    if span := narrow_span(values, 1 << 31):
+        return to_numpy(values) - span[0], span[1], False
+    codes, spellings = encode(values)
+    if exact or not kind.has_spellings:
+        return codes, len(spellings), False
+    folded, keys = encode(comparison_key(spellings, kind))
+    if len(keys) == len(spellings):
+        return codes, len(keys), False
+    return folded[codes], len(keys), True
+
+
 def exact_codes(columns: Sequence[pa.Array], length: int) -> tuple[Ints, int]:
+    """Codes that are equal where rows are the same, byte for byte."""
     return combine([(codes, len(values)) for codes, values in map(encode, columns)], length)
 
 
@@ -75,8 +102,10 @@ def first_rows(codes: Ints, count: int) -> Ints:
     """The position where each code first appears."""
     firsts = np.full(count, len(codes))
     start, stop = 0, max(_SPARSENESS * count, _EARLY_ROWS)
-    while start < len(codes):  # a few codes have all appeared long before the end
+    while start < len(codes):
         stop = min(stop, len(codes))
         np.minimum.at(firsts, codes[start:stop], np.arange(start, stop))
-        start, stop = stop if firsts.max() == len(codes) else len(codes), 4 * stop
+        if firsts.max() < len(codes):
+            break  # a few codes have all appeared long before the end
+        start, stop = stop, 4 * stop
     return firsts

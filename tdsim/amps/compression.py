@@ -46,10 +46,8 @@ def block_compression(
 def _fields(values: pa.Array, kind: DataType) -> list[bytes]:
     """Each value as a row holds it."""
     if kind.is_text:
-        width, encoding = (
-            kind.length * (not kind.is_variable),
-            "utf-16-le" if kind.unicode else "latin-1",
-        )
+        width = 0 if kind.is_variable else kind.length
+        encoding = "utf-16-le" if kind.unicode else "latin-1"
         return [(v or "").ljust(width).encode(encoding, "replace") for v in values.to_pylist()]
     if (numbers := _numbers(values)) is not None:
         return [

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeAlias, assert_never
 
-from tdsim.amps.segment import Segment, stored_order
+from tdsim.amps.segment import Segment
 from tdsim.amps.storage import Storage
 from tdsim.catalog.tables import ForeignKey, SecondaryIndex, Table
 from tdsim.dataclass import dataclass
@@ -77,5 +77,5 @@ def redone(committed: Storage, live: Storage, entries: Sequence[Entry]) -> Stora
 def _with_rows(storage: Storage, entry: RowsChanged, add: bool) -> Storage:
     table, index, rows = entry.table, entry.index, entry.rows
     if add:
-        return storage.insert(table, index, rows.take(stored_order(rows.keys, rows.rowids)))
+        return storage.insert(table, index, rows.sorted())
     return storage.delete(table, index, storage.stored(table, index).locate(rows.keys, rows.rowids))

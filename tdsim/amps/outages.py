@@ -1,7 +1,7 @@
 """Takes an AMP away, and brings it back. See docs/fallback.md.
 
-A down AMP's share of each protected subtable is put aside, and its keeper's copies take that
-place, under the down AMP's number. So plans run as they always do, and the keeper does the work.
+A down AMP's share of each protected subtable is put aside, and the fallback copies take that place,
+under the down AMP's number. So plans run as they always do, and its fallback AMP does the work.
 Unprotected rows have no copies to come from: they stay where they are, and cannot be reached.
 """
 
@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from tdsim import errors
 from tdsim.amps.codes import exact_codes
-from tdsim.amps.fallback import cluster, copied, keeper
+from tdsim.amps.fallback import cluster, copied, fallback_amp
 from tdsim.amps.segment import Segment, merged, rehoused
 from tdsim.amps.storage import Disk, Storage
 from tdsim.amps.subtable import Subtable
@@ -29,7 +29,7 @@ class CatchUp(NamedTuple):
 
 def taken_down(storage: Storage, amp: int) -> Storage:
     _require_spare(storage, amp)
-    stand_in = keeper(amp, storage.amp_count)
+    stand_in = fallback_amp(amp, storage.amp_count)
     subtables, copies, offline = dict(storage.subtables), {}, dict(storage.offline)
     for key, second in storage.copies.items():
         first = subtables[key]

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from tdsim.amps.reference_index import with_reference_indexes
-from tdsim.amps.segment import Segment, rehoused, storage_keys, stored_order
+from tdsim.amps.segment import Segment, rehoused, storage_keys
 from tdsim.amps.storage import Storage, hash_of, row_keys, row_order
 from tdsim.amps.subtable import Subtable
 from tdsim.catalog.tables import SecondaryIndex, Table
@@ -34,7 +34,7 @@ def reconfigured(old: Storage, tables: Iterable[Table], new: Storage) -> tuple[S
             hashes = hash_of(table, table.primary_index, values)
         amps = amp_of(hashes, new.amp_count)
         moved, count = moved + int(np.count_nonzero(amps != rows.amps)), count + len(rows)
-        rows = _sorted(replace(rows, keys=rehoused(rows.keys, amps)))
+        rows = replace(rows, keys=rehoused(rows.keys, amps)).sorted()
         if table.order_by_values is not None:  # such ids are unique only within an AMP
             rows = replace(rows, rowids=subtable.emptied().new_rowids(rows.keys))
         new = new.put(table, None, subtable.holding(rows))
@@ -57,7 +57,7 @@ def with_new_table(storage: Storage, table: Table, values: Sequence[pa.Array]) -
     rows = empty.main
     if count:
         keys = row_keys(table, amps, values, amp_count)
-        rows = _sorted(Segment(keys, keys, values))
+        rows = Segment(keys, keys, values).sorted()
         rows = replace(rows, rowids=empty.new_rowids(rows.keys))
     storage = storage.put(table, None, empty.insert(rows))
     for index in table.secondary_indexes:
@@ -72,8 +72,4 @@ def _entries(table: Table, index: SecondaryIndex, rows: Segment, amp_count: int)
     values = {at: rows.column(at) for at in index.columns}
     order = row_order(table, index, values)
     keys = storage_keys(amp_of(order, amp_count) if index.unique else rows.amps, order)
-    return _sorted(Segment(keys, rows.rowids, list(values.values())))
-
-
-def _sorted(rows: Segment) -> Segment:
-    return rows.take(stored_order(rows.keys, rows.rowids))
+    return Segment(keys, rows.rowids, list(values.values())).sorted()

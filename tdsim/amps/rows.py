@@ -89,3 +89,11 @@ def rank_in_runs(keys: Ints) -> Ints:
         return np.zeros(len(keys), np.int64)
     positions = np.arange(len(keys))
     return positions - np.maximum.accumulate(positions * starts)
+
+
+def distinct(numbers: Ints) -> Ints:
+    """The different numbers, rising."""
+    if len(numbers) < 2:
+        return numbers
+    ordered = np.sort(numbers)
+    return ordered.compress(np.append(True, ordered[1:] != ordered[:-1]))

@@ -17,7 +17,7 @@ from tdsim.datatypes.selections import Lazy, Selection, dictionary_encoded
 PARTITION_SHIFT = 32
 AMP_SHIFT = PARTITION_SHIFT + PARTITION_BITS
 LAST_KEY = (1 << PARTITION_SHIFT) - 1
-_MANY_KEYS = 20_000
+_MANY_KEYS = 20_000  # from here on, a search is split into runs for the threads
 _KEYS_IN_A_RUN = 4_096
 
 
@@ -101,7 +101,15 @@ class Segment:
         once = [values.take(used) for values in self.columns[: self.fixed]]
         return Segment(self.keys[rows], self.rowids[rows], [*once, *columns], self.fixed, heads)
 
+    def sorted(self) -> "Segment":
+        """New rows, put in the order that they are stored in."""
+        if len(self) < 2 or (self.keys[1:] > self.keys[:-1]).all():
+            return self
+        order = stored_order(self.keys, self.rowids)
+        return self if (order[1:] > order[:-1]).all() else self.take(order)
+
     def bounds(self, low: Ints, high: Ints) -> tuple[Ints, Ints]:
+        """Where the rows with keys from each `low` to its `high` start, and where they end."""
         if len(low) < _MANY_KEYS:
             return self.keys.searchsorted(low, "left"), self.keys.searchsorted(high, "right")
         # Many rising keys are sought a run at a time, each run in its own stretch of the rows,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tdsim.amps.blocking import BLOCK_HEADER
-from tdsim.amps.fallback import on_keepers
+from tdsim.amps.fallback import on_fallback_amps
 from tdsim.amps.row_sizes import row_bytes
 from tdsim.amps.rows import Ints
 from tdsim.amps.storage import Storage
@@ -26,4 +26,4 @@ def table_bytes(storage: Storage, table: Table) -> Ints:
     own = subtable_bytes(storage, table)
     for index in table.subtables[1:]:
         own += subtable_bytes(storage, table, index)
-    return TABLE_HEADER + (own + on_keepers(own) if table.fallback else own)
+    return TABLE_HEADER + (own + on_fallback_amps(own) if table.fallback else own)

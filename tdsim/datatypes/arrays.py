@@ -1,6 +1,6 @@
 """Moving between Arrow's columns and numpy's, without copies where that is possible."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -108,6 +108,14 @@ def shuffled(array: pa.Array, order: Vector) -> pa.Array:
     moved = take(pa.Array.from_buffers(width, len(fixed), [None, values], 0, fixed.offset), order)
     buffers = [None if valid is None else _packed(valid[order]), moved.buffers()[1], *long_text]
     return pa.Array.from_buffers(fixed.type, len(order), buffers).cast(array.type)
+
+
+def sort_order(keys: Sequence[pa.Array], descending: Sequence[bool] = ()) -> Vector:
+    """The positions of rows in the order of some columns, with NULL last. The sort is stable."""
+    flags = enumerate(descending or [False] * len(keys))
+    directions = [(str(at), "descending" if down else "ascending") for at, down in flags]
+    batch = pa.record_batch(list(keys), [name for name, _ in directions])
+    return np.asarray(pc.sort_indices(batch, directions).to_numpy(), np.int64)
 
 
 def spread(array: pa.Array, length: int) -> pa.Array:

@@ -38,14 +38,14 @@ MONTHS = (
     *("January", "February", "March", "April", "May", "June", "July", "August", "September"),
     *("October", "November", "December"),
 )
-_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+WEEKDAYS = ("Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday")
 _SHORT_MONTHS = tuple(name[:3] for name in MONTHS)
-_SHORT_WEEKDAYS = tuple(name[:3] for name in _WEEKDAYS)
+_SHORT_WEEKDAYS = tuple(name[:3] for name in WEEKDAYS)
 
 _NAMES = {
     "MMMM": MONTHS,
     "MMM": _SHORT_MONTHS,
-    "EEEE": _WEEKDAYS,
+    "EEEE": WEEKDAYS,
     "EEE": _SHORT_WEEKDAYS,
     "T": ("AM", "PM"),
 }
@@ -87,7 +87,7 @@ class DatePicture:
             case "MMMM" | "MMM":
                 return _NAMES[part][moment.month - 1]
             case "EEEE" | "EEE":
-                return _NAMES[part][moment.weekday()]
+                return _NAMES[part][moment.isoweekday() % 7]
             case "MM":
                 return f"{moment.month:02}"
             case "DDD":

@@ -176,6 +176,6 @@ def own_hashes(amp_count: int) -> Vector:
 @lru_cache(maxsize=16)
 def fallback_map(amp_count: int) -> Vector:
     """The AMP that keeps the second copy of each bucket: the one halfway round the system."""
-    keepers: Vector = (hash_map(amp_count) + amp_count // 2) % amp_count
-    keepers.flags.writeable = False
-    return keepers
+    amps: Vector = (hash_map(amp_count) + amp_count // 2) % amp_count
+    amps.flags.writeable = False
+    return amps

@@ -117,13 +117,16 @@ def _long_addition(
 ) -> tuple[Vector, Vector, int]:
     """Add as on paper, in columns of half a term's digits, which leaves room for the carries.
 
+    Each coefficient is cut into pieces of that size, which are shifted by its exponent and added
+    to their group's columns. The carries are made once, at the end.
+
     Gives each total's size, with a row for each term's worth of digits from the lowest up; each
     total's sign; and the exponent of the lowest row.
     """
     base, digits = _BASES[type]
     half = digits // 2
     radix, (coefficients, exponents, counts) = base**half, terms
-    if len(groups) != len(coefficients) or not counts.all():
+    if len(groups) != len(coefficients) or not counts.all():  # else each row has just one term
         groups = groups.repeat(counts)
     # Starting from a multiple of a term's digits gives equal totals the same bytes.
     lowest = int(exponents.min(initial=0)) // digits * digits
@@ -135,14 +138,15 @@ def _long_addition(
         above = rest // radix
         pieces.append((rest - above * radix).astype(np.int64, copy=False))
         rest = above
-    columns = np.zeros(((int(places.max(initial=0)) + len(pieces)) // 2 * 2 + 4, count), np.int64)
+    height = (int(places.max(initial=0)) + len(pieces)) // 2 * 2 + 4  # even, with room to carry
+    columns = np.zeros((height, count), np.int64)
     cells, carried = places * count + groups, 0
     for at, piece in enumerate([*pieces, rest.astype(np.int64, copy=False)]):
         piece = piece * scales + carried
         carried = piece // radix if at < len(pieces) else 0
         np.add.at(columns[at:].reshape(-1), cells, piece - carried * radix)
     signs = np.where(_carry(columns, radix) < 0, -1, 1)
-    if (signs < 0).any():
+    if (signs < 0).any():  # a negative total is in complement form, and its size is wanted
         columns *= signs
         _carry(columns, radix)
     return columns[::2] + columns[1::2] * radix, signs, lowest

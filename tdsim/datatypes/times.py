@@ -30,8 +30,8 @@ UNITS: dict[str, int] = {
 }
 FIELDS = tuple(UNITS)
 
-_EPOCH = datetime(1970, 1, 1)
-_TICK = timedelta(microseconds=1)
+EPOCH = datetime(1970, 1, 1)
+TICK = timedelta(microseconds=1)
 _SEPARATORS = {"MONTH": "-", "HOUR": " ", "MINUTE": ":", "SECOND": ":"}
 _SPANS = {
     Kind.DATE: ("YEAR", "DAY"),
@@ -80,21 +80,19 @@ def ticks_of(value: object, type: DataType) -> int:
     """A Python value as it is held, which is in UTC."""
     match value:
         case datetime():
-            return (
-                value.replace(tzinfo=None) - _EPOCH - (value.utcoffset() or timedelta())
-            ) // _TICK
+            return (value.replace(tzinfo=None) - EPOCH - (value.utcoffset() or timedelta())) // TICK
         case date():
-            return (value - _EPOCH.date()).days * (1 if type.kind is Kind.DATE else DAY)
+            return (value - EPOCH.date()).days * (1 if type.kind is Kind.DATE else DAY)
         case time():
-            return ticks_of(datetime.combine(_EPOCH, value), type) % DAY
+            return ticks_of(datetime.combine(EPOCH, value), type) % DAY
         case timedelta():
-            return value // _TICK
+            return value // TICK
     return read_interval(str(value), type)
 
 
 def moment_of(ticks: int, type: DataType) -> datetime:
     """A date, time or timestamp in full. A TIME falls on the first day of 1970."""
-    return _EPOCH + ticks * (DAY if type.kind is Kind.DATE else 1) * _TICK
+    return EPOCH + ticks * (DAY if type.kind is Kind.DATE else 1) * TICK
 
 
 # Intervals as text

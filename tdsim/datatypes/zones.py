@@ -18,7 +18,7 @@ import pyarrow as pa
 from tdsim.datatypes import arrays
 from tdsim.datatypes.arrays import Vector
 from tdsim.datatypes.dates import FIRST_DAY, LAST_DAY
-from tdsim.datatypes.times import DAY, UNITS
+from tdsim.datatypes.times import DAY, EPOCH, TICK, UNITS
 from tdsim.datatypes.types import WIDE, DataType, Kind
 from tdsim.errors import DataError, Failure, near_name
 
@@ -26,8 +26,6 @@ INVALID_TIME_ZONE = Failure(7455, DataError, "Invalid Time Zone specified.")
 
 MINUTE = UNITS["MINUTE"]
 _WESTMOST, _EASTMOST = -(12 * 60 + 59), 14 * 60
-_TICK = timedelta(microseconds=1)
-_EPOCH = datetime(1970, 1, 1)
 _DISPLACEMENT = re.compile(r"(?:GMT(?=[-+]))?([-+]?)(\d\d?)(?::([0-5]\d))?", re.ASCII)
 
 # Teradata's names for the zones that have daylight saving rules, and the tz database's.
@@ -110,7 +108,7 @@ def name_of(zone: tzinfo) -> str:
     """The reverse of `named`."""
     if isinstance(zone, ZoneInfo):
         return _NAMES[zone.key]
-    return displacement_text(displacement_of(_EPOCH.replace(tzinfo=zone)))
+    return displacement_text(displacement_of(EPOCH.replace(tzinfo=zone)))
 
 
 def displacement_text(ticks: int) -> str:
@@ -131,14 +129,14 @@ def displacement_of(value: object) -> int:
 def displacements(zone: tzinfo, ticks: Vector, kind: Kind, *, local: bool = False) -> Vector:
     """A zone's displacement at each moment, which is in UTC or, with `local`, on its own clock."""
     if not isinstance(zone, ZoneInfo):
-        return np.full(len(ticks), displacement_of(_EPOCH.replace(tzinfo=zone)))
+        return np.full(len(ticks), displacement_of(EPOCH.replace(tzinfo=zone)))
 
     def at(minute: int) -> int:
-        moment = (_EPOCH + timedelta(minutes=minute)).replace(tzinfo=zone)
-        return ((moment if local else zone.fromutc(moment)).utcoffset() or timedelta()) // _TICK
+        moment = (EPOCH + timedelta(minutes=minute)).replace(tzinfo=zone)
+        return ((moment if local else zone.fromutc(moment)).utcoffset() or timedelta()) // TICK
 
     if kind is Kind.TIME:  # it has no date, so it follows today's rule
-        ticks = np.full(len(ticks), (datetime.now() - _EPOCH) // _TICK // DAY * DAY + DAY // 2)
+        ticks = np.full(len(ticks), (datetime.now() - EPOCH) // TICK // DAY * DAY + DAY // 2)
     ticks = ticks.clip((FIRST_DAY + 2) * DAY, (LAST_DAY - 2) * DAY)
     # Clocks change on few days, so only those are looked at minute by minute.
     days, day_of = np.unique(ticks // DAY, return_inverse=True)

@@ -2,12 +2,11 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tdsim.amps.codes import encode
 from tdsim.amps.rows import Ints
 from tdsim.datatypes import exact, sums
-from tdsim.datatypes.arrays import to_numpy
+from tdsim.datatypes.arrays import sort_order, to_numpy
 from tdsim.datatypes.types import DataType
 from tdsim.datatypes.values import comparison_key, from_integers, whole_numbers
 from tdsim.expressions.nodes import Aggregate
@@ -46,9 +45,7 @@ def ranks_of(values: pa.Array, kind: DataType) -> Ints:
         ranks: Ints = to_numpy(values)
     else:
         codes, distinct = encode(values)
-        keys = pa.table({"key": comparison_key(distinct, kind), "spelling": distinct})
-        order = pc.sort_indices(keys, [("key", "ascending"), ("spelling", "ascending")]).to_numpy()
-        ranks = np.argsort(order)[codes]
+        ranks = np.argsort(sort_order([comparison_key(distinct, kind), distinct]))[codes]
     return ranks
 
 

@@ -7,17 +7,17 @@ import pyarrow as pa
 
 from tdsim import errors
 from tdsim.amps.journal import RowsChanged
-from tdsim.amps.rows import Amps, Ints, Rows, concatenate
+from tdsim.amps.rows import Amps, Ints, Rows, concatenate, distinct
 from tdsim.amps.segment import LAST_KEY, PARTITION_SHIFT, Segment, storage_keys
 from tdsim.amps.storage import hash_of
 from tdsim.catalog.tables import ROWID_POSITION, Table
 from tdsim.datatypes.hashing import own_hashes
 from tdsim.executor import storing
 from tdsim.executor.context import ExecutionContext
-from tdsim.executor.identities import numbered
+from tdsim.executor.identities import with_identities
 from tdsim.executor.joins import columns_read, join_to
 from tdsim.executor.profile import MergeCounts
-from tdsim.executor.reading import distinct, read
+from tdsim.executor.reading import read
 from tdsim.executor.rejects import Screen
 from tdsim.expressions.build import negate
 from tdsim.expressions.nodes import Expr, columns_of
@@ -77,7 +77,7 @@ def _screened(
 ) -> tuple[Amps, list[pa.Array]]:
     """Those of some new rows that can be stored."""
     trial = screen.computed(rows, exprs)
-    trial.values = numbered(context, table, trial.values + trial.arrival)[: len(exprs)]
+    trial.values = with_identities(context, table, trial.values + trial.arrival)[: len(exprs)]
     return trial.insertable()
 
 
@@ -89,13 +89,12 @@ def insert(context: ExecutionContext, step: Insert) -> int:
     table = step.table
     if step.rejects:
         given = read(context, step.source, columns_of((*step.values, *_arrival(step))))
-        amps, values = _screened(
-            context, screen := Screen(context, step), table, given, step.values
-        )
+        screen = Screen(context, step)
+        amps, values = _screened(context, screen, table, given, step.values)
         screen.finish()
     else:
         amps, values = computed(context, step.source, step.values)
-        values = values if step.moved else numbered(context, table, values)
+        values = values if step.moved else with_identities(context, table, values)
     if isinstance(step.source, OneRow) and table.primary_index:
         amps = context.bynet.address(hash_of(table, table.primary_index, dict(enumerate(values))))
     elif isinstance(step.source, OneRow):  # single rows go to each AMP in turn
@@ -170,12 +169,8 @@ def fast_delete(context: ExecutionContext, step: Delete) -> int:
     subtable = context.storage.get(table)
     if source.partitions is None:
         for index in table.subtables:
-            storing.release(
-                context,
-                table,
-                index,
-                context.storage.get(table, index).rows_per_amp(context.amp_count),
-            )
+            counts = context.storage.get(table, index).rows_per_amp(context.amp_count)
+            storing.release(context, table, index, counts)
             context.empty(table, index)
         return len(subtable)
     if table.secondary_indexes or step.removed:  # their entries are found from the rows
@@ -234,7 +229,7 @@ def merge(context: ExecutionContext, step: Merge) -> int:
             amps, values = _screened(context, screen, step.table, unmatched, step.values)
         else:
             values = [context.evaluate(value, unmatched) for value in step.values]
-            amps, values = unmatched.amps, numbered(context, step.table, values)
+            amps, values = unmatched.amps, with_identities(context, step.table, values)
         added.append(_add(context, step, amps, values, step.skip_duplicates))
         inserted = len(added[-1])
     if screen:

@@ -28,7 +28,8 @@ from tdsim.plan.locks import LockRequest
 from tdsim.plan.requests import Plan
 from tdsim.plan.spools import Spool
 
-_FEW_ROWS, _LOPSIDED = 100, 1.5
+_FEW_ROWS = 100  # too few for their skew to matter
+_LOPSIDED = 1.5  # times the average AMP's rows
 
 
 class ExecutionContext:

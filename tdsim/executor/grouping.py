@@ -7,12 +7,9 @@ from functools import cache, partial
 import numpy as np
 import pyarrow as pa
 
-from tdsim.amps.codes import combine, encode, first_rows, narrow_span, numbered
+from tdsim.amps.codes import combine, equality_codes, first_rows, folded_codes, group_codes
 from tdsim.amps.rows import FAULT, Ints, Rows, concatenate
-from tdsim.datatypes.arrays import to_numpy
-from tdsim.datatypes.selections import Lazy, has_few_values, materialized
-from tdsim.datatypes.types import DataType
-from tdsim.datatypes.values import comparison_key
+from tdsim.datatypes.selections import materialized
 from tdsim.executor.aggregates import extreme, total
 from tdsim.executor.context import ExecutionContext
 from tdsim.executor.deferred_errors import DeferredErrors, faults_of, marked
@@ -100,35 +97,18 @@ def _two_phases(grouping: Grouping) -> tuple[list[Grouping], Grouping]:
     return local, replace(grouping, keys=passed_on(grouping.keys), aggregates=tuple(final))
 
 
-def equality_codes(values: Lazy, kind: DataType, exact: bool = False) -> tuple[Ints, int, bool]:
-    """Codes that are equal where SQL's values are, and whether one stands for several spellings."""
-    if has_few_values(values):
-        codes, size, is_folded = equality_codes(values.values, kind, exact)
-        return codes.take(values.positions), size, is_folded
-    values = materialized(values)
-    if span := narrow_span(values, 1 << 31):
-        return to_numpy(values) - span[0], span[1], False
-    codes, spellings = encode(values)
-    if exact or not kind.has_spellings:
-        return codes, len(spellings), False
-    folded, keys = encode(comparison_key(spellings, kind))
-    if len(keys) == len(spellings):
-        return codes, len(keys), False
-    return folded[codes], len(keys), True
-
-
 def group(context: ExecutionContext, rows: Rows, grouping: Grouping) -> Rows:
     """One row for each group on each AMP."""
     keys = {column: context.lazily(expr, rows) for column, expr in grouping.keys}
     coded = {
-        column: equality_codes(
+        column: folded_codes(
             values, column.type, grouping.exact or isinstance(column, CorrelationKey)
         )
         for column, values in keys.items()
     }
     first, last = (int(rows.amps[0]), int(rows.amps[-1])) if len(rows) else (0, 0)
     amps = rows.amps.astype(np.int64) - first, last - first + 1
-    groups, count = numbered([amps, *(code[:2] for code in coded.values())])
+    groups, count = group_codes([amps, *(code[:2] for code in coded.values())])
     firsts = first_rows(groups, count)
     result = Rows(rows.amps, keys).take(firsts)
     columns = dict(result.lazy)
@@ -152,7 +132,7 @@ def _totals(
                 arguments[item.argument] = context.evaluate(item.argument, rows)
             values = arguments[item.argument]
             if item.distinct:
-                parts = [(groups, count), equality_codes(values, item.argument.type)[:2]]
+                parts = [(groups, count), equality_codes(values, item.argument.type)]
                 firsts = first_rows(*combine(parts, len(rows)))
                 values, members = values.take(firsts), groups[firsts]
         counts = item.function == "COUNT" and not (item.merging or item.distinct)

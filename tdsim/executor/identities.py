@@ -8,11 +8,14 @@ import pyarrow.compute as pc
 
 from tdsim import errors
 from tdsim.catalog.tables import Table
+from tdsim.datatypes.arrays import sort_order
 from tdsim.datatypes.values import from_integers
 from tdsim.executor.context import ExecutionContext
 
 
-def numbered(context: ExecutionContext, table: Table, values: Sequence[pa.Array]) -> list[pa.Array]:
+def with_identities(
+    context: ExecutionContext, table: Table, values: Sequence[pa.Array]
+) -> list[pa.Array]:
     """Some new rows of a table, with a number wherever the identity is NULL.
 
     After the table's columns may come one more: the order in which the rows were sent.
@@ -26,9 +29,7 @@ def numbered(context: ExecutionContext, table: Table, values: Sequence[pa.Array]
     assert identity is not None
     # Otherwise numbers go out in the order of the rows' values, so that no design changes them.
     keys = row[len(table.columns) :] or row
-    batch = pa.record_batch(keys, [str(place) for place in range(len(keys))]).filter(lacking)
-    order = pc.sort_indices(batch, [(name, "ascending") for name in batch.schema.names])
-    turns = np.argsort(order.to_numpy()).astype(object) + issued
+    turns = np.argsort(sort_order([key.filter(lacking) for key in keys])).astype(object) + issued
     first, last = identity.minimum, identity.maximum
     if identity.increment < 0:
         first, last = last, first

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from tdsim import errors
 from tdsim.amps.codes import exact_codes, first_rows
-from tdsim.amps.rows import Amps, Ints, rank_in_runs
+from tdsim.amps.rows import Amps, Ints, distinct, rank_in_runs
 from tdsim.amps.segment import Segment, amps_of
 from tdsim.amps.storage import row_keys
 from tdsim.catalog.tables import Table
@@ -16,7 +16,6 @@ from tdsim.executor import storing
 from tdsim.executor.aggregates import negated, total
 from tdsim.executor.changes import capture, computed
 from tdsim.executor.context import ExecutionContext
-from tdsim.executor.reading import distinct
 from tdsim.expressions.nodes import Aggregate
 from tdsim.plan.locks import Severity
 from tdsim.plan.steps import DeleteCopies, MergeTotals

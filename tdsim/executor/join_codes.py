@@ -20,12 +20,17 @@ from tdsim.plan.sources import Joining
 
 PAIRS_AT_ONCE = 1 << 21
 _DENSE = 4  # keys whose range is under so many times the rows are their own codes
+_SLOTS_PER_ROW = 4  # at least, in a hash table, so that few keys collide
+_SMALL_RANGE = 8_192  # codes within it are never worth numbering anew
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio: Fibonacci hashing
 _NO_CODE = pa.scalar(-1, pa.int32())
 
 
 class JoinCodes(NamedTuple):
-    """A number for each row of each side, below `size`, and equal where rows may be joined."""
+    """A number for each row of each side, below `size`, and equal where rows may be joined.
+
+    A row that can match nothing, as one with a NULL key, may have -1.
+    """
 
     left: Ints
     right: Ints
@@ -40,7 +45,7 @@ class JoinCodes(NamedTuple):
 
 
 def _counts(codes: Ints, size: int) -> Ints:
-    """How many rows have each code. A row with code -1 matches nothing, and finds the last 0."""
+    """How many rows have each code. A 0 is added at the end, which is what code -1 looks up."""
     return np.append(np.bincount(codes + 1, minlength=size + 1)[1:], 0)
 
 
@@ -86,9 +91,9 @@ def join_codes(context: ExecutionContext, joining: Joining, left: Rows, right: R
         lefts = np.where((lefts | left_part) < 0, -1, lefts * part_size + left_part)
         rights = np.where((rights | right_part) < 0, -1, rights * part_size + right_part)
         size *= part_size
-        if size > 4 * (len(left) + len(right)) + PAIRS_AT_ONCE // 256:
-            sparse = (pa.array(codes, mask=codes < 0) for codes in (lefts, rights))
-            lefts, rights, size = _numbered(next(sparse), next(sparse), False)
+        if size > _DENSE * (len(left) + len(right)) + _SMALL_RANGE:  # most codes have no row
+            ours, theirs = (pa.array(codes, mask=codes < 0) for codes in (lefts, rights))
+            lefts, rights, size = _numbered(ours, theirs, nulls_match=False)
     return JoinCodes(lefts, rights, size)
 
 
@@ -100,7 +105,7 @@ def _numbered(left: pa.Array, right: pa.Array, nulls_match: bool) -> JoinCodes:
         return _by_arrow(left, right, nulls_match)
     if span := narrow_span(right, _DENSE * len(left)):
         first, size = span
-        lefts = to_numpy(left) - first
+        lefts = to_numpy(left) - first  # seen as unsigned, a negative one is out of range too
         return JoinCodes(
             np.where(lefts.view(np.uint64) < size, lefts, -1), to_numpy(right) - first, size
         )
@@ -110,8 +115,12 @@ def _numbered(left: pa.Array, right: pa.Array, nulls_match: bool) -> JoinCodes:
 
 
 def _by_hash_table(probe: Ints, build: Ints) -> JoinCodes:
-    """A key's code is the position of a build row that has it. A slot holds one such row."""
-    bits = (_DENSE * len(build)).bit_length()
+    """A key's code is the position of a build row that has it.
+
+    Each slot of the table holds the position of one row whose key hashes there. An empty slot
+    holds 0, and needs no mark: a probe compares its key with that row's anyway.
+    """
+    bits = (_SLOTS_PER_ROW * len(build)).bit_length()
     probed, built = (
         (keys.view(np.uint64) * _GOLDEN >> 64 - bits).view(np.int64) for keys in (probe, build)
     )

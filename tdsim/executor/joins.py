@@ -79,7 +79,7 @@ def joined_rows(
     codes = join_codes(context, joining, left, right)
     if joining.kind in (JoinKind.SEMI, JoinKind.ANTI):
         if joining.on:
-            codes = JoinCodes(*pruned(context, joining, left, right, *codes), codes.size)
+            codes = pruned(context, joining, left, right, codes)
             context.spool_guard.compare(int(codes.partners().sum()))
             matched = np.zeros(len(left), bool)
             for lefts, _ in _matches(context, joining, left, right, codes):
@@ -88,7 +88,7 @@ def joined_rows(
             matched = codes.partners() > 0
         return left.only(kept).take(np.flatnonzero(matched == (joining.kind is JoinKind.SEMI)))
 
-    width = _INDEX_BYTES + sum(
+    width = _INDEX_BYTES + sum(  # the memory that a result row will take, on average
         values.nbytes / max(len(values), 1)
         for side in (left, right)
         for values in map(source_of, side.only(kept).lazy.values())
@@ -154,7 +154,10 @@ def _matches(
 def _nested_loop(
     context: ExecutionContext, joining: Joining, large: Rows, small: Rows, codes: JoinCodes
 ) -> Iterator[tuple[Ints, Ints]]:
-    """A product join. Each row of one side is tested, as constants, against all of the other."""
+    """A product join. Each row of one side is tested, as constants, against all of the other.
+
+    There is only code 0. A column of one row stands for all the rows, so no pairs are made.
+    """
     large = large.take(candidates := np.flatnonzero(codes.left == 0))
     columns, constants = dict(large.columns), dict(small.columns)
     for at in np.flatnonzero(codes.right == 0).tolist():

@@ -32,9 +32,7 @@ class StepProfile:
     amps: int
     rows_read: int
     rows_moved: int
-    work: StepCounters = field(
-        repr=False, compare=False
-    )  # AMP by AMP; not part of the public surface
+    work: StepCounters = field(repr=False, compare=False)  # AMP by AMP; not public
 
     @property
     def waited_for(self) -> tuple[str, ...]:

@@ -7,17 +7,16 @@ import numpy as np
 import pyarrow as pa
 
 from tdsim.amps.blocking import Blocking
-from tdsim.amps.rows import Amps, Ints, Rows, expand
+from tdsim.amps.rows import Amps, Ints, Rows, distinct, expand
 from tdsim.amps.segment import LAST_KEY, PARTITION_SHIFT, amps_of, partitions_of, storage_keys
 from tdsim.amps.storage import combined, level_numbers, value_order
 from tdsim.amps.subtable import Subtable
 from tdsim.catalog.tables import ROWID_POSITION, SecondaryIndex
 from tdsim.datatypes.hashing import ROWID_SHIFT, amp_of
 from tdsim.datatypes.values import from_integers, to_arrow
-from tdsim.errors import DataError
 from tdsim.executor.context import ExecutionContext
 from tdsim.executor.join_filters import BloomFilter
-from tdsim.expressions.nodes import Column, Expr, columns_of
+from tdsim.expressions.nodes import Call, Column, Expr, columns_of
 from tdsim.plan import costs
 from tdsim.plan.sources import (
     AllRows,
@@ -101,13 +100,6 @@ def bit_map(context: ExecutionContext, sources: Sequence[TableSource], rowid: Co
         common = np.isin(rows.columns[rowid].to_numpy(), other.columns[rowid].to_numpy())
         rows = rows.take(np.flatnonzero(common))
     return rows
-
-
-def distinct(numbers: Ints) -> Ints:
-    if len(numbers) < 2:
-        return numbers
-    ordered = np.sort(numbers)
-    return ordered.compress(np.append(True, ordered[1:] != ordered[:-1]))
 
 
 class TableReader:
@@ -299,21 +291,13 @@ class TableReader:
 
     def _level_of(self, expr: Expr, driver: Rows) -> pa.Array:
         """NULL where a value makes the expression fail: no stored row can have such a value."""
-        try:
-            return self.context.evaluate(expr, driver)
-        except DataError:
-            if len(driver) == 1:
-                return pa.nulls(1, expr.type.arrow)
-        halves = np.array_split(np.arange(len(driver)), 2)
-        return pa.concat_arrays([self._level_of(expr, driver.take(half)) for half in halves])
+        return self.context.evaluate(Call("NULL ON ERROR", (expr,), expr.type), driver)
 
     def _reached(self, levels: Sequence[Expr | None], driver: Rows) -> Ints:
         """Dynamic elimination: the partitions in which some row of the other side could match."""
         assert self.source.table.partitioning is not None
-        present, sizes = (
-            self.partitions(),
-            [own.count for own in self.source.table.partitioning.levels],
-        )
+        present = self.partitions()
+        sizes = [own.count for own in self.source.table.partitioning.levels]
         theirs, counts = zip(*self._numbers(levels, driver), strict=True)
         apart = zip(np.unravel_index(present - 1, sizes), levels, strict=True)
         ours = [numbers + 1 for numbers, expr in apart if expr is not None]

@@ -13,8 +13,8 @@ from tdsim.executor.spool_guard import STEP_MEMORY
 from tdsim.plan.steps import Repeat, Step
 
 MAX_ROUNDS = 20_000
-MAX_ROWS_READ = 200_000_000  # by a recursion that is deeper than any hierarchy:
-_DEEP = 100
+MAX_ROWS_READ = 200_000_000  # by a recursion of over _DEEP rounds
+_DEEP = 100  # more levels than any hierarchy has
 
 
 class RecursionRounds:
@@ -43,7 +43,7 @@ class RecursionRounds:
             raise _runaway(f"has read {MAX_ROWS_READ:,} rows in {count:,} rounds")
         if self._bytes > STEP_MEMORY // 4:
             raise _runaway("makes too many rows")
-        if count.bit_count() == 1:  # ever longer waits, so that any cycle is caught
+        if count.bit_count() == 1:  # Brent's method: ever longer waits catch a cycle of any length
             self._earlier = rows
 
     def end(self, context: ExecutionContext, repeat: Repeat) -> None:

@@ -7,13 +7,12 @@ import pyarrow as pa
 
 from tdsim import errors
 from tdsim.amps.reference_index import added_up, references
-from tdsim.amps.rows import Amps, Ints
+from tdsim.amps.rows import Amps, Ints, distinct
 from tdsim.amps.segment import Segment
 from tdsim.catalog.tables import ReferenceIndex, Table
 from tdsim.executor import storing
 from tdsim.executor.changes import capture, computed
 from tdsim.executor.context import ExecutionContext
-from tdsim.executor.reading import distinct
 from tdsim.plan.steps import CountReferences
 
 

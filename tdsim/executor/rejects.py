@@ -10,17 +10,17 @@ from datetime import datetime
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tdsim import errors
-from tdsim.amps.rows import Amps, Ints, Rows, concatenate
+from tdsim.amps.rows import Amps, Ints, Rows, concatenate, distinct
 from tdsim.amps.segment import Segment, storage_keys
 from tdsim.amps.storage import hash_of, level_numbers, row_keys, row_order
 from tdsim.catalog.tables import SecondaryIndex
+from tdsim.datatypes.arrays import sort_order
 from tdsim.datatypes.hashing import amp_of
 from tdsim.executor import storing
 from tdsim.executor.context import ExecutionContext
-from tdsim.executor.reading import distinct, read
+from tdsim.executor.reading import read
 from tdsim.expressions.build import cast, literal, negate
 from tdsim.expressions.nodes import Expr, columns_of
 from tdsim.plan.steps import Insert, LogErrors, Merge
@@ -166,10 +166,8 @@ class Trial:
         if index:
             hashes = row_order(table, index, dict(enumerate(values)))
             keys = storage_keys(amp_of(hashes, amp_count), hashes)
-            values, types = (
-                [values[at] for at in index.columns],
-                [types[at] for at in index.columns],
-            )
+            values = [values[at] for at in index.columns]
+            types = [types[at] for at in index.columns]
         else:
             keys = row_keys(table, amps, values, amp_count)
         turns = self.arrival[0].to_numpy()[left] if self.arrival else _ranks(self._taken(left)[1])
@@ -198,9 +196,7 @@ class Trial:
 
 def _ranks(values: Sequence[pa.Array]) -> Ints:
     """Each row's place in the order of the values, which no design changes."""
-    batch = pa.record_batch(list(values), [str(at) for at in range(len(values))])
-    order = pc.sort_indices(batch, [(name, "ascending") for name in batch.schema.names])
-    return np.argsort(order.to_numpy())
+    return np.argsort(sort_order(values))
 
 
 def log_errors(context: ExecutionContext, step: LogErrors) -> int:

@@ -7,6 +7,7 @@ from tdsim.amps.rows import Ints, Rows
 from tdsim.datatypes.types import DataType
 from tdsim.executor.aggregates import extreme_rows, ranks_of
 from tdsim.executor.context import ExecutionContext
+from tdsim.executor.join_codes import JoinCodes
 from tdsim.expressions.nodes import Call, Expr
 from tdsim.plan.sources import Joining
 
@@ -14,24 +15,19 @@ _INEQUALITIES = ("<", "<=", ">", ">=", "<>")
 
 
 def pruned(
-    context: ExecutionContext,
-    joining: Joining,
-    left: Rows,
-    right: Rows,
-    left_codes: Ints,
-    right_codes: Ints,
-    size: int,
-) -> tuple[Ints, Ints]:
+    context: ExecutionContext, joining: Joining, left: Rows, right: Rows, codes: JoinCodes
+) -> JoinCodes:
     """The codes again, with -1 for each row that need not be paired."""
     if not (len(left) and len(right)):
-        return left_codes, right_codes
+        return codes
+    left_codes, right_codes, size = codes
     own = [term for term in joining.on if term.columns <= left.columns.keys()]
     if own and not joining.keys:
         left_codes = _only(left_codes, context.passing(own, left))
     if compared := _compared(joining, left, right):
         values = context.evaluate(compared, right)
         right_codes = _only(right_codes, _extremes(values, compared.type, right_codes, size))
-    return left_codes, right_codes
+    return JoinCodes(left_codes, right_codes, size)
 
 
 def _only(codes: Ints, positions: Ints) -> Ints:

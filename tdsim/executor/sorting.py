@@ -6,13 +6,12 @@ from math import ceil
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from tdsim.amps.codes import combine
+from tdsim.amps.codes import combine, equality_codes
 from tdsim.amps.rows import Ints, Rows, rank_in_runs
+from tdsim.datatypes.arrays import sort_order
 from tdsim.datatypes.values import comparison_key
 from tdsim.executor.context import ExecutionContext
-from tdsim.executor.grouping import equality_codes
 from tdsim.executor.reading import read
 from tdsim.expressions.nodes import Column, columns_of
 from tdsim.plan.logical import SortKey
@@ -35,12 +34,7 @@ def in_sorted_order(
             keys.append((values.is_null(), key.nulls_first))
         keys.append((comparison_key(values, key.column.type), key.descending))
     keys += [(rows.columns[column], False) for column in columns]
-    batch = pa.record_batch([values for values, _ in keys], [str(at) for at in range(len(keys))])
-    directions = [
-        (str(at), "descending" if down else "ascending") for at, (_, down) in enumerate(keys)
-    ]
-    positions: Ints = pc.sort_indices(batch, directions).to_numpy().astype(np.int64)
-    return positions
+    return sort_order([values for values, _ in keys], [descending for _, descending in keys])
 
 
 def top_step(context: ExecutionContext, step: TakeTop) -> Rows:
@@ -54,7 +48,7 @@ def top_step(context: ExecutionContext, step: TakeTop) -> Rows:
         amps = rows.amps.astype(np.int64)
         places = rank_in_runs(amps)
         if step.with_ties:
-            keys = [equality_codes(rows.lazy[k.column], k.column.type)[:2] for k in step.order]
+            keys = [equality_codes(rows.lazy[k.column], k.column.type) for k in step.order]
             places -= rank_in_runs(combine([(amps, context.amp_count), *keys], len(rows))[0])
         return rows.take(np.flatnonzero(places < count))
 

@@ -18,19 +18,13 @@ def save_statistics(context: ExecutionContext, step: SaveStatistics) -> int:
     rows = context.redistribute(rows, context.hashes((), rows))
     context.counters.sort(rows)
     *values, frequencies = (context.evaluate(value, rows) for value in step.values)
-    table, wanted, counts = (
-        context.catalog.tables[step.table.id],
-        step.wanted,
-        frequencies.to_numpy(),
-    )
+    table, wanted = context.catalog.tables[step.table.id], step.wanted
+    counts = frequencies.to_numpy()
     percent = wanted.options.sample_percent if wanted else None
     summary = table.statistics.summary
     if not percent or not summary:
-        sampled, amp_count = (
-            context.storage.sample(step.table, None).rows,
-            context.storage.amp_count,
-        )
-        summary = Summary(int(counts.sum()), sampled, sampled_on=(table.id, amp_count))
+        sampled = context.storage.sample(step.table, None).rows
+        summary = Summary(int(counts.sum()), sampled, sampled_on=(table.id, context.amp_count))
     statistics = replace(table.statistics, summary=summary)
     if wanted:
         columns = list(zip(values, wanted.statistic.types, strict=True))

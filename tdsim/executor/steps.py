@@ -14,7 +14,7 @@ from tdsim.executor.context import ExecutionContext
 from tdsim.executor.doubtful_joins import doubtful_join
 from tdsim.executor.fallback import require_protected_indexes, set_fallback
 from tdsim.executor.grouping import group, sum_step
-from tdsim.executor.identities import numbered
+from tdsim.executor.identities import with_identities
 from tdsim.executor.joins import join
 from tdsim.executor.reading import bit_map, read
 from tdsim.executor.references import build_reference_index, count_references
@@ -139,7 +139,7 @@ def _deliver(context: ExecutionContext, rows: Rows, target: Target) -> int:
 def _fill(context: ExecutionContext, rows: Rows, target: Target) -> int:
     projected = context.project(target.items, rows)
     if target.numbering:
-        values = numbered(context, target.numbering, list(projected.columns.values()))
+        values = with_identities(context, target.numbering, list(projected.columns.values()))
         projected = Rows(rows.amps, dict(zip(projected.columns, values, strict=True)))
     if target.geography is Geography.REDISTRIBUTED:
         hashes = context.hashes(target.keys, rows)

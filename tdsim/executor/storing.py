@@ -10,21 +10,19 @@ from functools import partial
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tdsim import errors
-from tdsim.amps.codes import combine, first_rows
-from tdsim.amps.fallback import copy_keys, on_keepers, with_two_copies
-from tdsim.amps.rows import Amps, Ints
-from tdsim.amps.segment import Segment, amps_of, storage_keys, stored_order
+from tdsim.amps.codes import combine, equality_codes, first_rows
+from tdsim.amps.fallback import copy_keys, on_fallback_amps, with_two_copies
+from tdsim.amps.rows import Amps, Ints, distinct
+from tdsim.amps.segment import Segment, amps_of, storage_keys
 from tdsim.amps.storage import Storage, row_keys, row_order
 from tdsim.amps.subtable import Subtable
 from tdsim.catalog.tables import SecondaryIndex, Table
+from tdsim.datatypes.arrays import sort_order
 from tdsim.datatypes.hashing import amp_of
 from tdsim.datatypes.types import DataType
 from tdsim.executor.context import ExecutionContext
-from tdsim.executor.grouping import equality_codes
-from tdsim.executor.reading import distinct
 from tdsim.plan.locks import Severity
 
 
@@ -63,7 +61,7 @@ def replace_rows(
     _reach(context, table, index, touched)
     _count(context, context.storage, table, index, touched, adds=False)
     context.delete(table, index, positions, old)
-    new = _sorted(new)
+    new = new.sorted()
     new = replace(new, rowids=context.storage.get(table, index).new_rowids(new.keys))
     context.insert(table, index, new, row_by_row=len(new) > len(old))
     return new
@@ -96,7 +94,7 @@ def _placed(
         if array.null_count and not column.nullable:
             raise errors.NULL_IN_NOT_NULL(hint=f"The column is {table.name}.{column.name}.")
     keys = row_keys(table, amps, values, context.amp_count, rowids)
-    return _sorted(Segment(keys, keys if rowids is None else rowids, values))
+    return Segment(keys, keys if rowids is None else rowids, values).sorted()
 
 
 def _without_duplicates(
@@ -151,7 +149,7 @@ def release(
     subtable, blocking = context.storage.get(table, index), context.storage.blocking(table, index)
     context.counters.release(subtable, counts, blocking)
     if table.fallback:
-        context.counters.release(subtable, on_keepers(counts), blocking)
+        context.counters.release(subtable, on_fallback_amps(counts), blocking)
 
 
 def _reach(
@@ -204,13 +202,6 @@ def rows_at(subtable: Subtable, positions: Ints | None) -> Segment:
     return Segment(subtable.keys(positions), subtable.rowids(positions), values)
 
 
-def _sorted(rows: Segment) -> Segment:
-    if len(rows) < 2 or (rows.keys[1:] > rows.keys[:-1]).all():
-        return rows
-    order = stored_order(rows.keys, rows.rowids)
-    return rows if (order[1:] > order[:-1]).all() else rows.take(order)
-
-
 def repeats(
     subtable: Subtable,
     neighbours: Ints,
@@ -228,17 +219,14 @@ def repeats(
     suspects = np.flatnonzero(crowded)
     if not len(suspects):
         return suspects
-    texts = {str(at): rows.column(at, suspects) for at in columns if types[at].has_spellings}
+    texts = [rows.column(at, suspects) for at in columns if types[at].has_spellings]
     if texts and not in_order:
         # Of rows that differ only in spelling, the same one must survive under any design.
-        order = pc.sort_indices(pa.table(texts), [(name, "ascending") for name in texts])
-        suspects = suspects[order.to_numpy()]
+        suspects = suspects[sort_order(texts)]
     amps = np.concatenate([subtable.amps(neighbours), rows.amps[suspects]]).astype(np.int64)
     parts = [(amps, int(amps.max()) + 1)]
     for at, old in zip(columns, subtable.values(columns, neighbours), strict=True):
-        parts.append(
-            equality_codes(pa.concat_arrays([old, rows.column(at, suspects)]), types[at])[:2]
-        )
+        parts.append(equality_codes(pa.concat_arrays([old, rows.column(at, suspects)]), types[at]))
     codes, count = combine(parts, len(amps))
     is_repeat = first_rows(codes, count)[codes] != np.arange(len(codes))
     return suspects.compress(is_repeat[len(neighbours) :])
@@ -269,10 +257,8 @@ def add_entries(
     fast: bool = False,
 ) -> None:
     for index in indexes:
-        entries, subtable = (
-            _sorted(_entries(context, table, index, rows)),
-            context.storage.get(table, index),
-        )
+        entries = _entries(context, table, index, rows).sorted()
+        subtable = context.storage.get(table, index)
         if index.unique:
             types = [table.columns[at].type for at in index.columns]
             neighbours = _neighbours(subtable, entries)

@@ -136,10 +136,8 @@ def _expanded(
     origins = repeat(counts if known is None else np.where(known, counts, 1))  # NULL gives NULL
 
     moments, ends = moments.take(origins), ends[origins]
-    numbers, valid = (
-        first[origins] + rank_in_runs(origins),
-        None if known is None else known[origins],
-    )
+    numbers = first[origins] + rank_in_runs(origins)
+    valid = None if known is None else known[origins]
     starts, stops = moments.at(numbers), moments.at(numbers + 1)
     if series.anchor is None:
         if series.in_months:

@@ -8,13 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tdsim.amps.codes import combine
+from tdsim.amps.codes import combine, equality_codes
 from tdsim.amps.rows import Ints, Rows, rank_in_runs
 from tdsim.dataclass import dataclass
 from tdsim.datatypes.arrays import text_scalar
 from tdsim.executor.aggregates import total
 from tdsim.executor.context import ExecutionContext
-from tdsim.executor.grouping import equality_codes
 from tdsim.executor.reading import read
 from tdsim.executor.sorting import in_sorted_order, sort
 from tdsim.executor.window_frames import frame_totals
@@ -61,9 +60,7 @@ def _pass_boundaries(context: ExecutionContext, rows: Rows, step: StatFunction) 
 
 
 def _codes(rows: Rows, first: tuple[Ints, int], columns: list[Column]) -> tuple[Ints, int]:
-    parts = [
-        equality_codes(rows.lazy[c], c.type, isinstance(c, CorrelationKey))[:2] for c in columns
-    ]
+    parts = [equality_codes(rows.lazy[c], c.type, isinstance(c, CorrelationKey)) for c in columns]
     return combine([first, *parts], len(rows))
 
 

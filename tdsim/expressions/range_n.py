@@ -14,14 +14,13 @@ import numpy as np
 from tdsim.dataclass import dataclass
 from tdsim.datatypes.arrays import Vector
 from tdsim.datatypes.dates import month_and_day, month_length, month_start
-from tdsim.datatypes.times import ticks_of
+from tdsim.datatypes.times import DAY, ticks_of
 from tdsim.datatypes.types import MAX_FRACTION, DataType, Kind
 from tdsim.datatypes.values import comparable, to_arrow, whole_numbers
 from tdsim.expressions.nodes import Literal
 
 Key: TypeAlias = Any
 
-DAY = 86_400_000_000  # in a timestamp's microseconds
 LEAST_CHARACTER = "\0"
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tdsim.amps.codes import combine, first_rows
+from tdsim.amps.codes import combine, equality_codes, first_rows
 from tdsim.amps.row_sizes import row_bytes
 from tdsim.amps.rows import Amps, Ints
 from tdsim.amps.segment import Segment, storage_keys
@@ -18,7 +18,6 @@ from tdsim.datatypes.values import Value, to_python
 from tdsim.engine import what_if
 from tdsim.engine.snapshot import Snapshot
 from tdsim.engine.what_if import Scale
-from tdsim.executor.grouping import equality_codes
 from tdsim.executor.storing import rows_at
 
 MOST_CAUSES = 5
@@ -109,7 +108,7 @@ def scaled_skew(state: Snapshot, real: Skew, scale: Scale) -> Skew:
 
 def _codes(table: Table, key: Positions, rows: Segment) -> tuple[Ints, int]:
     """A number for each row that equal keys share, and a limit above all the numbers."""
-    parts = [equality_codes(rows.columns[at], table.columns[at].type)[:2] for at in key]
+    parts = [equality_codes(rows.columns[at], table.columns[at].type) for at in key]
     return combine(parts, len(rows))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from tdsim.amps.fallback import on_keepers
+from tdsim.amps.fallback import on_fallback_amps
 from tdsim.amps.row_sizes import row_bytes
 from tdsim.amps.rows import Ints
 from tdsim.amps.sizes import TABLE_HEADER, subtable_bytes, table_bytes
@@ -42,7 +42,7 @@ def own_sizes(state: Snapshot, table: Table, scale: Scale | None = None) -> Iter
         rows, total = rows + count, total + sizes
         yield SubtableSize(table, index, False, count, sizes if index else sizes + TABLE_HEADER)
     if table.fallback:
-        yield SubtableSize(table, None, True, rows, on_keepers(total))
+        yield SubtableSize(table, None, True, rows, on_fallback_amps(total))
 
 
 def _scaled(

@@ -127,7 +127,7 @@ def test_a_down_amps_rows_come_only_from_the_copies():
     assert own and db.column("SELECT COUNT(*) FROM t") == [400 - own]
 
 
-def test_the_keeper_does_a_down_amps_work():
+def test_the_fallback_amp_does_a_down_amps_work():
     db = filled()
     own, keepers = len(keys_on(db, 2)), len(keys_on(db, 6))
     db.system.take_down(2)

@@ -9,7 +9,7 @@ from stored import table_named
 
 from tdsim import Error
 from tdsim.amps import row_sizes
-from tdsim.amps.fallback import on_keepers
+from tdsim.amps.fallback import on_fallback_amps
 from tdsim.executor import spool_guard
 
 NUMBERS = "(SELECT day_of_calendar AS n FROM Sys_Calendar.Calendar WHERE n <= {}) AS g"
@@ -112,7 +112,7 @@ def test_sizes_after_small_changes_are_those_of_the_rows_measured_afresh():
             )
             size = row_sizes.row_bytes(rows, table, index, 3)
             assert (size == row_sizes.row_bytes(rows.holding(rows.packed()), table, index, 3)).all()
-            assert (on_keepers(size) == row_sizes.row_bytes(copies, table, index, 3)).all()
+            assert (on_fallback_amps(size) == row_sizes.row_bytes(copies, table, index, 3)).all()
 
 
 def test_a_small_change_does_not_measure_the_table_again(db, monkeypatch):

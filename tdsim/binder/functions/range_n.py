@@ -9,13 +9,13 @@ import numpy as np
 from tdsim import errors
 from tdsim.binder.trees import nodes_in
 from tdsim.catalog.partitions import MAX_PARTITIONS
+from tdsim.datatypes.times import DAY
 from tdsim.datatypes.types import BIGINT, DataType, Kind, timestamp
 from tdsim.datatypes.values import from_instants, to_python
 from tdsim.expressions.build import call, cast, literal
 from tdsim.expressions.constant_folding import computed
 from tdsim.expressions.nodes import Expr, Literal
 from tdsim.expressions.range_n import (
-    DAY,
     LEAST_CHARACTER,
     Key,
     Ranges,

@@ -6,12 +6,12 @@ from tdsim import errors
 from tdsim.binder.expressions import ExpressionBinder, located
 from tdsim.binder.time_zones import localized
 from tdsim.datatypes import times
+from tdsim.datatypes.format_phrases import WEEKDAYS
 from tdsim.datatypes.periods import element_of
 from tdsim.datatypes.times import DAY, SECOND, UNITS
 from tdsim.datatypes.types import DataType, Kind
 from tdsim.datatypes.values import clock_readings, to_arrow
 from tdsim.expressions.build import cast
-from tdsim.expressions.library.calendar_math import WEEKDAYS
 from tdsim.expressions.nodes import Column, Expr, Items, Literal, columns_of, unchanged
 from tdsim.expressions.range_n import key_of
 from tdsim.plan.blocks import column_for

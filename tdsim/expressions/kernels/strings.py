@@ -199,6 +199,7 @@ def _like(text: pa.Array, pattern: str) -> pa.Array:
         return pc.match_like(text, pattern)
     data, offsets = arrays.string_parts(text)
     size = max(len(data) - len(word) + 1, 0)
+    # All the texts are searched as one run of bytes. A false find only costs the matcher a row.
     starts = np.flatnonzero((data[:size] == word[0]) & (data[len(word) - 1 :][:size] == word[-1]))
     for at, byte in enumerate(word[1:_MOST_SOUGHT], 1):
         starts = starts[data[at:].take(starts) == byte]

@@ -15,22 +15,17 @@ from tdsim.expressions.library import (
     strings,
 )
 
-LIBRARY: tuple[Function, ...] = (
-    tuple(
-        function
-        for family in (
-            numbers,
-            bits,
-            strings,
-            regular_expressions,
-            dates,
-            calendars,
-            conversions,
-            query_bands,
-            abbreviations,
-            statistics,
-        )
-        for function in family.FUNCTIONS
-    )
-    + partitions.FUNCTIONS
+_FAMILIES = (
+    numbers,
+    bits,
+    strings,
+    regular_expressions,
+    dates,
+    calendars,
+    conversions,
+    query_bands,
+    abbreviations,
+    statistics,
+    partitions,
 )
+LIBRARY: tuple[Function, ...] = tuple(each for family in _FAMILIES for each in family.FUNCTIONS)

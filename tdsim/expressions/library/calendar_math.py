@@ -13,7 +13,6 @@ from tdsim.datatypes.values import whole_numbers
 
 OfDays = Callable[[Vector], Vector]
 
-WEEKDAYS = ("Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday")
 
 _FIRST_MONTH = -70 * 12  # Teradata's calendar starts in January 1900
 _FIRST_DAY = -25_567

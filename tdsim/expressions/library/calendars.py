@@ -7,6 +7,7 @@ from functools import partial
 import pyarrow as pa
 
 from tdsim.datatypes.arrays import Vector, validity
+from tdsim.datatypes.format_phrases import WEEKDAYS
 from tdsim.datatypes.times import DAY, granule
 from tdsim.datatypes.types import INTEGER, Kind
 from tdsim.datatypes.values import from_integers
@@ -16,7 +17,6 @@ from tdsim.expressions.kernels.strings import LIBRARY_ERROR
 from tdsim.expressions.kernels.zones import on_the_clock
 from tdsim.expressions.library.calendar_math import (
     COUNTS,
-    WEEKDAYS,
     OfDays,
     days_and_ticks,
     iso_start,
@@ -27,7 +27,7 @@ from tdsim.expressions.library.calendar_math import (
     weekday,
     year,
 )
-from tdsim.expressions.library.dates import as_moment
+from tdsim.expressions.library.dates import as_date_or_timestamp
 from tdsim.expressions.nodes import Call, Expr, Literal
 
 _CALENDARS = ("TERADATA", "ISO", "COMPATIBLE")
@@ -83,7 +83,7 @@ def _function(
     def typing(args: Sequence[Expr]) -> Signature:
         if _calendar(args) not in rules:
             raise NOT_SIMULATED(f"{name} in the {_calendar(args)} calendar")
-        given = as_moment(args[0])
+        given = as_date_or_timestamp(args[0])
         result = INTEGER if synonym else replace(given, format=None)
         return Signature([given, *(arg.type for arg in args[1:])], result)
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from tdsim.datatypes import arrays, zones
 from tdsim.datatypes.arrays import TEXT, Vector, text_scalar
-from tdsim.datatypes.format_phrases import MONTHS
+from tdsim.datatypes.format_phrases import MONTHS, WEEKDAYS
 from tdsim.datatypes.times import SECOND
 from tdsim.datatypes.types import MAX_FRACTION, DataType, Kind
 from tdsim.datatypes.values import clock_readings
@@ -19,7 +19,6 @@ from tdsim.errors import NOT_SIMULATED
 from tdsim.expressions.kernels.strings import LIBRARY_ERROR
 from tdsim.expressions.library.calendar_math import (
     COUNTS,
-    WEEKDAYS,
     OfDays,
     days_and_ticks,
     iso_thursday,

@@ -9,6 +9,7 @@ from tdsim.datatypes import exact, floating
 from tdsim.datatypes.arrays import Vector, validity
 from tdsim.datatypes.dates import month_and_day, month_length, month_start
 from tdsim.datatypes.exact import Rounding
+from tdsim.datatypes.format_phrases import WEEKDAYS
 from tdsim.datatypes.times import DAY, UNITS, fields
 from tdsim.datatypes.types import DATE, MAX_LEADING, NUMBER, DataType, Kind, interval
 from tdsim.datatypes.values import from_integers, whole_numbers
@@ -18,7 +19,6 @@ from tdsim.expressions.kernels.numbers import rounder
 from tdsim.expressions.kernels.strings import LIBRARY_ERROR, per_option_set
 from tdsim.expressions.kernels.zones import on_the_clock
 from tdsim.expressions.library.calendar_math import (
-    WEEKDAYS,
     days_and_ticks,
     iso_start,
     last_weekday,
@@ -56,7 +56,7 @@ _HALVES = {
 }
 
 
-def as_moment(arg: Expr) -> DataType:
+def as_date_or_timestamp(arg: Expr) -> DataType:
     return arg.type if arg.type.kind is Kind.TIMESTAMP else as_date(arg)
 
 
@@ -95,7 +95,7 @@ def _rounding(name: str, rounding: Rounding, of_numbers: Typing, summary: str) -
     def typing(args: Sequence[Expr]) -> Signature:
         by_unit = len(args) > 1 and args[1].type.is_text and typed.is_untyped_null(args[0])
         if by_unit or args[0].type.kind in (Kind.DATE, Kind.TIMESTAMP):
-            return gives(DATE, as_moment, as_text)(args)
+            return gives(DATE, as_date_or_timestamp, as_text)(args)
         return of_numbers(args)
 
     def kernel(call: Call, rows: Rows) -> pa.Array:
@@ -173,11 +173,12 @@ FUNCTIONS = (
               "Rounded, with halves going away from zero; or the nearest first day of a unit"),
     _rounding("TRUNC", Rounding.TOWARD_ZERO, typed.truncated_number,
               "Rounded toward zero; or the first day of a unit"),
-    Function("NEXT_DAY", (2, 2), gives(DATE, as_moment, as_text), on_the_clock(_next_day),
-             "NEXT_DAY(d, weekday)", "The first such weekday after d"),
-    Function("OADD_MONTHS", (2, 2), gives(DATE, as_moment, as_integer), on_the_clock(_add_months),
+    Function("NEXT_DAY", (2, 2), gives(DATE, as_date_or_timestamp, as_text),
+             on_the_clock(_next_day), "NEXT_DAY(d, weekday)", "The first such weekday after d"),
+    Function("OADD_MONTHS", (2, 2), gives(DATE, as_date_or_timestamp, as_integer),
+             on_the_clock(_add_months),
              "OADD_MONTHS(d, n)", "As ADD_MONTHS, but a month's last day stays a last day"),
-    Function("MONTHS_BETWEEN", (2, 2), gives(NUMBER, as_moment, as_moment),
+    Function("MONTHS_BETWEEN", (2, 2), gives(NUMBER, as_date_or_timestamp, as_date_or_timestamp),
              on_the_clock(_months_between),
              "MONTHS_BETWEEN(a, b)", "The months from b to a; a day left over counts as 1/31"),
     _to_interval("NUMTODSINTERVAL", "DAY", "SECOND"),

@@ -1,4 +1,4 @@
-"""Trigonometry, buckets, bits and random numbers."""
+"""Trigonometry, buckets and random numbers."""
 
 from collections.abc import Callable, Sequence
 

@@ -29,30 +29,36 @@ _ROOT_BITS = 128  # far more than a FLOAT keeps
 
 @dataclass(frozen=True, eq=False)
 class Ratio:
-    """An exact fraction for each group. One that has been divided by zero keeps 0 below."""
+    """An exact fraction for each group. After a division by zero, the denominator stays 0."""
 
-    above: Any  # Python's whole numbers: a vector of them, or one for all the groups
-    below: Any = 1
+    numerator: Any  # Python's whole numbers: a vector of them, or one for all the groups
+    denominator: Any = 1
 
     def __mul__(self, other: "Ratio") -> "Ratio":
-        return Ratio(self.above * other.above, self.below * other.below)
+        return Ratio(self.numerator * other.numerator, self.denominator * other.denominator)
 
     def __truediv__(self, other: "Ratio") -> "Ratio":
-        return self * Ratio(other.below, other.above * (other.below != 0))
+        return self * Ratio(other.denominator, other.numerator * (other.denominator != 0))
 
     def __sub__(self, other: "Ratio") -> "Ratio":
-        return Ratio(self.above * other.below - other.above * self.below, self.below * other.below)
+        return Ratio(
+            self.numerator * other.denominator - other.numerator * self.denominator,
+            self.denominator * other.denominator,
+        )
 
     def __pow__(self, power: int) -> "Ratio":
-        return Ratio(self.above**power, self.below**power)
+        return Ratio(self.numerator**power, self.denominator**power)
 
 
 def _root(square: Ratio, sign: Ratio | None = None) -> Ratio:
-    """The root of a square that may itself be too large or too small for a FLOAT."""
-    root = np.frompyfunc(math.isqrt, 1, 1)(square.above * square.below << 2 * _ROOT_BITS)
+    """The root of a square that may itself be too large or too small for a FLOAT.
+
+    That of a / b is the root of a * b, over b.
+    """
+    root = np.frompyfunc(math.isqrt, 1, 1)(square.numerator * square.denominator << 2 * _ROOT_BITS)
     if sign:
-        root = np.where(sign.above * sign.below < 0, -root, root)
-    return Ratio(root, abs(square.below) << _ROOT_BITS)
+        root = np.where(sign.numerator * sign.denominator < 0, -root, root)
+    return Ratio(root, abs(square.denominator) << _ROOT_BITS)
 
 
 @dataclass(frozen=True)
@@ -178,6 +184,7 @@ def _finish(statistic: Statistic, call: Call, rows: Rows) -> pa.Array:
         powers: sums.by_row(rows.column(total), total.type)
         for powers, total in zip(statistic.powers, totals, strict=True)
     }
+    # Measured in units of base**lowest, x and y make every sum of their powers a whole number.
     lowest = min(exponent // sum(powers) for powers, (_, exponent) in found.items())
     wholes = {
         powers: whole.astype(object) * base ** (exponent - lowest * sum(powers))
@@ -186,13 +193,15 @@ def _finish(statistic: Statistic, call: Call, rows: Rows) -> pa.Array:
     answer = statistic.formula(
         Sample(counts[places].astype(object), wholes, Ratio(1, base**-lowest))
     )
-    valid[places] = is_defined = answer.below != 0
-    above, below = (np.compress(is_defined, part) for part in (answer.above, answer.below))
+    valid[places] = is_defined = answer.denominator != 0
+    numerator, denominator = (
+        np.compress(is_defined, part) for part in (answer.numerator, answer.denominator)
+    )
     try:
-        answers[valid] = above / below
+        answers[valid] = numerator / denominator
     except OverflowError:
         raise overflow(FLOAT) from None
-    if np.count_nonzero(answers) < np.count_nonzero(above):
+    if np.count_nonzero(answers) < np.count_nonzero(numerator):
         raise underflow()
     return from_floats(answers, valid)
 

@@ -116,10 +116,8 @@ def _occurrence(text: str, part: str, start: int = 1, number: int = 1) -> int:
 
 
 def _initial_capitals(call: Call, rows: Rows) -> pa.Array:
-    text, kept = (
-        padded_operand(call.args[0], rows),
-        character_sets.without_capital(call.type.unicode),
-    )
+    text = padded_operand(call.args[0], rows)
+    kept = character_sets.without_capital(call.type.unicode)
     # Arrow starts a new word after a digit too, making 1St of 1st, and has a capital for ß.
     exceptions = pc.match_substring_regex(text, rf"\pN\pL|[{kept}]").fill_null(False)
 

@@ -12,11 +12,12 @@ from collections.abc import Mapping
 from datetime import date, timedelta
 
 from tdsim.dataclass import dataclass
+from tdsim.datatypes.times import DAY
 from tdsim.datatypes.types import DataType, Kind
 from tdsim.expressions.build import call, literal
 from tdsim.expressions.constant_folding import is_null_literal
 from tdsim.expressions.nodes import Call, Column, Expr
-from tdsim.expressions.range_n import DAY, granule
+from tdsim.expressions.range_n import granule
 from tdsim.planner.partitions.value_sets import HIGHEST, LOWEST, tested
 
 _EPOCH = date(1970, 1, 1)

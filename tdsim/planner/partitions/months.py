@@ -15,12 +15,12 @@ import numpy as np
 import pyarrow as pa
 
 from tdsim.datatypes import arrays
+from tdsim.datatypes.times import DAY
 from tdsim.datatypes.types import INTEGER, Kind
 from tdsim.datatypes.values import from_integers
 from tdsim.errors import DataError
 from tdsim.expressions.evaluate import evaluate
 from tdsim.expressions.nodes import Call, Column, Expr, transform
-from tdsim.expressions.range_n import DAY
 from tdsim.planner.partitions.value_sets import ANYTHING, Region, Values, subject_of
 
 _FIELDS = {"EXTRACT YEAR": Column("YEAR", INTEGER), "EXTRACT MONTH": Column("MONTH", INTEGER)}

@@ -14,10 +14,11 @@ from operator import itemgetter
 from typing import TypeAlias
 
 from tdsim.dataclass import dataclass
+from tdsim.datatypes.times import DAY
 from tdsim.datatypes.types import Kind
 from tdsim.expressions.build import negate
 from tdsim.expressions.nodes import Call, Expr, Literal, conjuncts
-from tdsim.expressions.range_n import DAY, Key, after, key_of
+from tdsim.expressions.range_n import Key, after, key_of
 from tdsim.planner.conditions import Subject
 
 

@@ -1,6 +1,6 @@
 """Commands that take AMPs away, bring them back and change their number."""
 
-from tdsim.amps.fallback import keeper
+from tdsim.amps.fallback import fallback_amp
 from tdsim.display.parts import Note
 from tdsim.display.status import counted
 from tdsim.engine.session import Session
@@ -20,7 +20,7 @@ def _down(context: Context, argument: str) -> Parts:
     tables = session.current.catalog.tables.values()
     exposed = sum(not (table.fallback or table.read_only) for table in tables)
     yield Note(
-        f"AMP {amp} is down. AMP {keeper(amp, session.amp_count)} stands in for it."
+        f"AMP {amp} is down. AMP {fallback_amp(amp, session.amp_count)} stands in for it."
         + (f" Tables and indexes without fallback: {exposed:,}." if exposed else "")
     )
 

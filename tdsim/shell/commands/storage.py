@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from tdsim import errors
-from tdsim.amps.fallback import keeper
+from tdsim.amps.fallback import fallback_amp
 from tdsim.binder.ddl.required_rights import may_read, require_any, require_to_read
 from tdsim.catalog.tables import Table
 from tdsim.display.figures import Blank, Figure, Heading, sentences
@@ -24,7 +24,7 @@ _ROWS_OF_ONE, _ROWS_OF_EACH = 10, 3
 
 
 def _is_down(state: Snapshot, amp: int) -> str:
-    stand_in = keeper(amp, state.storage.amp_count)
+    stand_in = fallback_amp(amp, state.storage.amp_count)
     return f"It is down; AMP {stand_in} serves the rows that have FALLBACK."
 
 
