@@ -49,7 +49,10 @@ class Rewrite(Attempt):
         for swaps in ({}, *self.original.variants):
             other = OTHER_VALUES if swaps else ""
             workload = replace(self.original, script=_varied(self.original.script, swaps))
-            got = self._in_scene(self.start, answer, swaps)
+            if answer == self.original.script:  # which is slow, and has to be run anyway
+                got = self._first_run(workload.script)
+            else:
+                got = self._in_scene(self.start, answer, swaps)
             problem = self._differs(got, self._wanted(swaps), with_example=not swaps)
             trials.append(
                 [

@@ -2,7 +2,7 @@
 
 To write a transcript, which you then read before you commit it:
 
-    TDSIM_WRITE_TRANSCRIPTS=1 python -m pytest tests/classroom/test_course.py -k 01-hashing
+    TDSIM_WRITE_TRANSCRIPTS=1 python -m pytest tests/classroom -k 01-hashing
 """
 
 import html
@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from command_line import run_fixture  # noqa: F401
 
 from tdsim.classroom import course
 from tdsim.classroom.lesson import Kind, Prose, is_quoted
@@ -28,6 +29,7 @@ from tdsim.workbench.worker.lesson import Lesson
 from tdsim.workbench.worker.space import Space
 
 TRANSCRIPTS, CHEATS = (Path(__file__).parent / name for name in ("transcripts", "cheats"))
+SHARES = 4
 LESSONS = {lesson.path.stem: lesson.path for lesson in course.lessons()}
 
 
@@ -46,8 +48,14 @@ class Replay(NamedTuple):
     worked: list  # for each exercise, the parts that its checks and solution gave
 
 
-@pytest.fixture(scope="module", params=LESSONS)
-def replay(request, tmp_path_factory):
+def replays(share):
+    """A fixture. Lessons are dealt out to several files, which pytest's workers run at once."""
+    return pytest.fixture(
+        _replay, scope="module", params=list(LESSONS)[share - 1 :: SHARES], name="replay"
+    )
+
+
+def _replay(request, tmp_path_factory):
     """The lesson, and then for each exercise: .check, every .hint, the solution and .check.
 
     All front ends draw the same parts, so one run serves them. The workbench makes it, since
@@ -87,79 +95,97 @@ def working(attempt):
     return f".check\n{hints}{solution}\n{last}"
 
 
-def test_nothing_fails_and_every_quote_holds(replay):
-    assert [f"{failure.place}: {failure.error}" for failure in replay.failures] == []
-    prose = [part for parts in replay.worked for part in parts if isinstance(part, Prose)]
-    assert [warning for part in prose for warning in part.warnings] == []
-    for attempt, parts in zip(replay.attempts, replay.worked, strict=True):
-        if "error" not in str(attempt.goals()):  # or a slip in a prediction's run would not show
-            codes = [part.error.code for part in parts if isinstance(part, Failure)]
-            assert not {3706, 3707, 3807, 5628}.intersection(codes), attempt.exercise.title
+class Checks:
+    """Each test_course_N.py makes these of its share of the lessons."""
 
+    def test_nothing_fails_and_every_quote_holds(self, replay):
+        assert [f"{failure.place}: {failure.error}" for failure in replay.failures] == []
+        prose = [part for parts in replay.worked for part in parts if isinstance(part, Prose)]
+        assert [warning for part in prose for warning in part.warnings] == []
+        for attempt, parts in zip(replay.attempts, replay.worked, strict=True):
+            if "error" not in str(
+                attempt.goals()
+            ):  # or a slip in a prediction's run would not show
+                codes = [part.error.code for part in parts if isinstance(part, Failure)]
+                assert not {3706, 3707, 3807, 5628}.intersection(codes), attempt.exercise.title
 
-def test_a_note_on_misleading_sql_is_one_that_the_lesson_quotes(replay):
-    source = LESSONS[replay.name].read_text(encoding="utf-8").replace("\n--", "")
-    quotes = re.findall(r"\[\[\^?(?:[^]|]*\|)?([^]]* [^]]*)]]", source)  # of two words or more
-    notes = re.findall(r"^Note: .*", replay.text, re.MULTILINE)
-    assert [note for note in notes if not any(is_quoted(quote, note) for quote in quotes)] == []
+    def test_a_note_on_misleading_sql_is_one_that_the_lesson_quotes(self, replay):
+        source = LESSONS[replay.name].read_text(encoding="utf-8").replace("\n--", "")
+        quotes = re.findall(r"\[\[\^?(?:[^]|]*\|)?([^]]* [^]]*)]]", source)  # of two words or more
+        notes = re.findall(r"^Note: .*", replay.text, re.MULTILINE)
+        assert [note for note in notes if not any(is_quoted(quote, note) for quote in quotes)] == []
 
+    def test_it_replays_as_its_transcript(self, replay):
+        path = TRANSCRIPTS / f"{replay.name}.txt"
+        if os.environ.get("TDSIM_WRITE_TRANSCRIPTS") and not replay.failures:
+            path.write_text(replay.text, encoding="utf-8", newline="\n")
+        assert replay.text == path.read_text(encoding="utf-8")
 
-def test_it_replays_as_its_transcript(replay):
-    path = TRANSCRIPTS / f"{replay.name}.txt"
-    if os.environ.get("TDSIM_WRITE_TRANSCRIPTS") and not replay.failures:
-        path.write_text(replay.text, encoding="utf-8", newline="\n")
-    assert replay.text == path.read_text(encoding="utf-8")
+    def test_a_page_and_the_workbench_show_all_the_prose_and_every_exercise(self, replay):
+        cues = [cue for entry in replay.script.entries for cue in entry.cues]
+        prose = [cue for cue in cues if isinstance(cue, Prose)] + [
+            a.exercise.task for a in replay.attempts
+        ]
+        quoted = [
+            each.markdown[q.shown.start : q.shown.stop] for each in prose for q in each.quotes
+        ]
+        for shown in replay.page, replay.cards:
+            assert shown.count('<div class="prose">') >= len(prose)
+            assert shown.count('<section class="exercise">') == len(replay.attempts)
+            assert 'class="unprinted"' not in shown and "too large to show" not in shown
+            text = " ".join(html.unescape(re.sub("<[^>]*>", "", shown)).split())
+            assert [words for words in quoted if words.replace("`", "") not in text] == []
+        assert replay.page.count('</summary><pre class="sql">') >= len(replay.attempts)
 
+    def test_each_exercise_fails_before_its_solution_and_passes_after(self, replay):
+        assert replay.attempts
+        for attempt, parts in zip(replay.attempts, replay.worked, strict=True):
+            exercise = attempt.exercise
+            *before, after = (part for part in parts if isinstance(part, Verdicts))
+            assert exercise.hints, exercise.title
+            assert [f"{v.goal}: {v.found}" for v in after.verdicts if not v.met] == []
+            if exercise.kind is Kind.PREDICTION:
+                assert mark(attempt, "").word == "fail"
+            else:
+                assert not before[0].is_solved, exercise.title
 
-def test_a_page_and_the_workbench_show_all_the_prose_and_every_exercise(replay):
-    cues = [cue for entry in replay.script.entries for cue in entry.cues]
-    prose = [cue for cue in cues if isinstance(cue, Prose)] + [
-        a.exercise.task for a in replay.attempts
-    ]
-    quoted = [each.markdown[q.shown.start : q.shown.stop] for each in prose for q in each.quotes]
-    for shown in replay.page, replay.cards:
-        assert shown.count('<div class="prose">') >= len(prose)
-        assert shown.count('<section class="exercise">') == len(replay.attempts)
-        assert 'class="unprinted"' not in shown and "too large to show" not in shown
-        text = " ".join(html.unescape(re.sub("<[^>]*>", "", shown)).split())
-        assert [words for words in quoted if words.replace("`", "") not in text] == []
-    assert replay.page.count('</summary><pre class="sql">') >= len(replay.attempts)
+    def test_cheats_fail_and_honest_answers_pass(self, replay):
+        path, wrong = CHEATS / f"{replay.name}.sql", []
+        if not path.exists():
+            pytest.skip("it has no cheats")
+        for number, part in sections(
+            path.read_text(encoding="utf-8"), replay.script.entries
+        ).items():
+            _, *cut = re.split(r"^--@(fails|passes) ([^|\n]*)\|?(.*)$", part, flags=re.MULTILINE)
+            assert cut, number
+            for verb, title, words, answer in zip(*[iter(cut)] * 4, strict=True):
+                got = mark(replay.attempts[number - 1], answer)
+                notes = " ".join(got.notes)
+                has_slip = re.search(r"Line \d+ failed|fails with 370[67]", notes) and not words
+                if got.word != verb[:4] or words.strip() not in notes or has_slip:
+                    wrong.append(f"Exercise {number}, {title.strip()}: {got.word}. {notes}")
+        assert not wrong, "\n".join(wrong)
 
-
-def test_each_exercise_fails_before_its_solution_and_passes_after(replay):
-    assert replay.attempts
-    for attempt, parts in zip(replay.attempts, replay.worked, strict=True):
-        exercise = attempt.exercise
-        *before, after = (part for part in parts if isinstance(part, Verdicts))
-        assert exercise.hints, exercise.title
-        assert [f"{v.goal}: {v.found}" for v in after.verdicts if not v.met] == []
-        if exercise.kind is Kind.PREDICTION:
-            assert mark(attempt, "").word == "fail"
-        else:
-            assert not before[0].is_solved, exercise.title
-
-
-def test_cheats_fail_and_honest_answers_pass(replay):
-    path, wrong = CHEATS / f"{replay.name}.sql", []
-    if not path.exists():
-        pytest.skip("it has no cheats")
-    for number, part in sections(path.read_text(encoding="utf-8"), replay.script.entries).items():
-        _, *cut = re.split(r"^--@(fails|passes) ([^|\n]*)\|?(.*)$", part, flags=re.MULTILINE)
-        assert cut, number
-        for verb, title, words, answer in zip(*[iter(cut)] * 4, strict=True):
-            got = mark(replay.attempts[number - 1], answer)
-            notes = " ".join(got.notes)
-            has_slip = re.search(r"Line \d+ failed|fails with 370[67]", notes) and not words
-            if got.word != verb[:4] or words.strip() not in notes or has_slip:
-                wrong.append(f"Exercise {number}, {title.strip()}: {got.word}. {notes}")
-    assert not wrong, "\n".join(wrong)
-
-
-def test_the_lesson_and_its_checks_fit_80_columns(replay):
-    lines = replay.script.text.splitlines()
-    checks = re.findall(r"^\.check\b.*?(?=^\.hint$|^Solved)", replay.text, re.MULTILINE | re.DOTALL)
-    assert [line for line in lines + "".join(checks).splitlines() if len(line) > 80] == []
+    def test_the_lesson_and_its_checks_fit_80_columns(self, replay):
+        lines = replay.script.text.splitlines()
+        checks = re.findall(
+            r"^\.check\b.*?(?=^\.hint$|^Solved)", replay.text, re.MULTILINE | re.DOTALL
+        )
+        assert [line for line in lines + "".join(checks).splitlines() if len(line) > 80] == []
 
 
 def test_no_file_is_left_over():
     assert {path.stem for path in (*TRANSCRIPTS.iterdir(), *CHEATS.glob("*"))} <= set(LESSONS)
+
+
+def test_every_share_has_its_file():
+    files = [Path(__file__).with_name(f"test_course_{n}.py") for n in range(1, SHARES + 1)]
+    assert all(f"replays({n})" in file.read_text() for n, file in enumerate(files, 1))
+
+
+@pytest.mark.parametrize("number", ["18", "21"])  # with the query log, and with several sessions
+def test_a_run_without_stops_gives_the_same_transcript(run, number):
+    done, path = run(number), TRANSCRIPTS / f"{course.named(number).path.stem}.txt"
+    assert done.status == 0
+    kept = iter(path.read_text(encoding="utf-8").splitlines())
+    assert all(line.rstrip() in kept for line in done.out.rstrip().splitlines())

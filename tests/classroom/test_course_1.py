@@ -1,0 +1,9 @@
+"""One share of the lessons. The checks are in test_course.py."""
+
+from test_course import Checks, replays
+
+replay = replays(1)
+
+
+class TestLesson(Checks):
+    pass
