@@ -133,6 +133,7 @@ def refusal(db, request):
         ("SELECT (eno), (pay) FROM emp UNIQUE PRIMARY INDEX (eno)", "UPI"),
         ("SELECT eno FROM emp ORDER BY eno UNIQUE PRIMARY INDEX (eno)", "UPI"),
         ("SELECT (dno), (eno) FROM emp PRIMARY INDEX (eno)", "fixed part"),
+        ("SELECT (dno), (eno) FROM emp NO PRIMARY INDEX", "PARTITION BY COLUMN"),
         ("SELECT (dno), (eno) FROM emp ORDER BY eno", "fixed part"),
         ("SELECT eno FROM emp ORDER BY eno DESC", "ascending"),
         ("SELECT dno, dname FROM dept ORDER BY dname", "four bytes"),

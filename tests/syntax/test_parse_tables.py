@@ -51,3 +51,9 @@ def test_the_file_spares_lark_unless_it_is_damaged(tmp_path, monkeypatch):
     tables = parse_tables.load()
     monkeypatch.delattr(parse_tables, "analyse")
     assert parse_tables.load() == tables
+
+
+def test_a_folder_that_cannot_be_made_only_costs_time(tmp_path):
+    tmp_path.rmdir()
+    tmp_path.touch()
+    assert parse_tables.load().terminals["+"] == "PLUS"

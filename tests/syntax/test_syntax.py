@@ -1,8 +1,5 @@
 """What the parser makes of good text."""
 
-import os
-import subprocess
-import sys
 from datetime import date
 from decimal import Decimal
 
@@ -366,18 +363,3 @@ def test_a_hash_index():
     index = statement("CREATE HASH INDEX h, FALLBACK (a, b) ON t BY (a) ORDER BY HASH (a)")
     assert (texts(index.columns), texts(index.by)) == (["a", "b"], ["a"])
     assert index.fallback and index.ordering.by_hash
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="moves the cache through XDG_CACHE_HOME")
-def test_a_damaged_or_unwritable_cache_only_costs_time(tmp_path):
-    def parse_with_cache_in(folder):
-        program = "from tdsim.syntax.parser import parse; parse('BT')"
-        environment = os.environ | {"XDG_CACHE_HOME": str(folder)}
-        run = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True)
-        assert (run.returncode, run.stderr) == (0, b"")
-
-    parse_with_cache_in(tmp_path)
-    (tables,) = (tmp_path / "tdsim").iterdir()
-    tables.write_bytes(tables.read_bytes()[:1000])
-    parse_with_cache_in(tmp_path)
-    parse_with_cache_in(tables / "not a folder")

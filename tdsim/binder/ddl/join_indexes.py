@@ -276,7 +276,7 @@ def _with_indexes(
         table = with_primary_index(table, node)
         if any(isinstance(query.items[at], Aggregate) for at in table.primary_index):
             raise broken_rule("The primary index must come from the grouping columns.", node)
-        if table.fixed_columns and max(table.primary_index) >= table.fixed_columns:
+        if table.fixed_columns and any(at >= table.fixed_columns for at in table.primary_index):
             raise broken_rule("The primary index must come from the fixed part.", node)
         ordered = table.order_by_values is not None
         if node.unique and (len(query.occurrences) > 1 or table.fixed_columns or ordered):
