@@ -65,8 +65,8 @@ DROP JOIN INDEX Orders_Again;
 .advise SELECT Customer_Name, City
 FROM Customer_Table WHERE Phone_Number = '559-555-6455';
 
--- It knows nothing of your budget, so read the designs that it [[also tried]],
--- too: one that is slower but smaller may suit you better. For each query, ask:
+-- It was told of one query, and of no budget. So read the designs that it
+-- [[also tried]], too: another may suit the whole job better. For each query, ask:
 --
 -- | if it | think of |
 -- | --- | --- |

@@ -82,21 +82,25 @@ def measure(
 
 
 def from_log(requests: Iterable[LoggedRequest]) -> Workload:
-    """The queries and changes that ran, or ran out of spool, in the order of their first runs.
+    """The queries and changes that ran, or ran out of spool, in the order of their first runs."""
+    statements = (
+        Statement(request.text, database=request.database)
+        for request in requests
+        if request.kind in (Activity.SELECT, *CHANGES)
+        and request.error_code in (0, errors.NO_MORE_SPOOL.code)
+        and len(request.text) < MAX_TEXT  # or the log has only its start
+    )
+    kept = (each for each in compressed(statements) if has_statement(each.sql))
+    return Workload("the query log", tuple(kept))
 
-    Those that differ only in their literals count as one statement, for which the latest stands.
-    """
-    found: dict[tuple[str, ...], Statement] = {}
-    for request in requests:
-        if (
-            request.kind in (Activity.SELECT, *CHANGES)
-            and request.error_code in (0, errors.NO_MORE_SPOOL.code)
-            and len(request.text) < MAX_TEXT  # or the log has only its start
-        ):
-            key = request.database, *_shape(request.text)
-            latest = Statement(request.text, database=request.database)
-            found[key] = replace(latest, weight=found[key].weight + 1) if key in found else latest
-    return Workload("the query log", tuple(s for s in found.values() if has_statement(s.sql)))
+
+def compressed(statements: Iterable[Statement]) -> tuple[Statement, ...]:
+    """Those that differ only in their literals count as one, for which the latest stands."""
+    found: dict[tuple[str | None, ...], Statement] = {}
+    for each in statements:
+        key = each.database, *_shape(each.sql)
+        found[key] = replace(each, weight=found[key].weight + each.weight) if key in found else each
+    return tuple(found.values())
 
 
 def _shape(sql: str) -> Iterator[str]:

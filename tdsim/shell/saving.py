@@ -53,7 +53,7 @@ def save_report(title: str, figures: tuple[ReportFigure, ...], path: Path) -> No
         text = page.document(title)
     else:
         hint = "End it with .html or .md."
-        raise errors.FILE_PROBLEM("write", path, "a ledger is a page or Markdown", hint=hint)
+        raise errors.FILE_PROBLEM("write", path, "a report is a page or Markdown", hint=hint)
     write_text(path, text)
 
 

@@ -2,12 +2,15 @@
 
 import os
 from dataclasses import field
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from tdsim.dataclass import dataclass
 from tdsim.display.figures import ReportFigure
 from tdsim.engine.snapshot import Snapshot
 from tdsim.insight.workloads import Workload
+
+if TYPE_CHECKING:  # slow to load
+    from tdsim.insight.advisor.advice import Advice
 
 FILES_KEPT = 5
 _Run: TypeAlias = tuple[Workload, Snapshot]
@@ -15,8 +18,9 @@ _Run: TypeAlias = tuple[Workload, Snapshot]
 
 @dataclass
 class WorkloadMemory:
-    # The title and figures of a ledger, for .save, until there is a later answer.
+    # The title and figures of a ledger or advice, for .save, until there is a later answer.
     report: tuple[str, tuple[ReportFigure, ...]] | None = None
+    advice: "Advice | None" = None  # for .advise apply
     _runs: dict[str, list[_Run]] = field(default_factory=dict)  # each file's last two designs
 
     def note(self, workload: Workload, state: Snapshot) -> _Run | None:

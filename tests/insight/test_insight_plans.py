@@ -295,7 +295,7 @@ def test_the_last_statement_may_be_one_that_failed(shell):
     before = ONE_CUSTOMER, "MODIFY USER DBC AS SPOOL = 1e5;", ".SET ERRORLEVEL 2646 SEVERITY 0"
     assert "Why  SELECT * FROM Employee_Table a" in shell(*before, SPOOL_HOG, ".why")
     assert "failed, so it has no profile" in shell(*before, SPOOL_HOG, ".profile", fails=True)
-    assert "Advice is measured" in shell(*before[:2], SPOOL_HOG, ".advise", fails=True)
+    assert "runs out of spool under every design" in shell(*before, SPOOL_HOG, ".advise")
     assert "Order_Table" in shell(*before, SPOOL_HOG, ONE_CUSTOMER, ".profile")
 
 

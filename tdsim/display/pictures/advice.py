@@ -1,83 +1,197 @@
 """`.advise`: what to change, what that gained on a copy, and what it costs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tdsim.display import amounts
-from tdsim.display.figures import Blank, Cell, Code, Figure, Heading, sentences, table
+from tdsim.display.figures import Blank, Cell, Code, Heading, ReportFigure, sentences, table
 from tdsim.display.pictures.comparisons import change
 from tdsim.display.status import counted
-from tdsim.display.text import Style, joined, quiet, strong, styled
-from tdsim.insight.advisor import Advice, Outcome, Upkeep
-from tdsim.insight.profiles import Effort
+from tdsim.display.text import Spans, Style, joined, quiet, strong, styled
+from tdsim.insight.advisor.advice import Advice, Effect, Outcome, saving, totals
+from tdsim.insight.advisor.proposals import Cure
+from tdsim.insight.advisor.upkeep import Upkeep
+from tdsim.insight.workloads import Statement
 
 _INDENT = 3
-_REJECTED_SHOWN = 5
+_START = 34  # characters of a statement, by which it is known
+_NO_SPOOL = "out of spool"
 
 
-def figures(advice: Advice) -> Iterator[Figure]:
-    for number, outcome in enumerate(advice.adopted, 1):
+def figures(advice: Advice) -> Iterator[ReportFigure]:
+    # A statement is known by its line, or else by its place.
+    names = {
+        effect.statement: f"line {line}" if (line := effect.statement.line) else f"no. {number}"
+        for number, effect in enumerate(advice.effects, 1)
+    }
+    names = names if advice.effects[1:] else {}
+    for remark in advice.remarks:
         yield Blank()
-        yield sentences(
-            strong(outcome.proposal.title), label=styled(f"{number}.".ljust(_INDENT), Style.GOOD)
-        )
+        name = names.get(remark.statement) if remark.statement else None
+        text = f"{name.capitalize()}: {remark.text}" if name else remark.text
+        yield sentences(text, label=styled("!".ljust(_INDENT), Style.BAD))
+    for number, outcome in enumerate(advice.changes, 1):
         yield Blank()
-        for ddl in outcome.proposal.ddl:
-            yield Code(f"{ddl};", _INDENT, wraps=True)
+        label = styled(f"{number}.".ljust(_INDENT - 1) + " ", Style.GOOD)
+        yield sentences(strong(outcome.proposal.title), label=label)
         yield Blank()
-        rows = _gains(outcome.before, outcome.after)
-        rows.append([quiet("space"), _space(outcome.added_bytes)])
-        rows += ([quiet("writes"), _writes(upkeep)] for upkeep in outcome.upkeep)
-        for name, factor in outcome.skewed:
-            rows.append(
-                [quiet("skew"), styled(f"{name} has a skew factor of {factor:.0f}", Style.BAD)]
-            )
-        if outcome.proposal.caution:
-            rows.append([quiet("note"), outcome.proposal.caution])
-        yield table((), rows, "=<", _INDENT)
-    if advice.adopted[1:]:
-        yield Heading("Together")
-        yield table((), _gains(advice.before, advice.after), "=<", _INDENT)
-    if not advice.adopted:
+        is_rewrite = outcome.proposal.cure is Cure.REWRITE
+        for sql in [outcome.proposal.definition] if is_rewrite else outcome.ddl:
+            yield Code(f"{sql.strip().removesuffix(';')};", _INDENT, wraps=True)
         yield Blank()
-        rows_now, time_now = counted(advice.before.rows, "row"), amounts.time(advice.before.seconds)
-        yield sentences(strong("Nothing helps enough."), f" The work is {rows_now}, in {time_now}.")
-    if shown := advice.rejected[:_REJECTED_SHOWN]:
+        yield table((), _account(outcome, names), "=<", _INDENT)
+    if not advice.changes:
         yield Blank()
-        headings = ("", "also tried" if advice.adopted else "tried", "rows", "time", "space")
-        yield table(headings, list(map(_rejected, shown)), "=<>>>", indent=0)
+        work = totals(advice.effects)[0]
+        said = f" The work is {counted(work.rows, 'row')}, in {amounts.time(work.seconds)}."
+        yield sentences(strong("Nothing helps enough."), said * bool(work.seconds))
+    elif names or advice.changes[1:]:
+        yield from _together(advice, names)
+    if advice.also_tried:
+        yield Blank()
+        headings = ("", "also tried" if advice.changes else "tried", "AMP time", "space")
+        yield table(headings, map(_also_tried, advice.also_tried), "=<>>", indent=0)
     yield Blank()
+    applies = " .advise apply makes the changes" * any(each.ddl for each in advice.changes)
+    applies += applies and (", but for the rewrites." if advice.as_written else ".")
     yield sentences(
         quiet(
-            f"{counted(advice.tried, 'proposal')} tried on a copy; the database is unchanged. "
+            f"{counted(advice.estimated, 'proposal')} weighed, and {advice.run:,} run on a copy, "
+            f"with {amounts.size(advice.budget)} to spend. The database is unchanged.{applies} "
             "Rows are those read, moved and written. Times are simulated."
         )
     )
 
 
-def _gains(before: Effort, after: Effort) -> list[list[Cell]]:
-    rows = f"{amounts.count(before.rows)} → {amounts.count(after.rows)}, "
-    time = f"{amounts.time(before.seconds)} → {amounts.time(after.seconds)}, "
-    return [
-        [quiet("rows"), joined(rows, change(before.rows, after.rows))],
-        [quiet("time"), joined(time, change(before.seconds, after.seconds))],
-    ]
+def _account(outcome: Outcome, names: dict[Statement, str]) -> Iterator[list[Cell]]:
+    proposal, effects = outcome.proposal, outcome.effects
+    faster = [e for e in effects if e.after and (not e.before or saving([e]) > 0)]
+    for label, chosen in ("helps", faster), ("slows", [e for e in effects if e not in faster]):
+        if known := [names[effect.statement] for effect in chosen if effect.statement in names]:
+            yield [quiet(label), ", ".join(known)]
+    yield from _gains(effects)
+    if proposal.cure is Cure.REWRITE:
+        meaning = proposal.caution or "It means the same on any data."
+        yield [quiet("answer"), f"The same, on today's data. {meaning}"]
+    else:
+        yield [quiet("space"), _space(outcome.added_bytes)]
+        for text in _writes(outcome):
+            yield [quiet("writes"), text]
+        for text in _skews(outcome):
+            yield [quiet("skew"), styled(text, Style.BAD)]
+        if proposal.caution:
+            yield [quiet("note"), proposal.caution]
+    if rival := outcome.runner_up:
+        saves = f"it saves {amounts.time(saving(rival.effects))} of AMP time"
+        if saving(rival.effects) <= 0:
+            saves = "it saves no AMP time"
+        if any(each.before is None for each in effects):
+            cures = all(each.after for each in rival.effects) and rival.effects
+            saves = "it has spool enough too" if cures else f"it is still {_NO_SPOOL}"
+        elif saving(effects) > 0:
+            saves += f", against {amounts.time(saving(effects))}"
+        prices = [
+            f"space {_space(rival.added_bytes)}",
+            *_writes(rival),
+            *_skews(rival),
+            rival.fault,
+        ]
+        yield [
+            quiet("runner-up"),
+            f"{rival.proposal.title}: {'; '.join(filter(None, [saves, *prices]))}",
+        ]
+
+
+def _together(advice: Advice, names: dict[Statement, str]) -> Iterator[ReportFigure]:
+    yield Heading("Together")
+    added = sum(outcome.added_bytes for outcome in advice.changes)
+    space = f"{amounts.size(advice.space)} → {amounts.size(advice.space + added)}, "
+    rows = list(_gains(advice.effects))
+    rows.append([quiet("space"), joined(space, change(advice.space, advice.space + added))])
+    if advice.as_written and any(outcome.ddl for outcome in advice.changes):
+        before, after = totals(advice.as_written)
+        rows.append(
+            [
+                quiet("no rewrites"),
+                joined("AMP time ", _fall(before.amp_seconds, after.amp_seconds)),
+            ]
+        )
+    yield table((), rows, "=<", _INDENT)
+    if names:
+        yield Blank()
+        lines = [
+            _statement(effect, names[effect.statement])
+            for effect in advice.effects
+            if not effect.before or effect.before.amp_seconds
+        ]
+        yield table(("", "AMP time", "before", "after", ""), lines, "=<>><", indent=0)
+
+
+def _statement(effect: Effect, name: str) -> list[Cell]:
+    text, weight = " ".join(effect.statement.sql.split()), effect.statement.weight
+    text = f"{weight:,} × {text}" if weight > 1 else text  # noqa: RUF001
+    text = text if len(text) <= _START else text[: _START - 1] + "…"
+    before, after = effect.before, effect.after
+    times = (amounts.time(each.amp_seconds) if each else "no spool" for each in (before, after))
+    fall = change(before.amp_seconds, after.amp_seconds) if before and after else ""
+    return [quiet(name), text, *times, fall]
+
+
+def _fall(before: float, after: float) -> Spans:
+    return joined(f"{amounts.time(before)} → {amounts.time(after)}, ", change(before, after))
+
+
+def _gains(effects: Sequence[Effect]) -> Iterator[list[Cell]]:
+    for effect in effects:
+        if effect.after and not effect.before:
+            runs = f"{_NO_SPOOL} → it runs, in {amounts.time(effect.after.seconds)}"
+            yield [quiet("spool"), styled(runs, Style.GOOD)]
+    before, after = totals(effects)
+    if before.seconds:
+        rows = f"{amounts.count(before.rows)} → {amounts.count(after.rows)}, "
+        yield [quiet("rows"), joined(rows, change(before.rows, after.rows))]
+        yield [quiet("AMP time"), _fall(before.amp_seconds, after.amp_seconds)]
+        yield [quiet("time"), _fall(before.seconds, after.seconds)]
 
 
 def _space(added: int) -> str:
     return f"{'+' if added > 0 else '-'}{amounts.size(abs(added))}" if added else "no more"
 
 
-def _writes(upkeep: Upkeep) -> str:
+def _writes(outcome: Outcome) -> Iterator[str]:
+    before, after = totals([effect for effect in outcome.effects if effect.changes])
+    if before.seconds:
+        times = f"{amounts.time(before.amp_seconds)} → {amounts.time(after.amp_seconds)}"
+        yield f"the workload's changes take {times} of AMP time"
+    yield from map(_insert, outcome.upkeep)
+
+
+def _insert(upkeep: Upkeep) -> str:
     before, after = upkeep.before, upkeep.after
     if before.written == after.written and after.seconds < 1.05 * before.seconds:
         return f"an INSERT into {upkeep.table} costs no more"
+    rows = f"{before.written} → " * (before.written != after.written) + counted(
+        after.written, "row"
+    )
     return (
-        f"an INSERT into {upkeep.table} writes {before.written} → {after.written} rows, "
+        f"an INSERT into {upkeep.table} writes {rows}, "
         f"in {amounts.time(before.seconds)} → {amounts.time(after.seconds)}"
     )
 
 
-def _rejected(outcome: Outcome) -> list[Cell]:
-    after = outcome.after
-    numbers = amounts.count(after.rows), amounts.time(after.seconds), _space(outcome.added_bytes)
-    return [quiet("·"), outcome.proposal.title, *numbers]
+def _skews(outcome: Outcome) -> Iterator[str]:
+    return (f"{name} has a skew factor of {factor:.0f}" for name, factor in outcome.skewed)
+
+
+def _also_tried(outcome: Outcome) -> list[Cell]:
+    gain, title = saving(outcome.effects), outcome.proposal.title
+    if flaws := [
+        *filter(None, [outcome.fault]),
+        *(f"skew factor {f:.0f}" for _, f in outcome.skewed),
+    ]:
+        title += f": {'; '.join(flaws)}"
+    saved = f"{'-' if gain > 0 else '+'}{amounts.time(abs(gain))}"
+    if any(effect.before is None for effect in outcome.effects):
+        saved = "runs" if all(effect.after for effect in outcome.effects) else "no spool"
+    elif abs(gain) < 0.00005:
+        saved = "same"
+    return [quiet("·"), title, saved, _space(outcome.added_bytes)]

@@ -110,8 +110,8 @@ def _save(context: Context, argument: str) -> Parts:
     """Write the last answer, all of it, to a .csv, .tsv, .parquet, .json or .md file.
 
     In CSV and TSV, text that a spreadsheet would run as a formula gets an apostrophe in front,
-    unless you say guard=off. .load takes it off again. After .profile FILE or .compare FILE, it
-    writes their report, to an .html or .md file.
+    unless you say guard=off. .load takes it off again. After .profile FILE, .compare FILE or
+    .advise, it writes their report, to an .html or .md file.
     """
     call = read(context, rf"{_FILE}(?:\s+guard\s*=\s*(?:on|(?P<off>off)))?", argument)
     if report := context.workloads.report:
