@@ -161,6 +161,14 @@ def test_a_design_that_needs_a_file_is_not_submitted_as_if_it_were_whole(run):
     assert "Solved" in done.out and "no answer to hand in" in done.err
 
 
+def test_advice_that_was_applied_is_submitted_as_its_statements(run):
+    query = "SELECT Order_Total FROM Order_Table WHERE Customer_Number = 12345;"
+    exercise = f"--@exercise E\n--@run {query}\n--@goal rows read <= 50%\n--@solution SELECT 1;"
+    Path("l.sql").write_text(f"--@lesson L\n.demo\n{exercise}")
+    run("l.sql", "-c", f".advise {query}\n.advise apply\n.check\n.submit mine.sql")
+    assert "CREATE" in Path("mine.sql").read_text()
+
+
 def test_record_keeps_restart(run):
     work([f".record f.sql\nCREATE INDEX (v) ON t;\n.restart\n{USI}\n.check\n.record off"], None)
     assert marks(Path("f.sql").read_text())[0] == marks(USI)[0]

@@ -23,6 +23,7 @@ from tdsim.shell.commands.tuning import given_statements
 from tdsim.shell.context import Context
 from tdsim.shell.registry import InAnswers, Needs, Parts, Takes, command, placed
 from tdsim.shell.splitter import BUDGET, starts_statement
+from tdsim.shell.teaching import working
 from tdsim.shell.workload_files import read_workload
 from tdsim.syntax.parser import parse
 
@@ -149,6 +150,7 @@ def _apply(context: Context) -> Parts:
     if len(cures) > rewrites:
         with context.front.working("Making the changes"):
             apply(context.session, advised)
+        working.note_statements(context, (s for change in advised.changes for s in change.ddl))
         yield Note(f"Made {counted(len(cures) - rewrites, 'change')}.")
     else:
         yield Note("The advice has no change of design.")

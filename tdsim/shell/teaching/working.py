@@ -27,6 +27,12 @@ def note(context: Context, entry: Entry, error: errors.Error | None) -> None:
         attempts[-1].typed.append(as_typed(entry.piece)._replace(has_failed=error is not None))
 
 
+def note_statements(context: Context, statements: Iterable[str]) -> None:
+    """Those that a command has run for the learner."""
+    if attempts := context.lesson.attempts:
+        attempts[-1].typed += (as_typed(Piece(PieceKind.REQUEST, text, 1)) for text in statements)
+
+
 def as_typed(piece: Piece) -> Typed:
     is_profiled = piece.name == "profile" and starts_statement(piece.argument)
     if piece.kind is not PieceKind.REQUEST and not is_profiled:
