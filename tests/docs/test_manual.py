@@ -132,7 +132,7 @@ def test_examples_print_as_the_file_shows(page, demo, tmp_path, monkeypatch):
 
 def test_the_readmes_first_query_works_as_the_readme_starts_it(tmp_path):
     readme = text_of("README.md")
-    [options] = set(re.findall(r"(?m)^tdsim (--\S+)", readme))
+    [options] = set(re.findall(r"tdsim (--\S+) +# the prompt", readme))
     assert f"bin/tdsim {options}\n" in text_of("Makefile")
     query = next(block[3] for block in BLOCK.finditer(readme) if block[1] == "sql")
     call = [sys.executable, "-m", "tdsim", options]
