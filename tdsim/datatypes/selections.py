@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 from tdsim.datatypes.arrays import Vector
 
 MANY_ROWS = 2_000  # with fewer, the calls cost more than the copying that they save
+_SAMPLED_ROWS = 1_000
 _Key = TypeVar("_Key")
 
 
@@ -113,7 +114,9 @@ def chained(parts: Sequence[Mapping[_Key, Lazy]], keys: Sequence[_Key]) -> dict[
 
 
 def _listed(positions: Vector | range) -> Vector:
-    return np.arange(positions.start, positions.stop) if isinstance(positions, range) else positions
+    if isinstance(positions, range):
+        return np.arange(positions.start, positions.stop, positions.step)
+    return positions
 
 
 def has_few_values(column: Lazy) -> bool:
@@ -140,9 +143,22 @@ def dictionary_encoded(values: pa.Array) -> Lazy:
 def bytes_before(column: Lazy, rows: Vector) -> Vector:
     """Where some rows would start among the bytes of a text or binary column that is not empty."""
     values = source_of(column)
-    ends = np.frombuffer(values.buffers()[1], np.int64)[values.offset :][: len(values) + 1]
+    ends = np.frombuffer(values.buffers()[1], np.int64, len(values) + 1, 8 * values.offset)
     if not isinstance(column, Selection):
         return ends.take(rows)
     at = _listed(column.positions)
     sizes = np.diff(ends).take(at) if len(values) <= len(at) else ends[1:].take(at) - ends.take(at)
     return np.append(0, sizes.cumsum()).take(rows)
+
+
+def bytes_per_row(column: Lazy) -> float:
+    """The memory that an average row takes, or would if it were copied.
+
+    Text is judged by a sample of the rows, since its values may be much longer or shorter.
+    """
+    values = source_of(column)
+    is_picked = isinstance(column, Selection) and len(column) > 0
+    if not (is_picked and values.type in (pa.large_string(), pa.large_binary())):
+        return float(values.nbytes / max(len(values), 1))
+    sample = Selection(values, _listed(column.positions[:: 1 + len(column) // _SAMPLED_ROWS]))
+    return 8 + int(bytes_before(sample, np.array(len(sample)))) / len(sample)  # with its offset

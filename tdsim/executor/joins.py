@@ -8,7 +8,7 @@ import pyarrow as pa
 from tdsim.amps.rows import Ints, Rows
 from tdsim.cancellation import check_cancelled
 from tdsim.datatypes import selections
-from tdsim.datatypes.selections import Lazy, selected, source_of
+from tdsim.datatypes.selections import Lazy, bytes_per_row, selected
 from tdsim.executor.context import ExecutionContext
 from tdsim.executor.join_codes import JoinCodes, equal_pairs, join_codes
 from tdsim.executor.join_filters import BloomFilter
@@ -88,10 +88,8 @@ def joined_rows(
             matched = codes.partners() > 0
         return left.only(kept).take(np.flatnonzero(matched == (joining.kind is JoinKind.SEMI)))
 
-    width = _INDEX_BYTES + sum(  # the memory that a result row will take, on average
-        values.nbytes / max(len(values), 1)
-        for side in (left, right)
-        for values in map(source_of, side.only(kept).lazy.values())
+    width = _INDEX_BYTES + sum(  # the memory that a result row will take
+        bytes_per_row(values) for side in (left, right) for values in side.only(kept).lazy.values()
     )
     if joining.on:
         context.spool_guard.compare(int(codes.partners().sum()))

@@ -8,6 +8,7 @@ import pytest
 
 import tdsim
 from tdsim.amps import pool
+from tdsim.executor import spool_guard
 
 ROWS = 5_000
 
@@ -86,3 +87,16 @@ def test_a_constant_is_hashed_with_each_row():
     con.load("t", pa.table({"id": range(70_000), "one": [1] * 70_000}))
     same = "HASHROW(1, id) = HASHROW(one, id) AND HASHROW(id, 1) = HASHROW(id, one)"
     assert con.cursor().execute(f"SELECT COUNT(*) FROM t WHERE {same}").fetchall() == [(70_000,)]
+
+
+def test_a_joins_memory_is_judged_by_its_rows_and_not_by_their_dictionary(monkeypatch):
+    monkeypatch.setattr(spool_guard, "STEP_MEMORY", 1 << 20)
+    con = tdsim.connect(amps=1)
+    long = "x" * 10_000
+    con.load("n", pa.table({"id": range(ROWS)}))
+    con.load("few", pa.table({"id": range(ROWS), "s": ["a"] * (ROWS - 1) + [long]}))
+    con.load("many", pa.table({"id": range(ROWS), "s": [*map(str, range(ROWS - 1)), long]}))
+    joined = con.cursor().execute("SELECT few.s, n.id FROM few JOIN n ON few.id = n.id + 1")
+    assert len(joined.fetchall()) == ROWS - 1
+    with pytest.raises(tdsim.Error, match="2646"):
+        con.cursor().execute("SELECT s, n.id FROM many CROSS JOIN n WHERE s LIKE 'x%'")
