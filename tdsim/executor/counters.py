@@ -200,6 +200,9 @@ class StepCounters:
         counts = (rows.per_amp(self.amp_count) for rows in (left, right, result))
         self._charge(costs.join(method, *counts))
 
+    def pair_tests(self, pairs: Ints) -> None:
+        self._charge(costs.pair_tests(pairs))
+
     def transfer(self, sent: Rows, received: Rows) -> None:
         width = row_bytes(column.type for column in sent.columns)
         for rows in sent, received:

@@ -63,20 +63,39 @@ def join_to(
     for _ in range(_passes(context, joining, joining.left)):
         right = read(context, source, needed, driver, bloom_filter)
 
+    pairs: list[Ints] = []  # from each batch, those that each AMP tests
+
     def kernel(left: Rows, right: Rows) -> Rows:
-        return filtered(
-            context, joined_rows(context, joining, left, right, kept), joining.conditions, wanted
-        )
+        codes = join_codes(context, joining, left, right)
+        if joining.keys and joining.on:
+            pairs.append(_further_pairs(left, right, codes, context.amp_count))
+        rows = joined_rows(context, joining, left, right, kept, codes)
+        return filtered(context, rows, joining.conditions, wanted)
 
     result = context.each_batch(kernel, left, right)
+    if pairs:
+        context.counters.pair_tests(np.sum(pairs, axis=0))
     context.counters.join(joining.method, left, context.spools[whole] if whole else right, result)
     return result
 
 
+def _further_pairs(left: Rows, right: Rows, codes: JoinCodes, amp_count: int) -> Ints:
+    """On each AMP, the pairs with equal keys, less one for each row of the larger side."""
+    partners = codes.partners(), codes.swapped().partners()
+    amps, own = (right.amps, partners[1]) if left.duplicated else (left.amps, partners[0])
+    share = 1 - max(map(np.count_nonzero, partners)) / max(own.sum(), 1)
+    return np.asarray(np.bincount(amps, own, amp_count) * share).astype(np.int64)
+
+
 def joined_rows(
-    context: ExecutionContext, joining: Joining, left: Rows, right: Rows, kept: frozenset[Column]
+    context: ExecutionContext,
+    joining: Joining,
+    left: Rows,
+    right: Rows,
+    kept: frozenset[Column],
+    codes: JoinCodes | None = None,
 ) -> Rows:
-    codes = join_codes(context, joining, left, right)
+    codes = codes or join_codes(context, joining, left, right)
     if joining.kind in (JoinKind.SEMI, JoinKind.ANTI):
         if joining.on:
             codes = pruned(context, joining, left, right, codes)

@@ -32,7 +32,7 @@ SEEK = 0.001  # more, for a block that does not follow the last one
 ANY_BLOCK = 0.003  # the least that such a block takes, however small
 UNZIP_BYTE = 5e-9  # expanding a compressed block, or compressing one
 ROW = 2e-6  # examining a row
-PAIR = 1e-6  # testing one pair of rows in a product join
+PAIR = 1e-6  # testing one pair of rows in a join
 COMPARE = 0.4e-6  # one comparison in a sort
 MESSAGE_ROW = 6e-6  # sending or receiving a row
 MESSAGE_BYTE = 20e-9
@@ -191,6 +191,14 @@ def windows(partitions: float) -> int:
 def aggregate(rows: Amount) -> Amount:
     """Adding each row to its group's totals."""
     return rows * ROW
+
+
+def pair_tests(pairs: Amount) -> Amount:
+    """Testing the rest of a join's condition on the further pairs of a many-to-many key.
+
+    One test for each row of the larger side is part of the price of reading it.
+    """
+    return pairs * PAIR
 
 
 def join(method: JoinMethod, left: Amount, right: Amount, result: Amount) -> Amount:

@@ -49,7 +49,7 @@ from tdsim.planner.estimation.table_statistics import Sampler, StatisticsCatalog
 from tdsim.planner.join_indexes.search import IndexSearch
 from tdsim.planner.joins.methods import join_candidates
 from tdsim.planner.joins.order import MAX_EXHAUSTIVE, JoinOrder
-from tdsim.planner.joins.task import JoinTask, Leaf, columns_needed, split_keys
+from tdsim.planner.joins.task import JoinTask, Leaf, columns_needed, pairs_tested, split_keys
 from tdsim.planner.rewrite.grouping_elimination import eliminate_grouping
 from tdsim.planner.rewrite.join_elimination import eliminate_joins
 from tdsim.planner.rewrite.predicate_pushdown import picks_groups, push_down
@@ -365,12 +365,12 @@ class Planner:
                 lefts = self._input(left, (), frozenset(columns[0]), outer_joined=True)
                 rights = self._input(right, (), frozenset(columns[1]), outer_joined=True)
                 estimator = lefts[0].estimator.joined([rights[0].estimator])
-                estimate = estimator.join(
-                    JoinKind.FULL, lefts[0].estimate, rights[0].estimate, keys, on, {}
-                )
+                sides = lefts[0].estimate, rights[0].estimate
+                estimate = estimator.join(JoinKind.FULL, *sides, keys, on, {})
                 task = JoinTask(
                     JoinKind.FULL, keys, on, (), columns[0], columns[1], wanted, estimate, estimator
                 )
+                task = replace(task, pairs=pairs_tested(estimator, sides, keys, on, {}))
                 return prune_dominated(join_candidates(task, lefts, rights, None, {}))
             case _:
                 assert_never(source)

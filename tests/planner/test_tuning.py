@@ -93,6 +93,19 @@ def skewed():
     )
 
 
+def test_a_key_with_few_values_pays_for_the_pairs_that_it_leaves():
+    system = System(4)
+    system.table("a (id INTEGER, k INTEGER, x INTEGER)", "n, 1, n", 1_000)
+    system.table("b (id INTEGER, k INTEGER, y INTEGER)", "n, 1, n", 1_000)
+    collected(system, a=["k", "x"], b=["k", "y"])
+    product = "SELECT COUNT(*) FROM a JOIN b ON x + y = 7"
+    for query in (product, f"{product} AND a.k = b.k"):
+        result = system.run(query)
+        run = sum(step.work.seconds for step in result.profile.steps)
+        planned = sum(step.seconds for step in result.plan.steps)
+        assert min(run, planned) > 999_000 / 4 * costs.PAIR
+
+
 class TestSkew:
     def test_a_count_of_distinct_values_does_not_send_them_all_to_one_amp(self, skewed):
         query = "SELECT COUNT(DISTINCT id), COUNT(*), MAX(sender), SUM(DISTINCT id) FROM parcel"

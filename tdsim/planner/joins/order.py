@@ -28,7 +28,7 @@ from tdsim.planner.estimation.cardinality import Estimator
 from tdsim.planner.joins.methods import join_candidates
 from tdsim.planner.joins.sides import PreparedSides
 from tdsim.planner.joins.star import star_joins
-from tdsim.planner.joins.task import JoinTask, Leaf, columns_needed, split_keys
+from tdsim.planner.joins.task import JoinTask, Leaf, columns_needed, pairs_tested, split_keys
 from tdsim.planner.trace import JoinOption
 
 MAX_EXHAUSTIVE = 10
@@ -197,9 +197,9 @@ class JoinOrder:
         if right in self.prerequisites:
             kind, matching, after = self.leaves[right].kind, list(self.leaves[right].on), terms
         keys, on = split_keys(matching, self.columns[left], self.columns[right])
+        sides: tuple[Estimate, Estimate] = self.estimates[left], self.estimates[right]
         if both not in self.estimates:
             # One estimate for a set, however it is made, so that no order wins by a lower guess.
-            sides: tuple[Estimate, Estimate] = self.estimates[left], self.estimates[right]
             self.estimates[both] = self.estimator.join(kind, *sides, keys, on, self.pinned, after)
             self.columns[both] = self.columns[left] | self.columns[right]
             if kind is JoinKind.LEFT and right not in self.padded:
@@ -230,6 +230,7 @@ class JoinOrder:
                 if share and bit & left
                 for column in self.leaves[bit].provides
             },
+            pairs_tested(self.estimator, sides, keys, on, self.pinned),
             for_star=not terms and both in self._star_products,
         )
 

@@ -211,6 +211,8 @@ def joined(
         if task.kind is JoinKind.INNER:
             distribution = distribution.joined(distribution, task.keys)
     work = costs.join(method, left.busiest, right.busiest, distribution.busiest(task.estimate.rows))
+    if task.pairs:
+        work += costs.pair_tests(distribution.busiest(task.pairs))
     filters = task.kind in (JoinKind.SEMI, JoinKind.ANTI)
     single = left.at_most_one and (unique or filters or right.at_most_one)
     return Candidate(

@@ -96,7 +96,8 @@ def _spools(
 
 
 def _part(task: JoinTask, share: float) -> JoinTask:
-    return replace(task, estimate=task.estimate._replace(rows=max(task.estimate.rows * share, 1)))
+    estimate = task.estimate._replace(rows=max(task.estimate.rows * share, 1))
+    return replace(task, estimate=estimate, pairs=task.pairs * share)
 
 
 def _mirrored(task: JoinTask) -> JoinTask:

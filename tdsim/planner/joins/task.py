@@ -39,6 +39,7 @@ class JoinTask:
     estimator: Estimator  # of the columns of both sides
     # The left side's columns that an earlier outer join has padded, and in what share of the rows.
     padded: Mapping[Expr, float] = field(default_factory=dict)
+    pairs: float = 0  # for `costs.pair_tests`
     for_star: bool = False  # it pairs the small tables of a star join
 
     @cached_property
@@ -75,3 +76,17 @@ def matching_key(key: HashKey, pairs: Sequence[tuple[Expr, Expr]]) -> HashKey | 
     """What the other side must be hashed on, to meet rows that are hashed on this key."""
     mates = {hash_source(own): other for own, other in reversed(pairs)}
     return tuple(mates[part] for part in key) if mates.keys() >= set(key) else None
+
+
+def pairs_tested(
+    estimator: Estimator,
+    sides: tuple[Estimate, Estimate],
+    keys: Sequence[JoinKey],
+    on: Sequence[Expr],
+    pinned: Mapping[Expr, float],
+) -> float:
+    """A key with few values leaves nearly as many pairs to test as a product join has."""
+    if not (keys and on):
+        return 0
+    pairs = estimator.join(JoinKind.INNER, *sides, keys, (), pinned).rows
+    return max(pairs - max(side.rows for side in sides), 0)

@@ -12,6 +12,10 @@ WHERE COALESCE(a.Customer_Number, b.Customer_Number) IS NOT NULL;
 SELECT Lead_No, Customer_Number FROM Lead_List JOIN Customer_Table
 ON (Lead_No + 1000) * 10 = Customer_Number
 AND (Lead_Phone = Phone_Number OR Lead_Name = Customer_Name);
+--@fails An equality that holds of every pair
+SELECT Lead_No, Customer_Number FROM Lead_List JOIN Customer_Table
+ON Lead_No / 100000 = Customer_Number / 100000
+AND (Lead_Phone = Phone_Number OR Lead_Name = Customer_Name);
 --@passes UNION ALL of arms that cannot overlap
 SELECT Lead_No, Customer_Number FROM Lead_List JOIN Customer_Table ON Lead_Phone = Phone_Number
 UNION ALL
