@@ -19,7 +19,7 @@ test-newest:
 # With the oldest version of each library that pyproject.toml allows.
 test-lowest:
 	mkdir -p build
-	sed -n 's/^    "\(.*\)>=\(.*\)",$$/\1==\2/p' pyproject.toml > build/lowest.txt
+	sed -n 's/^    "\([a-z_-]*\)>=\([0-9.]*\).*/\1==\2/p' pyproject.toml > build/lowest.txt
 	$(MAKE) test VENV=.venv-lowest PYTHON=$(OLDEST_PYTHON) PINS="--constraint build/lowest.txt"
 
 # Needs Chromium and Firefox, and leaves its screenshots in build/screenshots.
