@@ -1,26 +1,27 @@
 """Makes bad input from good, and reports any that gives an internal error or no answer.
 
-    python tests/support/fuzz.py --minutes 15 --seed 1 [SCRIPT.sql ...]
-
-The stock is the project's own scripts and the SQL in its tests, or else the scripts named.
+The stock is fuzz_stock.py, the project's own scripts and the SQL in its tests. test_fuzz.py runs it.
 """
 
-import argparse
 import ast
 import contextlib
 import io
+import json
 import random
 import re
 import signal
-import tempfile
-import time
 import traceback
 from collections import Counter
+from functools import cache
 from pathlib import Path
+from unittest import mock
 
+import fuzz_stock as stock
 from paths import EVERY_OBJECT, ROOT, TESTS
+from secret_lesson import LESSON
 
-from tdsim import errors, sample
+from tdsim import errors, sample, teradatasql
+from tdsim.api.driver import connections
 from tdsim.engine.session import Session
 from tdsim.shell import FORMATS, commands
 from tdsim.shell.context import Context
@@ -67,6 +68,7 @@ ALIKE = [
     UNION INTERSECT EXCEPT  SUM MIN MAX AVG COUNT  SET MULTISET  WHERE HAVING QUALIFY  ALL DISTINCT
     INTEGER INT DATE FLOAT BYTEINT BIGINT TIMESTAMP TIME DECIMAL  YEAR MONTH DAY HOUR SECOND
     CHAR VARCHAR BYTE VARBYTE  TABLE VIEW MACRO TRIGGER  INSERT UPDATE DELETE  PRECEDING FOLLOWING
+    VARTEXT TEXT BINARY UNFORMAT FASTLOAD  MARK IGNORE  FIELD FILLER  CONTINUE EXIT  LEAVE ITERATE
     BEFORE AFTER  OLD NEW  ROW STATEMENT  CREATE REPLACE DROP SHOW HELP  HASH VALUES JOIN""")
 ]
 NOISE = [*"'\"();,.-*/\\\n\r\t\0\x1a\x1b\xa0\ufeff\ud800²İ{%[?:", "/*", "*/", "--", "9" * 5000]
@@ -84,6 +86,9 @@ ODD_PARTS = choices("""(  )  (0)  (99)  (64000)  (99999999999)  ''  "  é  ²  {
 COLUMNS = choices("k  i1  i2  i8  d  wide  n  f  c  v  b  vb  dt  tm  ts  ym  ds  p  pt")
 _TOKEN = re.compile(r"'[^']*'\w*|\"[^\"]*\"|\d+\.?\d*|[\w#$]+|[<>]=|<>|\|\||\*\*|\s+|.", re.S)
 _WORDS = sorted(RESERVED)
+_WORKBENCH_BUG = re.compile(
+    rf"({re.escape(errors.BUG('@').message[:14])}|Stopped: a run|system was restarted).{{,200}}"
+)
 
 
 class NoAnswer(BaseException):
@@ -97,6 +102,26 @@ def statements(path):
         found.sort(key=lambda node: (node.lineno, node.col_offset))
         text = ";\n".join(n.value for n in found if starts_statement(str(n.value).lstrip()))
     return [piece.text for piece in split(text) if piece.kind is PieceKind.REQUEST]
+
+
+@cache
+def scripts():
+    # The prompt's tests hold a query that is meant to outlast PATIENCE, for Ctrl-C to stop.
+    tests = sorted(path for path in TESTS.rglob("test_*.py") if path.name != "test_prompt.py")
+    return [found[:120] for path in tests if (found := statements(path))]
+
+
+@cache
+def session_after(script):
+    session = Session(4)
+    for piece in split(script):
+        session.execute(piece.text)
+    return session
+
+
+def local(text):
+    """Without these characters, a file's name cannot lead out of the current folder."""
+    return re.sub(r"(?<=\w):|\.(?=\.)", "", re.sub(r"[/\\~]", "", text))
 
 
 def function_calls():
@@ -115,13 +140,12 @@ class Fuzzer:
         self.pick = self.random.choice
         self.outcomes = Counter()  # by error number; 0 is success
         self.faults = {}  # the first input for each place in the code that failed
-        self.on_input = lambda: None
         self._calls = function_calls()
         self._stock = statements(EVERY_OBJECT)
-        self._objects = Session(4)
-        for statement in [*self._stock, "DATABASE shop"]:
-            self._objects.execute(statement)
+        self._objects = session_after(";\n".join([*self._stock, "DATABASE shop"]).replace(";;", ";"))
+        self._hives = session_after(stock.TABLES)
         self._demo = None
+        self._keys = ["none"]  # of the workbench's cards and answers
 
     def parser(self, count):
         for _ in range(count):
@@ -176,8 +200,90 @@ class Fuzzer:
                 arguments = self.random.choices(words, k=self.random.randint(0, 4))
                 text = f".{self.pick(command.names + command.short_forms)} {' '.join(arguments)}"
                 text += "\nSELECT TOP 2 * FROM Department_Table;"
-            # Without these characters, a name cannot lead out of the current folder.
-            self._in_shell(self._demo, re.sub(r"[/\\~]|(?<=\w):|\.(?=\.)", "", text))
+            self._in_shell(self._demo, local(text))
+
+    def procedures(self, count):
+        for _ in range(count):
+            body = "\n".join(self._statement(2) for _ in range(self.random.randint(1, 3)))
+            if self.random.random() < 0.5:  # so that it goes on past its failures
+                body = f"BEGIN DECLARE CONTINUE HANDLER FOR SQLEXCEPTION SET o = 1; {body} END;"
+            text = stock.PROCEDURE.format(kind := self.pick(TYPES), self.pick(TYPES), body)
+            if self.random.random() < 0.25:
+                text = self._spoilt(text)
+            given = self.pick(["NULL", "NULL", f"TRYCAST('1' AS {kind})", self.pick(VALUES)])
+            call, session = f"CALL p(1, {given}, o)", self._hives.scratch()
+            session.set_mode(ansi_mode=self.random.random() < 0.3)
+            session.time_limit = 2  # a loop may rightly run for ever
+            with self._trying(f"{text}; {call}; -- ANSI: {session.ansi_mode}"):
+                session.execute(text)
+                session.commit()
+                for result in session.execute(call):
+                    list(result.rows())
+
+    def load_jobs(self, count):
+        self._in_shell(self._hives, stock.EXPORT)
+        records = stock.RECORDS.encode(), Path("hives.dat").read_bytes()
+        for _ in range(count):
+            data = [self._damaged(each) for each in records]
+            Path("hives.csv").write_bytes(data[0])
+            Path("hives.dat").write_bytes(data[1])
+            good = self._filled(self.pick(stock.JOBS), ["id", "kg", "seen"], 0)
+            text = self._spoilt(good) if self.random.random() < 0.8 else good
+            # A job that is run after one that has stopped must take it up, or say why not.
+            again = [self.pick([good, good, self.pick(stock.JOBS[:-1])])] * self.pick([0, 1])
+            self._in_shell(self._hives, *map(local, [text, *again]), given=data)
+
+    def escapes(self, count):
+        values = [None, 1, -(2**63), 1e308, "", "a,b", "2024-01-01,2024-02-01", b"\0", "\ud800"]
+        for _ in range(count):
+            Path("hives.csv").write_bytes(data := self._damaged(stock.RECORDS.encode()))
+            options = self.random.sample(stock.ESCAPE_OPTIONS, self.pick([0, 1, 1, 2]))
+            text = "".join(options) + self._filled(self.pick(stock.ESCAPED), ["id", "kg"], 0)
+            text = local(self._spoilt(text) if self.random.random() < 0.6 else text)
+            row = self.random.choices(values, k=text.count("?") * ("_read_" not in text))
+            rows = [row] * self.pick([1, 2]) if row else None
+            system = mock.patch.object(connections, "system_at")
+            with system as system_at, self._trying(f"{text} -- {rows} {data}"):
+                system_at.return_value = self._hives.system.copy()
+                try:
+                    with teradatasql.connect(host="any") as connection:
+                        connection.cursor().execute(text, rows).fetchall()
+                except teradatasql.Error as error:
+                    raise error.__cause__ from error.__cause__.__cause__
+
+    def workbench(self, count, visitor):
+        """`visitor` is a teacher, whom the server keeps to the files that they have uploaded."""
+        visitor.run(stock.TABLES)
+        for _ in range(count):
+            call, good = self.pick(stock.WORKBENCH_CALLS)
+            values = {name: self._field(name, value) for name, value in good.items()}
+            if call.endswith(("upload", "lesson")) and "name" in values:
+                lesson = self._spoilt(LESSON) if self.random.random() < 0.5 else LESSON
+                body = lesson if "teacher" in call else stock.RECORDS
+                query, body = values, self._damaged(body.encode(errors="replace"))
+            elif call.startswith("GET"):
+                query, body = values, b""
+            else:
+                query, body = {}, json.dumps(values).encode()
+                body = self._damaged(body) if self.random.random() < 0.2 else body
+            query = {name: str(v).encode(errors="replace").decode() for name, v in query.items()}
+            with self._trying(f"{call} {query} {body}"):
+                response = visitor.request(*call.split(), params=query, content=body)
+                visitor.post("/api/leave")  # or having joined, it would start another worker
+                cards = visitor.new_cards()
+                shown = response.text * response.is_error + "".join(c["html"] for c in cards)
+                self._keys += [card["key"] for card in cards if card["key"]]
+                self._keys += re.findall(r'data-answer="(.*?)"', shown)
+                if (bug := _WORKBENCH_BUG.search(shown)) or response.is_server_error:
+                    raise errors.BUG(f"{call} {response.status_code} {bug and bug[0]}")
+                if response.is_error:
+                    raise errors.Error(response.status_code, response.text)
+
+    def statements(self, count):
+        self.script(self._stock, count)
+
+    def statements_of_tests(self, count):
+        self.script(self.pick(scripts()), count)
 
     def script(self, requests, count):
         """Replay a script, and before each request try others like it on the same tables."""
@@ -201,19 +307,21 @@ class Fuzzer:
                 list(result.rows())
         return None
 
-    def _in_shell(self, session, text):
+    def _in_shell(self, session, *scripts, given=""):
         streams = TextStreams(io.StringIO(), io.StringIO(), format := self.pick(FORMATS))
-        context = Context(session.scratch(), streams, format)
-        with self._trying(text):
-            Shell(context).run(Script("fuzz.sql", text))
-            if context.failures:
-                raise max((failure.error for failure in context.failures), key=lambda e: e.code)
+        session, failures = session.scratch(), []
+        with self._trying("\n-- then\n".join(scripts) + f" -- {given}" * bool(given)):
+            for text in scripts:
+                Shell(context := Context(session, streams, format)).run(Script("fuzz.sql", text))
+                failures += [failure.error for failure in context.failures]
+            if failures:
+                raise max(failures, key=lambda error: error.code)
 
     @contextlib.contextmanager
     def _trying(self, text):
-        self.on_input()
         try:
-            yield
+            with _patience():
+                yield
             self.outcomes[0] += 1
         except (Exception, NoAnswer) as error:
             if isinstance(error, errors.Error) and not isinstance(error, errors.InternalError):
@@ -222,9 +330,46 @@ class Fuzzer:
             cause = error.__cause__ or error
             frames = traceback.extract_tb(cause.__traceback__)
             ours = [f"{Path(f.filename).name}:{f.lineno}" for f in frames if "tdsim" in f.filename]
-            self.faults.setdefault(
-                " ".join(ours[-2:]), f"{ours[-5:]} {cause!r:.200}\n{text!r:.900}"
-            )
+            if (place := " ".join(ours[-2:]) or f"{cause!r:.90}") not in self.faults:
+                self.faults[place] = f"{ours[-5:]} {cause!r:.300}\n{text!a:.2000}"
+                print(self.faults[place], end="\n\n", flush=True)
+
+    def _statement(self, depth):
+        shapes = [each for each in stock.STATEMENTS if depth or "§" not in each]
+        text = self._filled(self.pick(shapes), stock.VARIABLES * 3, self.pick([0, 0, 0, 1]))
+        return re.sub("§", lambda _: self._statement(depth - 1), text)
+
+    def _field(self, name, value):
+        if value is None and name in ("card", "answer"):
+            value = self.pick(self._keys[-6:])
+        elif value is None:
+            lines = self.random.sample(stock.WORKBENCH_SCRIPTS, 2)
+            value = self._filled("\n".join(lines), ["id", "kg"], 0)
+        if self.random.random() < 0.1:
+            return self.pick(stock.ODD_JSON)
+        if isinstance(value, str) and self.random.random() < 0.2:
+            return local(self._spoilt(f"{value} "))
+        return value
+
+    def _spoilt(self, text):
+        """With other words or values, with its lines out of order, or garbled."""
+        way, lines = self.random.random(), text.splitlines()
+        if way < 0.5 or (way < 0.8 and not lines[1:]):
+            return self._mutated(text, [t for t in _TOKEN.findall(text) if _is_name(t)] or ["a"])
+        if way < 0.8:
+            at = self.random.randrange(len(lines))
+            lines[at : at + self.pick([0, 1])] = self.random.sample(lines, self.pick([0, 1]))
+            return "\n".join(lines)
+        return self._garbled(text)
+
+    def _damaged(self, data):
+        data = bytearray(data)
+        for _ in range(self.pick([0, 0, 0, 1, 2])):
+            at = self.random.randrange(len(data) + 1)
+            text = self.pick(NOISE + NUMBERS).encode(errors="replace")
+            noise = self.pick([b"", text, self.random.randbytes(1)])
+            data[at : at + self.pick([0, 1, 1, 999])] = noise
+        return bytes(data)
 
     def _filled(self, shape, names, depth):
         def fill(blank):
@@ -277,40 +422,17 @@ def _is_name(token):
     return token[0].isalpha() and token.upper() not in RESERVED
 
 
-def _no_answer(*_):
-    raise NoAnswer
+@contextlib.contextmanager
+def _patience():
+    def no_answer(*_):
+        raise NoAnswer
 
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scripts", nargs="*", type=Path)
-    parser.add_argument("--minutes", type=float, default=1)
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    # The prompt's tests hold a query that is meant to outlast PATIENCE, for Ctrl-C to stop.
-    tests = sorted(path for path in TESTS.rglob("test_*.py") if path.name != "test_prompt.py")
-    paths = options.scripts or [EVERY_OBJECT, *tests]
-    scripts = [found for path in paths if (found := statements(path))]
-    fuzzer, shown = Fuzzer(options.seed), set()
-    signal.signal(signal.SIGPROF, _no_answer)
-    fuzzer.on_input = lambda: signal.setitimer(signal.ITIMER_PROF, PATIENCE)
-    end = time.monotonic() + 60 * options.minutes
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        while time.monotonic() < end:
-            fuzzer.parser(100)
-            fuzzer.splitter(50)
-            fuzzer.formats(30)
-            fuzzer.expressions(150)
-            fuzzer.dot_commands(10)
-            for _ in range(3):
-                fuzzer.script(fuzzer.pick(scripts)[:120], 5)
-            for place in fuzzer.faults.keys() - shown:
-                shown.add(place)
-                print(fuzzer.faults[place], end="\n\n", flush=True)
-    total, good = fuzzer.outcomes.total(), fuzzer.outcomes[0]
-    print(f"{total:,} inputs, of which {good:,} succeeded; {len(shown)} faults")
-    return bool(shown)
-
-
-if __name__ == "__main__":
-    raise SystemExit(main())
+    if not hasattr(signal, "SIGPROF"):  # Windows has no timer of processor time
+        yield
+        return
+    signal.signal(signal.SIGPROF, no_answer)
+    signal.setitimer(signal.ITIMER_PROF, PATIENCE)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
