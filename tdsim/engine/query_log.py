@@ -145,7 +145,13 @@ class QueryLog:
     ) -> "LogEntry":
         self._count += 1
         request = LoggedRequest(
-            self._count, session, datetime.now(), masked(text[:MAX_TEXT]), database, user, band
+            self._count,
+            session,
+            datetime.now(),
+            masked(text[:MAX_TEXT], will_run=False),
+            database,
+            user,
+            band,
         )
         return LogEntry(self, request, amp_count)
 

@@ -5,6 +5,7 @@ does what the original does: it runs, or it fails at the same token.
 
     CREATE USER u AS PERM = 0, PASSWORD = s3cret      ... PASSWORD = hidden
     CREATE USER u AS PERM = 0, PASSWORD = s3cr@t      ... PASSWORD = ***
+    EXECUTE IMMEDIATE 'MODIFY USER u AS PASSWORD = s3cret'     ... PASSWORD = hidden'
     INSERT INTO t VALUES ('password=required')        is left as it is
 """
 
@@ -24,6 +25,7 @@ MENTION = re.compile(r"password|authorization|session_token|identified|log(?:on|
 _QUOTED = (Kind.STRING, Kind.QUOTED_NAME, Kind.PREFIXED_STRING, Kind.HEX_STRING, Kind.UNCLOSED)
 _DEFINING = ("CREATE", "REPLACE", "MODIFY", "ALTER")
 _NAMES = (Kind.WORD, Kind.QUOTED_NAME)
+_DEFINES_USER = re.compile(rf"'\s*(?:{'|'.join(_DEFINING)})\s+(?:USER|AUTHORIZATION)\b", re.I)
 _LOGON_STRING = re.compile(r"[^\S\n]+\w[\w.:-]*/(?!\*)[^\s,]+[^\S\n]*,")  # host/user,
 
 # Prose has no tokens to go by, since its apostrophes open no strings.
@@ -46,12 +48,20 @@ _IN_PROSE = re.compile(
 )
 
 
-def masked(sql: str) -> str:
-    """SQL without its passwords, or those of any statement or .LOGON in its comments."""
+def masked(sql: str, *, will_run: bool = True) -> str:
+    """SQL without its passwords, or those of its dynamic SQL, or of any statement in its comments.
+
+    A string that reads as CREATE USER may be mere data. So in text that will run, it is masked only
+    where it is plainly dynamic SQL.
+    """
     if not MENTION.search(sql):
         return sql
     tokens = list(tokenize(sql))
     texts = [masked_prose(t.text) if t.kind is Kind.COMMENT else t.text for t in tokens]
+    for at in _dynamic_sql(tokens, will_run):
+        inside = texts[at][1:-1].replace("''", "'")
+        if list(tokenize(f"{inside} "))[-1].kind is not Kind.UNCLOSED:  # or || must close it
+            texts[at] = "'" + masked(inside).replace("'", "''") + "'"
     for first, end, replacement in _passwords(sql, tokens):
         texts[first:end] = [replacement, *[""] * (end - first - 1)]
     # After a stray quote, what looks like a string may be statements. None of it will run.
@@ -68,6 +78,22 @@ def masked_prose(text: str) -> str:
         return (found["lead"] or found["command"]) + re.sub(r"""[^'"]+""", HIDDEN, value)
 
     return _IN_PROSE.sub(hide, text) if MENTION.search(text) else text
+
+
+def _dynamic_sql(tokens: Sequence[Token], only_if_plain: bool) -> Iterator[int]:
+    """A string that begins a user's definition, and those that follow it in its statement."""
+    before, has_begun = ["", "", ""], False
+    for at, (kind, text, _) in enumerate(tokens):
+        if kind is Kind.STRING and not has_begun and _DEFINES_USER.match(text):
+            match before:
+                case (_, _, "IMMEDIATE") | (_, "SYSEXECSQL", "(") | ("PREPARE", _, "FROM"):
+                    has_begun = True
+                case _:
+                    has_begun = not only_if_plain
+        if has_begun and kind is Kind.STRING:
+            yield at
+        if kind not in (Kind.BLANK, Kind.COMMENT):
+            before, has_begun = [*before[1:], text.upper()], has_begun and text != ";"
 
 
 def _passwords(sql: str, tokens: Sequence[Token]) -> Iterator[tuple[int, int, str]]:

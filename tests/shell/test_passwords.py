@@ -97,3 +97,33 @@ def test_a_recording_replays_strings_and_logons(run):
     run("-c", ".record r.sql", *(part for text in typed for part in ("-c", text)))
     done = run("--format", "csv", "r.sql", "-c", "SELECT v FROM u.t ORDER BY 1")
     assert done.out == 'v\nrule: password=required\n"see .logon in the manual, or .logon h/me,pw"\n'
+
+
+DYNAMIC = "'CREATE USER ' || name || ' FROM DBC AS PERM = 0, PASSWORD = ''s3cret'''"
+
+
+@pytest.mark.parametrize(
+    ("body", "is_stored_without"),
+    [
+        (f"EXECUTE IMMEDIATE {DYNAMIC};", True),
+        (f"CALL DBC.SysExecSQL({DYNAMIC});", True),
+        (f"PREPARE made FROM {DYNAMIC}; EXECUTE made;", True),
+        (f"DECLARE s VARCHAR(99); SET s = {DYNAMIC}; EXECUTE IMMEDIATE s;", False),
+        (
+            """EXECUTE IMMEDIATE 'CREATE USER u FROM DBC AS PERM=0, PASSWORD="' || name || '"';""",
+            True,
+        ),
+    ],
+)
+def test_a_password_in_dynamic_sql_is_not_logged(body, is_stored_without):
+    cur = tdsim.connect().cursor()
+    cur.execute(f"CREATE PROCEDURE p (name VARCHAR(9)) BEGIN {body} END").execute("CALL p('u')")
+    assert cur.execute("SELECT * FROM DBC.DatabasesV WHERE DatabaseName = 'u'").rowcount == 1
+    assert "s3cret" not in str(cur.execute("SELECT QueryText FROM DBC.QryLogV").fetchall())
+    assert ("s3cret" not in str(cur.execute("SHOW PROCEDURE p").fetchall())) == is_stored_without
+
+
+def test_a_string_that_reads_as_a_definition_is_kept_as_data(run):
+    log = "SELECT QueryText FROM DBC.QryLogV"
+    done = run("--format", "csv", "-c", f"SELECT '{USER}PASSWORD = s3cret' AS a", "-c", log)
+    assert done.out.count("s3cret") == done.out.count("hidden") == 1
