@@ -12,6 +12,7 @@ from tdsim.api.dbapi import Connection, connect
 from tdsim.api.driver import connections
 
 _DRIVER = "teradatasql"
+_LONGEST_WAIT = 10  # seconds for a lock; or a test would hang on a transaction left open
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -32,6 +33,7 @@ def tdsim_db(tdsim_template: Connection, monkeypatch: pytest.MonkeyPatch) -> Ite
     """A connection to a fresh system, which is also where `teradatasql` connects to any host."""
     with tdsim_template.copy() as connection:
         system = connection._open_session().system
+        system.longest_wait = _LONGEST_WAIT
         monkeypatch.setattr(connections, "system_at", lambda host: system)
         if (real := sys.modules.get(_DRIVER, teradatasql)) is not teradatasql:
             _replace_everywhere(real, monkeypatch)

@@ -15,18 +15,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, SupportsIndex
+from typing import TYPE_CHECKING, Any, Self
 
 from tdsim import errors
-from tdsim.api.rows import (
-    ColumnDescription,
-    Row,
-    describe,
-    plain_values,
-    rows_of,
-    sql_text,
-    tables_read,
-)
+from tdsim.api.cursors import BaseCursor
+from tdsim.api.rows import ColumnDescription, Row, describe, plain_values, rows_of, sql_text
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -35,7 +28,6 @@ if TYPE_CHECKING:
     from tdsim.api.scripts import Output, ScriptRunner
     from tdsim.engine.result import Result
     from tdsim.engine.session import Session
-    from tdsim.executor.profile import Profile
 
 
 class _TypeGroup:
@@ -228,13 +220,11 @@ class Connection:
         return self._session
 
 
-class Cursor:
-    """Runs requests, and stands on the result of one statement at a time."""
+class Cursor(BaseCursor[Row]):
+    """Runs requests. Rows are tuples."""
 
     def __init__(self, connection: Connection) -> None:
-        self.arraysize = 1
         self._connection = connection
-        self._closed = False
         self._count: int
         self._fetched: int
         self._rows: Iterator[Row] | None
@@ -255,16 +245,6 @@ class Cursor:
     def rowcount(self) -> int:
         """The activity count, for SELECT too; -1 if nothing has run."""
         return self._count
-
-    @property
-    def profile(self) -> Profile | None:
-        """What the statement really did: AMPs used, rows read and moved, and each step."""
-        return None if self._result is None else self._result.profile
-
-    @property
-    def tables_read(self) -> tuple[str, ...]:
-        """The names of the tables, join indexes and hash indexes that the statement's plan read."""
-        return tables_read(self._result)
 
     def execute(self, operation: str, parameters: Sequence[Any] | None = None) -> Self:
         """Run one request, with a value in `parameters` for each `?`."""
@@ -306,18 +286,6 @@ class Cursor:
         self._take(result_sets or [own])
         return tuple(values)
 
-    def fetchone(self) -> Row | None:
-        return next(iter(self._fetch(1)), None)
-
-    def fetchmany(self, size: int | None = None) -> list[Row]:
-        size = self.arraysize if size is None else size
-        if not isinstance(size, SupportsIndex) or size < 0:
-            raise errors.MISUSE("The number of rows to fetch is a whole number, 0 or more.")
-        return self._fetch(size)
-
-    def fetchall(self) -> list[Row]:
-        return self._fetch(None)
-
     def fetch_arrow_table(self) -> pa.Table:
         """The rows that are left, without making Python objects of them."""
         from tdsim.api.frames import to_arrow_table
@@ -338,30 +306,11 @@ class Cursor:
         self._stand_on(self._later_results.popleft())
         return True
 
-    def setinputsizes(self, sizes: object) -> None:
-        """Required by PEP 249; does nothing."""
-
-    def setoutputsize(self, size: int, column: int | None = None) -> None:
-        """Required by PEP 249; does nothing."""
-
     def close(self) -> None:
-        self._closed, generated = True, self.lastrowid
+        """The count and the generated key stay, since SQLAlchemy reads them afterwards."""
+        self._closed, kept = True, (self._count, self.lastrowid)
         self._take([])
-        self.lastrowid = generated  # SQLAlchemy reads it afterwards
-
-    def __iter__(self) -> Self:
-        return self
-
-    def __next__(self) -> Row:
-        if (row := self.fetchone()) is None:
-            raise StopIteration
-        return row
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
+        self._count, self.lastrowid = kept
 
     def _take(self, results: list[Result]) -> None:
         if results[1:] and results[0].activity == "CALL" and not results[0].columns:

@@ -105,9 +105,3 @@ def describe(column: ResultColumn) -> ColumnDescription:
         scale=type_.scale if is_decimal else None,
         null_ok=column.nullable,
     )
-
-
-def tables_read(result: Result | None) -> tuple[str, ...]:
-
-    steps = result.plan.steps if result and result.plan else ()
-    return tuple(dict.fromkeys(s.table.name for step in steps for s in step.tables_read()))

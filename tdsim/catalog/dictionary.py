@@ -104,6 +104,11 @@ class Catalog:
     def objects(self) -> list[Object]:
         return [*self.tables.values(), *self.others.values()]
 
+    def user_for(self, logon: str) -> str:
+        """Whom a logon is taken for: the user of that name or, if there is none, DBC."""
+        found = self.databases.get(logon.lower())
+        return found.name if found and found.is_user else USER
+
     def objects_in(self, database: str) -> list[Object]:
         return [found for found in self.objects() if found.database.lower() == database.lower()]
 

@@ -102,8 +102,9 @@ def run_batch(
 
 def _as_one_insert(context: Context, request: ast.Request, rows: Sequence[Row]) -> Load | None:
     """None if the request must go row by row. An error means that fewer rows may yet do."""
-    node, *others = request.statements
-    if others or not isinstance(node, ast.InsertValues):
+    if len(request.statements) != 1 or not isinstance(
+        node := request.statements[0], ast.InsertValues
+    ):
         return None
     if has_subquery(node):
         return None

@@ -34,13 +34,13 @@ class Scheduler:
         finally:
             self._leave(thread)
 
-    def sleep(self, token: CancelToken) -> None:
+    def sleep(self, *tokens: CancelToken) -> None:
         """Give up the turn until this thread is woken or cancelled, and its turn has come again."""
         thread = threading.current_thread()
         self._leave(thread)
         try:
             with self._changed:
-                while thread not in self._line and not token.is_set:
+                while thread not in self._line and not any(token.is_set for token in tokens):
                     self._changed.wait(_POLL_SECONDS)
         finally:
             self._join(thread)

@@ -67,6 +67,7 @@ class System:
         self.file = file
         self.next_table_id = state.catalog.next_id
         self.today: date | None = None  # the simulated date, if it is not the real one
+        self.longest_wait: float | None = None  # for a lock, in seconds; Teradata has no limit
         self.log = QueryLog()
         self.request_cache = RequestCache()
         self.locks = LockManager()

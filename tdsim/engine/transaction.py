@@ -185,16 +185,22 @@ class Transaction:
             self.owner, request, lambda: system.scheduler.wake(thread)
         )
         blockers = tuple(other.session for other in system.locks.blockers(waiter))
+        patience = CancelToken(system.longest_wait)
         try:
             system.locks.break_deadlocks(waiter)
             if not (waiter.granted or waiter.failure):
-                system.scheduler.sleep(self.token)
+                system.scheduler.sleep(self.token, patience)
         finally:
             self.waiter = None
             system.locks.withdraw(waiter)
         if waiter.failure:
             raise waiter.failure
         check_cancelled()
+        if patience.is_set and not waiter.granted:
+            hint = f"For {request} it waited {system.longest_wait:g} seconds behind "
+            raise errors.CANCELLED(
+                hint=f"{hint}{' and '.join(blockers)}. Commit or roll back there."
+            )
         if system.committed.catalog is not relied_on[0] or system.live.key_faults != relied_on[1]:
             raise StalePlanError
         # The dictionary's views stay as the request first saw them.

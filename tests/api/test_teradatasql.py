@@ -164,3 +164,40 @@ def test_a_batch_of_queries_has_a_result_set_for_each_row(cur):
 
 def test_a_parameter_that_is_nan_is_refused_by_name(cur):
     assert "NaN" in refusal(cur.execute, "INSERT INTO t (?, 'a')", [float("nan")])
+
+
+@pytest.mark.parametrize(
+    "sql, code",
+    [
+        pytest.param(f"{{fn teradata_request_timeout({'9' * 400})}}SELECT 1", 0, id="timeout"),
+        pytest.param(f"{{fn teradata_parameter({'9' * 5000}, DATE)}}SELECT 1", 0, id="place"),
+        pytest.param("SELECT " + "{fn ABS(" * 101 + "1" + ")}" * 101, 3710, id="nesting"),
+        pytest.param("{fn teradata_nativesql}SELECT \ud800", 0, id="surrogate"),
+    ],
+)
+def test_bad_escape_clauses_are_refused(cur, sql, code):
+    assert f"[Error {code or tdsim.errors.MISUSE.code}]" in refusal(cur.execute, sql)
+
+
+def test_a_batch_without_a_statement_is_refused(cur):
+    assert "[Error 3939]" in refusal(cur.execute, "{fn teradata_values_off}", [[1], [2]])
+
+
+def test_a_csv_file_keeps_a_lone_null_and_every_line_end(cur, tmp_path):
+    """Over a megabyte of CRLF, so that one of the two texts has it across Arrow's usual blocks."""
+    cur.execute("CREATE MULTISET TABLE notes (s VARCHAR(64000))")
+    for text in ("\r\n" * 30_000, "a" + "\r\n" * 30_000):
+        cur.execute("DELETE notes").execute("INSERT notes (?)", [[None], *[[text]] * 18])
+        cur.execute(f"{{fn teradata_write_csv({tmp_path}/a.csv)}}SELECT * FROM notes; DELETE notes")
+        cur.execute(f"{{fn teradata_read_csv({tmp_path}/a.csv)}}INSERT notes (?)")
+        cur.execute("SELECT CHARACTER_LENGTH(s), COUNT(*) FROM notes GROUP BY 1 ORDER BY 1")
+        assert cur.fetchall() == [[None, 1], [len(text), 18]]
+
+
+def test_a_transaction_left_open_fails_a_test_and_does_not_hang_it(cur, tdsim_db):  # noqa: F811
+    system = tdsim_db._open_session().system
+    system.longest_wait /= 1000
+    tdsim_db.cursor().execute("BT; DELETE FROM t")
+    assert "seconds behind main" in refusal(cur.execute, "SELECT * FROM t")
+    tdsim_db.commit()
+    assert cur.execute("SELECT * FROM t").fetchall() == []

@@ -1,6 +1,6 @@
 """Makes bad input from good, and reports any that gives an internal error or no answer.
 
-The stock is fuzz_stock.py, the project's own scripts and the SQL in its tests. test_fuzz.py runs it.
+The stock is fuzz_stock.py, the project's scripts and the SQL in its tests. test_fuzz.py runs it.
 """
 
 import ast
@@ -142,7 +142,9 @@ class Fuzzer:
         self.faults = {}  # the first input for each place in the code that failed
         self._calls = function_calls()
         self._stock = statements(EVERY_OBJECT)
-        self._objects = session_after(";\n".join([*self._stock, "DATABASE shop"]).replace(";;", ";"))
+        self._objects = session_after(
+            ";\n".join([*self._stock, "DATABASE shop"]).replace(";;", ";")
+        )
         self._hives = session_after(stock.TABLES)
         self._demo = None
         self._keys = ["none"]  # of the workbench's cards and answers
@@ -212,7 +214,8 @@ class Fuzzer:
                 text = self._spoilt(text)
             given = self.pick(["NULL", "NULL", f"TRYCAST('1' AS {kind})", self.pick(VALUES)])
             call, session = f"CALL p(1, {given}, o)", self._hives.scratch()
-            session.set_mode(ansi_mode=self.random.random() < 0.3)
+            needs_ansi = "CURRENT OF" in text or "COMMIT;" in text
+            session.set_mode(ansi_mode=needs_ansi or self.random.random() < 0.2)
             session.time_limit = 2  # a loop may rightly run for ever
             with self._trying(f"{text}; {call}; -- ANSI: {session.ansi_mode}"):
                 session.execute(text)
@@ -336,7 +339,9 @@ class Fuzzer:
 
     def _statement(self, depth):
         shapes = [each for each in stock.STATEMENTS if depth or "§" not in each]
-        text = self._filled(self.pick(shapes), stock.VARIABLES * 3, self.pick([0, 0, 0, 1]))
+        # Too many wild expressions, and the procedure would seldom compile.
+        text = re.sub("@", lambda _: self.pick("@@ainsx"), self.pick(shapes))
+        text = self._filled(text, stock.VARIABLES, self.pick([0, 0, 1]))
         return re.sub("§", lambda _: self._statement(depth - 1), text)
 
     def _field(self, name, value):

@@ -91,7 +91,8 @@ INSERT INTO hive (id, kg) VALUES (:id, :kg);
 DELETE FROM hive WHERE id = :id;
 INSERT INTO bare VALUES (:both_of, :kg, NULL);
 .IMPORT INFILE hives.csv FROM 1 FOR 9 FORMAT VARTEXT ',' NOSTOP QUOTE OPTIONAL TRIM BOTH
-LAYOUT rec APPLY weigh WHERE id <> '4' APPLY swap WHERE seen IS NULL;"""
+LAYOUT rec APPLY weigh WHERE id <> '4' APPLY swap WHERE seen IS NULL;
+"""
 EXPORT = """.LOGTABLE job_log;
 .BEGIN EXPORT SESSIONS 2;
 .EXPORT OUTFILE hives.dat MODE INDICATOR FORMAT FASTLOAD OUTLIMIT 5 MLSCRIPT back.ml;
@@ -108,7 +109,8 @@ JOBS = [
         "SET RECORD FORMATTED;\nDEFINE FILE = hives.dat;", "INDICATORS", "INSERT bare.*;"
     ),
     _FASTLOAD.format(
-        "SET RECORD UNFORMATTED;\nDEFINE id (CHAR(1)), kg (BYTEINT, NULLIF = 0) FILE = hives.csv;",
+        "SET RECORD UNFORMATTED;\nDEFINE id (~), kg (BYTEINT, NULLIF = 0) FILE = hives.csv;"
+        "\nRECORD THRU 2;",
         "",
         "INSERT bare (id, kg) VALUES (:id, :kg);",
     ),
@@ -116,15 +118,14 @@ JOBS = [
 .LOGON host/dbc,dbc;
 .SET target TO 'hive';
 .BEGIN IMPORT MLOAD TABLES &target, bare WORKTABLES w1 ERRORTABLES e1 e2 ERRLIMIT 9 50;
-{_LAYOUT}
-.END MLOAD;
+{_LAYOUT}.END MLOAD;
 .IF &SYSETCNT > 0 THEN;
 .DISPLAY 'errors' TO FILE said.txt;
 .ELSE;
 .ACCEPT one FROM FILE hives.csv;
 .ENDIF;
 .LOGOFF &SYSRC;""",
-    f".LOGTABLE job_log;\n.BEGIN LOAD PACK 3 ERRORTABLE e1 APPEND ERRLIMIT 9;\n{_LAYOUT}\n.END LOAD;",
+    f".LOGTABLE job_log;\n.BEGIN LOAD PACK 3 ERRORTABLE e APPEND ERRLIMIT 9;\n{_LAYOUT}.END LOAD;",
     """.LOGTABLE job_log;
 .DATEFORM INTEGERDATE;
 .BEGIN MLOAD TABLES bare;

@@ -8,7 +8,6 @@ from typing import Any
 from weakref import WeakSet
 
 from sqlalchemy import URL, Engine, Label, Table, case, event, exc, type_coerce, types
-from sqlalchemy.engine import default
 from sqlalchemy.sql import compiler, operators
 
 import tdsim
@@ -64,18 +63,12 @@ class _Boolean(types.Boolean):
         return column
 
 
-class _Execution(default.DefaultExecutionContext):
-    def post_exec(self) -> None:
-        self._rowcount = self.cursor.rowcount  # an INSERT's is asked for once the cursor is closed
-
-
 class TdsimDialect(Reflection):
     name = driver = "tdsim"
     statement_compiler = SQLCompiler
     ddl_compiler = DDLCompiler
     type_compiler_cls = TypeCompiler
     preparer = _Preparer
-    execution_ctx_cls = _Execution
     colspecs = {  # noqa: RUF012
         types.Boolean: _Boolean,
         types.Enum: types.Enum,

@@ -17,16 +17,16 @@ from typing import TYPE_CHECKING, Any, Self
 
 from tdsim import errors
 from tdsim.api import dbapi
+from tdsim.api.cursors import BaseCursor
 from tdsim.api.driver.exceptions import as_the_driver_fails
 from tdsim.api.driver.settings import read_logon
-from tdsim.api.rows import Row, describe, plain_values, rows_of, sql_text, tables_read
+from tdsim.api.rows import Row, describe, plain_values, rows_of, sql_text
 from tdsim.version import __version__
 
 if TYPE_CHECKING:
     from tdsim.api.driver.escapes import Translation
     from tdsim.engine.result import Result, ResultColumn
     from tdsim.engine.system import System
-    from tdsim.executor.profile import Profile
 
 _ACTIVITY_TYPES = {"SELECT": 1, "INSERT": 2, "UPDATE": 3, "DELETE": 5}
 _systems: dict[str, System] = {}
@@ -51,9 +51,8 @@ class TeradataConnection:
         with as_the_driver_fails(0):
             logon = read_logon(sConnectParams, parameters)
             session = Session(system_at(logon.host), ansi_mode=logon.ansi_mode)
-            user = session.current.catalog.databases.get(logon.user.lower())
-            if user and user.is_user:  # any other is DBC, as for .LOGON
-                session.log_on(user.name)
+            if (user := session.current.catalog.user_for(logon.user)) != session.user:
+                session.log_on(user)
             session.autocommit = True
             try:
                 if logon.database:
@@ -161,12 +160,11 @@ def factory(
     return partial(TeradataConnection, sConnectParams, **parameters)
 
 
-class TeradataCursor:
+class TeradataCursor(BaseCursor[list[Any]]):
     """Rows are lists, and a statement without an answer has none to fetch, which is no error."""
 
     def __init__(self, connection: TeradataConnection) -> None:
-        self.connection, self.arraysize = connection, 1
-        self._closed = False
+        self.connection = connection
         self._take([], [])
 
     @property
@@ -194,15 +192,6 @@ class TeradataCursor:
                 raise errors.NOT_SIMULATED(f"the activitytype of {activity}")
         return _ACTIVITY_TYPES[activity]
 
-    @property
-    def profile(self) -> Profile | None:
-        """As on tdsim's own cursor. The real driver lacks this and the next."""
-        return None if self._result is None else self._result.profile
-
-    @property
-    def tables_read(self) -> tuple[str, ...]:
-        return tables_read(self._result)
-
     def execute(
         self, sOperation: str, params: Any = None, ignoreErrors: int | Sequence[int] | None = None
     ) -> Self:
@@ -221,14 +210,9 @@ class TeradataCursor:
         """The first answer has the INOUT values. A procedure with an OUT one needs `execute`."""
         return self.execute(f"CALL {sProcName}({', '.join('?' * len(params or ()))})", params)
 
-    def fetchone(self) -> list[Any] | None:
-        return next(iter(self.fetchmany(1)), None)
-
     def fetchmany(self, nDesiredRowCount: int | None = None) -> list[list[Any]]:
-        return self._fetch(self.arraysize if nDesiredRowCount is None else nDesiredRowCount)
-
-    def fetchall(self) -> list[list[Any]]:
-        return self._fetch(None)
+        with self.connection._failing():
+            return super().fetchmany(nDesiredRowCount)
 
     def nextset(self) -> bool | None:
         self._fetch(0)
@@ -237,29 +221,9 @@ class TeradataCursor:
         self._stand_on(*self._later.popleft())
         return True
 
-    def setinputsizes(self, sizes: object) -> None:
-        """Required by PEP 249; does nothing."""
-
-    def setoutputsize(self, size: int, column: int | None = None) -> None:
-        """Required by PEP 249; does nothing."""
-
     def close(self) -> None:
         self._closed = True
         self._take([], [])
-
-    def __iter__(self) -> Self:
-        return self
-
-    def __next__(self) -> list[Any]:
-        if (row := self.fetchone()) is None:
-            raise StopIteration
-        return row
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
     def _execute(self, text: str, batch: Any, ignored: int | Sequence[int] | None) -> Self:
         self._fetch(0)

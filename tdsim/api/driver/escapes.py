@@ -11,11 +11,12 @@ from itertools import count
 from pathlib import Path
 
 from tdsim import errors
-from tdsim.api.driver.settings import RequestSettings, seconds
+from tdsim.api.driver.settings import RequestSettings, whole_number
 from tdsim.dataclass import dataclass
 from tdsim.syntax.tokens import Kind, significant_tokens, tokenize
 
-_CLAUSE = re.compile(r"\s*([a-z]*)\s*(.*?)\s*", re.IGNORECASE | re.DOTALL)
+MAX_NESTING = 100
+_CLAUSE = re.compile(r"([a-z]*)\s*(.*)", re.IGNORECASE | re.DOTALL)
 _FUNCTION = re.compile(r"(\w+)\s*(?:\((.*)\))?", re.DOTALL)
 # A file's name is not SQL: an apostrophe or -- in it begins nothing.
 _FILE_CLAUSE = re.compile(r"\{\s*(fn\s+teradata_(?:read|write)_\w+\s*\([^{}]*\))\s*\}", re.I)
@@ -79,6 +80,8 @@ class Translation:
 
     def of(self, text: str) -> "Translation":
         self.sql = "".join(self._pieces(text)) if "{" in text else text
+        if self.is_native and re.search(r"[\ud800-\udfff]", self.sql):
+            raise errors.MISUSE("The request has half of a character, which cannot be given back.")
         if self.parameter_types:
             self.sql = self._with_casts(self.sql)
         return self
@@ -92,6 +95,8 @@ class Translation:
                 self._replaced(clause[1])
                 tokens = tokenize(text, clause.end())
             elif token.text == "{":
+                if len(opened) > MAX_NESTING:
+                    raise errors.TOO_COMPLEX(f"escape clauses nest at most {MAX_NESTING} deep.")
                 opened.append([])
             elif token.text == "}" and opened[1:]:
                 replacement = self._replaced("".join(opened.pop()))
@@ -103,7 +108,7 @@ class Translation:
         yield from opened[0]
 
     def _replaced(self, clause: str) -> str:
-        parts = _CLAUSE.fullmatch(clause)
+        parts = _CLAUSE.fullmatch(clause.strip())
         assert parts is not None
         word, rest = parts[1].lower(), parts[2]
         if word == "oj":
@@ -130,7 +135,8 @@ class Translation:
             case "nativesql":
                 self.is_native = True
             case "request_timeout":
-                self.settings = replace(self.settings, timeout=seconds(inside))
+                seconds = whole_number(inside, "A request timeout")
+                self.settings = replace(self.settings, timeout=seconds)
             case "values_on" | "values_off":
                 self.settings = replace(self.settings, teradata_values=name.endswith("on"))
             case "field_sep":
@@ -143,9 +149,9 @@ class Translation:
                 self.writes = Path(inside)
             case "parameter":
                 position, _, kind = map(str.strip, inside.partition(","))
-                if not (position.isdecimal() and kind):
+                if not kind:
                     raise errors.MISUSE("teradata_parameter takes a number and a data type.")
-                self.parameter_types[int(position)] = kind
+                self.parameter_types[whole_number(position, "The place of a parameter")] = kind
             case _:
                 return name in _MERE_WISHES
         return True

@@ -1,6 +1,7 @@
 """Connection parameters: those that are simulated, those that need not be, and those refused."""
 
 import json
+import re
 from collections.abc import Mapping
 
 from tdsim import errors
@@ -58,7 +59,7 @@ def read_logon(json_text: str | None, keywords: Mapping[str, object]) -> Logon:
     given = {name: str(value) for name, value in merged.items() if value is not None}
     mode = _choice(given, "tmode", "DEFAULT", "TERA", "ANSI")
     settings = RequestSettings(
-        seconds(given.pop("request_timeout", "0")),
+        whole_number(given.pop("request_timeout", "0"), "A request timeout"),
         _choice(given, "teradata_values", "TRUE", "FALSE") == "TRUE",
         given.pop("field_sep", ","),
         given.pop("field_quote", '"'),
@@ -75,9 +76,9 @@ def read_logon(json_text: str | None, keywords: Mapping[str, object]) -> Logon:
     return Logon(host, user, database, mode == "ANSI", settings)
 
 
-def seconds(text: str) -> int:
-    if not text.isdecimal():
-        raise errors.MISUSE(f"A request timeout is a whole number of seconds, not {text}.")
+def whole_number(text: str, what: str) -> int:
+    if not re.fullmatch("[0-9]{1,9}", text):
+        raise errors.MISUSE(f"{what} is a whole number of up to 9 digits, not {text[:30]!r}.")
     return int(text)
 
 

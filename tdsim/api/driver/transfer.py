@@ -17,6 +17,8 @@ from tdsim.datatypes.arrays import TEXT
 from tdsim.datatypes.types import Kind, varchar
 from tdsim.display.cells import exact
 from tdsim.display.exports import as_text
+from tdsim.engine.files.arrow import read_parquet
+from tdsim.engine.files.delimited import LARGEST_BLOCK
 from tdsim.engine.result import Activity, Result, ResultColumn
 from tdsim.syntax.tokens import significant_tokens
 
@@ -64,22 +66,25 @@ def table_rows(table: pa.Table) -> list[Row]:
 def read_rows(format: str, path: Path, sql: str, settings: RequestSettings) -> list[Row]:
     """A row of parameters for each record. Columns go by their order, and not by their names."""
     import pyarrow.csv
-    import pyarrow.parquet
 
     with files.worded("read", path):
-        source = pa.BufferReader(path.read_bytes())
+        data = path.read_bytes()
     try:
         if format == "parquet":
-            return table_rows(pyarrow.parquet.read_table(source))
+            return table_rows(read_parquet(data, lambda row: f"{path}, row {row + 1}"))
         _require_marks(settings)
         names = [str(token.start) for token in significant_tokens(sql) if token.text == "?"]
         table = pyarrow.csv.read_csv(
-            source,
-            pyarrow.csv.ReadOptions(column_names=names),
+            pa.BufferReader(data),
+            # As one block: Arrow drops the LF of a quoted CRLF that straddles two.
+            pyarrow.csv.ReadOptions(
+                column_names=names, block_size=min(len(data) + 1, LARGEST_BLOCK)
+            ),
             pyarrow.csv.ParseOptions(
                 delimiter=settings.field_sep,
                 quote_char=settings.field_quote,
                 newlines_in_values=True,
+                ignore_empty_lines=len(names) > 1,  # a lone NULL is written as one
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, TEXT),

@@ -26,7 +26,7 @@ from tdsim.engine.files.sheets import Cells, Sheet, with_nulls
 # A row of empty cells is a blank row. So a row of NULLs may have this, unquoted, in every cell.
 NULL_MARK = "\\N"
 
-_LARGEST_BLOCK = 2**31 - 1  # bytes
+LARGEST_BLOCK = 2**31 - 1  # bytes
 _DELIMITERS = ",;\t|"
 _BLANKS = " \t\xa0\u202f\u200b\ufeff"
 _SAMPLE = 100  # records, from which the delimiter and the header are judged
@@ -191,7 +191,7 @@ def _tidy_columns(
     edge = f"[^{mark}\\r\\n{_BLANKS}"
     cell = f'(?:"(?:[^"]|"")*"|{edge}"](?:[^{mark}\\r\\n]*{edge}])?)?'
     whole = pa.array([text], TEXT)
-    if whole.nbytes > _LARGEST_BLOCK or f'"{NULL_MARK}"' in text:
+    if whole.nbytes > LARGEST_BLOCK or f'"{NULL_MARK}"' in text:
         return None
     if not pc.match_substring_regex(whole, rf"\A(?:{cell}[{mark}\r\n])*{cell}\z")[0].as_py():
         return None

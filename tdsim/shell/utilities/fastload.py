@@ -1,6 +1,5 @@
 """FastLoad's commands. Each takes effect at once."""
 
-import re
 from dataclasses import replace
 
 from tdsim import errors
@@ -16,7 +15,7 @@ from tdsim.shell.context import Context
 from tdsim.shell.load_job import LoadJob
 from tdsim.shell.registry import Parts
 from tdsim.shell.utilities import formats, reports, support
-from tdsim.shell.utilities.words import Words, condition, data_type
+from tdsim.shell.utilities.words import EVERY_COLUMN, Words, condition, data_type, with_values
 from tdsim.syntax import nodes as ast
 from tdsim.syntax.keywords import quoted
 from tdsim.syntax.parser import parse
@@ -24,7 +23,6 @@ from tdsim.syntax.parser import parse
 _KINDS = {"FORMATTED": FileKind.FASTLOAD, "UNFORMATTED": FileKind.UNFORMAT}
 _KINDS |= {str(kind): kind for kind in (FileKind.BINARY, FileKind.TEXT, FileKind.VARTEXT)}
 _SQL = ast.CreateTable | ast.CreateTableAs | ast.Delete | ast.SetDatabase | ast.SetQueryBand
-_EVERY_COLUMN = re.compile(r"\.\s*\*\s*;?\s*$")
 
 
 def _set(context: Context, job: LoadJob, words: Words) -> Parts:
@@ -70,6 +68,7 @@ def _define_field(context: Context, job: LoadJob, words: Words) -> None:
     if any(field.name.lower() == name.text.lower() for field in job.fields):
         hint = "Before another file's fields, write CLEAR;"
         raise errors.DUPLICATE_COLUMN(name.text, span=name.span, hint=hint)
+    formats.require_room(len(job.fields))
     words.expect("(")
     kind = data_type(context.session.context(), words.until(",", ")", "NULLIF"))
     if words.take(", NULLIF", "NULLIF"):
@@ -143,12 +142,9 @@ def _require_plain(column: str, value: ast.Expression | None) -> None:
 def _insert(context: Context, job: LoadJob, words: Words) -> Parts:
     if job.load is None:
         raise errors.BAD_JOB("FastLoad's INSERT comes after BEGIN LOADING.")
-    words.rest()
-    text = words.text
-    if _EVERY_COLUMN.search(text):
+    if EVERY_COLUMN.search(text := words.as_sql()):
         _define_from(context, job, job.load.target)
-        values = ", ".join(f":{quoted(field.name)}" for field in job.fields)
-        text = _EVERY_COLUMN.sub(lambda _: f" VALUES ({values});", text)
+        text = with_values(text, (field.name for field in job.fields))
     match parse(text).statements:
         case (ast.InsertValues() as node,):
             pass
@@ -198,8 +194,7 @@ def _end(context: Context, job: LoadJob, words: Words) -> Parts:
 
 
 def sql(context: Context, job: LoadJob, words: Words) -> Parts:
-    words.rest()
-    text = re.sub(r"^\.", " ", words.text)
+    text = words.as_sql()
     nodes = parse(text).statements
     drops = all(isinstance(n, ast.Drop) and n.kind is ast.ObjectKind.TABLE for n in nodes)
     if not (drops or all(isinstance(node, _SQL) for node in nodes)):

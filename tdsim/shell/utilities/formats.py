@@ -9,6 +9,13 @@ from tdsim.datatypes.types import varchar
 from tdsim.engine.files.records import Field, FileKind, RecordFormat
 from tdsim.shell.utilities.words import Words
 
+MOST_FIELDS = 2_550
+
+
+def require_room(fields: int) -> None:
+    if fields >= MOST_FIELDS:
+        raise errors.TOO_COMPLEX(f"a record has at most {MOST_FIELDS:,} fields.")
+
 
 def text_options(words: Words, form: RecordFormat) -> RecordFormat:
     """Those that may follow VARTEXT."""

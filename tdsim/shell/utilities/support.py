@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from tdsim import errors
-from tdsim.catalog.dictionary import USER
 from tdsim.catalog.tables import Utility
 from tdsim.display.parts import Note, Verbatim, Warning
 from tdsim.engine.files.parcels import read_parcels
@@ -32,9 +31,7 @@ _LONGEST_VARIABLE = 64_000
 
 def logon(context: Context, job: LoadJob, words: Words) -> Parts:
     """The splitter has left only the user's name."""
-    user = unquoted(words.rest().partition(",")[0])
-    found = context.session.current.catalog.databases.get(user.lower())
-    name = found.name if found and found.is_user else USER
+    name = context.session.current.catalog.user_for(unquoted(words.rest().partition(",")[0]))
     if name != context.session.user:
         context.session.log_on(name)
     job.variables["SYSUSER"] = name

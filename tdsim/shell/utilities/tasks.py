@@ -1,6 +1,5 @@
 """The commands of MultiLoad, TPump and FastExport that describe a task, from .BEGIN on."""
 
-import re
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -15,7 +14,14 @@ from tdsim.shell.context import Context
 from tdsim.shell.load_job import Label, LoadJob, Task
 from tdsim.shell.registry import Parts
 from tdsim.shell.utilities import formats, support, task_runs
-from tdsim.shell.utilities.words import Words, condition, data_type, expression
+from tdsim.shell.utilities.words import (
+    EVERY_COLUMN,
+    Words,
+    condition,
+    data_type,
+    expression,
+    with_values,
+)
 from tdsim.syntax import nodes as ast
 from tdsim.syntax.keywords import quoted
 from tdsim.syntax.parser import parse
@@ -28,15 +34,10 @@ _BEGINNINGS = {
 # These options steer sessions, pace and restarts, and change nothing that is loaded.
 _NUMBERED = ("SESSIONS", "CHECKPOINT", "TENACITY", "SLEEP", "RATE", "LATENCY", "RETRYTIMES")
 _SWITCHES = ("SERIALIZE", "ROBUST", "ARRAYSUPPORT", "DATAENCRYPTION", "SERIALIZEERR")
-_FLAGS: tuple[str, ...] = (
-    "NOMONITOR",
-    "PACKMAXIMUM",
-    "NOATOMICUPSERT",
-    "NOTIMERPROCESS",
-    "SPOOL",
-    "NOSPOOL",
+_FLAGS = (
+    *("NOMONITOR", "PACKMAXIMUM", "NOATOMICUPSERT", "NOTIMERPROCESS", "SPOOL", "NOSPOOL"),
+    *("NOSPOOLONLY", "NOTIFY OFF", "AMPCHECK NONE", "AMPCHECK APPLY", "AMPCHECK ALL"),
 )
-_FLAGS += ("NOSPOOLONLY", "NOTIFY OFF", "AMPCHECK NONE", "AMPCHECK APPLY", "AMPCHECK ALL")
 _TPUMP_OPTIONS = ("PACK", "ERRORTABLE", "APPEND", "NODROP", "MACRODB")
 _OPTION_WORDS = {
     *("TABLES", "WORKTABLES", "ERRORTABLES", "ERRLIMIT"),
@@ -140,9 +141,12 @@ def _layout(context: Context, job: LoadJob, words: Words) -> None:
 
 
 def _last_layout(job: LoadJob) -> tuple[str, Layout]:
+    """The one that the next field joins."""
     if not (layouts := _task(job).layouts):
         raise errors.BAD_JOB("Fields come after a .LAYOUT.")
-    return [*layouts.items()][-1]
+    name, layout = [*layouts.items()][-1]
+    formats.require_room(len(layout.fields) + len(layout.computed))
+    return name, layout
 
 
 def _field(context: Context, job: LoadJob, words: Words) -> None:
@@ -167,7 +171,7 @@ def _field(context: Context, job: LoadJob, words: Words) -> None:
             test = condition(words.until(*_FIELD_OPTIONS))
             layout = replace(layout, null_if={**layout.null_if, key: test})
         elif option == "DROP":
-            layout = replace(layout, computed={**layout.computed, key: _dropped(name, words)})
+            layout = replace(layout, computed={**layout.computed, key: _trimmed(name, words)})
     _task(job).layouts[label] = replace(
         layout, fillers=layout.fillers | ({key} if is_filler else set())
     )
@@ -177,7 +181,7 @@ def _names(layout: Layout) -> set[str]:
     return {*layout.computed, *(field.name.lower() for field in layout.fields)}
 
 
-def _dropped(name: str, words: Words) -> ast.Expression:
+def _trimmed(name: str, words: Words) -> ast.Expression:
     """DROP LEADING BLANKS AND TRAILING NULLS."""
     text = quoted(name)
     for _ in range(2):
@@ -233,11 +237,11 @@ def _add_statement(context: Context, task: Task, text: str) -> None:
     if not task.labels:
         raise errors.BAD_JOB("Within a task, SQL comes after a .DML LABEL.")
     label = [*task.labels.values()][-1]
-    if star := re.search(r"\.\s*\*\s*;?\s*$", text):
+    if star := EVERY_COLUMN.search(text):
         words = Words(text[: star.start()])
         words.take("INSERT INTO", "INS INTO", "INSERT", "INS")
         columns = context.session.context().find_table(words.object_name()).columns
-        text = f"{words.text} VALUES ({', '.join(f':{quoted(c.name)}' for c in columns)});"
+        text = with_values(text, (column.name for column in columns))
     for node in parse(text).statements:
         allowed = ast.Delete if task.deletes else ast.InsertValues | ast.Update | ast.Delete
         if not isinstance(node, allowed) or (task.deletes and label.statements):
@@ -355,8 +359,7 @@ def _route(context: Context, job: LoadJob, words: Words) -> None:
 
 def sql(context: Context, job: LoadJob, words: Words) -> Parts:
     """Outside a task, a failure is shown and sets &SYSRC, and the job goes on."""
-    words.rest()
-    text = re.sub(r"^\.", " ", words.text)
+    text = words.as_sql()
     if job.task and job.utility is not Utility.FASTEXPORT:
         _add_statement(context, job.task, text)
         return

@@ -9,9 +9,11 @@ from tdsim.binder.names import Context
 from tdsim.datatypes.types import DataType
 from tdsim.shell.registry import QUOTED, unquoted
 from tdsim.syntax import nodes as ast
+from tdsim.syntax.keywords import quoted
 from tdsim.syntax.parser import parse
 from tdsim.syntax.tokens import Kind, Token, significant_tokens
 
+EVERY_COLUMN = re.compile(r"\.\s*\*\s*+;?\s*$")  # the end of INSERT t.*
 _PATH = re.compile(rf"{QUOTED}|[^\s;]+")
 _CURLY_QUOTES = "\u2018\u2019\u201c\u201d"
 
@@ -123,6 +125,11 @@ class Words:
         text, self._at = self.text[self._at :], len(self.text)
         return text.strip().removesuffix(";").strip()
 
+    def as_sql(self) -> str:
+        """The whole command, which may have begun with a dot."""
+        self.rest()
+        return re.sub(r"^\.", " ", self.text)
+
     def until(self, *stops: str) -> str:
         """The text up to one of some words or symbols, outside any brackets that it opens."""
         start, depth = self._at, 0
@@ -132,6 +139,12 @@ class Words:
         if start == self._at:
             raise self.refusal("more")
         return self.text[start : self._at].strip()
+
+
+def with_values(insert: str, names: Iterable[str]) -> str:
+    """INSERT t.* written out, for fields of these names."""
+    values = ", ".join(f":{quoted(name)}" for name in names)
+    return EVERY_COLUMN.sub(lambda _: f" VALUES ({values});", insert)
 
 
 def _parsed(sql: str, part: str) -> ast.Request:

@@ -87,8 +87,7 @@ def _logon(context: Context, user: str) -> Parts:
         for question in context.agenda.current.piece.lacks:
             answer = keyboard.ask(question, secret=question == "Password")
             user = answer.partition(",")[0].strip() if question == "UserId" else user
-    found = context.session.current.catalog.databases.get(unquoted(user).lower())
-    name = found.name if found and found.is_user else USER
+    name = context.session.current.catalog.user_for(unquoted(user))
     context.job.has_begun = True
     changes_mode = context.job.ansi_mode not in (None, context.session.ansi_mode)
     if name != context.session.user or changes_mode:

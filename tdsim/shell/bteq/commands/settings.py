@@ -277,9 +277,8 @@ def _set(context: Context, argument: str) -> Parts:
     RETLIMIT caps the rows shown, OMIT leaves columns out, and SIDETITLES shows rows one at a time.
     WIDTH, SEPARATOR, NULL, TITLEDASHES, FOLDLINE, SUPPRESS and SKIPLINE shape reports: the bteq
     format and .EXPORT. FORMAT ON cuts them into pages, with a HEADING and a FOOTING.
-    ERRORLEVEL gives errors a
-    severity, where 0 marks one as expected, and MAXERROR stops a script beyond a severity. PACK
-    and REPEATSTOP steer .REPEAT. The word SET may be left out.
+    ERRORLEVEL gives errors a severity, where 0 marks one as expected, and MAXERROR stops a script
+    beyond a severity. PACK and REPEATSTOP steer .REPEAT. The word SET may be left out.
     """
     written = context.agenda.current.piece.name
     return change_setting(context, argument if written == "set" else f"{written} {argument}")
