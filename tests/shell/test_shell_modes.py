@@ -93,3 +93,8 @@ def test_a_bad_record_or_a_failed_load_undoes_only_itself(values):
     ]
     assert values(lines, status=1) == "114"
     assert "3996" in values.done.err and "2801" in values.done.err
+
+
+def test_a_session_may_have_a_name_that_begins_like_the_setting(values):
+    assert values([".session transfer", ASK]) == "teradata"
+    assert "Opened session transfer." in values.done.err

@@ -16,7 +16,9 @@ from tdsim.shell.registry import InAnswers, Needs, Parts, Takes, command, read
 MOST_SESSIONS = 120  # as for one of Teradata's parsing engines
 
 _NAME = r"[^\W\d]\w{0,29}"
-_BTEQ_SETTING = re.compile(r"[0-9=]|(?:TRANS\w*|CHARSET|SQLFLAG|\w*RESPBUFLEN|TWORESPBUFS)\b", re.I)
+_BTEQ_SETTING = re.compile(
+    r"[0-9=]|TRANS\w*\W|(?:TRANS|TRANSACTION|CHARSET|SQLFLAG|\w*RESPBUFLEN|TWORESPBUFS)\b", re.I
+)
 _BLOCKED = """\
 BT;
 UPDATE Department_Table SET Budget = Budget + 1 WHERE Dept_No = 100;
