@@ -35,6 +35,8 @@ class Scale:
 
     def __str__(self) -> str:
         amps = f"{self.amps:,} AMP{'s' * (self.amps > 1)}"
+        if self.factor == 1:
+            return f"the tables were on {amps}"
         return f"the tables had {self.factor:,} times their rows, on {amps}"
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from tdsim.binder.ddl.required_rights import may_read
 from tdsim.catalog.dictionary import Catalog
+from tdsim.dataclass import dataclass
 from tdsim.engine.result import Activity, Result
 from tdsim.engine.session import Session
 from tdsim.engine.snapshot import Snapshot
@@ -110,9 +111,22 @@ def dry_run(session: Session, sql: str, state: Snapshot | None = None) -> Run:
     return run
 
 
+@dataclass(frozen=True)
+class Planning:
+    """What a request was planned on. A change leaves other rows than it found."""
+
+    before: Snapshot
+    after: Catalog  # the first use of a global temporary table adds to it
+
+    def has_design_of(self, state: Snapshot) -> bool:
+        amp_count = self.before.storage.amp_count
+        return self.after is state.catalog and amp_count == state.storage.amp_count
+
+
 class History:
     def __init__(self) -> None:
         self.last_sql: str | None = None  # the last query or change, even if only explained
+        self.last_planning: Planning | None = None  # of that one, if it is known
         self.last_run: Run | None = None  # None if that one was only explained, or failed
         self.last_failed = False
         self.last_call: tuple[str, Profile] | None = None  # if it is later than those
@@ -120,15 +134,19 @@ class History:
         self._queries: deque[Run] = deque(maxlen=_QUERIES_KEPT)
         self._changes: deque[Run] = deque(maxlen=_CHANGES_KEPT)
 
-    def note(self, sql: str, results: Sequence[Result], state: Snapshot) -> None:
+    def note(
+        self, sql: str, results: Sequence[Result], state: Snapshot, before: Snapshot | None = None
+    ) -> None:
+        """`state` is what the request left, and `before` what it found."""
         activities = {result.activity for result in results}
         if Activity.CALL in activities:
             self.last_call, self.last_definition = (sql, results[0].profile), None
         elif activities == {Activity.EXPLAIN}:
             if has_statement(sql):
-                self.mention(sql)
+                self.mention(sql, before)
         elif activities & {Activity.SELECT, *CHANGES}:
             self.last_sql, self.last_run, self.last_failed = sql, Run(sql, results, state), False
+            self.last_planning = Planning(before, state.catalog) if before else None
             self.last_call = self.last_definition = None
             kept = self._changes if activities.intersection(CHANGES) else self._queries
             forget_old_answers(reversed(kept) if Activity.SELECT in activities else ())
@@ -136,17 +154,19 @@ class History:
         elif any(result.profile.rows_read or result.profile.rows_written for result in results):
             self.last_call, self.last_definition = None, Run(sql, results, state)
 
-    def mention(self, sql: str) -> None:
-        """Make a request the last one, though it has not run."""
-        if sql:
-            self.last_call = self.last_definition = None
-        if sql and not (self.last_run and fingerprint(sql) == fingerprint(self.last_run.sql)):
+    def mention(self, sql: str, state: Snapshot | None = None) -> None:
+        """Make a request the last one, though it has not run. It was planned on `state`."""
+        if not sql:
+            return
+        self.last_call = self.last_definition = None
+        self.last_planning = Planning(state, state.catalog) if state else None
+        if not (self.last_run and fingerprint(sql) == fingerprint(self.last_run.sql)):
             self.last_sql, self.last_run, self.last_failed = sql, None, False
 
-    def note_failure(self, sql: str) -> None:
+    def note_failure(self, sql: str, before: Snapshot) -> None:
         """A slip in a definition must not displace the query that is being tuned."""
         if has_statement(sql):
-            self.last_call = self.last_definition = None
+            self.mention(sql, before)
             self.last_sql, self.last_run, self.last_failed = sql, None, True
 
     def previous(self, run: Run) -> Run | None:

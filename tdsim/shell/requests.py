@@ -18,6 +18,7 @@ from tdsim.engine.files.parcels import as_sent
 from tdsim.engine.files.records import Field
 from tdsim.engine.result import Activity, Result
 from tdsim.engine.session import Session
+from tdsim.engine.snapshot import Snapshot
 from tdsim.executor.profile import MergeCounts
 from tdsim.insight.profiles import Effort, report
 from tdsim.shell import interrupts
@@ -60,25 +61,26 @@ def _run(context: Context, sql: str) -> None:
         hint = "Give .REPEAT a number, or begin the request with USING."
         raise errors.MISUSE("Without USING, there is no file to repeat to the end of.", hint=hint)
     for _ in range(repeat.times):
-        started = time.monotonic()
+        before, started = context.session.inspected, time.monotonic()
         try:
             with context.front.working("Running"):
                 results = context.session.execute(sql)
         except (errors.Error, KeyboardInterrupt):
-            context.history.note_failure(sql)
+            context.history.note_failure(sql, before)
             raise
-        seconds = time.monotonic() - started
-        _report(context, sql, results, seconds)
+        _report(context, sql, before, results, time.monotonic() - started)
 
 
-def _report(context: Context, sql: str, results: Sequence[Result], seconds: float) -> None:
+def _report(
+    context: Context, sql: str, before: Snapshot, results: Sequence[Result], seconds: float
+) -> None:
     """The request has run, so however its answers are cut short, the user learns what it did."""
     # After "SELECT ...; DELETE ..." the export is the only copy of the rows, so it is finished.
     is_only_copy = context.export and {bool(result.columns) for result in results} == {True, False}
     unreported = deque(results)
     try:
         with interrupts.put_off() if is_only_copy else nullcontext():
-            context.history.note(sql, results, context.session.current)
+            context.history.note(sql, results, context.session.current, before)
             for result in results:
                 context.job.succeeded(result)
                 context.show(*context.answer(result, seconds))

@@ -313,6 +313,40 @@ def test_a_faulty_definition_leaves_the_last_query_alone(shell):
     assert "12345" in shell(ONE_CUSTOMER, expected, *slips, ".why")
 
 
+EMPTY_COPY = "CREATE TABLE t AS Department_Table WITH NO DATA;"
+TEMPORARY_COPY = "TABLE t AS Department_Table WITH NO DATA ON COMMIT PRESERVE ROWS;"
+FILL = "INSERT t SELECT * FROM Department_Table;"
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        [EMPTY_COPY],
+        [EMPTY_COPY, FILL, "BT;", "DELETE t;"],
+        [f"CREATE VOLATILE {TEMPORARY_COPY}"],
+        [f"CREATE GLOBAL TEMPORARY {TEMPORARY_COPY}"],
+    ],
+)
+def test_a_change_is_explained_on_the_rows_that_it_found(shell, before):
+    foretold = shell(*before, f".why {FILL}")
+    assert "is not empty" not in foretold
+    assert shell(*before, FILL, ".why", ".why") == foretold
+    assert "t is not empty" in shell(*before, FILL, f"EXPLAIN {FILL}", ".why")
+
+
+@pytest.mark.parametrize("last", [ONE_CUSTOMER, f"EXPLAIN {ONE_CUSTOMER}"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        "CREATE INDEX (Customer_Number) ON Order_Table;",
+        "COLLECT STATISTICS COLUMN (Customer_Number) ON Order_Table;",
+    ],
+)
+def test_why_says_when_it_is_of_another_design(shell, last, change):
+    assert shell(last, change, ".why").startswith("The design has changed. These reasons are for")
+    assert shell(last, change, last, ".why").startswith("\nWhy")
+
+
 def bad_estimates(session, sql):
     return [f.text for f in dry_run(session, sql).reports[0].findings if f.kind == "Bad estimate"]
 

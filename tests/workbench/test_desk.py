@@ -129,6 +129,7 @@ def test_the_views_show_the_run_as_it_was_and_change_nothing(me):
     assert "all-rows scan" in me.view(first, "plan")
     assert "500 rows read" in me.view(first, "profile")
     assert "The design has changed" in me.view(first, "why")
+    assert "The rows have changed" in me.view(deletion, "why")
     assert "Advice for" in me.view(deletion, "advice")
     me.run("SELECT A FROM T WHERE B = 2;")
     assert "rows read 500" in me.view(me.last(Card), "compare")

@@ -8,6 +8,7 @@ from tdsim.display.figures import Figure
 from tdsim.display.parts import Note, picture
 from tdsim.display.pictures import calls, comparisons, profiles, reasons
 from tdsim.display.status import counted
+from tdsim.display.text import Style
 from tdsim.engine import what_if
 from tdsim.insight import why
 from tdsim.insight.history import Run, dry_run
@@ -27,6 +28,7 @@ from tdsim.shell.registry import (
 
 _ONE_CUSTOMER = "SELECT Order_Date FROM Order_Table WHERE Customer_Number = 12345;"
 _DESIGN_CHANGED = "The design has changed since {}. .compare shows the difference."
+_AS_OF_NOW = "These reasons are for the plan that it would get now."
 _COUNT = r"[0-9][0-9,_]{0,24}(?:e[0-9]{1,2})?"
 
 
@@ -113,18 +115,23 @@ def _why(context: Context, argument: str) -> Parts:
 
     Each access path, index and join plan is listed with its cost, or with the reason that it could
     not serve. The statement is not run, but for the first fragment of a dynamic plan. Without one,
-    the last is used.
+    the last is planned again on the rows that it found; or, if the design has changed since, as
+    things stand now.
     """
-    statements = given_statements(context, argument)
-    context.history.mention(argument)
+    session, statements = context.session, given_statements(context, argument)
+    if argument:
+        context.history.mention(argument, session.inspected)
+    elif (planning := context.history.last_planning) and planning.has_design_of(session.current):
+        session = session.scratch(planning.before)
+        session.diagnostics = context.session.diagnostics
+    else:
+        yield Note("The design has changed. " * bool(planning) + _AS_OF_NOW, Style.HINT)
     figures: list[Figure] = []
     for statement in statements:
         with placed(context, statement.sql, len(statement.explained) - len(statement.sql)):
-            records = why.trace_as_it_would_run(context.session, statement.explained)
+            records = why.trace_as_it_would_run(session, statement.explained)
         figures += reasons.figures(
-            statement.sql,
-            why.reasons(records, context.session.inspected),
-            context.session.diagnostics.scale,
+            statement.sql, why.reasons(records, session.inspected), session.diagnostics.scale
         )
     yield picture(figures)
 
@@ -195,8 +202,7 @@ def _scale(context: Context, argument: str) -> Parts:
     if session.diagnostics.scale is None:
         yield Note("Plans are for the tables as they are.")
         return
-    rows = what_if.largest_table(session.inspected) * session.diagnostics.scale.factor
-    yield Note(
-        f"What-if: EXPLAIN and .why plan as if {session.diagnostics.scale}. "
-        f"The largest table would have {counted(rows, 'row')}. .scale off ends it."
-    )
+    scale = session.diagnostics.scale
+    rows = counted(what_if.largest_table(session.inspected) * scale.factor, "row")
+    largest = f" The largest table would have {rows}." if scale.factor > 1 else ""
+    yield Note(f"What-if: EXPLAIN and .why plan as if {scale}.{largest} .scale off ends it.")

@@ -15,6 +15,7 @@ from tdsim.engine.result import Result
 from tdsim.engine.session import Session
 from tdsim.explain.wording import explain
 from tdsim.insight.history import Run, dry_run
+from tdsim.insight.space import footprint
 from tdsim.insight.statements import statements_in
 from tdsim.shell.agenda import Agenda, Entry
 from tdsim.shell.loop import Shell
@@ -27,6 +28,9 @@ from tdsim.workbench.worker.space import Space
 from tdsim.workbench.worker.transcript import Aside
 
 _CHANGED = Note("The design has changed since this ran. This is how things stand now.", Style.HINT)
+_OTHER_ROWS = Note(
+    "The rows have changed since this began. This is how things stand now.", Style.HINT
+)
 _NOTHING_BEFORE = Note(
     "There is nothing to compare it with yet. Change the design, as with an index or statistics, "
     "and come back here. Or run another statement, and compare that."
@@ -49,6 +53,8 @@ def _parts(view: View, ran: Ran, earlier: Sequence[Run], space: Space) -> Iterat
             session = _trial_session(ran, space)
             if not run.has_design_of(session.current):
                 yield _CHANGED
+            elif run.written or run.space != footprint(session.current, run.tables):
+                yield _OTHER_ROWS
             yield from aside(space, session, "why" if view == "why" else "advise", run.sql)
         case "compare":
             yield _comparison(run, earlier, _trial_session(ran, space))
