@@ -3,11 +3,12 @@
 
 def count(number: float) -> str:
     """In full up to a million, then in at most seven characters."""
-    number = round(number)
+    if (number := round(number)) < 1e6:
+        return f"{number:,}"
     for size, unit in ((1e12, "T"), (1e9, "G"), (1e6, "M")):
-        if size <= number < 1e15:
+        if 0.99995 * size <= number < 0.99995e15:  # from where the unit below rounds to 1000.0
             return f"{number / size:.1f} {unit}"
-    return f"{number:,}" if number < 1e6 else f"{number:.0e}"
+    return f"{number:.0e}"
 
 
 def size(number: float) -> str:

@@ -1,6 +1,7 @@
 """What a picture is made of. Each renderer fits these to its own width."""
 
 from collections.abc import Iterable, Sequence
+from math import ceil
 from typing import TypeAlias
 
 import numpy as np
@@ -176,3 +177,8 @@ def table(
 
 def bar(value: float, most: float, style: Style = Style.BLUE) -> Bar:
     return Bar(value / most if value else 0, style)
+
+
+def peaks(amounts: Amounts, bars: int) -> Amounts:
+    """For so many bars at most. Neighbours show their greatest: an average would hide skew."""
+    return np.maximum.reduceat(amounts, np.arange(0, len(amounts), ceil(len(amounts) / bars)))

@@ -97,7 +97,7 @@ def undone(rollback: Rollback) -> str:
 
 
 def work(result: Result) -> str | None:
-    """Of a query or a change, and of any other statement that had rows to read or write."""
+    """The line of counts after a query, a change, or any other statement that touched rows."""
     profile = result.profile
     written = profile.rows_written
     if not (result.activity in _DATA_ACTIVITIES or profile.rows_read or written):

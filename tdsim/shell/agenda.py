@@ -75,8 +75,7 @@ class Agenda:
         while self._entries and self._entries[0].chain:
             given_up += bool(self._entries.popleft().piece.text)
         chain, in_lesson = self.current.chain + 1, self.current.in_lesson
-        entries = [replace(e, chain=chain, in_lesson=in_lesson or e.in_lesson) for e in script]
-        self._entries.extendleft(reversed(entries))
+        self.put_first(replace(e, chain=chain, in_lesson=in_lesson or e.in_lesson) for e in script)
         return given_up
 
     def clear(self) -> None:

@@ -171,7 +171,7 @@ class Context:
         return self.front.path(name)
 
     def to_replace(self, name: str, *, backup: bool = False) -> Path:
-        """The same, for a file that is written afresh. A script is not asked about an old one."""
+        """A file to write afresh. At the keyboard, the user is asked before an old one goes."""
         path = self.to_write(name)
         keyboard = self.front.keyboard if self.is_typed else None
         self.guard.allow_replacing(path, keyboard.confirm if keyboard else None, backup=backup)

@@ -63,7 +63,7 @@ class Shell:
         return goes_on
 
     def work_through(self, agenda: Agenda) -> bool:
-        """The same, for a front end that chooses the pieces, or takes them a few at a time."""
+        """Like `run`, for a front end that chooses the pieces, or takes them a few at a time."""
         context = self.context
         echo = any(entry.echo for entry in agenda)
         context.agenda = agenda
@@ -112,7 +112,7 @@ class Shell:
             self._report(context.client)
         else:
             known_failures = len(context.failures)
-            # With the turn, it has ended before any request that it frees goes on.
+            # It keeps the scheduler's turn, so that it ends before any request that it frees runs.
             turn = context.session.system.scheduler.turn()
             with turn if needs is Needs.SESSION else nullcontext():
                 error = _attempt(context)
@@ -230,89 +230,6 @@ class Shell:
         if (failures := self.context.failures) and self._statements != 1:
             self.context.show(FailureSummary(self._failed, self._statements, tuple(failures)))
 
-    def _attempt(self) -> errors.Error | None:
-        """Run the current piece, and report its failure, or the lack of one that is expected."""
-        context = self.context
-        session, piece = context.session, context.agenda.current.piece
-        was_in_transaction, earlier_rollback = session.in_transaction, session.last_rollback
-        try:
-            if piece.utility:
-                from tdsim.shell.utilities import jobs  # few scripts need the load utilities
-
-                for part in jobs.run(context, piece):
-                    context.show(part)
-            elif piece.kind is PieceKind.COMMAND:
-                for part in registry.run(context, piece):
-                    context.show(part)
-                self._take_lesson()
-            else:
-                context.job.last_request, context.job.has_begun = piece, True
-                requests.run(context, piece.text)
-        except errors.Error as raised:
-            error = raised
-        except KeyboardInterrupt:
-            # The engine words a Ctrl-C that stops a request. This one came outside any.
-            is_open = session.in_transaction and not context.client.waiter
-            error = errors.CANCELLED() if is_open else errors.INTERRUPTED()
-            if is_open:
-                session.rollback()
-        except OSError:
-            raise  # the output is gone, so there is nowhere to carry on
-        except Exception as bug:
-            error = errors.BUG(repr(bug))
-            error.__cause__ = bug
-        else:
-            if expected := context.agenda.current.expected:
-                problem = f"@error {expected} expects a failure, and there was none"
-                context.fail(errors.LESSON_UNTRUE(problem))
-            return None
-        if piece.kind is PieceKind.REQUEST and error.code != errors.INTERRUPTED.code:
-            context.job.failed(error, expected=error.code == context.agenda.current.expected)
-        # A lone request that fails is undone too, but of that there is no need to speak.
-        is_news = was_in_transaction or session.in_transaction or error.code in errors.INTERRUPTIONS
-        has_undone = is_news and session.last_rollback is not earlier_rollback
-        context.fail(
-            error,
-            rolled_back=was_in_transaction and not session.in_transaction,
-            undone=session.last_rollback if has_undone else None,
-        )
-        if piece.utility:
-            from tdsim.shell.utilities import jobs
-
-            jobs.failed(context, error)
-        return error
-
-    def _take_lesson(self) -> None:
-        """If .lesson has chosen one, run it on a scratch system, with a loop of its own."""
-        context = self.context
-        if not context.lesson_to_take:
-            return
-        (name, text), context.lesson_to_take = context.lesson_to_take, None
-        scratch = Context(
-            Session(LESSON_AMPS),
-            context.front,
-            context.format,
-            context.encoding,
-            context.stop_on_error,
-            guard=context.guard,
-            lesson=LessonState(
-                stepping=bool(context.front.keyboard),
-                label=f"lesson {Path(name).stem}",
-                progress=context.lesson.progress,
-            ),
-        )
-        context.show(Gap())
-        try:
-            Shell(scratch).run_to_end(Script(name, text, always_echo=True))
-        finally:
-            if scratch.format != context.format:
-                context.show(FormatChange(context.format))
-        if not context.at_prompt:
-            context.failures += scratch.failures
-            context.job.worst_failure = max(context.job.worst_failure, scratch.job.worst_failure)
-        context.stopping |= scratch.was_cancelled
-        context.show(Note("The lesson is over, and you are back on your own system.", Style.HINT))
-
     def _stop_at_max_error(self) -> None:
         context, job = self.context, self.context.job
         said = f"Stopped: ERRORLEVEL {job.error_level} is beyond MAXERROR {job.max_error}."
@@ -324,7 +241,86 @@ class Shell:
 
 
 def _attempt(context: Context) -> errors.Error | None:
-    return Shell(context)._attempt()
+    """Run the current piece, and report its failure, or the lack of one that is expected."""
+    session, piece = context.session, context.agenda.current.piece
+    was_in_transaction, earlier_rollback = session.in_transaction, session.last_rollback
+    try:
+        if piece.utility:
+            from tdsim.shell.utilities import jobs  # few scripts need the load utilities
+
+            for part in jobs.run(context, piece):
+                context.show(part)
+        elif piece.kind is PieceKind.COMMAND:
+            for part in registry.run(context, piece):
+                context.show(part)
+            _take_lesson(context)
+        else:
+            context.job.last_request, context.job.has_begun = piece, True
+            requests.run(context, piece.text)
+    except errors.Error as raised:
+        error = raised
+    except KeyboardInterrupt:
+        # Ctrl-C during a request comes as an Error. This one came between requests.
+        is_open = session.in_transaction and not context.client.waiter
+        error = errors.CANCELLED() if is_open else errors.INTERRUPTED()
+        if is_open:
+            session.rollback()
+    except OSError:
+        raise  # the output is gone, so there is nowhere to carry on
+    except Exception as bug:
+        error = errors.BUG(repr(bug))
+        error.__cause__ = bug
+    else:
+        if expected := context.agenda.current.expected:
+            problem = f"@error {expected} expects a failure, and there was none"
+            context.fail(errors.LESSON_UNTRUE(problem))
+        return None
+    if piece.kind is PieceKind.REQUEST and error.code != errors.INTERRUPTED.code:
+        context.job.failed(error, expected=error.code == context.agenda.current.expected)
+    # A request outside a transaction is undone too, but that needs no saying.
+    is_news = was_in_transaction or session.in_transaction or error.code in errors.INTERRUPTIONS
+    has_undone = is_news and session.last_rollback is not earlier_rollback
+    context.fail(
+        error,
+        rolled_back=was_in_transaction and not session.in_transaction,
+        undone=session.last_rollback if has_undone else None,
+    )
+    if piece.utility:
+        from tdsim.shell.utilities import jobs
+
+        jobs.failed(context, error)
+    return error
+
+
+def _take_lesson(context: Context) -> None:
+    """If .lesson has chosen one, run it on a scratch system, with a loop of its own."""
+    if not context.lesson_to_take:
+        return
+    (name, text), context.lesson_to_take = context.lesson_to_take, None
+    scratch = Context(
+        Session(LESSON_AMPS),
+        context.front,
+        context.format,
+        context.encoding,
+        context.stop_on_error,
+        guard=context.guard,
+        lesson=LessonState(
+            stepping=bool(context.front.keyboard),
+            label=f"lesson {Path(name).stem}",
+            progress=context.lesson.progress,
+        ),
+    )
+    context.show(Gap())
+    try:
+        Shell(scratch).run_to_end(Script(name, text, always_echo=True))
+    finally:
+        if scratch.format != context.format:
+            context.show(FormatChange(context.format))
+    if not context.at_prompt:
+        context.failures += scratch.failures
+        context.job.worst_failure = max(context.job.worst_failure, scratch.job.worst_failure)
+    context.stopping |= scratch.was_cancelled
+    context.show(Note("The lesson is over, and you are back on your own system.", Style.HINT))
 
 
 def _resumed(client: Client, entry: Entry, *, was_queued: bool = False) -> Resumed:

@@ -78,9 +78,8 @@ class Command:
 COMMANDS: list[Command] = []
 
 # Known by name, so that a script is told what is missing instead of being offered a spelling.
-_NOT_SIMULATED = {
-    **dict.fromkeys(("tso", "cms"), "BTEQ's .{} command"),
-}
+_NOT_SIMULATED = ("tso", "cms")
+_OF_LOAD_JOBS = ("logtable", "begin", "layout", "field", "dml")
 
 
 def command(
@@ -149,11 +148,11 @@ def run(context: Context, piece: Piece) -> Parts:
         handler = context.overrides.get(found.names[0], found.handler)
         yield from handler(context, piece.argument) or ()
         return
-    if piece.name in ("logtable", "begin", "layout", "field", "dml"):
+    if piece.name in _OF_LOAD_JOBS:
         cure = "Save the whole job in a file, and run that. .help MultiLoad has an example."
         raise errors.MISUSE(f".{piece.name} belongs in a load utility's job script.", hint=cure)
     if piece.name in _NOT_SIMULATED:
-        raise errors.NOT_SIMULATED(_NOT_SIMULATED[piece.name].format(piece.name.upper()), span=span)
+        raise errors.NOT_SIMULATED(f"BTEQ's .{piece.name.upper()} command", span=span)
     hint = errors.near_name(f".{piece.name}", (f".{name}" for name in names()))
     raise errors.SYNTAX(
         f".{piece.name} is not a command.", span=span, hint=hint or ".help lists the commands."

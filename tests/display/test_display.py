@@ -12,7 +12,7 @@ from html_page import JOIN
 from pictures import demo, too_wide
 
 from tdsim import errors
-from tdsim.display import highlight
+from tdsim.display import amounts, highlight
 from tdsim.display.figures import Bar, Code, Figure, table
 from tdsim.display.html.renderer import Page
 from tdsim.display.parts import Help, Part, Picture, Plan, Statement
@@ -156,6 +156,11 @@ def test_a_narrow_screen_wraps_words_and_drops_bars_but_cuts_no_figure(monkeypat
     row = ["a smallish long label", *["123,456,789"] * 4, Bar(1)]
     text = as_text([Picture((table((), [row], "<>>>>="),))], stream=Terminal)
     assert text.split() == ["a", *row[1:5], "smallish", "long", "label"]
+
+
+def test_a_count_that_rounds_up_takes_the_next_unit():
+    counts = map(amounts.count, (999_999, 999_940_000, 999_960_000, 999_960e6, 999_960e9))
+    assert list(counts) == ["999,999", "999.9 M", "1.0 G", "1.0 T", "1e+15"]
 
 
 def test_a_semicolon_excuses_no_wide_line():

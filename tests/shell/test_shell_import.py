@@ -6,7 +6,7 @@ import pytest
 from command_line import run_fixture  # noqa: F401
 
 from tdsim.engine.session import Session
-from tdsim.shell import requests
+from tdsim.shell import import_run
 
 INSERT = "USING (n VARCHAR(6), s VARCHAR(5)) INSERT INTO t VALUES (:n, :s);"
 
@@ -105,7 +105,7 @@ def test_an_import_that_stops_says_so(load, setting):
 
 
 def test_a_file_of_bad_records_is_given_up(load, monkeypatch):
-    monkeypatch.setattr(requests, "MOST_FAILURES_IN_A_ROW", 10)
+    monkeypatch.setattr(import_run, "MOST_FAILURES_IN_A_ROW", 10)
     done = load("x|\n" * 30)
     assert done.err.count("Failure") == 5 and "10 refused, 20 left out" in done.err
 

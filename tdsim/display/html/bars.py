@@ -1,12 +1,10 @@
 """A bar for each AMP."""
 
-from math import ceil
-
 import numpy as np
 import numpy.typing as npt
 
 from tdsim.amps.rows import Ints
-from tdsim.display.figures import Amounts
+from tdsim.display.figures import Amounts, peaks
 from tdsim.display.html.markup import Html, tag
 from tdsim.insight.profiles import SKEWED, overload
 
@@ -39,16 +37,13 @@ def _bars(amounts: Amounts, is_hot: npt.NDArray[np.bool_], label: str) -> Html:
 
 
 def skyline(seconds: Amounts) -> Html:
-    """Neighbours may share a bar, which shows the busiest of them: an average would hide skew."""
-    size = ceil(len(seconds) / _MOST_IN_A_SKYLINE)
-    shown = np.maximum.reduceat(seconds, np.arange(0, len(seconds), size))
+    shown = peaks(seconds, _MOST_IN_A_SKYLINE)
     is_hot = shown > SKEWED * seconds.sum() / max(np.count_nonzero(seconds), 1)
     return _bars(shown, is_hot, f"Busy time of each AMP. The busiest is AMP {seconds.argmax()}.")
 
 
 def strip(amounts: Amounts, caption: str) -> Html:
-    size = ceil(len(amounts) / _MOST_IN_A_STRIP)
-    shown = np.maximum.reduceat(amounts, np.arange(0, len(amounts), size))
+    shown = peaks(amounts, _MOST_IN_A_STRIP)
     bars = _bars(shown, shown > SKEWED * shown[shown > 0].mean(), caption)
     return tag("p.strip", bars, tag("span.as-quiet", caption))
 

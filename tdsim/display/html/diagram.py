@@ -29,7 +29,7 @@ MOST_STEPS = 200
 
 
 def is_working(step: StepReport) -> bool:
-    """As against a lock, or the end of the transaction."""
+    """Whether it takes time, which a lock or the end of a transaction does not."""
     return bool(step.step.seconds or step.seconds)
 
 
@@ -39,7 +39,7 @@ def summary(step: StepReport) -> str:
 
 
 def geography(step: StepReport, reader: StepReport | None = None) -> Geography:
-    """Of a step that splits its rows, that of the part which the reader takes."""
+    """Where a step sends its rows. If it splits them, where it sends those that `reader` takes."""
     match step.step:
         case steps.Retrieve(target=target) | steps.Join(target=target):
             read = set(reader.step.spools_read()) if reader else set()
@@ -53,7 +53,7 @@ def geography(step: StepReport, reader: StepReport | None = None) -> Geography:
 
 
 def expected(plan: Plan) -> Html | None:
-    """Of a plan that has not run."""
+    """The diagram of a plan that has not run. None if there is too much to draw, or nothing."""
     idle = StepProfile(None, None, 0, 0, 0, StepCounters(1))
     outline = report(plan, Profile(steps=(idle,) * len(plan.steps)))
     if len(plan.steps) > MOST_STEPS or not any(map(is_working, outline.steps)):

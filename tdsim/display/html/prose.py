@@ -92,7 +92,7 @@ def exercise(posed: Posed, *, with_help: bool = True) -> Html:
 
 
 def _in_a_workbench(posed: Posed) -> Html | None:
-    """What its buttons leave unsaid."""
+    """How to answer, where the workbench's buttons do not show that."""
     if posed.exercise.kind is Kind.REWRITE:
         return tag("p.hint", posed.how_to_answer)
     several = "Give the answers in this order, with commas between them."

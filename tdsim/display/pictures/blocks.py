@@ -85,10 +85,8 @@ def _entries(
 ) -> Figure:
     """A sorted list, of which only the entries near the chosen one are shown."""
     first, end = span
-    shown, rows = (
-        range(max(chosen - _AROUND, first), min(chosen + _AROUND + 1, end)),
-        list[list[Cell]](),
-    )
+    shown = range(max(chosen - _AROUND, first), min(chosen + _AROUND + 1, end))
+    rows: list[list[Cell]] = []
     gap: list[Cell] = ["", quiet("…"), *[""] * (len(headings) - 1)]
     for at in shown:
         mark, number = ("→", strong) if at == chosen else ("", styled)

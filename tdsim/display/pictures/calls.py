@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from tdsim.display import amounts
 from tdsim.display.figures import Cell, Figure, Subject, bar, sentences, table
-from tdsim.display.pictures.profiles import TOTALS
+from tdsim.display.pictures.profiles import TOTALS, count_or_dot
 from tdsim.display.status import counted
-from tdsim.display.text import Spans, Style, quiet, strong, styled, visible
+from tdsim.display.text import Style, quiet, strong, styled, visible
 from tdsim.executor.profile import StatementProfile
 
 _HEADINGS = ("line", "", "ran", "read", "moved", "written", "time", "")
@@ -28,8 +28,8 @@ def figures(sql: str, lines: Sequence[StatementProfile]) -> Iterator[Figure]:
                 strong(visible(f"{line.procedure} " * is_nested + str(line.line))),
                 visible(text),
                 amounts.count(line.runs),
-                *map(_count, (line.rows_read, line.rows_moved, line.rows_written)),
-                styled(amounts.time(line.seconds), tone) if line.seconds else _count(0),
+                *map(count_or_dot, (line.rows_read, line.rows_moved, line.rows_written)),
+                styled(amounts.time(line.seconds), tone) if line.seconds else quiet("·"),
                 bar(line.seconds, most),
             ]
         )
@@ -47,7 +47,3 @@ def figures(sql: str, lines: Sequence[StatementProfile]) -> Iterator[Figure]:
                 label=styled("Row by row  ", Style.BAD),
             )
             return
-
-
-def _count(rows: int) -> Spans:
-    return styled(amounts.count(rows), Style.PLAIN) if rows else quiet("·")

@@ -39,9 +39,8 @@ def change(before: float, after: float) -> Spans:
     low, high = sorted((before, after))
     if not low:
         return styled("down to 0" if before else "new", tone)
-    if high < 2 * low:
-        return styled(f"{abs(after / before - 1):.0%} {'less' if after < before else 'more'}", tone)
-    return styled(f"{amounts.times(high / low)} {'less' if after < before else 'more'}", tone)
+    how_much = f"{abs(after / before - 1):.0%}" if high < 2 * low else amounts.times(high / low)
+    return styled(f"{how_much} {'less' if after < before else 'more'}", tone)
 
 
 def figures(first: Run, second: Run, titles: tuple[str, str]) -> Iterator[Figure]:
@@ -90,9 +89,9 @@ def _verdict(first: Run, second: Run, titles: tuple[str, str]) -> Iterator[Figur
         return
     found = answers_difference(first.results, second.results)
     written = first.written | second.written
-    left = first.after and second.after and (first.after, second.after)
-    if left and not found and first.written == second.written:
-        found = tables_difference(*left, written)
+    end_states = first.after and second.after and (first.after, second.after)
+    if end_states and not found and first.written == second.written:
+        found = tables_difference(*end_states, written)
     if found:
         yield from differing(found, titles)
         return
@@ -104,7 +103,7 @@ def _verdict(first: Run, second: Run, titles: tuple[str, str]) -> Iterator[Figur
         said = f"Both change {counted(rows_changed(second.results), 'row')}"
         if first.written != second.written:
             yield sentences(f"The results differ: they write different tables. {said}.")
-        elif left:
+        elif end_states:
             yield sentences(styled("The results are the same.", Style.GOOD), f" {said}.")
         else:
             yield sentences(f"{said}. Only the counts are compared.")

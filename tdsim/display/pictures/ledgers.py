@@ -121,9 +121,8 @@ def _judgement(account: Account) -> tuple[Words, str]:
     if account.is_referenced:
         return styled("Needed", Style.GOOD), f"A foreign key refers to {name}."
     if account.needed_by:
-        return styled(
-            "Needed", Style.GOOD
-        ), f"Without {name}, {_statements(account.needed_by)} would fail."
+        failing = _statements(account.needed_by)
+        return styled("Needed", Style.GOOD), f"Without {name}, {failing} would fail."
     if not account.readers:
         return styled("Unread", Style.BAD), f"Nothing reads {name}.{duty}"
     name = name[0].upper() + name[1:]
@@ -151,13 +150,13 @@ def comparison(
     yield from _changes(before, after, found)
     yield Heading("AMP time", "simulated, for all runs together")
     both = [(p.before, p.after) for p in found.pairs if p.before and p.after]
-    counted_twice = [(one.effort, other.effort) for one, other in both if one.once and other.once]
-    old, new = (sum(pair[side].amp_seconds for pair in counted_twice) for side in (0, 1))
+    priced = [(one.effort, other.effort) for one, other in both if one.once and other.once]
+    old, new = (sum(pair[side].amp_seconds for pair in priced) for side in (0, 1))
     rows = [_compared(pair) for pair in found.pairs]
     rows.append([strong("in all"), "", amounts.time(old), amounts.time(new), change(old, new), ""])
     rows.append([strong("space"), "", *map(amounts.size, found.space), change(*found.space), ""])
     yield table(("", "runs", "before", "after", "", "answer"), rows, ">>>>=<")
-    if len(counted_twice) < len(found.pairs):
+    if len(priced) < len(found.pairs):
         yield sentences(quiet("The total is of the statements that have both figures."), indent=1)
     yield from _failures(after)
     yield from _indexes(accounts)

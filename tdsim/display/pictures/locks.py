@@ -98,12 +98,8 @@ def _severity(severity: Severity) -> Words:
 
 
 def _lock(request: LockRequest) -> tuple[Words, Words]:
-    target = request.target
-    return _severity(request.severity), f"the table {target}" if _is_table(target) else str(target)
-
-
-def _is_table(target: LockTarget) -> bool:
-    return target.level == "table"
+    lead = "the table " if request.target.level == "table" else ""
+    return _severity(request.severity), f"{lead}{request.target}"
 
 
 def _held(locks: LockManager) -> Iterator[tuple[Words, ...]]:

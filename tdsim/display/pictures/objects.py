@@ -30,12 +30,11 @@ def _tone(part: SubtableSize) -> Style:
 
 
 def _label(state: Snapshot, part: SubtableSize, root: Table) -> str:
+    whose = "" if part.table is root else f" of {part.table.name}"
     if part.is_fallback:
-        return "fallback copies" + f" of {part.table.name}" * (part.table is not root)
+        return f"fallback copies{whose}"
     if part.index:
-        return index_name(part.table, part.index) + f" of {part.table.name}" * (
-            part.table is not root
-        )
+        return index_name(part.table, part.index) + whose
     return f"{part.table.kind} " * bool(part.table.query) + shown_name(state, part.table)
 
 
@@ -109,6 +108,7 @@ def _table(state: Snapshot, table: Table) -> Iterator[Figure]:
     yield Heading("Indexes")
     key = ", ".join(table.names(table.primary_index))
     primary = f"{'UPI' if table.unique_primary_index else 'NUPI'} ({key})"
+    primary = primary if table.primary_index else "no primary index"
     rows = []
     for part in (part for part in parts if not part.is_fallback):
         index = part.index
@@ -120,13 +120,7 @@ def _table(state: Snapshot, table: Table) -> Iterator[Figure]:
         order = (index or table).order_by_values
         notes = [f"index # {index.number}" if index else "the table's own rows", name]
         notes.append(None if order is None else f"in order of {table.column_name(order)}")
-        label = (
-            index_name(table, index)
-            if index
-            else primary
-            if table.primary_index
-            else "no primary index"
-        )
+        label = index_name(table, index) if index else primary
         rows.append((label, amounts.size(part.size), quiet(", ".join(filter(None, notes)))))
     yield figures.table((), rows, "<><")
     if partitioning := partitioning_text(table):

@@ -50,9 +50,9 @@ def counts(report: PlanReport, step: StepReport) -> dict[str, Spans]:
     return {
         "estimated": rows(did.estimated_rows),
         "actual": rows(did.actual_rows),
-        "read": _count_or_dot(did.rows_read),
-        "moved": _count_or_dot(did.rows_moved, Style.PURPLE),
-        "blocks": _count_or_dot(did.work.whole_blocks),
+        "read": count_or_dot(did.rows_read),
+        "moved": count_or_dot(did.rows_moved, Style.PURPLE),
+        "blocks": count_or_dot(did.work.whole_blocks),
         "time": styled(
             amounts.time(step.seconds), Style.BAD if "Costliest" in flagged else Style.PLAIN
         ),
@@ -111,9 +111,9 @@ def traffic_table(traffic: Ints) -> Table:
     received = traffic.sum(axis=0)
     tones = [Style.ORANGE if n > SKEWED * received.mean() else Style.PLAIN for n in received]
     rows = [
-        [quiet(f"from {amp}"), *map(_count_or_dot, row, tones)] for amp, row in enumerate(traffic)
+        [quiet(f"from {amp}"), *map(count_or_dot, row, tones)] for amp, row in enumerate(traffic)
     ]
-    rows.append([strong("in all"), *map(_count_or_dot, received, tones)])
+    rows.append([strong("in all"), *map(count_or_dot, received, tones)])
     headings = ["", *(f"to {amp}" for amp in range(len(traffic)))]
     return table(headings, rows, ">" * len(headings))
 
@@ -124,5 +124,5 @@ def numbered_traffic(report: PlanReport) -> Iterator[Heading | Table]:
             yield from (traffic_heading(step), traffic_table(traffic))
 
 
-def _count_or_dot(rows: int, style: Style = Style.PLAIN) -> Spans:
+def count_or_dot(rows: int, style: Style = Style.PLAIN) -> Spans:
     return styled(amounts.count(rows), style) if rows else quiet("·")

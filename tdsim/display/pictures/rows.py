@@ -1,11 +1,10 @@
 """`.skew`, `.locate` and `.amp`: where rows live."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import groupby
 
 import numpy as np
 
-from tdsim.catalog.tables import Table
 from tdsim.datatypes.hashing import BUCKET_BITS
 from tdsim.display import amounts, cells, figures
 from tdsim.display.figures import (
@@ -34,12 +33,8 @@ _WIDEST_KEY = 40
 _ROW_IDS_SHOWN = 3
 
 
-def _listed(table: Table, positions: Sequence[int]) -> str:
-    return ", ".join(table.names(positions))
-
-
 def distribution(name: str, skew: Skew) -> Iterator[Figure]:
-    rows, key = skew.rows, _listed(skew.table, skew.key)
+    rows, key = skew.rows, ", ".join(skew.table.names(skew.key))
     placed = f"by its primary index ({key})" if skew.key else "which has no primary index"
     yield Heading(
         f"Skew of {name}", f"as if its primary index were ({key})" if skew.as_if else placed
@@ -213,6 +208,6 @@ def _index_columns(held: AmpContents) -> Iterator[_Column]:
         ids = joined(*(row_id(held.row_ids[at]) for at in entries), between=" ")
         where = f" on AMP {held.row_amps[entries[0]]}" * held.index.unique
         pointers.append(joined(ids, quiet(where + f" +{more:,}" * bool(more))))
-    first, *others = ((h, [values[at] for at in firsts], s) for h, values, s in _values(held))
-    yield from (first, *others)
+    for heading, values, side in _values(held):
+        yield heading, [values[at] for at in firsts], side
     yield "→ the table's row" if held.index.unique else "→ its rows on this AMP", pointers, "<"

@@ -25,7 +25,7 @@ _UNBREAKABLE = re.compile(r"(?:→ )?Spool \d+|\d (?:ms|s|KB|MB|GB)\b")
 # Stands for a space until lines have been wrapped, since rich would break even at a no-break
 # space. No user's text has it: `visible` spells it out.
 _TIE = "\ud800"
-_ASCII = str.maketrans("─│┌├└▏▁▂▃▄▅▆▇█░▒▓·…→✓✗", "-|++`|_.:-=+##:+*.~>*x")
+_ASCII = str.maketrans("─│┌├└▏▁▂▃▄▅▆▇█░▒▓·…→✓✗\xd7", "-|++`|_.:-=+##:+*.~>*xx")
 
 
 @cache

@@ -2,10 +2,9 @@
 
 from math import ceil
 
-import numpy as np
 from rich.text import Text
 
-from tdsim.display.figures import Amounts, Bar
+from tdsim.display.figures import Amounts, Bar, peaks
 from tdsim.display.terminal import theme
 from tdsim.insight.profiles import SKEWED
 
@@ -27,12 +26,6 @@ def _cell(shapes: str, value: float, most: float, style: str) -> tuple[str, str]
     return shapes[min(ceil((len(shapes) - 1) * value / most), len(shapes) - 1)], style
 
 
-def _fullest(values: Amounts, cells: int) -> Amounts:
-    """Neighbours share a cell, which shows the greatest of them: an average would hide skew."""
-    size = ceil(len(values) / cells)
-    return np.maximum.reduceat(values, np.arange(0, len(values), size))
-
-
 def _tone(value: float, values: Amounts) -> str:
     busy = values[values > 0]
     return theme.ORANGE if len(busy) > 1 and value > SKEWED * busy.mean() else theme.BLUE
@@ -40,7 +33,7 @@ def _tone(value: float, values: Amounts) -> str:
 
 def skyline(values: Amounts, cells: int) -> Text:
     """A tiny bar chart, with an AMP or a few neighbours in each cell."""
-    shown = _fullest(values, cells)
+    shown = peaks(values, cells)
     return Text.assemble(
         *(_cell(_HEIGHTS, v, shown.max(), _tone(v, shown)) for v in shown.tolist())
     )

@@ -16,13 +16,13 @@ from tdsim.insight.profiles import SKEWED, PlanReport, StepReport
 from tdsim.plan.steps import Lock
 
 _WIDTHS = dict.fromkeys(profiles.HEADINGS, 8) | {"estimated": 9, "by AMP": 10, "time": 9}
-_FIGURES = sum(_WIDTHS.values())
+_COUNTS_WIDTH = sum(_WIDTHS.values())
 _SKYLINE = 8
 
 
 def draw(canvas: Canvas, report: PlanReport) -> None:
     canvas.gap()
-    _figures(canvas, "", {heading: quiet(heading) for heading in _WIDTHS})
+    _counts(canvas, "", {heading: quiet(heading) for heading in _WIDTHS})
     for is_lock, group in groupby(report.roots, lambda root: isinstance(root.step, Lock)):
         *others, last = roots = list(group)
         if is_lock and others:  # the last one takes the locks that the others queued for
@@ -30,8 +30,8 @@ def draw(canvas: Canvas, report: PlanReport) -> None:
             continue
         for root in roots:
             _branch(canvas, report, root, "", "", "")
-    canvas.line(" " * (canvas.width - _FIGURES), quiet("─" * _FIGURES))
-    _figures(canvas, profiles.TOTALS, profiles.totals(report))
+    canvas.line(" " * (canvas.width - _COUNTS_WIDTH), quiet("─" * _COUNTS_WIDTH))
+    _counts(canvas, profiles.TOTALS, profiles.totals(report))
     for step, traffic in profiles.redistributions(report):
         heading, amps = profiles.traffic_heading(step), step.did.work.amp_count
         canvas.heading(heading.title, heading.aside)
@@ -52,7 +52,7 @@ def _branch(
     The last three arguments are the tree's lines to the left of the inputs, of the step's first
     line, and of its other lines.
     """
-    room = max(canvas.width - _FIGURES - 4, 0)
+    room = max(canvas.width - _COUNTS_WIDTH - 4, 0)
     for at, source in enumerate(step.inputs):
         stem, fork = ("│ ", "├─") if at else ("  ", "┌─")
         _branch(canvas, report, source, above + stem, above + fork, above + "│ ")
@@ -64,12 +64,12 @@ def _branch(
     rest = padded(to_text(quiet(below)), label.cell_len)
     canvas.prose(profiles.summary(step), first=label, rest=rest)
     skyline = charts.skyline(step.did.work.busy_seconds, _SKYLINE)
-    _figures(canvas, below, {**profiles.counts(report, step), "by AMP": skyline})
+    _counts(canvas, below, {**profiles.counts(report, step), "by AMP": skyline})
 
 
-def _figures(canvas: Canvas, left: str, cells: Mapping[str, Text | Spans]) -> None:
+def _counts(canvas: Canvas, left: str, cells: Mapping[str, Text | Spans]) -> None:
     columns = (padded(to_text(cells.get(name, "")), width, True) for name, width in _WIDTHS.items())
-    canvas.line(padded(to_text(quiet(left)), canvas.width - _FIGURES), *columns)
+    canvas.line(padded(to_text(quiet(left)), canvas.width - _COUNTS_WIDTH), *columns)
 
 
 def _shaded_traffic(canvas: Canvas, traffic: Ints, amps: int) -> None:

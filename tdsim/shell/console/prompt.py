@@ -5,6 +5,7 @@ import sys
 from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
+from pathlib import Path
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.application import get_app
@@ -43,6 +44,12 @@ _MENU_ROWS = 6
 _OPENINGS = {"'": ("quote", "'"), '"': ("quoted name", '"'), "/*": ("comment", "*/")}
 
 
+def _with_folder(path: Path) -> Path:
+    """Only its owner may read the folder, since the history can hold private values."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return path
+
+
 class _History(FileHistory):
     """Keeps passwords out, and does without the file if that cannot be used."""
 
@@ -62,8 +69,7 @@ class _History(FileHistory):
     def store_string(self, string: str) -> None:
         lines = ["", f"# {datetime.now()}", *(f"+{line}" for line in string.split("\n"))]
         with suppress(OSError, errors.Error):
-            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            files.append(self._path, (f"{line}\n" for line in lines), newline="\n")
+            files.append(_with_folder(self._path), (f"{line}\n" for line in lines), newline="\n")
 
 
 @dataclass(frozen=True)
@@ -315,8 +321,7 @@ def _key_bindings() -> KeyBindings:
             EditingMode.EMACS if app.editing_mode is EditingMode.VI else EditingMode.VI
         )
         with suppress(OSError, errors.Error):
-            files.state_file("keys").parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            files.write_text(files.state_file("keys"), app.editing_mode.value)
+            files.write_text(_with_folder(files.state_file("keys")), app.editing_mode.value)
 
     @keys.add("f5", filter=~is_searching)
     def explain(event: KeyPressEvent) -> None:
