@@ -640,3 +640,22 @@ def test_a_variable_without_a_value_is_named(site, use):
 def test_a_date_s_format_on_text_is_told_its_cure(site):
     site.job("SELECT '31/01/2024' (FORMAT 'DD/MM/YYYY');")
     assert "(DATE, FORMAT 'DD/MM/YYYY')" in site.errors[0].hint
+
+
+@pytest.mark.parametrize(
+    ("kind", "most", "too_much"),
+    [
+        ("FLOAT", struct.pack("<d", 1e308), struct.pack("<d", float("nan"))),
+        ("FLOAT", struct.pack("<d", -1e308), struct.pack("<d", float("-inf"))),
+        ("DECIMAL(4,1)", struct.pack("<h", 9999), struct.pack("<h", 10_000)),
+        ("DECIMAL(38)", (10**38 - 1).to_bytes(16, "little"), (10**38).to_bytes(16, "little")),
+        ("VARCHAR(2)", b"\3\0ab ", b"\3\0abc"),
+        ("VARBYTE(2)", b"\2\0ab", b"\3\0abc"),
+    ],
+)
+def test_a_binary_field_holds_only_what_its_type_does(site, kind, most, too_much):
+    site.run(f"CREATE TABLE t (a {kind})")
+    script = f"""SET RECORD UNFORMATTED; DEFINE a ({kind}) FILE = hives.csv;
+BEGIN LOADING t ERRORFILES e1, e2; INSERT t (:a); END LOADING;"""
+    assert site.job(script, most + too_much) == 12 and "record 2 does not match" in site.said
+    assert site.job(script, most) == 0 and site.totals == [1, 0, 0, 1, 0]

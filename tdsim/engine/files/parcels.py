@@ -6,6 +6,7 @@ begins with a bit for each field, which is 1 for a NULL. Without them, a NULL is
 """
 
 import codecs
+import math
 import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -19,6 +20,7 @@ from tdsim import errors
 from tdsim.datatypes import formats
 from tdsim.datatypes.arrays import TEXT
 from tdsim.datatypes.types import DataType, Kind
+from tdsim.datatypes.values import limits
 from tdsim.engine.files.records import Field, FileKind, RecordFormat, Records, held_as
 
 _LONGEST = 0xFFFF  # bytes in a record or a field
@@ -99,7 +101,7 @@ class _Reader:
             ending = data[end : end + 1] if kind is FileKind.FASTLOAD else b""
             if end == at + 2 + size and (ending in (b"\n", b"\r") or kind is FileKind.BINARY):
                 return values, end + len(ending)
-        except struct.error:
+        except (struct.error, OverflowError):
             pass
         except UnicodeError as error:
             hint = "Name its encoding with --encoding. The lengths of its fields are in bytes."
@@ -124,13 +126,22 @@ class _Reader:
         return values, end
 
     def _value(self, raw: bytes, kind: DataType) -> Any:
+        """Bytes can spell more than a type holds, and a field of a column's type is never cast."""
+        value: Any
         if kind.is_text:
-            return raw.decode(self._encoding)
-        if kind.is_binary:
-            return raw
-        if kind.kind is Kind.FLOAT:
-            return struct.unpack("<d", raw)[0]
-        return int.from_bytes(raw, "little", signed=True)
+            value = raw.decode(self._encoding)
+            value, fits = value[: kind.length], not value[kind.length :].strip(" ")
+        elif kind.is_binary:
+            value, fits = raw, len(raw) <= kind.length
+        elif kind.kind is Kind.FLOAT:
+            value = struct.unpack("<d", raw)[0] or 0.0  # SQL has no minus zero
+            fits = math.isfinite(value)
+        else:
+            value = int.from_bytes(raw, "little", signed=True)
+            fits = not kind.is_decimal or abs(value) <= limits(kind)[1]
+        if not fits:
+            raise OverflowError
+        return value
 
 
 def parcels(
