@@ -186,6 +186,8 @@ class Context:
 
     def parameter(self, position: int, name: str = "?") -> Expr:
         """A ? mark, or a field of USING."""
+        if position >= len(self.parameters):  # as in a load job, whose fields go by name
+            raise errors.PARAMETER_COUNT(hint="Nothing gives this ? a value.")
         value = self._given(position)
         given = replace(value, name=name) if isinstance(value, Parameter) else value
         return as_written(given, self.time_zone)

@@ -138,6 +138,7 @@ def test_csv_files_keep_null_and_empty_text_apart(cur, tmp_path):
     cur.execute("INSERT INTO t (?, ?)", given)
     cur.execute(f"{{fn teradata_write_csv({file})}}SELECT * FROM t ORDER BY 1; DELETE FROM t")
     assert file.read_bytes() == b'n,s\r\n1,""\r\n2,\r\n3,"a,""\nb"\r\n'
+    assert "needs a ?" in refusal(cur.execute, f"{{fn teradata_read_csv({file})}}SELECT 1")
     cur.execute(f"{{fn teradata_read_csv({file})}}INSERT INTO t (?, ?)")
     assert cur.execute("SELECT * FROM t ORDER BY 1").fetchall() == given
 

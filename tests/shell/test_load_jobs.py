@@ -659,3 +659,25 @@ def test_a_binary_field_holds_only_what_its_type_does(site, kind, most, too_much
 BEGIN LOADING t ERRORFILES e1, e2; INSERT t (:a); END LOADING;"""
     assert site.job(script, most + too_much) == 12 and "record 2 does not match" in site.said
     assert site.job(script, most) == 0 and site.totals == [1, 0, 0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("script", "code"),
+    [
+        (FASTLOAD.replace(":f_kg,", "?,"), 3939),
+        (MULTILOAD.replace("kg + :f_kg", "?"), 3939),
+        (as_tpump(MULTILOAD).replace("APPLY weigh", "APPLY weigh WHERE ? IS NULL"), 3939),
+        (FASTLOAD.replace("e1, e2", "e1, E1"), 9964),
+        (MULTILOAD.replace("TABLES hive", "TABLES hive ERRORTABLES hive_log"), 9964),
+        (as_tpump(MULTILOAD).replace("ERRORTABLE te", "ERRORTABLE hive_log"), 9964),
+        (as_tpump(MULTILOAD).replace("ERRORTABLE te", "ERRORTABLE dates APPEND"), 9964),
+        (MULTILOAD.replace("','", "',' QUOTE YES ','"), 9964),
+        (MULTILOAD.replace("','", "'0D'XB QUOTE YES"), 3706),
+    ],
+    ids=lambda value: value if type(value) is int else "job",
+)
+def test_a_slip_in_a_job_is_named_and_loads_nothing(site, script, code):
+    site.run(f"CREATE TABLE dates ({', '.join(f'd{n} DATE' for n in range(8))})")
+    site.job(script, MIXED)
+    assert site.codes == [code]
+    assert len(site.current.storage.get(site.load_target("hive"))) == 0

@@ -74,6 +74,8 @@ def read_rows(format: str, path: Path, sql: str, settings: RequestSettings) -> l
             return table_rows(read_parquet(data, lambda row: f"{path}, row {row + 1}"))
         _require_marks(settings)
         names = [str(token.start) for token in significant_tokens(sql) if token.text == "?"]
+        if not names:
+            raise errors.MISUSE("teradata_read_csv needs a ? for each column of the file.")
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
             # As one block: Arrow drops the LF of a quoted CRLF that straddles two.

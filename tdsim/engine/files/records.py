@@ -128,6 +128,8 @@ def _quoted_items(file: str, text: str, form: RecordFormat) -> tuple[Ints, pa.Ar
     """Here a record may run over several lines. It has the number of its first."""
     if len(form.delimiter) > 1:
         raise errors.NOT_SIMULATED("QUOTE with a delimiter of several characters")
+    if form.delimiter == form.quote:
+        raise errors.BAD_JOB("The quote and the delimiter must differ.")
     source = io.StringIO(text).readlines()
     reader = csv.reader(source, delimiter=form.delimiter, quotechar=form.quote, strict=True)
     starts, rows = [0], []

@@ -74,11 +74,10 @@ class FastLoad:
             table = writable(tables.find(self.target), "INSERT", self.target)
             require(context, Privilege.INSERT, table, self.target.span, column=None)
             require_loadable(context.catalog, table, Utility.FASTLOAD)
-            names = tuple(map(tables.full_name, self.error_tables))
+            names = tables.distinct_names(self.error_tables)
             if table.loading and table.loading.error_tables != names:
                 hint = f"The job that paused has {' and '.join(table.loading.error_tables)}."
                 raise errors.ERROR_TABLE_EXISTS(table.name, hint=hint)
-            missing = [name for name in self.error_tables if not tables.exists(name)]
             if not table.loading:
                 tables.mark(table, Loading(Utility.FASTLOAD, names))  # which locks it first
                 if tables.count(self.target):
@@ -86,13 +85,11 @@ class FastLoad:
                         f"First: DELETE FROM {table.full_name}; MultiLoad adds to a table's rows."
                     )
                     raise errors.NOT_EMPTY(table.name, span=self.target.span, hint=hint)
-                for name in (name for name in self.error_tables if name not in missing):
+                for name in filter(tables.exists, self.error_tables):
                     hint = f"Look at what it holds, and then: DROP TABLE {tables.full_name(name)};"
                     raise errors.ERROR_TABLE_EXISTS(table.name, span=name.span, hint=hint)
-            if self.error_tables[0] in missing:
-                tables.create(self.error_tables[0], columns(_FIRST_ERROR_TABLE))
-            if self.error_tables[1] in missing:
-                tables.create(self.error_tables[1], unconstrained(table), table.primary_index)
+            tables.provide(self.error_tables[0], columns(_FIRST_ERROR_TABLE))
+            tables.provide(self.error_tables[1], unconstrained(table), table.primary_index)
             return table.loading is not None
 
         return self.session.request(f"BEGIN LOADING {self.target.name.text}", run)

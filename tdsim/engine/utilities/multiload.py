@@ -166,7 +166,7 @@ class MultiLoad:
                 changing = Privilege.INSERT, Privilege.UPDATE, Privilege.DELETE
                 require_one_of(context, ((each, table) for each in changing), work.span)
                 require_loadable(context.catalog, table, Utility.MULTILOAD)
-                names = tuple(map(tables.full_name, (self.log.name, work, et, uv)))
+                names = tables.distinct_names((self.log.name, work, et, uv))
                 if table.loading and table.loading.error_tables != names:
                     raise table.loading.refusal(table)
                 restarts |= table.loading is not None
@@ -176,13 +176,9 @@ class MultiLoad:
                     (et, columns(_ET_COLUMNS), ()),
                     (uv, (*own, *columns(_UV_COLUMNS)), table.primary_index),
                 ):
-                    if not tables.exists(name):
-                        tables.create(name, held, key)
-                    elif not table.loading:
-                        hint = (
-                            f"An earlier job left it. First: DROP TABLE {tables.full_name(name)};"
-                        )
-                        raise errors.TABLE_EXISTS(name.name.text, hint=hint)
+                    if tables.exists(name) and not table.loading:
+                        raise tables.left_over(name)
+                    tables.provide(name, held, key)
                 tables.mark(table, Loading(Utility.MULTILOAD, names))
             self.log.write(request, Progress(self.step - 1))
             return restarts

@@ -106,6 +106,25 @@ class LoadTables:
             if not self.count(name):
                 self.drop(name)
 
+    def provide(
+        self, name: ast.ObjectName, held: Sequence[ColumnDefinition], primary_index: Positions = ()
+    ) -> None:
+        """Create a table, or go on with the one that an earlier run of the job made."""
+        if not self.exists(name):
+            self.create(name, held, primary_index)
+        table = self.find(name)
+        if [c.type.base for c in table.columns] != [c.type.base for c in held]:
+            raise errors.BAD_JOB(f"{table.full_name} is not a table that such a job makes.")
+
+    def left_over(self, name: ast.ObjectName) -> errors.Error:
+        hint = f"An earlier job left it. First: DROP TABLE {self.full_name(name)};"
+        return errors.TABLE_EXISTS(name.name.text, hint=hint)
+
+    def distinct_names(self, names: Iterable[ast.ObjectName]) -> tuple[str, ...]:
+        if len(set(found := tuple(map(self.full_name, names)))) < len(found):
+            raise errors.BAD_JOB("Each of a job's log, work and error tables needs its own name.")
+        return found
+
     def add(self, name: ast.ObjectName, values: Sequence[Any]) -> None:
         """Store an array for each column."""
         if not len(values[0]):

@@ -110,12 +110,12 @@ class TPump:
     def _begin(self, request: Request, earlier: Progress | None) -> int:
         tables = LoadTables(self.session, request)
         done = earlier.records if earlier and earlier.steps == self.step - 1 else 0
-        if not tables.exists(self.error_table):
-            tables.create(self.error_table, columns(_ERROR_COLUMNS))
-        elif not (self.appends or (earlier and (done or not tables.count(self.error_table)))):
-            name = tables.full_name(self.error_table)
-            hint = f"An earlier job left it. First: DROP TABLE {name};"
-            raise errors.TABLE_EXISTS(self.error_table.name.text, hint=hint)
+        tables.distinct_names((self.log.name, self.error_table))
+        if tables.exists(self.error_table) and not (
+            self.appends or (earlier and (done or not tables.count(self.error_table)))
+        ):
+            raise tables.left_over(self.error_table)
+        tables.provide(self.error_table, columns(_ERROR_COLUMNS))
         self.log.write(request, Progress(self.step - 1, done))
         return done
 

@@ -39,7 +39,7 @@ def text_options(words: Words, form: RecordFormat) -> RecordFormat:
 
 
 def _character(words: Words) -> str:
-    if len(text := words.string()) != 1 or text == "\n":
+    if len(text := words.string()) != 1 or text in "\r\n":
         raise errors.SYNTAX(f"{text!r} is not one character.")
     return text
 

@@ -99,7 +99,7 @@ class Words:
     def delimiter(self) -> str:
         text = self.string()
         text = "\t" if text.upper() in ("TAB", "\\T") else text
-        if not text or "\n" in text:
+        if not text or "\n" in text or "\r" in text:
             raise errors.SYNTAX("a delimiter needs a character, other than a line's end.")
         return text
 
