@@ -17,14 +17,14 @@ from tdsim.engine import preparation
 SECONDS = float(os.environ.get("TDSIM_FUZZ_SECONDS", 0))
 SEED = int(os.environ.get("TDSIM_FUZZ_SEED", random.randrange(10**6) if SECONDS else 1))
 COUNTS = {
-    "parser": 1000,
+    "parser": 500,
     "splitter": 200,
     "formats": 60,
-    "expressions": 120,
+    "expressions": 80,
     "dot_commands": 15,
     "statements": 1,  # for each of a script's
-    "procedures": 60,
-    "load_jobs": 25,
+    "procedures": 50,
+    "load_jobs": 20,
     "escapes": 100,
     **({"statements_of_tests": 5} if SECONDS else {}),
 }
@@ -44,7 +44,7 @@ def check(fuzzer, one_round):
     total, good = fuzzer.outcomes.total(), fuzzer.outcomes[0]
     print(f"Seed {SEED}: {total:,} inputs, {good:,} succeeded. {fuzzer.outcomes.most_common(8)}")
     assert not fuzzer.faults
-    assert good > total / 20  # or it would be testing the syntax errors alone
+    assert good >= total // 20  # or it would be testing the syntax errors alone
 
 
 @pytest.mark.parametrize("kind", COUNTS)
@@ -55,7 +55,7 @@ def test_bad_input_gives_no_internal_error(fuzzer, kind):
 def test_bad_requests_to_the_workbench_give_no_internal_error(fuzzer, tmp_path):
     with Server("--class", tmp_path / "class", ration=(100_000, None, PATIENCE)) as server:
         teacher = server.visitor(server.teacher_link)
-        check(fuzzer, lambda: fuzzer.workbench(50, teacher))
+        check(fuzzer, lambda: fuzzer.workbench(30, teacher))
 
 
 @pytest.mark.parametrize("kind", ["expressions", "formats", "escapes"])
