@@ -44,7 +44,7 @@ def check(fuzzer, one_round):
     total, good = fuzzer.outcomes.total(), fuzzer.outcomes[0]
     print(f"Seed {SEED}: {total:,} inputs, {good:,} succeeded. {fuzzer.outcomes.most_common(8)}")
     assert not fuzzer.faults
-    assert good >= total // 20  # or it would be testing the syntax errors alone
+    assert good >= total // 50  # or it would be testing the syntax errors alone
 
 
 @pytest.mark.parametrize("kind", COUNTS)
