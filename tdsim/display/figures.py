@@ -9,8 +9,8 @@ import numpy.typing as npt
 
 from tdsim.amps.rows import Ints
 from tdsim.dataclass import dataclass
-from tdsim.display.status import counted
 from tdsim.display.text import Spans, Style, Words, joined
+from tdsim.explain.layout import counted
 from tdsim.insight.profiles import PlanReport
 
 Amounts: TypeAlias = npt.NDArray[np.int64] | npt.NDArray[np.float64]

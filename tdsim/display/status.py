@@ -3,6 +3,7 @@
 from tdsim.display import amounts
 from tdsim.engine.result import Activity, Result
 from tdsim.engine.transaction import Rollback
+from tdsim.explain.layout import counted
 
 _MESSAGES = {
     Activity.SELECT: "Query completed. {rows} found. {columns} returned.",
@@ -69,10 +70,6 @@ _MESSAGES = {
 _DATA_ACTIVITIES = frozenset(
     {Activity.SELECT, Activity.INSERT, Activity.UPDATE, Activity.DELETE, Activity.MERGE}
 )
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
 def activity(result: Result, *, commas: bool = True) -> list[str]:

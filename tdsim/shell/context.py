@@ -21,10 +21,11 @@ from tdsim.display.parts import (
     Verbatim,
     cautions_of,
 )
-from tdsim.display.status import counted, undone
+from tdsim.display.status import undone
 from tdsim.engine.result import Result
 from tdsim.engine.session import Session
 from tdsim.engine.transaction import Rollback
+from tdsim.explain.layout import counted
 from tdsim.files import Guard, worded
 from tdsim.insight.history import History
 from tdsim.shell import files

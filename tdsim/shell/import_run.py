@@ -8,13 +8,13 @@ from tdsim import errors
 from tdsim.binder.columns import bind_declarations
 from tdsim.binder.trees import nodes_in
 from tdsim.display.parts import Note, Outcome, Warning, cautions_of
-from tdsim.display.status import counted
 from tdsim.display.text import Style
 from tdsim.engine.files.parcels import as_sent
 from tdsim.engine.files.records import Field
 from tdsim.engine.result import Activity, Result
 from tdsim.engine.session import Session
 from tdsim.executor.profile import MergeCounts
+from tdsim.explain.layout import counted
 from tdsim.shell.bteq.imports import Import, Record
 from tdsim.shell.bteq.job import Repeat
 from tdsim.shell.context import Context

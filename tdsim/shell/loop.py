@@ -21,9 +21,9 @@ from tdsim.display.parts import (
     Statement,
     Warning,
 )
-from tdsim.display.status import counted
 from tdsim.display.text import Style
 from tdsim.engine.session import Session
+from tdsim.explain.layout import counted
 from tdsim.shell import parking, registry, requests
 from tdsim.shell.agenda import Agenda, Entry
 from tdsim.shell.clients import Client, end_waits

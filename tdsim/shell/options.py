@@ -111,9 +111,7 @@ def _require_agreement(options: argparse.Namespace) -> None:
     try:
         "".encode(options.encoding)
     except (LookupError, ValueError) as error:
-        raise UsageError(
-            f"--encoding {options.encoding} is not a known text encoding"
-        ) from error
+        raise UsageError(f"--encoding {options.encoding} is not a known text encoding") from error
     _require_agreement_on_serving(options)
     if options.handout is not None:
         others = options.commands, options.interactive, options.step, options.serve
@@ -122,9 +120,7 @@ def _require_agreement(options: argparse.Namespace) -> None:
             or any(others)
             or {options.db, options.html, options.grade} != {None}
         ):
-            raise UsageError(
-                "--handout takes one lesson, as in --handout students.sql lesson.sql"
-            )
+            raise UsageError("--handout takes one lesson, as in --handout students.sql lesson.sql")
     if options.grade is None:
         if options.exercise is not None or options.time_limit is not None:
             raise UsageError("--exercise and --time-limit go with --grade")
@@ -135,9 +131,7 @@ def _require_agreement(options: argparse.Namespace) -> None:
     elif options.mode == "ansi":
         raise UsageError("--grade marks in Teradata mode, and cannot go with --mode ansi")
     elif options.time_limit is not None and not 0 < options.time_limit <= _LONGEST_LIMIT:
-        raise UsageError(
-            f"--time-limit must be above 0, and at most {_LONGEST_LIMIT:,} seconds"
-        )
+        raise UsageError(f"--time-limit must be above 0, and at most {_LONGEST_LIMIT:,} seconds")
 
 
 def _require_agreement_on_serving(options: argparse.Namespace) -> None:

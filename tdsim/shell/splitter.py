@@ -38,10 +38,11 @@ _REST_OF_LINE = re.compile(".*")
 
 # A statement that is given to these may run on over several lines.
 TAKE_SQL = {"profile", "why", "compare", "advise"}
-# What may come before that of .advise.
+# .advise may have a budget of space before its statement, as in WITHIN 2 MB.
 BUDGET = (
     r"[ \t]*WITHIN[ \t]+(?P<amount>[0-9][0-9,]{0,20}(?:\.[0-9]+)?)[ \t]*(?P<unit>[KMG]B|%)?(?!\S)"
 )
+_BUDGET = re.compile(BUDGET, re.IGNORECASE)
 _QUERY = re.compile(r"\s*(?:SEL|SELECT|WITH)\s", re.IGNORECASE)
 _STATEMENT = re.compile(
     r"[^\S\n]*(?:SEL|SELECT|WITH|INS|INSERT|UPD|UPDATE|DEL|DELETE|MERGE|LOCK|LOCKING|EXPLAIN"
@@ -205,10 +206,9 @@ class _Cutter:
     def _end_of_statement(self, command: str) -> tuple[int, bool] | None:
         """A statement that is given to a command may run on over several lines."""
         script, start = self._script, self._position
-        budget = re.compile(BUDGET, re.IGNORECASE).match(script, start)
-        if command not in TAKE_SQL or not _STATEMENT.match(
-            script, budget.end() if budget else start
-        ):
+        budget = _BUDGET.match(script, start)
+        statement = _STATEMENT.match(script, budget.end() if budget else start)
+        if command not in TAKE_SQL or not statement:
             return None
         line = _ARGUMENT.match(script, start)
         assert line is not None

@@ -52,6 +52,10 @@ def test_a_pasted_block_is_answered_statement_by_statement(start):
     terminal.answers(" 81")
     places = [terminal.text.index(answer) for answer in (" 42", "Failure 2618", "no tables", " 81")]
     assert places == sorted(places)
+
+    terminal.type("\x1b[200~SELECT\tCHAR2HEXINT('\t') AS h;\x1b[201~\r")
+    terminal.answers("09")  # a tab is shown as blanks, and stays a tab
+    assert "^I" not in terminal.text
     assert terminal.leave(".quit\r") == 0
 
 
@@ -100,21 +104,16 @@ def test_the_prompt_asks_before_it_replaces_a_file(start, tmp_path):
         assert path.read_text() == kept
 
 
-def test_the_pager_is_pager_and_not_manpager(start, tmp_path):
-    seen = tmp_path / "seen"
-    terminal = start(
-        PAGER=f'cat >/dev/null; echo "$LESS" >{shlex.quote(str(seen))}', MANPAGER="cat"
-    )
-    terminal.type(".SET RETLIMIT 200\rSELECT calendar_date FROM Sys_Calendar.Calendar;\r")
-    terminal.answers("Query completed")
-    assert seen.read_text().startswith("-FRX")
-
-
-def test_history_outlives_the_session_but_holds_no_password(start, tmp_path):
+def test_history_suggests_and_outlives_the_session_but_holds_no_password(start, tmp_path):
     terminal = start()
     terminal.type(".LOGON host/me,secret\r")
     terminal.answers("Logon successfully")
     terminal.type("SELECT 6 * 7;\r")
+    terminal.answers(" 42")
+    terminal.type("SELECT 6 ")
+    terminal.wait_until(lambda text: text.endswith("SELECT 6 * 7;"))
+    terminal.type(RIGHT + "\r")
+    terminal.wait_until(lambda text: text.count(" 42") == 2)
     terminal.answers(" 42")
     terminal.leave()
     (history,) = tmp_path.rglob("history")
@@ -127,16 +126,6 @@ def test_history_outlives_the_session_but_holds_no_password(start, tmp_path):
     terminal.answers("")
     terminal.type(CTRL_R + "logon")
     terminal.wait_until(lambda text: "DBC> .LOGON" in text)
-
-
-def test_the_history_suggests_the_rest_of_a_line(start):
-    terminal = start()
-    terminal.type("SELECT 6 * 7;\r")
-    terminal.answers(" 42")
-    terminal.type("SELECT 6 ")
-    terminal.wait_until(lambda text: text.endswith("SELECT 6 * 7;"))
-    terminal.type(RIGHT + "\r")
-    terminal.wait_until(lambda text: text.count(" 42") == 2)
 
 
 def test_completion_through_an_alias(start):
@@ -209,14 +198,14 @@ def test_vi_keys_are_remembered(start):
 
 
 def test_the_pager_opens_only_for_a_tall_answer(start):
-    terminal = start(PAGER="sed s/^/paged:/", MANPAGER="")
+    terminal = start(PAGER='sed s/^/paged:/; echo "LESS=$LESS"', MANPAGER="cat")
     query = "SELECT TOP {} calendar_date FROM Sys_Calendar.Calendar ORDER BY 1;\r"
     terminal.type(".SET RETLIMIT *\r" + query.format(5))
     terminal.answers("5 rows found")
     assert "paged:" not in terminal.text
     terminal.type(query.format(200))
     terminal.answers("200 rows found")
-    assert "paged: 1900-07-19" in terminal.text
+    assert "paged: 1900-07-19" in terminal.text and "LESS=-FRX" in terminal.text
 
 
 def test_a_script_that_quits_comes_back_to_the_prompt(start, tmp_path):
@@ -234,10 +223,3 @@ def test_no_color_and_an_unusable_history_folder(start, tmp_path):
     terminal.answers("One row found")
     cells = (cell for line in terminal.screen.buffer.values() for cell in line.values())
     assert {cell.fg for cell in cells} == {"default"}
-
-
-def test_a_pasted_tab_is_shown_as_blanks_and_stays_a_tab(start):
-    terminal = start()
-    terminal.type("\x1b[200~SELECT\tCHAR2HEXINT('\t') AS h;\x1b[201~\r")
-    terminal.answers("One row found")
-    assert "^I" not in terminal.text and "09" in terminal.text

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from tdsim.display import amounts
 from tdsim.display.figures import Blank, Cell, Code, Heading, ReportFigure, sentences, table
 from tdsim.display.pictures.comparisons import change
-from tdsim.display.status import counted
-from tdsim.display.text import Spans, Style, joined, quiet, strong, styled
+from tdsim.display.text import Spans, Style, clipped, joined, quiet, strong, styled
+from tdsim.explain.layout import counted
 from tdsim.insight.advisor.advice import Advice, Effect, Outcome, saving, totals
 from tdsim.insight.advisor.proposals import Cure
 from tdsim.insight.advisor.upkeep import Upkeep
@@ -109,12 +109,8 @@ def _together(advice: Advice, names: dict[Statement, str]) -> Iterator[ReportFig
     rows.append([quiet("space"), joined(space, change(advice.space, advice.space + added))])
     if advice.as_written and any(outcome.ddl for outcome in advice.changes):
         before, after = totals(advice.as_written)
-        rows.append(
-            [
-                quiet("no rewrites"),
-                joined("AMP time ", _fall(before.amp_seconds, after.amp_seconds)),
-            ]
-        )
+        fall = _fall(before.amp_seconds, after.amp_seconds)
+        rows.append([quiet("no rewrites"), joined("AMP time ", fall)])
     yield table((), rows, "=<", _INDENT)
     if names:
         yield Blank()
@@ -129,11 +125,10 @@ def _together(advice: Advice, names: dict[Statement, str]) -> Iterator[ReportFig
 def _statement(effect: Effect, name: str) -> list[Cell]:
     text, weight = " ".join(effect.statement.sql.split()), effect.statement.weight
     text = f"{weight:,} × {text}" if weight > 1 else text  # noqa: RUF001
-    text = text if len(text) <= _START else text[: _START - 1] + "…"
     before, after = effect.before, effect.after
     times = (amounts.time(each.amp_seconds) if each else "no spool" for each in (before, after))
     fall = change(before.amp_seconds, after.amp_seconds) if before and after else ""
-    return [quiet(name), text, *times, fall]
+    return [quiet(name), clipped(text, _START), *times, fall]
 
 
 def _fall(before: float, after: float) -> Spans:
@@ -169,11 +164,9 @@ def _insert(upkeep: Upkeep) -> str:
     before, after = upkeep.before, upkeep.after
     if before.written == after.written and after.seconds < 1.05 * before.seconds:
         return f"an INSERT into {upkeep.table} costs no more"
-    rows = f"{before.written} → " * (before.written != after.written) + counted(
-        after.written, "row"
-    )
+    was = f"{before.written} → " * (before.written != after.written)
     return (
-        f"an INSERT into {upkeep.table} writes {rows}, "
+        f"an INSERT into {upkeep.table} writes {was}{counted(after.written, 'row')}, "
         f"in {amounts.time(before.seconds)} → {amounts.time(after.seconds)}"
     )
 
@@ -184,11 +177,9 @@ def _skews(outcome: Outcome) -> Iterator[str]:
 
 def _also_tried(outcome: Outcome) -> list[Cell]:
     gain, title = saving(outcome.effects), outcome.proposal.title
-    if flaws := [
-        *filter(None, [outcome.fault]),
-        *(f"skew factor {f:.0f}" for _, f in outcome.skewed),
-    ]:
-        title += f": {'; '.join(flaws)}"
+    skews = (f"skew factor {factor:.0f}" for _, factor in outcome.skewed)
+    if flaws := "; ".join(filter(None, [outcome.fault, *skews])):
+        title += f": {flaws}"
     saved = f"{'-' if gain > 0 else '+'}{amounts.time(abs(gain))}"
     if any(effect.before is None for effect in outcome.effects):
         saved = "runs" if all(effect.after for effect in outcome.effects) else "no spool"

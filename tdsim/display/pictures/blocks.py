@@ -8,8 +8,8 @@ from tdsim.catalog.block_options import SECTOR
 from tdsim.display import amounts, cells, figures
 from tdsim.display.figures import Blank, Cell, Chain, Figure, Heading, Link, bar, sentences
 from tdsim.display.pictures.rows import row_id
-from tdsim.display.status import counted
 from tdsim.display.text import Spans, Style, clipped, joined, quiet, strong, styled
+from tdsim.explain.layout import counted
 from tdsim.insight.blocks import AmpBlocks
 
 _AROUND = 2  # entries shown on each side of the one that is followed

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from tdsim.display import amounts
 from tdsim.display.figures import Cell, Figure, Subject, bar, sentences, table
 from tdsim.display.pictures.profiles import TOTALS, count_or_dot
-from tdsim.display.status import counted
 from tdsim.display.text import Style, quiet, strong, styled, visible
 from tdsim.executor.profile import StatementProfile
+from tdsim.explain.layout import counted
 
 _HEADINGS = ("line", "", "ran", "read", "moved", "written", "time", "")
 _LONGEST_TEXT = 60

@@ -16,8 +16,8 @@ from tdsim.display.figures import (
     table,
 )
 from tdsim.display.pictures.profiles import summary
-from tdsim.display.status import counted
 from tdsim.display.text import Spans, Style, quiet, strong, styled
+from tdsim.explain.layout import counted
 from tdsim.insight.answers import (
     Difference,
     answers_difference,

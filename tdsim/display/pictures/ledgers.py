@@ -7,8 +7,8 @@ from tdsim.display import amounts, highlight
 from tdsim.display.figures import Blank, Cell, Code, Heading, ReportFigure, bar, sentences, table
 from tdsim.display.pictures.comparisons import change, differing
 from tdsim.display.pictures.reasons import what_if
-from tdsim.display.status import counted
 from tdsim.display.text import Spans, Style, Words, quiet, strong, styled
+from tdsim.explain.layout import counted
 from tdsim.insight.ledger import Account, Entry, Ledger
 from tdsim.insight.redesign import Pair, Redesign
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from tdsim.display import highlight
 from tdsim.display.figures import Figure, Heading, sentences, table
-from tdsim.display.status import counted
 from tdsim.display.text import Style, Words, quiet, strong, styled
 from tdsim.engine.dictionary.monitor_data import SessionStatus
 from tdsim.engine.lock_manager import LockManager, LockOwner, Waiter
+from tdsim.explain.layout import counted
 from tdsim.plan.locks import LockRequest, LockTarget, Severity
 
 _LISTED = 3  # locks of one kind on one table; more are only counted

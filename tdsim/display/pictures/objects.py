@@ -9,10 +9,10 @@ from tdsim.catalog.objects import DistinctType
 from tdsim.catalog.tables import ColumnDefinition, ReferenceIndex, Table
 from tdsim.display import amounts, figures
 from tdsim.display.figures import Blank, Cell, Code, Figure, Heading, Skyline, bar, sentences
-from tdsim.display.status import counted
 from tdsim.display.text import Spans, Style, joined, quiet, strong, styled
 from tdsim.engine.dictionary.show import compressed_text, default_text, partitioning_text, show
 from tdsim.engine.snapshot import Snapshot
+from tdsim.explain.layout import counted
 from tdsim.insight.descriptions import dependants, rows_per_partition
 from tdsim.insight.names import is_dictionary_view, kind_of, shown_name
 from tdsim.insight.skew import skew_factor

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from tdsim.amps.rows import Ints
 from tdsim.display import amounts
 from tdsim.display.figures import Figure, Heading, StepTree, Subject, Table, table
-from tdsim.display.status import counted
 from tdsim.display.text import Span, Spans, Style, quiet, strong, styled, visible
 from tdsim.executor.profile import PlanOrigin
+from tdsim.explain.layout import counted
 from tdsim.insight.profiles import SKEWED, PlanReport, StepReport
 
 HEADINGS = ("estimated", "actual", "read", "moved", "blocks", "by AMP", "time")

@@ -19,8 +19,8 @@ from tdsim.display.figures import (
     bar,
     sentences,
 )
-from tdsim.display.status import counted
 from tdsim.display.text import Spans, Style, Words, clipped, joined, quiet, styled
+from tdsim.explain.layout import counted
 from tdsim.insight.placement import AmpContents, Location, RowId
 from tdsim.insight.profiles import SKEWED, is_skewed
 from tdsim.insight.skew import Skew, skew_factor

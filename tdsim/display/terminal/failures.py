@@ -3,10 +3,10 @@
 from rich.cells import cell_len, set_cell_size
 
 from tdsim.display.parts import Failure, FailureSummary
-from tdsim.display.status import counted
 from tdsim.display.terminal.screen import Screen
 from tdsim.display.text import Style, quiet, strong, styled, visible_lines
 from tdsim.errors import Span
+from tdsim.explain.layout import counted
 
 _WIDTH_IN_A_LOG = 160
 _NARROWEST = 20

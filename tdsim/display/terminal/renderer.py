@@ -41,6 +41,7 @@ from tdsim.display.terminal import failures, figures, grid, plans
 from tdsim.display.terminal.screen import Pager, Screen
 from tdsim.display.text import Spans, Style, plain, styled, visible, width_of
 from tdsim.engine.result import Result
+from tdsim.explain.layout import counted
 
 _WRITERS: dict[str, Callable[[Result], Iterator[str]]] = {
     "csv": exports.csv_lines,
@@ -193,7 +194,7 @@ class Renderer(ABC):
         with paged:
             self.rows(kept, answer.layout)
         if hidden:
-            more = status.counted(hidden, "more row")
+            more = counted(hidden, "more row")
             self.note(f"... {more} not shown. .SET RETLIMIT * shows all.", Style.HINT)
 
     def note(self, message: str, style: Style = Style.PLAIN) -> None:

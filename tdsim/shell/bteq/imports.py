@@ -13,9 +13,9 @@ from tdsim import errors
 from tdsim.datatypes.arrays import TEXT
 from tdsim.datatypes.types import Kind
 from tdsim.datatypes.values import Value, to_python
-from tdsim.display.status import counted
 from tdsim.engine.files.parcels import read_parcels
 from tdsim.engine.files.records import Field, RecordFormat, miscount_hint, oddities
+from tdsim.explain.layout import counted
 
 _HEADING_LINES = 5
 

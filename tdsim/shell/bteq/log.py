@@ -9,6 +9,7 @@ from tdsim.display.terminal.renderer import Transcript
 from tdsim.display.terminal.screen import Pager
 from tdsim.display.text import Style, styled, visible, visible_lines
 from tdsim.engine.result import Result
+from tdsim.explain.layout import counted
 from tdsim.shell.bteq.report import Report
 
 _JOINING_SEMICOLON = re.compile(r"^[^\S\n]*;", re.MULTILINE)
@@ -34,7 +35,7 @@ class BteqLog(Transcript):
     def status(self, answer: Answer) -> None:
         self.activity(answer.result)
         self.remarks(answer.result)
-        seconds = status.counted(max(round(answer.seconds), 1), "second")
+        seconds = counted(max(round(answer.seconds), 1), "second")
         if answer.layout.shows_time:
             self.note(f"Total elapsed time was {seconds}.")
 

@@ -14,9 +14,9 @@ from tdsim.datatypes.types import Kind
 from tdsim.display.cells import reported, title_lines
 from tdsim.display.exports import as_text
 from tdsim.display.parts import Layout, Warning
-from tdsim.display.status import counted
 from tdsim.display.text import pad, visible_lines, width_of
 from tdsim.engine.result import Result, ResultColumn
+from tdsim.explain.layout import counted
 
 # A column is as wide as its format, up to here: a VARCHAR(64000) is not padded to its length.
 _WIDEST_PADDING = 255

@@ -11,8 +11,8 @@ from tdsim.catalog.dictionary import USER
 from tdsim.display.figures import Code, Heading, Subject
 from tdsim.display.parts import Note, picture
 from tdsim.display.pictures import advice
-from tdsim.display.status import counted
 from tdsim.display.text import Style
+from tdsim.explain.layout import counted
 from tdsim.insight.advisor.advice import advise
 from tdsim.insight.advisor.applying import apply
 from tdsim.insight.advisor.proposals import Cure

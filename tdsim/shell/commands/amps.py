@@ -2,8 +2,8 @@
 
 from tdsim.amps.fallback import fallback_amp
 from tdsim.display.parts import Note
-from tdsim.display.status import counted
 from tdsim.engine.session import Session
+from tdsim.explain.layout import counted
 from tdsim.shell.context import Context
 from tdsim.shell.registry import NUMBER, InAnswers, Parts, command, read
 

@@ -25,8 +25,8 @@ from tdsim.display.parts import (
     Verdicts,
     Warning,
 )
-from tdsim.display.status import counted
 from tdsim.display.text import Style, quiet, strong, styled, visible
+from tdsim.explain.layout import counted
 from tdsim.files import write_text
 from tdsim.shell import files
 from tdsim.shell.context import Context, ending_word

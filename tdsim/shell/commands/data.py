@@ -7,9 +7,9 @@ from typing import Any
 from tdsim import errors
 from tdsim.display.figures import Code
 from tdsim.display.parts import Note
-from tdsim.display.status import counted
 from tdsim.display.text import Style
 from tdsim.engine import backups
+from tdsim.explain.layout import counted
 from tdsim.shell import files, saving
 from tdsim.shell.context import Context
 from tdsim.shell.registry import NUMBER, QUOTED, Needs, Parts, Takes, command, read, unquoted

@@ -8,10 +8,10 @@ import pyarrow as pa
 from tdsim import errors, sample
 from tdsim.datatypes.types import BIGINT, DataType, varchar
 from tdsim.display.parts import FormatChange, Listing, Note
-from tdsim.display.status import counted
 from tdsim.engine.dictionary.reports import ObjectSummary
 from tdsim.engine.result import Activity, Result, ResultColumn
 from tdsim.executor.profile import Profile
+from tdsim.explain.layout import counted
 from tdsim.shell import FORMATS
 from tdsim.shell.context import NO_TABLES, Context
 from tdsim.shell.registry import InAnswers, Needs, Parts, command, read

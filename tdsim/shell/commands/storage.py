@@ -11,9 +11,9 @@ from tdsim.display.parts import Note, picture
 from tdsim.display.pictures import objects, rows
 from tdsim.display.pictures.blocks import way_to_row
 from tdsim.display.pictures.reasons import what_if
-from tdsim.display.status import counted
 from tdsim.display.text import quiet
 from tdsim.engine.snapshot import Snapshot
+from tdsim.explain.layout import counted
 from tdsim.insight import names, placement, space
 from tdsim.insight.blocks import amp_blocks
 from tdsim.insight.skew import scaled_skew, skew

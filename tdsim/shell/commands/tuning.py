@@ -7,9 +7,9 @@ from tdsim import errors
 from tdsim.display.figures import Figure
 from tdsim.display.parts import Note, picture
 from tdsim.display.pictures import calls, comparisons, profiles, reasons
-from tdsim.display.status import counted
 from tdsim.display.text import Style
 from tdsim.engine import what_if
+from tdsim.explain.layout import counted
 from tdsim.insight import why
 from tdsim.insight.history import Run, dry_run
 from tdsim.insight.statements import PlannedStatement, statements_in

@@ -23,10 +23,10 @@ from prompt_toolkit.layout.processors import PasswordProcessor, TabsProcessor
 from tdsim import errors, files
 from tdsim.dataclass import dataclass
 from tdsim.display.parts import Gap, Note, Statement, cautions_of
-from tdsim.display.status import counted
 from tdsim.display.terminal import theme
 from tdsim.display.terminal.screen import Screen
 from tdsim.display.text import strong, visible, width_of
+from tdsim.explain.layout import counted
 from tdsim.shell import commands
 from tdsim.shell.commands.amps import describe
 from tdsim.shell.console.colours import SqlLexer

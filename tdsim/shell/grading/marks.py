@@ -7,9 +7,9 @@ import pyarrow as pa
 
 from tdsim.datatypes.types import INTEGER, varchar
 from tdsim.display.parts import Gap, Layout, Listing, Note, Part, Shortfalls
-from tdsim.display.status import counted
 from tdsim.engine.result import Activity, Result, ResultColumn
 from tdsim.executor.profile import Profile
+from tdsim.explain.layout import counted
 from tdsim.shell import DATA_FORMATS
 from tdsim.shell.teaching.answers import Mark
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 from tdsim import errors
 from tdsim.binder.trees import nodes_in
 from tdsim.display.parts import Note, Verbatim
-from tdsim.display.status import counted
 from tdsim.engine.files.parcels import as_sent
 from tdsim.engine.files.records import Field, FileKind, RecordFormat
 from tdsim.engine.utilities.acquisition import Layout
 from tdsim.engine.utilities.fastload import FastLoad
+from tdsim.explain.layout import counted
 from tdsim.expressions.sql_text import value_text
 from tdsim.shell.context import Context
 from tdsim.shell.load_job import LoadJob

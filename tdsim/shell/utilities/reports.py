@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from tdsim.display import amounts
 from tdsim.display.parts import Note, Verbatim, picture
 from tdsim.display.pictures import profiles
-from tdsim.display.status import counted
 from tdsim.display.text import Style
 from tdsim.engine.result import Result
 from tdsim.engine.utilities.acquisition import Fault
 from tdsim.engine.utilities.tasks import Changes
+from tdsim.explain.layout import counted
 from tdsim.insight.profiles import Effort, report
 from tdsim.shell.context import Context
 from tdsim.shell.load_job import LoadJob

@@ -8,7 +8,6 @@ from tdsim import errors
 from tdsim.catalog.tables import Utility
 from tdsim.datatypes.types import Kind
 from tdsim.display.parts import Note, Warning
-from tdsim.display.status import counted
 from tdsim.display.text import Style
 from tdsim.engine.files.parcels import parcels
 from tdsim.engine.files.records import FileKind, RecordFormat
@@ -18,6 +17,7 @@ from tdsim.engine.utilities.acquisition import Fault
 from tdsim.engine.utilities.multiload import MultiLoad
 from tdsim.engine.utilities.restart_log import RestartLog
 from tdsim.engine.utilities.tasks import Changes
+from tdsim.explain.layout import counted
 from tdsim.expressions.sql_text import value_text
 from tdsim.files import is_same, replacing, write_text
 from tdsim.insight.profiles import Effort

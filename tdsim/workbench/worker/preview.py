@@ -5,8 +5,8 @@ from tdsim.display.figures import Code
 from tdsim.display.html import answers
 from tdsim.display.html.markup import markup
 from tdsim.display.parts import Answer, Note
-from tdsim.display.status import counted
 from tdsim.display.text import visible_lines
+from tdsim.explain.layout import counted
 from tdsim.insight.skew import skew
 from tdsim.syntax.keywords import quoted
 from tdsim.workbench.messages import Reply

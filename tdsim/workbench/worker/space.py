@@ -11,8 +11,8 @@ from tdsim.display.html.figures import draw
 from tdsim.display.html.markup import markup
 from tdsim.display.parts import Failure, Gap, Part, Warning
 from tdsim.display.pictures import locks
-from tdsim.display.status import counted
 from tdsim.engine.session import Session
+from tdsim.explain.layout import counted
 from tdsim.shell.agenda import Agenda, Entry
 from tdsim.shell.clients import Client
 from tdsim.shell.commands.amps import describe

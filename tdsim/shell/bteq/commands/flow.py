@@ -5,7 +5,7 @@ import re
 from tdsim import errors
 from tdsim.catalog.dictionary import USER
 from tdsim.display.parts import Note, Verbatim, Warning
-from tdsim.display.status import counted
+from tdsim.explain.layout import counted
 from tdsim.shell import COMMAND_LINE, files
 from tdsim.shell.agenda import opens_block
 from tdsim.shell.bteq.conditions import holds

@@ -4,8 +4,8 @@ import re
 
 from tdsim import errors
 from tdsim.display.parts import Note
-from tdsim.display.status import counted
 from tdsim.engine.files.records import RecordFormat
+from tdsim.explain.layout import counted
 from tdsim.files import append
 from tdsim.shell import files
 from tdsim.shell.bteq.exports import Export
