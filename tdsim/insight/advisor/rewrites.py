@@ -187,7 +187,7 @@ class _Rewriter:
         if operand is subject:
             if kind.is_text and is_equality and not isinstance(first, str):
                 what = f"{column.name} is text, so the value is quoted"
-                caution = f"It no longer finds other spellings of the number, such as '0{first}'."
+                caution = f"It no longer finds other spellings of the number, such as '0{first!s}'."
                 yield what, caution, _compared(name, operator, own_type)
         elif function in ("EXTRACT YEAR", "YEAR") and operator != "IN":
             if all(isinstance(year, int) and 1 < year < date.max.year for year in values):
