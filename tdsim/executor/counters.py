@@ -48,6 +48,7 @@ class StepCounters:
         self.written = np.zeros(amp_count, np.int64)  # rows stored or removed, index rows too
         self.blocks = np.zeros(amp_count)  # read or written, in tables and spools
         self.compared = 0  # of the rows read, those that duplicate checks read
+        self.checked = 0  # the new rows that those checks were for, whether stored or not
         self.journaled = 0  # rows of the transient journal
         self.hot: HotValue | None = None  # of a redistribution that left one AMP too many rows
         self.nulls_kept = 0  # rows that were spared a redistribution, for their NULL keys
@@ -154,6 +155,7 @@ class StepCounters:
             counts = np.bincount(amps_of(keys), comparisons, self.amp_count).astype(np.int64)
             self.read += counts
             self.compared += total
+            self.checked += len(keys)
             self._charge(costs.duplicate_check(counts))
 
     def journal(self, keys: Ints, image_bytes: float) -> None:

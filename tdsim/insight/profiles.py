@@ -351,10 +351,10 @@ def _writing(report: StepReport) -> Iterator[Finding]:
     step, work, rows = report.step, report.did.work, report.did.actual_rows or 0
     if not isinstance(step, steps.WritingStep):
         return
-    if work.compared >= max(MANY_COMPARISONS * rows, FEW_ROWS):
+    if work.compared >= max(MANY_COMPARISONS * work.checked, FEW_ROWS):
         text = (
-            f"Step {report.number} reads {work.compared:,} rows to check {rows:,} for duplicates: "
-            f"many rows of {step.table.name} have one primary index value. A MULTISET table, or "
+            f"Step {report.number} reads {work.compared:,} rows to check {work.checked:,} for "
+            f"duplicates: many rows of {step.table.name} have one primary index value. A MULTISET table, or "
             "one with a USI, needs no such check."
         )
         yield Finding("Duplicate checks", report, text)

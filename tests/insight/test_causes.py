@@ -123,3 +123,21 @@ def test_the_log_has_the_indexes_that_were_read():
 def test_the_hot_values_amp_is_the_fullest_of_thousands(shell):
     said = words(shell(".scale 1000 4096", ".skew Order_Table (Order_Status)"))
     assert f"91.3% {re.search(r'fullest ([0-9]+)', said)[1]} " in said
+
+
+def test_a_load_that_adds_nothing_blames_no_primary_index(shell):
+    said = shell(
+        "CREATE TABLE again AS Order_Table WITH DATA;\n"
+        ".profile INSERT INTO again SELECT * FROM Order_Table;"
+    )
+    assert "20,000" in said and "for duplicates" not in words(said)
+
+
+def test_why_names_every_obstacle_and_only_the_columns_in_an_or(shell):
+    load = "INSERT INTO z SELECT Order_Number, 0, 0 FROM Order_Table;"
+    said = shell(
+        "CREATE TABLE z (a INTEGER, b INTEGER COMPRESS 0, c INTEGER) INDEX (b, c);\n"
+        f"{load}\n.why {load}\n.why SELECT a FROM z WHERE a = 1 OR b = 2;"
+    )
+    assert "z is not empty, and has COMPRESS columns" in words(said)
+    assert " b is in an OR" in words(said)

@@ -80,9 +80,11 @@ def _insert_path(step: Insert, rows: Candidate) -> FastPath:
     is_bulk = rows.amp_scope is AmpScope.ALL and not isinstance(step.source, OneRow)
     if not is_bulk or step.moved or isinstance(step, LogErrors):
         return FastPath()
+    has_rows = rows.estimator.tables.sample(table, None).rows
     if any(column.compress is not None for column in table.columns):
-        return FastPath(obstacle=f"{table.name} has COMPRESS columns")
-    if rows.estimator.tables.sample(table, None).rows:
+        first = "is not empty, and " if has_rows else ""
+        return FastPath(obstacle=f"{table.name} {first}has COMPRESS columns")
+    if has_rows:
         return FastPath(allowed=True, obstacle=f"{table.name} is not empty")
     return FastPath(expected=True, allowed=True)
 

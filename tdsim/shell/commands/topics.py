@@ -58,15 +58,17 @@ def error(code: int) -> Topic | None:
     messages = [re.sub(r"{.*?}(\.$)?", "...", wording) for wording in wordings if wording != "{}"]
     form = "\n".join(f"Error {code}: {message}" for message in messages) or f"Error {code}"
     taught = (concept.lesson for concept in concepts() if code in concept.errors)
-    return Topic([str(code)], about, form, lesson=next(taught, ""), sought=f"@error {code}")
+    # The numbers from there up each have many unrelated causes.
+    sought = f"@error {code}" if code < errors.NOT_SIMULATED.code else ""
+    return Topic([str(code)], about, form, lesson=next(taught, ""), sought=sought)
 
 
 def lesson_on(topic: Topic) -> course.Listed | None:
     """The one that it names, or else the one that speaks of it most."""
+    if topic.lesson and (named := course.named(topic.lesson)):
+        return named
     if not topic.sought:
         return None
-    if named := course.named(topic.lesson):
-        return named
     pattern = re.compile(rf"(?<!\w)(?:{topic.sought})", re.IGNORECASE)
     texts = {lesson: lesson.path.read_text(encoding="utf-8") for lesson in course.lessons()}
     mentions = {lesson: len(pattern.findall(text)) for lesson, text in texts.items()}
