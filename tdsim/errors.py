@@ -38,6 +38,11 @@ class Error(Exception):
         return f"[Error {self.code}] {self.message}" + (f" Hint: {self.hint}" if self.hint else "")
 
 
+def with_hint(error: Error) -> str:
+    """For where there is room for one line only."""
+    return f"{error.message} {error.hint or ''}".rstrip()
+
+
 class InterfaceError(Error):
     """The Python interface was misused."""
 

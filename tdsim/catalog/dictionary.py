@@ -1,7 +1,7 @@
 """One version of every definition. Reading and changing rows never alter it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import field, replace
 from datetime import datetime
 from functools import cached_property
@@ -124,6 +124,16 @@ class Catalog:
         """Those of a join or hash index. Any other table has none."""
         sources = index.query.occurrences if index.query else ()
         return [self.tables[source.table_id] for source in sources]
+
+    def tables_behind(self, source: Table) -> list[Table]:
+        """A table itself, or an index's tables. A plan may be older than a DROP of one of those."""
+        if source.query is None:
+            return [source]
+        ids = (each.table_id for each in source.query.occurrences)
+        return [self.tables[id_] for id_ in ids if id_ in self.tables]
+
+    def tables_named(self, full_names: Container[str]) -> list[Table]:
+        return [table for table in self.tables.values() if table.full_name in full_names]
 
     def creator(self, of: Securable) -> str:
         return self.creators.get(of.key, USER)

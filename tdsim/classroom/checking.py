@@ -19,6 +19,7 @@ from tdsim.classroom.lesson import ALSO, Exercise, Workload
 from tdsim.classroom.trials import Runner, Trial, worded
 from tdsim.dataclass import dataclass
 from tdsim.engine.session import Session
+from tdsim.insight.names import user_tables
 
 OTHER_VALUES, OTHER_DATA = "with other values, ", "on changed data, "
 _NAMING = 50  # characters of a workload that are enough to know it by
@@ -102,7 +103,7 @@ class Attempt(ABC):
     @cached_property
     def _tables(self) -> list[Table]:
         """Those that there were at the start, without join and hash indexes."""
-        return [table for table in measures.own_tables(self.start) if not table.query]
+        return [table for table in user_tables(self.start.current) if not table.query]
 
     def _before(self, limit: Limit, script: str) -> float:
         """What a percentage is taken of."""

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from tdsim import errors
+from tdsim.amps.subtable import Subtable
 from tdsim.catalog.tables import Table
 from tdsim.classroom import measures
 from tdsim.classroom.checking import OTHER_DATA, OTHER_VALUES, Attempt, Goals, Verdict, worst
@@ -43,8 +44,10 @@ class Design(Attempt):
         for number, workload in enumerate(self.exercise.workloads, 1):
             trials = []
             for each in _with_variants(workload):
+                model = self._model_runs.get(each.script)
                 trial = self._trial(design, each.script)
-                trials.append(self._judge(each, trial, "" if each is workload else OTHER_VALUES))
+                other = "" if each is workload else OTHER_VALUES
+                trials.append(self._judge(each, design, trial, model, other))
                 read |= trial.tables_read()
                 # To go on would let the learner narrow the hidden values down, check by check.
                 if each is workload and (fitted := self._fitted_index(workload, trial)):
@@ -100,16 +103,39 @@ class Design(Attempt):
                 except errors.Error as error:
                     raise self._flaw(f"the goal fails with {worded(error)}", goal.line) from None
 
-    def _judge(self, workload: Workload, trial: Trial, other: str) -> list[Verdict]:
-        model, problem = self._model_runs.get(workload.script), None
+    def _judge(
+        self, workload: Workload, design: Session, trial: Trial, model: Trial | None, other: str
+    ) -> list[Verdict]:
+        problem = None
         if error := _unwanted_error(workload, trial):
             problem = f"it fails with {worded(error)}"
         elif workload.fails:
             problem = _wrong_refusal(workload.fails, first_error(trial.pieces[-1:]))
         elif model:  # a row would give away the hidden values
             problem = answers_differ(trial.results, model.results, with_example=not other)
+            if not problem and (wrong := self._wrong_change(workload, design, trial, model)):
+                problem = f"{wrong[0]} differs afterwards" + f": {wrong[1]}" * (not other)
         outcome = Verdict.unless(problem, _outcome(workload), other)
         return [outcome, *self._judge_work(workload, trial, bool(error), other)]
+
+    def _wrong_change(
+        self, workload: Workload, design: Session, got: Trial, wanted: Trial
+    ) -> tuple[str, str] | None:
+        """A table that the run leaves otherwise than it does after the solution, and how."""
+        for old, columns in self._kept.items():
+            table = wanted.system.current.catalog.tables.get(old.id)
+            runs = (design, got.system), (self._model, wanted.system)
+            if table is None or all(_rows(was, old) is _rows(now, old) for was, now in runs):
+                continue
+            # Which row gets which identity value depends on the design.
+            names = [c.name for c in table.columns if c.name in columns and not c.identity]
+            problem = table_differs(got.system, wanted.system, table, names)
+            if problem and not table_differs(design, self._model, old, columns):
+                # A run that stores the time of day, say, does not even agree with itself.
+                again = self._trial(self._model, workload.script)
+                if not table_differs(again.system, wanted.system, table, names):
+                    return table.name, problem
+        return None
 
     def _fitted_index(self, workload: Workload, trial: Trial) -> str | None:
         """A sparse index that was read, and that picks rows by a column whose value varies."""
@@ -207,6 +233,12 @@ class Design(Attempt):
 def _with_variants(workload: Workload) -> list[Workload]:
     scripts = (vary(workload.script, swaps) for swaps in workload.variants)
     return [workload, *(replace(workload, script=script) for script in scripts)]
+
+
+def _rows(system: Session, table: Table) -> Subtable | None:
+    """Of its table of that name. Any change to the rows makes a new object."""
+    found = system.current.catalog.find(table.database, table.name)
+    return system.current.storage.stored(found) if isinstance(found, Table) else None
 
 
 def _picked_by(index: Table) -> dict[str, str]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import numpy.typing as npt
 
 from tdsim import errors
 from tdsim.amps.sizes import table_bytes
@@ -12,43 +11,46 @@ from tdsim.classroom.goals import Limit, Measure
 from tdsim.classroom.trials import Trial
 from tdsim.engine.result import Result
 from tdsim.engine.session import Session
-from tdsim.insight.profiles import Effort
+from tdsim.insight.names import user_tables
+from tdsim.insight.profiles import Effort, profiles_of
+from tdsim.insight.skew import skew_factor
 from tdsim.plan.steps import BitMap, CountReferences
 
 _FEW_ROWS = 10  # to expect 1 row and get 5 is not worth calling a fivefold error
 
 
 def of_work(measure: Measure, trial: Trial) -> float:
-    profiles = [result.profile for result in trial.results]
-    efforts = [Effort.of(profile) for profile in profiles]
+    profiles = profiles_of(trial.results)
+    effort = sum(map(Effort.of, profiles), Effort())
+    work = [each for profile in profiles for each in profile.work]
     match measure:
         case Measure.AMPS:
-            return max((effort.amps for effort in efforts), default=0)
+            return effort.amps
         case Measure.ROWS_READ:
-            return sum(effort.read for effort in efforts)
+            return effort.read
         case Measure.ROWS_MOVED:
-            return sum(effort.moved for effort in efforts)
+            return effort.moved
         case Measure.ROWS_SPOOLED:
-            return sum(effort.spooled for effort in efforts)
+            return effort.spooled
         case Measure.ROWS_WRITTEN:
-            return sum(effort.written for effort in efforts)
+            return effort.written
         case Measure.ROWS_JOURNALED:
-            return sum(step.work.journaled for profile in profiles for step in profile.steps)
+            return sum(each.journaled for each in work)
         case Measure.BLOCKS:
-            return sum(effort.blocks for effort in efforts)
+            return effort.blocks
         case Measure.SECONDS:
-            return round(sum(effort.seconds for effort in efforts), 4)
+            return round(effort.seconds, 4)
         case Measure.REQUESTS:
             nested = sum(line.requests for profile in profiles for line in profile.statements)
             return nested + sum(bool(piece.results) for piece in trial.measured)
         case Measure.PLANS_MADE:
             nested = sum(line.plans_made for profile in profiles for line in profile.statements)
-            requests = (piece.results for piece in trial.measured)
-            return nested + sum(any(r.profile.was_planned for r in each) for each in requests)
+            requests = (profiles_of(piece.results) for piece in trial.measured)
+            return nested + sum(any(p.was_planned for p in each) for each in requests)
         case Measure.ESTIMATE_ERROR:
             return round(max((f for r in trial.results for f in _misestimates(r)), default=1), 1)
-    busy = [step.work.busy_seconds for profile in profiles for step in profile.steps]
-    return _skew(np.sum(busy, axis=0)) if busy else 0
+    busy = [each.busy_seconds for each in work]
+    return round(skew_factor(np.sum(busy, axis=0)), 1) if busy else 0
 
 
 def _misestimates(result: Result) -> Iterator[float]:
@@ -64,23 +66,24 @@ def of_storage(limit: Limit, design: Session, start: Session) -> float:
     """Raises an error if the design has no such table or database."""
     storage = design.current.storage
     if limit.measure is Measure.BYTES_ADDED:
-        return _bytes(design, own_tables(design)) - _bytes(start, own_tables(start))
+        return _bytes(design, user_tables(design.current)) - _bytes(
+            start, user_tables(start.current)
+        )
     if limit.subject is None:
-        return _bytes(design, own_tables(design))
+        return _bytes(design, user_tables(design.current))
     database = limit.subject.strip('"').lower()
     if limit.measure is Measure.BYTES and database in start.current.catalog.databases:
         # What a design keeps in some other database counts too.
-        elsewhere = {t.full_name for t in own_tables(start) if t.database.lower() != database}
-        return _bytes(design, [t for t in own_tables(design) if t.full_name not in elsewhere])
+        elsewhere = {
+            t.full_name for t in user_tables(start.current) if t.database.lower() != database
+        }
+        return _bytes(
+            design, [t for t in user_tables(design.current) if t.full_name not in elsewhere]
+        )
     table = _named(limit.subject, design, start)
     if limit.measure is Measure.SKEW:
-        return _skew(storage.stored(table).rows_per_amp(storage.amp_count))
+        return round(skew_factor(storage.stored(table).rows_per_amp(storage.amp_count)), 1)
     return _bytes(design, [table, *design.current.catalog.join_indexes_on(table)])
-
-
-def own_tables(system: Session) -> list[Table]:
-    """With join and hash indexes, and without the built-in tables."""
-    return [table for table in system.current.catalog.tables.values() if not table.read_only]
 
 
 def _named(name: str, design: Session, start: Session) -> Table:
@@ -96,8 +99,3 @@ def _named(name: str, design: Session, start: Session) -> Table:
 
 def _bytes(system: Session, tables: Sequence[Table]) -> int:
     return sum(int(table_bytes(system.current.storage, table).sum()) for table in tables)
-
-
-def _skew(amounts: npt.NDArray[np.number]) -> float:
-    most = float(amounts.max())
-    return round(100 - 100 * float(amounts.mean()) / most, 1) if most else 0

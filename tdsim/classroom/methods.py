@@ -121,8 +121,7 @@ def _in_plan(plan: Plan, profile: Profile, catalog: Catalog) -> Iterator[Use]:
 def _access(source: TableSource, catalog: Catalog) -> Iterator[Use]:
     table, lookup, own = source.table, source.lookup, [source.table.name]
     if table.query:
-        ids = (each.table_id for each in table.query.occurrences)
-        yield Use(table.kind, own + [catalog.tables[n].name for n in ids if n in catalog.tables])
+        yield Use(table.kind, own + [base.name for base in catalog.tables_behind(table)])
     is_pruned = source.partitions or isinstance(lookup, PartitionMatch)
     if source.index:
         yield Use("USI" if source.index.unique else "NUSI", own)

@@ -12,7 +12,7 @@ from tdsim.catalog.objects import Procedure
 from tdsim.classroom.checking import OTHER_DATA, OTHER_VALUES, Attempt, Goals, Verdict, worst
 from tdsim.classroom.comparing import deletions, rows_differ, table_differs
 from tdsim.classroom.definitions import lost_indexes
-from tdsim.classroom.goals import Measure, Uses
+from tdsim.classroom.goals import Limit, Measure, Uses
 from tdsim.classroom.lesson import Workload
 from tdsim.classroom.trials import Trial, worded
 from tdsim.classroom.varying import Swaps, vary
@@ -21,10 +21,6 @@ from tdsim.engine.session import Session
 from tdsim.plan.steps import TakeTop
 
 _SAME = "gives and leaves the same rows"
-_SEEN_IN_CALLS = (
-    *(Measure.AMPS, Measure.ROWS_READ, Measure.ROWS_MOVED, Measure.ROWS_WRITTEN),
-    *(Measure.SECONDS, Measure.REQUESTS, Measure.PLANS_MADE, "wait", "deadlock"),
-)
 
 
 class Rewrite(Attempt):
@@ -71,10 +67,7 @@ class Rewrite(Attempt):
         hides = _calls(got) and not _calls(self._first_run(self.original.script))
         verdicts = self._judge_work(workload, got, bool(got.error), other)
         for goal, verdict in zip(workload.goals, verdicts, strict=True):
-            if (
-                hides
-                and (goal.method if isinstance(goal, Uses) else goal.measure) not in _SEEN_IN_CALLS
-            ):
+            if hides and _is_on_steps(goal):
                 problem = f"{goal.name} cannot be seen inside a procedure"
                 verdict = Verdict.unless(problem, verdict.goal)
             yield verdict
@@ -189,6 +182,13 @@ class Rewrite(Attempt):
 
 def _varied(script: str, swaps: Swaps) -> str:
     return vary(script, swaps, loosely=True) if swaps else script
+
+
+def _is_on_steps(goal: Limit | Uses) -> bool:
+    """As against on totals, which take in those of a procedure."""
+    if isinstance(goal, Uses):
+        return goal.method not in ("wait", "deadlock")
+    return goal.measure is Measure.ESTIMATE_ERROR
 
 
 def _calls(trial: Trial) -> bool:

@@ -7,11 +7,9 @@ from typing import Any, Protocol
 from tdsim import errors
 from tdsim.catalog.tables import Table
 from tdsim.dataclass import dataclass
-from tdsim.engine.result import Activity, Result
+from tdsim.engine.result import CHANGES, Activity, Result
 from tdsim.engine.session import Session
 from tdsim.plan.sources import TableSource
-
-CHANGES = (Activity.INSERT, Activity.UPDATE, Activity.DELETE, Activity.MERGE)
 
 
 @dataclass
@@ -67,9 +65,8 @@ class Trial:
 
     def tables_read(self) -> set[str]:
         """To read a join index is to read its tables."""
-        read, known = self.sources(), self.system.current.catalog.tables
-        ids = {o.table_id for table in read if table.query for o in table.query.occurrences}
-        tables = [*(known[id_] for id_ in ids if id_ in known), *(t for t in read if not t.query)]
+        catalog = self.system.current.catalog
+        tables = (table for source in self.sources() for table in catalog.tables_behind(source))
         return {table.full_name.lower() for table in tables if not table.read_only}
 
 

@@ -78,6 +78,9 @@ class Activity(StrEnum):
     LOCKING = "LOCKING"  # with no statement
 
 
+CHANGES = (Activity.INSERT, Activity.UPDATE, Activity.DELETE, Activity.MERGE)
+
+
 _ACTIVITIES: dict[type[ast.Node], Activity] = {
     ast.Select: Activity.SELECT,
     ast.SetOperation: Activity.SELECT,

@@ -76,6 +76,15 @@ class StepCounters:
         self.busy_seconds[amp] += seconds
         self.seconds += seconds
 
+    def add(self, step: "StepCounters") -> None:
+        """For a total of many steps, such as a procedure's."""
+        self.spooled += step.spooled
+        self.written += step.written
+        self.blocks += np.ceil(step.blocks)
+        self.journaled += step.journaled
+        self.busy_seconds += step.busy_seconds
+        self.seconds += step.seconds
+
     @property
     def whole_blocks(self) -> int:
         return int(np.ceil(self.blocks).sum())

@@ -64,12 +64,18 @@ class Profile:
     steps: tuple[StepProfile, ...] = ()
     statements: tuple[StatementProfile, ...] = ()  # for a CALL, in place of steps
     plan: PlanOrigin = field(default=PlanOrigin.NEW, compare=False)
+    # For a CALL, all the steps of each procedure added up; not public.
+    called: tuple[StepCounters, ...] = field(default=(), repr=False, compare=False)
+
+    @property
+    def work(self) -> list[StepCounters]:
+        """AMP by AMP, of its own steps and of the procedures that it called; not public."""
+        return [*(step.work for step in self.steps), *self.called]
 
     @property
     def rows_written(self) -> int:
         """In tables and index subtables, not in spools."""
-        called = sum(statement.rows_written for statement in self.statements)
-        return called + sum(int(step.work.written.sum()) for step in self.steps)
+        return sum(int(each.written.sum()) for each in self.work)
 
     @property
     def was_planned(self) -> bool:

@@ -1,25 +1,25 @@
 """Whether two runs gave the same answers, and if not, a row that shows it."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
-from itertools import repeat
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tdsim.cancellation import check_cancelled
-from tdsim.catalog.tables import Table
+from tdsim.catalog.tables import Positions, Table
 from tdsim.dataclass import dataclass
 from tdsim.datatypes.values import Value
-from tdsim.engine.result import Activity, Result, ResultColumn
+from tdsim.engine.result import CHANGES, Activity, Result
 from tdsim.engine.snapshot import Snapshot
 from tdsim.executor.profile import Profile
+from tdsim.insight.placement import shown_column
 
 _FLOAT_DIGITS = 10  # another plan adds the same numbers in another order
 _BATCH = 50_000  # rows; Ctrl-C is heard between batches
-_Row = tuple[Value, ...]
+Row = tuple[Value, ...]
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Surplus:
     """The rows that one side has and the other lacks. A repeated row counts each time."""
 
     rows: int = 0
-    example: _Row | None = None
+    example: Row | None = None
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,7 @@ def answers_difference(first: Sequence[Result], second: Sequence[Result]) -> Dif
 
 
 def rows_changed(results: Sequence[Result]) -> int:
-    changes = Activity.INSERT, Activity.UPDATE, Activity.DELETE, Activity.MERGE
-    return sum(result.count for result in results if result.activity in changes)
+    return sum(result.count for result in results if result.activity in CHANGES)
 
 
 def order_differs(first: Sequence[Result], second: Sequence[Result]) -> bool:
@@ -68,34 +67,47 @@ def order_differs(first: Sequence[Result], second: Sequence[Result]) -> bool:
     )
 
 
-def tables_difference(first: Snapshot, second: Snapshot, names: Iterable[str]) -> Difference | None:
+def tables_difference(
+    first: Snapshot, second: Snapshot, names: Container[str]
+) -> Difference | None:
     """Of the tables with these full names that both systems have."""
-    ours, theirs = ({t.full_name: t for t in s.catalog.tables.values()} for s in (first, second))
-    for name in sorted(ours.keys() & theirs.keys() & set(names)):
-        if found := _rows_difference(_rows_of(first, ours[name]), _rows_of(second, theirs[name])):
+    ours, theirs = (
+        {t.full_name: t for t in s.catalog.tables_named(names)} for s in (first, second)
+    )
+    for name in sorted(ours.keys() & theirs.keys()):
+        if found := _rows_difference(
+            stored_rows(first, ours[name]), stored_rows(second, theirs[name])
+        ):
             return replace(found, table=ours[name].name)
     return None
 
 
-def _rows_of(state: Snapshot, table: Table) -> Result:
+def stored_rows(state: Snapshot, table: Table, positions: Positions | None = None) -> Result:
+    """Some columns of a table, or all, as an answer. Rows on a down AMP are there too."""
+    positions = positions or tuple(range(len(table.columns)))
     subtable = state.storage.stored(table)
-    arrays = subtable.values(range(len(table.columns)), subtable.every_position)
-    columns = (
-        ResultColumn(column.name, column.name, column.type, column.nullable, values)
-        for column, values in zip(table.columns, arrays, strict=True)
-    )
-    return Result(Activity.SELECT, len(subtable), tuple(columns), Profile())
+    arrays = subtable.values(positions, subtable.every_position)
+    columns = tuple(map(shown_column, (table.columns[at] for at in positions), arrays))
+    return Result(Activity.SELECT, len(subtable), columns, Profile())
+
+
+def unmatched_rows(
+    first: Sequence[Result], second: Sequence[Result]
+) -> tuple[Counter[Row], Counter[Row]]:
+    """EXCEPT ALL, each way. The rows of each side's answers are taken together."""
+    if len(first) == len(second) and all(map(_are_identical, first, second)):
+        return Counter(), Counter()
+    ours, theirs = (Counter(map(_comparable, _rows(side))) for side in (first, second))
+    return ours - theirs, theirs - ours
 
 
 def _rows_difference(one: Result, other: Result) -> Difference | None:
     if len(one.columns) != len(other.columns):
         return Difference("column", (len(one.columns), len(other.columns)))
-    if one.count == other.count and _are_identical(one, other):
+    ours, theirs = unmatched_rows([one], [other])
+    if not (ours or theirs):
         return None
-    ours, theirs = _bag(one), _bag(other)
-    if ours == theirs:
-        return None
-    only_in = _surplus(one, ours - theirs), _surplus(other, theirs - ours)
+    only_in = _surplus(one, ours), _surplus(other, theirs)
     return Difference("row", (one.count, other.count), only_in, tuple(c.name for c in one.columns))
 
 
@@ -107,31 +119,29 @@ def _are_identical(one: Result, other: Result) -> bool:
     """The usual case, settled without making a Python value of every cell."""
     if [column.type for column in one.columns] != [column.type for column in other.columns]:
         return False
-    tables = _as_table(one), _as_table(other)
-    if any(pa.types.is_nested(kind) for kind in tables[0].schema.types):  # Arrow cannot sort them
+    ours, theirs = _as_table(one), _as_table(other)
+    if len(ours) != len(theirs):
         return False
-    keys = list(zip(tables[0].column_names, repeat("ascending")))
-    ours, theirs = (table.take(pc.sort_indices(table, keys)) for table in tables)
-    return bool(ours.equals(theirs))
+    order = [(name, "ascending") for name in ours.column_names]
+    with suppress(pa.ArrowException):  # some types cannot be sorted
+        return bool(ours.equals(theirs) or ours.sort_by(order).equals(theirs.sort_by(order)))
+    return False
 
 
-def _bag(result: Result) -> Counter[_Row]:
-    bag = Counter[_Row]()
-    for start in range(0, result.count, _BATCH):
-        check_cancelled()
-        bag.update(map(_comparable, result.rows(start, start + _BATCH)))
-    return bag
+def _rows(results: Sequence[Result]) -> Iterator[Row]:
+    for result in (each for each in results if each.columns):
+        for start in range(0, result.count, _BATCH):
+            check_cancelled()
+            yield from result.rows(start, start + _BATCH)
 
 
-def _surplus(result: Result, rows: Counter[_Row]) -> Surplus:
+def _surplus(result: Result, rows: Counter[Row]) -> Surplus:
     if not rows:
         return Surplus()
-    batches = (result.rows(start, start + _BATCH) for start in range(0, result.count, _BATCH))
-    example = next(row for batch in batches for row in batch if _comparable(row) in rows)
-    return Surplus(rows.total(), example)
+    return Surplus(rows.total(), next(row for row in _rows([result]) if _comparable(row) in rows))
 
 
-def _comparable(row: _Row) -> _Row:
+def _comparable(row: Row) -> Row:
     def value(cell: Value) -> Value:
         if isinstance(cell, float):
             return Decimal(f"{cell:.{_FLOAT_DIGITS}g}")

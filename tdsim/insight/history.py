@@ -8,10 +8,11 @@ from tdsim.binder.ddl.required_rights import may_read
 from tdsim.catalog.dictionary import Catalog
 from tdsim.dataclass import dataclass
 from tdsim.engine.result import Activity, Result
+from tdsim.engine.result import CHANGES, Activity, Result
 from tdsim.engine.session import Session
 from tdsim.engine.snapshot import Snapshot
 from tdsim.executor.profile import Profile
-from tdsim.insight.profiles import Effort, PlanReport, report
+from tdsim.insight.profiles import Effort, PlanReport, profiles_of, report
 from tdsim.insight.space import footprint
 from tdsim.insight.statements import has_statement
 from tdsim.plan.requests import Plan
@@ -22,7 +23,6 @@ from tdsim.syntax.tokens import significant_tokens
 _QUERIES_KEPT = 100
 _CHANGES_KEPT = 20  # apart from the queries, which a long load would otherwise push out
 _ANSWER_BYTES_KEPT = 50 * 2**20  # besides the last answer
-CHANGES = (Activity.INSERT, Activity.UPDATE, Activity.DELETE, Activity.MERGE)
 
 
 def fingerprint(sql: str) -> tuple[str, ...]:
@@ -36,11 +36,7 @@ def base_tables(catalog: Catalog, plan: Plan) -> Iterator[str]:
     for step in plan.steps:
         tables = [source.table for source in step.sources() if isinstance(source, TableSource)]
         for table in [*tables, step.table] if isinstance(step, WritingStep) else tables:
-            if table.query:
-                bases = (catalog.tables.get(each.table_id) for each in table.query.occurrences)
-                yield from (base.full_name for base in bases if base)  # a copy may have had others
-            elif not table.read_only:
-                yield table.full_name
+            yield from (t.full_name for t in catalog.tables_behind(table) if not t.read_only)
 
 
 class Run:
@@ -54,7 +50,7 @@ class Run:
         self.parts: list[tuple[Plan, Profile]] = [(r.plan, r.profile) for r in results if r.plan]
         self.results: Sequence[Result] | None = results  # None once they have been forgotten
         self.after: Snapshot | None = None  # what it left on a copy, if the user may see that
-        self._profiles = [result.profile for result in results]
+        self._profiles = profiles_of(results)
         self.tables = frozenset(
             n for plan, _ in self.parts for n in base_tables(self.catalog, plan)
         )
@@ -91,7 +87,7 @@ class Run:
 def readable(session: Session, names: Collection[str]) -> set[str]:
     """Of the tables with these full names, those whose rows the user may be shown."""
     context = session.context()
-    tables = (table for table in context.catalog.tables.values() if table.full_name in names)
+    tables = context.catalog.tables_named(names)
     return {table.full_name for table in tables if may_read(context, table)}
 
 

@@ -77,7 +77,6 @@ def indexes_on(state: Snapshot, tables: Collection[str]) -> Iterator[Index]:
     """Of the tables with these full names."""
     catalog = state.catalog
     for table in catalog.tables.values():
-        bases = catalog.base_tables(table) if table.query else [table]
-        if any(base.full_name in tables for base in bases):
+        if any(base.full_name in tables for base in catalog.tables_behind(table)):
             yield from [Index(table)] * bool(table.query)
             yield from (Index(table, each) for each in table.secondary_indexes)

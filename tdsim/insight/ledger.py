@@ -5,19 +5,18 @@ run again on a copy without it. The unit is AMP time, which adds up over stateme
 once, as elapsed time does not.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from tdsim import errors
-from tdsim.catalog.tables import Table
 from tdsim.dataclass import dataclass
 from tdsim.engine.query_log import ObjectUse, objects_used
 from tdsim.engine.session import Session
 from tdsim.engine.snapshot import Snapshot
 from tdsim.insight.indexes import Index, indexes_on
 from tdsim.insight.profiles import Effort
-from tdsim.insight.space import family, own_sizes
-from tdsim.insight.workloads import Measurement, Statement, Workload, measure
+from tdsim.insight.space import families, own_sizes
+from tdsim.insight.workloads import Measurement, Statement, Workload, measure, reraise_if_fatal
 from tdsim.plan import costs
 from tdsim.plan.spools import AmpScope
 from tdsim.plan.steps import Step
@@ -60,7 +59,7 @@ class Ledger:
             base.full_name
             for entry in self.entries
             for use in entry.measured.uses
-            for base in _base_tables(entry.measured.before, use.table)
+            for base in entry.measured.before.catalog.tables_behind(use.table)
         }
 
     def _entry(self, measured: Measurement) -> Entry:
@@ -73,8 +72,7 @@ class Ledger:
         try:
             results = scratch.execute(f"EXPLAIN {measured.statement.sql}")
         except errors.Error as error:
-            if error.code in (*errors.INTERRUPTIONS, errors.BUG.code):
-                raise
+            reraise_if_fatal(error)
             return Entry(measured, None, measured.uses)
         plans = [plan for result in results for plan in result.explained]
         efforts = (_estimated(step, self.scale.amps) for plan in plans for step in plan.steps)
@@ -89,8 +87,7 @@ class Ledger:
 
     def space_of(self, names: Collection[str]) -> int:
         """Of the tables with these full names and their indexes, before the workload runs."""
-        own = (t for t in self.state.catalog.tables.values() if t.full_name in names)
-        members = {member for table in own for member in family(self.state, table)}
+        members = families(self.state, names)
         return sum(part.size for t in members for part in own_sizes(self.state, t, self.scale))
 
     def accounts(self) -> Iterator[Account]:
@@ -128,13 +125,6 @@ class Ledger:
             return None
         built = self._alone(Statement(index.definition(self.state)), state, trusted=True)
         return built.once.amp_seconds if built.once else None
-
-
-def _base_tables(state: Snapshot, table: Table) -> Sequence[Table]:
-    if table.query is None:
-        return [table]
-    known = state.catalog.tables  # which lacks any that the same request made
-    return [known[each.table_id] for each in table.query.occurrences if each.table_id in known]
 
 
 def _lacked_spool(error: errors.Error) -> bool:

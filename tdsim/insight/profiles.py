@@ -1,6 +1,6 @@
 """What each step of a plan did, and what in that deserves attention."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import astuple
 from itertools import islice
 from math import sqrt
@@ -8,6 +8,7 @@ from math import sqrt
 from tdsim.amps.rows import Ints
 from tdsim.catalog.tables import ROWID_POSITION, Table
 from tdsim.dataclass import dataclass
+from tdsim.engine.result import Activity, Result
 from tdsim.executor.profile import PlanOrigin, Profile, StepProfile
 from tdsim.explain.layout import counted
 from tdsim.explain.outline import step_numbers
@@ -83,14 +84,14 @@ class Effort:
 
     @staticmethod
     def of(profile: Profile) -> "Effort":
-        work = [step.work for step in profile.steps]
+        work = profile.work
         return Effort(
             profile.amps,
             profile.rows_read,
             profile.rows_moved,
             sum(int(each.spooled.sum()) for each in work),
             profile.rows_written,
-            sum(each.seconds for each in work) + sum(each.seconds for each in profile.statements),
+            sum(each.seconds for each in work),
             sum(each.whole_blocks for each in work),
             sum(float(each.busy_seconds.sum()) for each in work),
         )
@@ -142,6 +143,11 @@ def report(plan: Plan, profile: Profile) -> PlanReport:
     return PlanReport(
         tuple(reports), tuple(roots), effort, tuple(findings), names.name, profile.plan
     )
+
+
+def profiles_of(results: Iterable[Result]) -> list[Profile]:
+    """To be added up. A procedure's result set has no plan, and its work is in the CALL's."""
+    return [each.profile for each in results if each.plan or each.activity is not Activity.SELECT]
 
 
 def overload(counts: Ints) -> float:

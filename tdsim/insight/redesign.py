@@ -82,7 +82,7 @@ def redesign(before: Ledger, after: Ledger) -> Redesign:
 
 
 def _tables(state: Snapshot, names: set[str]) -> dict[str, Table]:
-    return {t.full_name: t for t in state.catalog.tables.values() if t.full_name in names}
+    return {t.full_name: t for t in state.catalog.tables_named(names)}
 
 
 def _definition(state: Snapshot, table: Table) -> list[str]:

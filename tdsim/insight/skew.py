@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import numpy.typing as npt
 
 from tdsim.amps.codes import combine, equality_codes, first_rows
 from tdsim.amps.row_sizes import row_bytes
@@ -53,7 +54,7 @@ class Skew:
         return self.distinct < len(rows) or bool(2 * excess < rows.max() - rows.mean())
 
 
-def skew_factor(amounts: Ints) -> float:
+def skew_factor(amounts: npt.NDArray[np.number]) -> float:
     """The usual measure: 100 - 100 * average / maximum."""
     return float(100 - 100 * amounts.mean() / amounts.max()) if amounts.any() else 0.0
 

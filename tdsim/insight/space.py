@@ -1,6 +1,6 @@
 """The room that a table takes, with everything that is kept for it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterator
 
 import numpy as np
 
@@ -73,9 +73,11 @@ def family_sizes(state: Snapshot, table: Table, scale: Scale | None = None) -> l
     return [part for member in family(state, table) for part in own_sizes(state, member, scale)]
 
 
-def footprint(state: Snapshot, names: Iterable[str]) -> int:
+def families(state: Snapshot, names: Container[str]) -> set[Table]:
+    """The tables with these full names, and their join and hash indexes."""
+    return {each for table in state.catalog.tables_named(names) for each in family(state, table)}
+
+
+def footprint(state: Snapshot, names: Container[str]) -> int:
     """The bytes of the tables with these full names, and of all their indexes."""
-    wanted = set(names)
-    tables = (table for table in state.catalog.tables.values() if table.full_name in wanted)
-    members = {member.id: member for table in tables for member in family(state, table)}
-    return sum(int(table_bytes(state.storage, member).sum()) for member in members.values())
+    return sum(int(table_bytes(state.storage, each).sum()) for each in families(state, names))

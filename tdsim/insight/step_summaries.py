@@ -51,13 +51,9 @@ def constant_text(value: Value) -> str:
 
 
 def index_name(table: Table, index: SecondaryIndex) -> str:
-    kind = (
-        "reference index"
-        if isinstance(index, ReferenceIndex)
-        else "USI"
-        if index.unique
-        else "NUSI"
-    )
+    kind = "USI" if index.unique else "NUSI"
+    if isinstance(index, ReferenceIndex):
+        kind = "reference index"
     return f"{kind} ({', '.join(table.names(index.columns))})"
 
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 from tdsim import errors
 from tdsim.dataclass import dataclass
 from tdsim.engine.query_log import MAX_TEXT, LoggedRequest, ObjectUse
-from tdsim.engine.result import Activity, Result
+from tdsim.engine.result import CHANGES, Activity, Result
 from tdsim.engine.session import Session
 from tdsim.engine.snapshot import Snapshot
-from tdsim.insight.history import CHANGES, Run
+from tdsim.insight.history import Run
 from tdsim.insight.profiles import Effort
 from tdsim.insight.statements import has_statement
 from tdsim.syntax.tokens import significant_tokens
@@ -69,16 +69,17 @@ def measure(
         try:
             results = scratch.execute(statement.sql)
         except errors.Error as error:
-            if error.code in (*errors.INTERRUPTIONS, errors.BUG.code):
-                raise
+            reraise_if_fatal(error)
             failure = error
         run = Run(statement.sql, results, scratch.current)
-        if any(
-            result.activity is Activity.CALL for result in results
-        ):  # whose profile has no steps
-            run.effort = replace(run.effort, amp_seconds=sum(each.cpu.total for each in logged))
         uses = tuple(dict.fromkeys(use for request in logged for use in request.objects))
         yield Measurement(statement, before, tuple(results), run, scratch.current, uses, failure)
+
+
+def reraise_if_fatal(error: errors.Error) -> None:
+    """A statement may fail on a copy. But a Ctrl-C, or a bug, ends the whole trial."""
+    if error.code in (*errors.INTERRUPTIONS, errors.BUG.code):
+        raise error
 
 
 def from_log(requests: Iterable[LoggedRequest]) -> Workload:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 import socket
 import tempfile
 from contextlib import ExitStack, closing, suppress
@@ -60,6 +61,10 @@ def serve(options: Options, ration: Ration | None = None) -> None:
         ration = ration or (limits.IN_CLASS if is_class else limits.ALONE)
         room = Room(setup, ration, is_class=is_class)
         stack.enter_context(closing(room.records))
+        # uvicorn raises a signal again once it has stopped. SIGTERM would then end the process
+        # on the spot, and leave the uploads in the temporary folder.
+        usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        stack.callback(signal.signal, signal.SIGTERM, usual)
         with suppress(KeyboardInterrupt):
             asyncio.run(_run(room, listener, options.host))
 

@@ -263,6 +263,45 @@ def test_a_wrong_answer_is_told_how(query, words):
     assert words in notes(exercise, f"CREATE VIEW w AS SELECT {query};")
 
 
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ("DELETE y WHERE k IN (8)", ""),
+        ("DELETE y WHERE k = 9", "y differs afterwards: other values in 1 of 3,999 rows"),
+        ("DELETE t WHERE k = 8", "t differs afterwards: the row count is 3,999, not 4,000"),
+    ],
+)
+def test_a_design_must_leave_the_rows_that_its_run_should(change, words):
+    macro = "CREATE MACRO job AS ({};);"
+    exercise = f"--@exercise E\n--@run EXEC job;\n--@solution {macro.format('DEL y WHERE k = 8')}"
+    said = notes(exercise, macro.format(change))
+    assert words in said and bool(words) == bool(said)
+
+
+def test_a_run_may_store_what_is_never_the_same_twice():
+    exercise = """CREATE TABLE diary (k INT, noted TIMESTAMP(6));\n--@exercise E
+        --@run INSERT diary (1, CURRENT_TIMESTAMP);\n--@solution CREATE INDEX (noted) ON diary;"""
+    assert notes(exercise, "CREATE INDEX (noted) ON diary;") == ""
+
+
+CHANGE = "UPDATE t SET v = v + 1 WHERE g IN (SELECT g FROM p WHERE name = 'n7');"
+OPENED = f"BEGIN DECLARE c CURSOR WITH RETURN ONLY FOR {JOIN} OPEN c; END;"
+
+
+@pytest.mark.parametrize(
+    ("sql", "body", "measures"),
+    [
+        (CHANGE, CHANGE, ["blocks", "rows journaled", "rows spooled", "skew"]),
+        (JOIN, f"DYNAMIC RESULT SETS 1 {OPENED}", ["rows read", "blocks", "seconds", "plans made"]),
+    ],
+)
+def test_a_statement_measures_the_same_inside_a_procedure(sql, body, measures):
+    asks = "".join(f"\n--@ask {measure}" for measure in measures)
+    alone = posed(f"--@predict P\n--@run {sql}{asks}").solution()
+    called = posed(f"CREATE PROCEDURE job () {body}\n--@predict P\n--@run CALL job();{asks}")
+    assert called.solution() == alone and "0" not in alone.replace(",", " ").split()
+
+
 def test_a_design_must_follow_a_hidden_change():
     view = "CREATE VIEW w AS SELECT COUNT(*) n FROM t;"
     exercise = f"""--@exercise E\n--@run SELECT n FROM w;

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -232,6 +233,14 @@ def is_running(process):
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a process is ended there without warning")
+def test_a_server_that_is_terminated_leaves_no_uploads_behind(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    with Server():
+        assert list(tmp_path.glob("tdsim-*/uploads"))
+    assert not list(tmp_path.glob("tdsim-*"))
 
 
 def test_a_folder_or_a_port_in_use_is_a_wrong_call(server, folder, capsys, monkeypatch):

@@ -168,6 +168,13 @@ def test_a_preview_stores_nothing_and_its_script_loads_the_file(student):
     assert (table["primaryIndex"], table["skew"]) == ("NUPI (Key)", key["skew"])
 
 
+def test_the_side_panel_names_each_kind_of_index(me):
+    me.run("CREATE TABLE P (k INT NOT NULL) UNIQUE PRIMARY INDEX (k);")
+    me.run("CREATE TABLE C (a INT, b INT, k INT REFERENCES P (k)) PRIMARY INDEX (a) INDEX (b);")
+    child, _ = me.do(jobs.ListTables("own"))["tables"]
+    assert {index["name"] for index in child["indexes"]} == {"NUSI (b)", "reference index (k)"}
+
+
 def test_a_lesson_shows_each_statement_before_it_runs(me):
     assert me.said(jobs.OpenLesson("parts.sql")) == "Parts <b>and</b> places The first words."
     assert words(me.last(Status).place.statement).startswith("CREATE MULTISET TABLE Part")

@@ -42,6 +42,7 @@ def run_call(session: Caller, bound: BoundCall) -> list[Result]:
         sum(line.rows_read for line in lines),
         sum(line.rows_moved for line in lines),
         statements=lines,
+        called=tuple(program.total for program in programs),
     )
     own = Result(Activity.CALL, int(bool(columns)), columns, profile, " ".join(call.notes) or None)
     return [own, *call.result_sets]

@@ -34,6 +34,9 @@ class Caller(Protocol):
 
     transaction: Transaction | None
 
+    @property
+    def amp_count(self) -> int: ...
+
     def context(self, sql: str = "") -> Context: ...
 
     def nested_request(self, text: str, work: Callable[[Request], _T]) -> _T: ...

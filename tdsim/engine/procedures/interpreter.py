@@ -27,7 +27,7 @@ from tdsim.engine.procedures.cursors import MAX_OPEN, OpenCursor, locators
 from tdsim.engine.procedures.embedded import Caller
 from tdsim.engine.procedures.frames import Frame
 from tdsim.engine.procedures.programs import Program
-from tdsim.engine.result import Activity, Result
+from tdsim.engine.result import CHANGES, Result
 from tdsim.expressions.nodes import Literal
 from tdsim.syntax import nodes as ast
 from tdsim.syntax.parser import parse
@@ -38,7 +38,6 @@ _T = TypeVar("_T")
 MAX_CALL_DEPTH = 15
 
 _TEXT = replace(varchar(64_000), unicode=True)
-_CHANGES = (Activity.INSERT, Activity.UPDATE, Activity.DELETE, Activity.MERGE)
 _UNCOUNTED = ast.LocalDeclaration | ast.Compound
 _LONGEST_SHOWN = 200  # characters of dynamic SQL, in an error's hint
 # No user's variable can have these names.
@@ -325,7 +324,7 @@ class Interpreter:
 
     def _completed(self, result: Result) -> None:
         self._succeeded(result.activity, result.count)
-        if result.activity in _CHANGES and not result.count:
+        if result.activity in CHANGES and not result.count:
             raise errors.NO_DATA()
 
     def _select_into(self, result: Result, targets: Sequence[ast.Variable], scope: Scope) -> None:

@@ -16,6 +16,7 @@ from tdsim.engine.procedures.embedded import Caller, EmbeddedSql
 from tdsim.engine.procedures.scalars import Scalar, scalar
 from tdsim.engine.result import Result
 from tdsim.errors import Span
+from tdsim.executor.counters import StepCounters
 from tdsim.executor.profile import StatementProfile
 from tdsim.expressions.build import cast
 from tdsim.expressions.nodes import Expr, Literal, Parameter
@@ -38,6 +39,7 @@ class Program:
         self.sql = EmbeddedSql(session, inside)
         self.runs = Counter[Span]()  # by the place of each statement
         self.amps = 0
+        self.total = StepCounters(session.amp_count)
         self._zone = inside.time_zone
         self._work: dict[Span, Counter[str]] = defaultdict(Counter)
         self._seconds: dict[Span, float] = defaultdict(float)
@@ -86,6 +88,7 @@ class Program:
             self.amps = max(self.amps, profile.amps)
             work.update(read=profile.rows_read, moved=profile.rows_moved)
             for step in profile.steps:
+                self.total.add(step.work)
                 work["written"] += int(step.work.written.sum())
                 self._seconds[node.span] += step.work.seconds
 

@@ -8,9 +8,9 @@ from tdsim.explain.advice import full_name
 from tdsim.expressions.nodes import Call, Expr
 from tdsim.expressions.sql_text import sql_text, value_text
 from tdsim.insight.advisor.proposals import Proposal, has_constant
-from tdsim.insight.advisor.trials import Bench, Design, reraise_if_fatal, with_any_spool
+from tdsim.insight.advisor.trials import Bench, Design, with_any_spool
 from tdsim.insight.answers import answers_difference, tables_difference
-from tdsim.insight.workloads import Statement
+from tdsim.insight.workloads import Statement, reraise_if_fatal
 from tdsim.planner.conditions import restriction
 from tdsim.planner.usage import Usage
 from tdsim.syntax.keywords import quoted

@@ -17,17 +17,17 @@ from tdsim.amps.rows import Ints
 from tdsim.amps.sizes import table_bytes
 from tdsim.catalog.tables import Table
 from tdsim.dataclass import dataclass
-from tdsim.engine.result import Activity, Result
+from tdsim.engine.result import CHANGES, Activity, Result
 from tdsim.engine.session import Session
 from tdsim.engine.snapshot import Snapshot
 from tdsim.insight.advisor.proposals import Cure, Proposal, RefusedError
 from tdsim.insight.answers import rows_changed
-from tdsim.insight.history import CHANGES, Run, base_tables
+from tdsim.insight.history import Run, base_tables
 from tdsim.insight.profiles import Effort
 from tdsim.insight.space import family
 from tdsim.insight.statements import has_statement
 from tdsim.insight.why import trace_planning
-from tdsim.insight.workloads import Measurement, Statement, Workload, measure
+from tdsim.insight.workloads import Measurement, Statement, Workload, measure, reraise_if_fatal
 from tdsim.plan.logical import Block
 from tdsim.plan.requests import Plan
 from tdsim.plan.spools import AmpScope
@@ -38,7 +38,6 @@ from tdsim.planner.usage import Usage, usages
 
 _AMPS_IN = {AmpScope.ONE: 1, AmpScope.TWO: 2, AmpScope.FEW: 3}
 _PRICE_OF_FAILING = 100  # times the estimate, for a statement that runs out of spool
-_FATAL = (*errors.INTERRUPTIONS, errors.BUG.code)
 
 
 @dataclass(frozen=True)
@@ -253,8 +252,3 @@ def new_tables(old: Snapshot, new: Snapshot) -> list[Table]:
     return [
         table for number, table in new.catalog.tables.items() if number not in old.catalog.tables
     ]
-
-
-def reraise_if_fatal(error: errors.Error) -> None:
-    if error.code in _FATAL:
-        raise error

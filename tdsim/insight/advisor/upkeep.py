@@ -13,8 +13,8 @@ from tdsim.engine.session import Session
 from tdsim.engine.snapshot import Snapshot
 from tdsim.explain.advice import full_name
 from tdsim.insight.advisor.proposals import table_in
-from tdsim.insight.advisor.trials import reraise_if_fatal
 from tdsim.insight.profiles import Effort
+from tdsim.insight.workloads import reraise_if_fatal
 
 
 @dataclass(frozen=True)

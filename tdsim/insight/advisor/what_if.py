@@ -15,8 +15,8 @@ from tdsim.engine.session import Session
 from tdsim.engine.snapshot import Snapshot
 from tdsim.expressions.nodes import Call
 from tdsim.insight.advisor.proposals import RefusedError
-from tdsim.insight.advisor.trials import reraise_if_fatal
 from tdsim.insight.why import trace_planning
+from tdsim.insight.workloads import reraise_if_fatal
 from tdsim.plan.steps import UpdateDictionary, WritingStep
 
 

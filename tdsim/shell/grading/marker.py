@@ -7,7 +7,6 @@ exercise found it. If an answer runs out of time or memory, that process is repl
 import multiprocessing
 import os
 import signal
-import sys
 import threading
 import time
 from collections.abc import Sequence
@@ -15,9 +14,10 @@ from contextlib import suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection
 
+import psutil
+
 from tdsim import errors, sample
 from tdsim.classroom.checking import Attempt
-from tdsim.classroom.lesson import Exercise
 from tdsim.dataclass import dataclass
 from tdsim.display.parts import Note, Warning
 from tdsim.engine.session import Session
@@ -26,7 +26,7 @@ from tdsim.shell.context import Context, FrontEnd
 from tdsim.shell.frontends import Unattended
 from tdsim.shell.grading import marks
 from tdsim.shell.loop import Script, Shell
-from tdsim.shell.teaching import answers
+from tdsim.shell.teaching import answers, reading
 from tdsim.shell.teaching.answers import Mark
 from tdsim.startup import keep_pandas_out
 
@@ -69,8 +69,7 @@ def grade(paper: Paper, names: Sequence[str], seconds: float, front: FrontEnd, f
 
 def _titles(paper: Paper) -> dict[int, str]:
     name, entries = paper.lesson.name, paper.lesson.entries
-    exercises = (cue for entry in entries for cue in entry.cues if isinstance(cue, Exercise))
-    titles = {number: exercise.title for number, exercise in enumerate(exercises, 1)}
+    titles = {exercise.number: exercise.title for exercise in reading.exercises(entries)}
     if not titles:
         hint = "The first file is a lesson: it begins with --@lesson, and has an --@exercise."
         hint = next((entry.warning for entry in entries if entry.warning), hint)
@@ -119,7 +118,7 @@ class _Marker:
             text = files.read_text(files.path(name), self._paper.encoding)
             answer = answers.sections(text, self._paper.lesson.entries).get(number)
         except errors.Error as error:
-            return Mark("unreadable", (f"{error.message} {error.hint or ''}".rstrip(),))
+            return Mark("unreadable", (errors.with_hint(error),))
         if self._process is None:
             self.start()
         try:
@@ -158,16 +157,9 @@ def _serve(pipe: Connection, paper: Paper) -> None:
 
 def _watch_memory() -> None:
     """End this process before an answer can exhaust the machine, or if the first has gone."""
-    if sys.platform == "win32":
-        return
-    import resource
-
-    def peak() -> int:
-        unit = 1 if sys.platform == "darwin" else 1024
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
-
-    limit, parent = peak() + _MOST_MEMORY, os.getppid()
-    while peak() < limit and os.getppid() == parent:
+    own, parent = psutil.Process(), multiprocessing.parent_process()
+    limit = own.memory_info().rss + _MOST_MEMORY
+    while own.memory_info().rss < limit and parent and parent.is_alive():
         time.sleep(0.05)
     os._exit(1)
 

@@ -18,7 +18,7 @@ from tdsim.dataclass import dataclass
 from tdsim.shell import registry
 from tdsim.shell.agenda import Entry
 from tdsim.shell.splitter import Piece, split
-from tdsim.shell.teaching import working
+from tdsim.shell.teaching import reading, working
 from tdsim.syntax.tokens import significant_tokens
 
 _FAILURES_NOTED = 3
@@ -37,7 +37,7 @@ class Mark:
 
 def sections(text: str, lesson: Sequence[Entry]) -> dict[int, str]:
     """By exercise, from 1. Raises an error if a heading names none of the lesson's."""
-    titles = [cue.title for entry in lesson for cue in entry.cues if isinstance(cue, Exercise)]
+    titles = [exercise.title for exercise in reading.exercises(lesson)]
     lines = re.split(r"\r\n?|\n", text)
     headings = {at: found[1] for at, line in enumerate(lines) if (found := _HEADING.match(line))}
     if not headings:
@@ -123,7 +123,7 @@ def mark(attempt: Attempt, answer: str | None) -> Mark:
             verdicts = attempt.check(next(given, ""))
     except errors.Error as error:
         if error.code == errors.MISUSE.code:
-            return Mark("fail", (f"{error.message} {error.hint or ''}".rstrip()[:_LONGEST_NOTE],))
+            return Mark("fail", (errors.with_hint(error)[:_LONGEST_NOTE],))
         if isinstance(attempt, Design) and not ran:  # it claims to be a lesson, and is unsound
             return Mark("unreadable", (error.message,))
         raise

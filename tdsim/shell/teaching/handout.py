@@ -5,7 +5,6 @@ from collections.abc import Container, Sequence
 
 from tdsim.classroom import lesson
 from tdsim.classroom.checking import Attempt
-from tdsim.classroom.lesson import Exercise
 from tdsim.shell import registry
 from tdsim.shell.splitter import split
 from tdsim.shell.teaching import answers, reading
@@ -14,10 +13,9 @@ from tdsim.shell.teaching import answers, reading
 def students_copy(name: str, text: str, attempts: Sequence[Attempt]) -> str:
     """An exercise whose solution that copy would fail is left to check only its measures."""
     entries = reading.entries(name, _without_secrets(name, text, ()), registry.names(), True)
-    copies = (cue for entry in entries for cue in entry.cues if isinstance(cue, Exercise))
     unchecked = [
         attempt.exercise.line
-        for attempt, copy in zip(attempts, copies, strict=True)
+        for attempt, copy in zip(attempts, reading.exercises(entries), strict=True)
         if answers.mark(type(attempt)(copy, attempt.start, attempt.run), attempt.solution()).word
         != "pass"
     ]

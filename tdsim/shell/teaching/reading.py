@@ -1,6 +1,6 @@
 """Turns a script into entries of the agenda. In a lesson, the comments become cues."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 from itertools import count
 
@@ -31,6 +31,10 @@ def entries(name: str | None, script: str, commands: Container[str], echo: bool)
         problem = "--@lesson comes after the first statement, so this is not run as a lesson"
         found[0] = replace(found[0], warning=f"{name}, line {line}: {problem}.")
     return found
+
+
+def exercises(lesson_entries: Iterable[Entry]) -> list[Exercise]:
+    return [cue for entry in lesson_entries for cue in entry.cues if isinstance(cue, Exercise)]
 
 
 def _late_heading(pieces: list[Piece]) -> int | None:

@@ -103,7 +103,8 @@ class Process:
 
     def _seconds(self) -> float:
         with suppress(psutil.Error):
-            return sum(self._meter.cpu_times()[:2])
+            times = self._meter.cpu_times()
+            return times.user + times.system
         return 0
 
     def _require_memory(self) -> None:

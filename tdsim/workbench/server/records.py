@@ -72,15 +72,17 @@ class Records:
     def add_card(self, seat: int, card: Card) -> None:
         shown = {name: getattr(card, name) for name in ("space", "html", "key", "views", "session")}
         self._rows("INSERT INTO cards VALUES (NULL, ?, ?, ?)", seat, card.space, json.dumps(shown))
-        self._trim("cards", "seat = ?1 AND space = ?2", CARDS_KEPT, seat, card.space)
+        self._trim("cards", "seat = ? AND space = ?", CARDS_KEPT, seat, card.space)
         if card.typed:
             row = seat, time.time(), card.space, card.typed[:STATEMENT_LENGTH], card.error[:300]
             self._rows("INSERT INTO statements VALUES (NULL, ?, ?, ?, ?, ?)", *row)
-            self._trim("statements", "seat = ?1", STATEMENTS_KEPT, seat)
+            self._trim("statements", "seat = ?", STATEMENTS_KEPT, seat)
 
     def _trim(self, table: str, whose: str, kept: int, *values: object) -> None:
         latest_to_go = f"SELECT id FROM {table} WHERE {whose} ORDER BY id DESC LIMIT {kept}, 1"
-        self._rows(f"DELETE FROM {table} WHERE {whose} AND id <= ({latest_to_go})", *values)
+        self._rows(
+            f"DELETE FROM {table} WHERE {whose} AND id <= ({latest_to_go})", *values, *values
+        )
 
     def clear_cards(self, seat: int, space: str) -> None:
         self._rows("DELETE FROM cards WHERE seat = ? AND space = ?", seat, space)

@@ -57,7 +57,7 @@ def _attempt(desk: "Desk", job: Job) -> Done:
         _ignore_ctrl_c()
         return Done(problem="Cancelled.")
     except errors.Error as error:
-        return Done(problem=f"{error.message} {error.hint or ''}".rstrip())
+        return Done(problem=errors.with_hint(error))
     except Exception as bug:
         return Done(problem=errors.BUG(repr(bug)).message)
 

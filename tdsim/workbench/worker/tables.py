@@ -1,7 +1,7 @@
 """The tables and indexes of a system, with their size and skew, for the side panel."""
 
 from tdsim.amps.rows import Ints
-from tdsim.catalog.tables import SecondaryIndex, Table
+from tdsim.catalog.tables import Table
 from tdsim.display import amounts
 from tdsim.display.html import bars
 from tdsim.display.html.markup import markup
@@ -11,6 +11,7 @@ from tdsim.insight import names
 from tdsim.insight.profiles import is_skewed
 from tdsim.insight.skew import skew_factor
 from tdsim.insight.space import SubtableSize, own_sizes
+from tdsim.insight.step_summaries import index_name
 from tdsim.syntax.keywords import quoted
 from tdsim.workbench.messages import Reply
 
@@ -47,16 +48,12 @@ def _table(state: Snapshot, table: Table) -> Reply:
             for column in table.columns
         ],
         "indexes": [
-            {"name": _index_name(table, part.index), **_measures(state, part)}
+            {"name": index_name(table, part.index), **_measures(state, part)}
             for part in others
             if part.index
         ],
         **_measures(state, own),
     }
-
-
-def _index_name(table: Table, index: SecondaryIndex) -> str:
-    return f"{'USI' if index.unique else 'NUSI'} ({', '.join(table.names(index.columns))})"
 
 
 def _measures(state: Snapshot, part: SubtableSize) -> Reply:
