@@ -7,7 +7,6 @@ from functools import cached_property
 from tdsim.binder.ddl.required_rights import may_read
 from tdsim.catalog.dictionary import Catalog
 from tdsim.dataclass import dataclass
-from tdsim.engine.result import Activity, Result
 from tdsim.engine.result import CHANGES, Activity, Result
 from tdsim.engine.session import Session
 from tdsim.engine.snapshot import Snapshot

@@ -50,7 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except UsageError as error:
         return _complain(str(error), WRONG_CALL)
     except errors.Error as error:  # not a statement's, which the loop reports itself
-        return _complain(f"{error.message} {error.hint or ''}".rstrip(), WRONG_CALL)
+        return _complain(errors.with_hint(error), WRONG_CALL)
     except KeyboardInterrupt:
         return _complain("interrupted", STATEMENT_FAILED)
     except OSError as error:
