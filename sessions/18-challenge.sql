@@ -66,7 +66,8 @@ DROP JOIN INDEX Orders_Again;
 FROM Customer_Table WHERE Phone_Number = '559-555-6455';
 
 -- It was told of one query, and of no budget. So read the designs that it
--- [[also tried]], too: another may suit the whole job better. For each query, ask:
+-- [[also tried]], too: another may suit the whole job better.
+-- For each query, ask:
 --
 -- | if it | think of |
 -- | --- | --- |

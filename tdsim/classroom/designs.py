@@ -76,7 +76,7 @@ class Design(Attempt):
 
     @cached_property
     def _model(self) -> Session:
-        """The system as the solution leaves it. In a students' copy, it is as it started."""
+        """The system as the model solution leaves it. In a students' copy, as it started."""
         solved = self._trial(self.start, self.exercise.solution)
         if solved.error:
             raise self._flaw(f"the @solution fails with {worded(solved.error)}")
@@ -113,15 +113,14 @@ class Design(Attempt):
             problem = _wrong_refusal(workload.fails, first_error(trial.pieces[-1:]))
         elif model:  # a row would give away the hidden values
             problem = answers_differ(trial.results, model.results, with_example=not other)
-            if not problem and (wrong := self._wrong_change(workload, design, trial, model)):
-                problem = f"{wrong[0]} differs afterwards" + f": {wrong[1]}" * (not other)
+            problem = problem or self._wrong_change(workload, design, trial, model, not other)
         outcome = Verdict.unless(problem, _outcome(workload), other)
         return [outcome, *self._judge_work(workload, trial, bool(error), other)]
 
     def _wrong_change(
-        self, workload: Workload, design: Session, got: Trial, wanted: Trial
-    ) -> tuple[str, str] | None:
-        """A table that the run leaves otherwise than it does after the solution, and how."""
+        self, workload: Workload, design: Session, got: Trial, wanted: Trial, with_example: bool
+    ) -> str | None:
+        """Of the tables that were alike in the design and the model, one that no longer is."""
         for old, columns in self._kept.items():
             table = wanted.system.current.catalog.tables.get(old.id)
             runs = (design, got.system), (self._model, wanted.system)
@@ -134,7 +133,7 @@ class Design(Attempt):
                 # A run that stores the time of day, say, does not even agree with itself.
                 again = self._trial(self._model, workload.script)
                 if not table_differs(again.system, wanted.system, table, names):
-                    return table.name, problem
+                    return f"{table.name} differs afterwards" + f": {problem}" * with_example
         return None
 
     def _fitted_index(self, workload: Workload, trial: Trial) -> str | None:
