@@ -33,6 +33,7 @@ class Error(Exception):
         self.span = span
         self.hint = hint
         self.row: int | None = None  # of a batch or a load, from 0: the one that caused this
+        self.cautions: tuple[str, ...] = ()  # on the request's misleading SQL; only for people
 
     def __str__(self) -> str:
         return f"[Error {self.code}] {self.message}" + (f" Hint: {self.hint}" if self.hint else "")

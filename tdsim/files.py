@@ -8,6 +8,7 @@ files it has read, and whether there is a user to ask.
 import os
 import secrets
 import shutil
+import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -89,8 +90,9 @@ def _appending(path: Path) -> Iterator[None]:
 def require_replaceable(path: Path, *, earlier_backup: bool = False) -> None:
     """What `replacing` will insist on, for a caller that wants to know before it starts work."""
     with worded("write", path):
-        if path.exists() and not path.is_file():
-            raise errors.FILE_PROBLEM("write", path, "it is not a file")
+        with suppress(FileNotFoundError, NotADirectoryError):  # exists() hides other failures too
+            if not stat.S_ISREG(path.stat().st_mode):
+                raise errors.FILE_PROBLEM("write", path, "it is not a file")
         _require_no_database(path, earlier_backup)
         if path.exists() and not os.access(path, os.W_OK):
             raise errors.FILE_PROBLEM("write", path, "it is read-only")

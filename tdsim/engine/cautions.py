@@ -21,7 +21,7 @@ def with_cautions(work: Callable[[], list[Result]], state: Callable[[], Snapshot
         results = work()
     except errors.Error as error:
         if found and error.code not in errors.INTERRUPTIONS:  # a caution may be the cause
-            error.hint = " ".join(filter(None, (error.hint, *_worded(found, state)))) or None
+            error.cautions = _worded(found, state)
         raise
     finally:
         cautions.active.reset(token)

@@ -360,8 +360,8 @@ def _writing(report: StepReport) -> Iterator[Finding]:
     if work.compared >= max(MANY_COMPARISONS * work.checked, FEW_ROWS):
         text = (
             f"Step {report.number} reads {work.compared:,} rows to check {work.checked:,} for "
-            f"duplicates: many rows of {step.table.name} have one primary index value. A MULTISET table, or "
-            "one with a USI, needs no such check."
+            f"duplicates: many rows of {step.table.name} have one primary index value. "
+            "A MULTISET table, or one with a USI, needs no such check."
         )
         yield Finding("Duplicate checks", report, text)
     if rows >= FEW_ROWS and work.took_fast_path and not work.journaled:

@@ -432,7 +432,8 @@ def _no_value(record: AccessRecord, columns: Positions) -> str:
         return f"the conditions list more than {MAX_PROBES:,} values"
     for term in (t for t in record.conditions if isinstance(t, Call) and t.columns & {*lacking}):
         if term.name == "OR" and len(term.columns) > 1:
-            return f"{_columns(c for c in lacking if c in term.columns)} is in an OR with other columns"
+            named = (column for column in lacking if column in term.columns)
+            return f"{_columns(named)} is in an OR with other columns"
         for side in term.args if term.name in ("=", "IN") else ():
             match side:
                 case Call(_, (Column() as own,)) if side.name in _CONVERSIONS and own in lacking:

@@ -24,4 +24,6 @@ def _hint(error: Error, piece: Piece) -> str | None:
     if span:
         suspects = [(a, b) for a, b in suspects if a < span.end and span.start < b]
     is_placed = span is not None or piece.kind is PieceKind.COMMAND
-    return _VARIABLE_HINT if suspects and is_placed else error.hint
+    if suspects and is_placed:
+        return _VARIABLE_HINT
+    return " ".join(filter(None, (error.hint, *error.cautions))) or None

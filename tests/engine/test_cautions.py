@@ -1,10 +1,13 @@
 """Notes on SQL that runs, but seldom means what it says; and none on SQL that does."""
 
+import re
+
 import pytest
 from command_line import run_fixture  # noqa: F401
 
 import tdsim
 from tdsim import errors, teradatasql
+from tdsim.api.scripts import ScriptRunner
 from tdsim.engine.session import Session
 
 SETUP = """
@@ -238,10 +241,13 @@ def test_no_hint_leads_into_a_trap(session, sql, advice):
 def test_a_failure_has_the_note_that_explains_it(session):
     session.execute("CREATE SET TABLE t (id INT, name VARCHAR(5))")
     session.execute("INSERT INTO t VALUES (1, 'Alexandra')")
-    with pytest.raises(errors.IntegrityError, match=f"SET table.*{CUT}"):
-        session.execute("INSERT INTO t VALUES (1, 'Alexander')")
-    with pytest.raises(errors.DataError, match=ARITHMETIC):
-        session.execute("INSERT INTO today VALUES (2025-01-01)")
+    for sql, note in (
+        ("INSERT INTO t VALUES (1, 'Alexander')", CUT),
+        ("INSERT INTO today VALUES (2025-01-01)", ARITHMETIC),
+    ):
+        (error,) = (output := ScriptRunner(session).run(sql, stop_on_error=False)).errors
+        assert re.search(f"Hint: .*{note}", " ".join(repr(output).split()))
+        assert not re.search(note, str(error))  # which is all that a program sees
 
 
 @pytest.mark.filterwarnings("error")

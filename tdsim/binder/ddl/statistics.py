@@ -210,7 +210,11 @@ def formula_text(value: Expr, name_of: Callable[[Column], str]) -> str:
 def _bound(context: Context, source: TableInput, node: ast.Expression) -> Expr:
     table = source.table
     in_design = replace(context, in_design=True, lenient=table.lenient, time_zone=UTC)
-    return ExpressionBinder(in_design, table_scope(table, source.columns)).row_value(node)
+    # Only the columns that it names, since one COLLECT may list hundreds.
+    names = (n.name.text.lower() for n in nodes_in(node) if isinstance(n, ast.ColumnName))
+    named = [source.by_name.get(name) for name in names]
+    columns = filter(None, named) if all(named) else source.columns  # for a hint on a misspelling
+    return ExpressionBinder(in_design, table_scope(table, columns)).row_value(node)
 
 
 def _value(context: Context, source: TableInput, part: Part) -> Expr:
