@@ -20,7 +20,7 @@ Amps: TypeAlias = npt.NDArray[np.int16]
 FAULT = Column("Fault", BIGINT)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rows:
     amps: Amps  # the AMP that holds each row, never falling
     lazy: Mapping[Column, Lazy]  # the columns, some not yet copied: see datatypes/selections.py

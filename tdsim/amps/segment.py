@@ -39,7 +39,7 @@ def partitions_of(keys: Ints) -> Ints:
     return (keys >> PARTITION_SHIFT) & MAX_PARTITIONS
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Segment:
     """Rows in order of key and then row id.
 

@@ -50,7 +50,7 @@ class Gap:
     down: tuple[int, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Subtable:
     main: Segment
     recent: Segment

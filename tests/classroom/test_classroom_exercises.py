@@ -311,3 +311,18 @@ def test_the_second_process_marks_a_prediction(run):
     Path("l.sql").write_text("--@lesson L\n\n--@predict P\n--@run SELECT 1;\n--@ask cached\n")
     Path("ann.sql").write_text(".answer no\n")
     assert "ann.sql,1,pass" in run("--grade", "l.sql", "--format", "csv", "ann.sql").out
+
+
+@pytest.mark.parametrize(
+    "change", ["UPDATE t SET b = 2", "UPDATE t SET b = 2 WHERE a = 1", "DELETE t"]
+)
+def test_a_restart_undoes_a_change_of_rows_alone(run, tmp_path, change):
+    (lesson := tmp_path / "rows.sql").write_text(
+        "--@lesson Rows\nCREATE TABLE t (a INTEGER, b INTEGER);\n"
+        "INSERT INTO t SELECT day_of_calendar, 1 FROM Sys_Calendar.Calendar\n"
+        "WHERE day_of_calendar < 8;\n"
+        "--@exercise E\n--@run SELECT a FROM t WHERE b = 1;\n--@goal amps = 1\n"
+        "--@solution CREATE JOIN INDEX j AS SELECT a, b FROM t PRIMARY INDEX (b);\n"
+    )
+    done = run(str(lesson), "-c", change, "-c", ".restart", "-c", "SELECT SUM(b) * 111 FROM t")
+    assert done.status == 0 and "777" in done.out

@@ -44,7 +44,8 @@ def start():
 
 def test_only_four_libraries_are_loaded(start):
     packages = {name.partition(".")[0] for name in start["modules"] if not name.startswith("_")}
-    libraries = packages - sys.stdlib_module_names - {"tdsim", "typing_extensions"}
+    theirs = {"attr", "typing_extensions"}  # which some versions of those four load
+    libraries = packages - sys.stdlib_module_names - {"tdsim", *theirs}
     assert libraries == {"numpy", "platformdirs", "pyarrow", "rich"}
 
 
