@@ -17,7 +17,8 @@ def lines(figures: Iterable[ReportFigure]) -> Iterator[str]:
                 yield from (f"*{markdown_text(visible(aside))}*", "") if aside else ()
                 level = "##"
             case Sentences(words, label):
-                lead = f"**{markdown_text(plain(label).strip())}:** " if label else ""
+                mark = plain(label).strip()
+                lead = f"**{markdown_text(mark)}{':' * mark[-1].isalnum()}** " if mark else ""
                 yield from (lead + markdown_text(plain(words)), "")
             case Code(sql):
                 yield from markdown_fenced(sql, "sql")

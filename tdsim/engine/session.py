@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import datetime, tzinfo
+from datetime import datetime, timedelta, tzinfo
 from functools import partial
 from itertools import count
 from typing import NoReturn, TypeVar
@@ -58,6 +58,7 @@ class Session:
         self.last_rollback = Rollback(0, 0)  # the work of undoing the last request, if it failed
         self.ansi_mode, self.autocommit = ansi_mode, not ansi_mode
         self.trusted = False  # no right is checked, as in a trial on a private copy
+        self.clock: datetime | None = None  # in place of the real one, so that trials agree
         self.transaction: Transaction | None = None
         self._busy = threading.RLock()
         self._token: CancelToken | None = None
@@ -90,7 +91,7 @@ class Session:
         return replace(state, storage=self.system.without_others_ddl(state.storage, self.number))
 
     def context(self, sql: str = "") -> Context:
-        state, now = self.current, datetime.now()
+        state, now = self.current, self.clock or datetime.now()
         return Context(
             state.catalog,
             state.database,
@@ -188,10 +189,19 @@ class Session:
         other = Session(system, name=self.name, ansi_mode=self.ansi_mode)
         other.user, other.autocommit = self.user, True
         other._settings = self._settings_in(state)
-        other.trusted = self.trusted
+        other.trusted, other.clock = self.trusted, self.clock
         if self.transaction and not self.ansi_mode:  # a commit would empty its temporary tables
             other._open_transaction().depth = max(self.transaction.depth, 1)
         return other
+
+    @contextmanager
+    def same_clock(self) -> Iterator[None]:
+        """The scratch sessions that are made meanwhile all start from one time of day."""
+        self.clock = datetime.now()
+        try:
+            yield
+        finally:
+            self.clock = None
 
     def _settings_in(self, state: Snapshot) -> Settings:
         return replace(self.settings, database=state.database, ansi_dates=state.ansi_dates)
@@ -263,6 +273,8 @@ class Session:
     def nested_request(self, text: str, work: Callable[[Request], _T]) -> _T:
         """A failure undoes the whole transaction or, in ANSI mode, only its request."""
         assert self._token is not None
+        if self.clock:  # a timestamp may be a key, so it must not stand still
+            self.clock += timedelta(milliseconds=1)
         transaction = self.transaction or self._open_transaction()
         transaction.token, self.last_rollback = self._token, Rollback(0, 0)
         logged = self.system.log.open(

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import datetime
 from functools import cached_property
 
 from tdsim.binder.ddl.required_rights import may_read
@@ -49,6 +50,7 @@ class Run:
         self.parts: list[tuple[Plan, Profile]] = [(r.plan, r.profile) for r in results if r.plan]
         self.results: Sequence[Result] | None = results  # None once they have been forgotten
         self.after: Snapshot | None = None  # what it left on a copy, if the user may see that
+        self.clock: datetime | None = None  # that it started from, if not the real one
         self._profiles = profiles_of(results)
         self.tables = frozenset(
             n for plan, _ in self.parts for n in base_tables(self.catalog, plan)
@@ -101,6 +103,7 @@ def dry_run(session: Session, sql: str, state: Snapshot | None = None) -> Run:
     """Run a request on a throw-away copy."""
     scratch = session.scratch(state)
     run = Run(sql, scratch.execute(sql), scratch.current)
+    run.clock = session.clock
     if readable(scratch, run.written) == run.written:
         run.after = scratch.current
     return run

@@ -5,14 +5,18 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import cached_property
 
+from tdsim import errors
 from tdsim.catalog.tables import Table
 from tdsim.dataclass import dataclass
 from tdsim.engine.dictionary.show import show
+from tdsim.engine.session import Session
 from tdsim.engine.snapshot import Snapshot
 from tdsim.insight.answers import Difference, answers_difference, tables_difference
+from tdsim.insight.chance import chance_in
 from tdsim.insight.history import fingerprint, readable
 from tdsim.insight.indexes import Index, indexes_on
 from tdsim.insight.ledger import Entry, Ledger
+from tdsim.insight.workloads import Measurement, Workload, measure
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class Pair:
     number: int | None  # in the later run
     before: Entry | None
     after: Entry | None
+    chance: str | None = None  # such as RANDOM, if that may be why the answers are not the same
+    repeat_failure: errors.Error | None = None  # of its second run, under the new design alone
 
     @property
     def is_edited(self) -> bool:
@@ -32,7 +38,8 @@ class Pair:
 
     @property
     def is_checked(self) -> bool:
-        return all(entry and not entry.measured.failure for entry in (self.before, self.after))
+        both_ran = all(entry and not entry.measured.failure for entry in (self.before, self.after))
+        return both_ran and not self.chance
 
     @cached_property
     def difference(self) -> Difference | None:
@@ -69,8 +76,12 @@ def redesign(before: Ledger, after: Ledger) -> Redesign:
     ends = (ledger.entries[-1].measured.after for ledger in (before, after))
     rows_before = tables_difference(before.state, after.state, names)
     written = readable(after.session, {use.table.full_name for use in uses if use.writes})
+    pairs, by_chance = [], dict[str, str]()  # the tables whose rows chance has had a part in
+    for pair in _pairs(before, after):
+        pairs.append(_judged(pair, after.session, by_chance))
+    written -= by_chance.keys()
     return Redesign(
-        tuple(_pairs(before, after)),
+        tuple(pairs),
         tuple(index for text, index in new.items() if text not in old),
         tuple(index for text, index in old.items() if text not in new),
         tuple(redefined),
@@ -79,6 +90,28 @@ def redesign(before: Ledger, after: Ledger) -> Redesign:
         rows_before,
         None if rows_before else tables_difference(next(ends), next(ends), written),
     )
+
+
+def _judged(pair: Pair, session: Session, by_chance: dict[str, str]) -> Pair:
+    if not (pair.before and pair.after):
+        return pair
+    old, new = pair.before.measured, pair.after.measured
+    inherited = (by_chance[name] for name in sorted(new.run.tables & by_chance.keys()))
+    if chance := chance_in([*old.results, *new.results]) or next(inherited, None):
+        by_chance |= dict.fromkeys(old.run.written | new.run.written, chance)
+        pair = replace(pair, chance=chance) if pair.difference else pair
+    # One that could never run twice stands for many, with other constants.
+    if (failure := _repeat_failure(session, new)) and not _repeat_failure(session, old):
+        return replace(pair, repeat_failure=failure)
+    return pair
+
+
+def _repeat_failure(session: Session, first: Measurement) -> errors.Error | None:
+    """A change is measured once, but a unique index may refuse it only the second time."""
+    if first.statement.weight == 1 or not any(use.writes for use in first.uses):
+        return None
+    (second,) = measure(session, Workload("", (first.statement,)), first.after)
+    return second.failure
 
 
 def _tables(state: Snapshot, names: set[str]) -> dict[str, Table]:

@@ -24,6 +24,7 @@ class Statement:
     weight: int = 1  # how many times it runs
     line: int | None = None  # in its file
     database: str | None = None  # the default one; None leaves it as it is
+    variants: tuple[str, ...] = ()  # the texts with other literals, for which it also stands
 
 
 @dataclass(frozen=True)
@@ -98,13 +99,18 @@ def from_log(requests: Iterable[LoggedRequest]) -> Workload:
 def compressed(statements: Iterable[Statement]) -> tuple[Statement, ...]:
     """Those that differ only in their literals count as one, for which the latest stands."""
     found: dict[tuple[str | None, ...], Statement] = {}
+    texts: dict[tuple[str | None, ...], dict[str, None]] = {}
     for each in statements:
         key = each.database, *_shape(each.sql)
         found[key] = replace(each, weight=found[key].weight + each.weight) if key in found else each
-    return tuple(found.values())
+        texts.setdefault(key, {})[each.sql] = None
+    return tuple(
+        replace(each, variants=tuple(sql for sql in texts[key] if sql != each.sql))
+        for key, each in found.items()
+    )
 
 
 def _shape(sql: str) -> Iterator[str]:
     for _, text, _ in significant_tokens(sql):
         if text != ";":
-            yield "?" if text[0] == "'" or text[0].isdigit() else text.upper()
+            yield "''" if text[0] == "'" else "0" if text[0].isdigit() else text.upper()

@@ -120,7 +120,7 @@ def test_a_fault_in_a_workload_is_given_its_line(shell):
 @pytest.mark.parametrize(
     "query",
     [
-        "SELECT * FROM Order_Table WHERE TRIM(Customer_Number) = '12345';",
+        "SELECT * FROM Order_Table WHERE ABS(Customer_Number) = 12345;",
         "SELECT Salary FROM Employee_Table WHERE SUBSTR(Soc_Security, 8) IN ('8888', '1234');",
         "SELECT Order_Total FROM Order_Table WHERE Order_Number MOD 1000 BETWEEN 5 AND 9;",
     ],
@@ -189,7 +189,7 @@ def test_upkeep_is_set_against_reads_by_their_weights(shell, reads, is_advised):
     )
     picture = shell(".advise day.sql")
     assert ("JOIN INDEX" in picture) is is_advised
-    assert ("slows line 4" in said(picture)) is is_advised
+    assert ("slows statement 3" in said(picture)) is is_advised
 
 
 def test_a_new_dimension_row_has_no_facts_to_maintain(shell):
@@ -286,7 +286,7 @@ def test_a_rewrite_is_given_in_full(shell, setup, statement, rewritten):
 )
 def test_a_rewrite_that_changes_the_answer_is_not_advised(shell, setup, statement):
     picture = said(shell(setup, f".advise {statement}"))
-    assert "quicker, but wrong" in picture and ". A rewrite:" not in picture
+    assert "quicker, but is wrong" in picture and ". A rewrite:" not in picture
 
 
 def test_a_condition_that_matches_nothing_gets_a_remark_and_no_index(shell):

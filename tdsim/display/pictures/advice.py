@@ -5,29 +5,25 @@ from collections.abc import Iterator, Sequence
 from tdsim.display import amounts
 from tdsim.display.figures import Blank, Cell, Code, Heading, ReportFigure, sentences, table
 from tdsim.display.pictures.comparisons import change
-from tdsim.display.text import Spans, Style, clipped, joined, quiet, strong, styled
+from tdsim.display.pictures.ledgers import listing
+from tdsim.display.text import Spans, Style, joined, quiet, strong, styled
 from tdsim.explain.layout import counted
 from tdsim.insight.advisor.advice import Advice, Effect, Outcome, saving, totals
 from tdsim.insight.advisor.proposals import Cure
 from tdsim.insight.advisor.upkeep import Upkeep
-from tdsim.insight.workloads import Statement
 
 _INDENT = 3
-_START = 34  # characters of a statement, by which it is known
 _NO_SPOOL = "out of spool"
 
 
 def figures(advice: Advice) -> Iterator[ReportFigure]:
-    # A statement is known by its line, or else by its place.
-    names = {
-        effect.statement: f"line {line}" if (line := effect.statement.line) else f"no. {number}"
-        for number, effect in enumerate(advice.effects, 1)
-    }
-    names = names if advice.effects[1:] else {}
+    if is_workload := len(advice.effects) > 1:
+        yield Blank()
+        yield listing((effect.number, effect.statement) for effect in advice.effects)
     for remark in advice.remarks:
         yield Blank()
-        name = names.get(remark.statement) if remark.statement else None
-        text = f"{name.capitalize()}: {remark.text}" if name else remark.text
+        is_named = is_workload and remark.statement
+        text = f"Statement {remark.statement}: {remark.text}" if is_named else remark.text
         yield sentences(text, label=styled("!".ljust(_INDENT), Style.BAD))
     for number, outcome in enumerate(advice.changes, 1):
         yield Blank()
@@ -38,14 +34,14 @@ def figures(advice: Advice) -> Iterator[ReportFigure]:
         for sql in [outcome.proposal.definition] if is_rewrite else outcome.ddl:
             yield Code(f"{sql.strip().removesuffix(';')};", _INDENT, wraps=True)
         yield Blank()
-        yield table((), _account(outcome, names), "=<", _INDENT)
+        yield table((), _account(outcome, is_workload), "=<", _INDENT)
     if not advice.changes:
         yield Blank()
         work = totals(advice.effects)[0]
         said = f" The work is {counted(work.rows, 'row')}, in {amounts.time(work.seconds)}."
-        yield sentences(strong("Nothing helps enough."), said * bool(work.seconds))
-    elif names or advice.changes[1:]:
-        yield from _together(advice, names)
+        yield sentences(strong("Nothing helps enough."), said * bool(work.rows))
+    elif is_workload or advice.changes[1:]:
+        yield from _together(advice)
     if advice.also_tried:
         yield Blank()
         headings = ("", "also tried" if advice.changes else "tried", "AMP time", "space")
@@ -62,13 +58,24 @@ def figures(advice: Advice) -> Iterator[ReportFigure]:
     )
 
 
-def _account(outcome: Outcome, names: dict[Statement, str]) -> Iterator[list[Cell]]:
+def _account(outcome: Outcome, is_workload: bool) -> Iterator[list[Cell]]:
     proposal, effects = outcome.proposal, outcome.effects
     faster = [e for e in effects if e.after and (not e.before or saving([e]) > 0)]
-    for label, chosen in ("helps", faster), ("slows", [e for e in effects if e not in faster]):
-        if known := [names[effect.statement] for effect in chosen if effect.statement in names]:
-            yield [quiet(label), ", ".join(known)]
-    yield from _gains(effects)
+    groups = {"helps": faster, "slows": [effect for effect in effects if effect not in faster]}
+    if proposal.cure is Cure.REWRITE and not effects[1:]:
+        groups = {"replaces": list(effects)}
+    for label, chosen in groups.items():
+        if chosen and is_workload:
+            numbers = ", ".join(str(effect.number) for effect in chosen)
+            yield [quiet(label), f"statement{'s' * (len(chosen) > 1)} {numbers}"]
+    if outcome.worth is None or effects[1:]:
+        yield from _gains(effects)
+    if outcome.worth is not None:
+        saves = f": with them it saves {amounts.time(outcome.worth)} of AMP time"
+        said = (
+            f"Alone it saves little, but the changes after it need it{saves * (outcome.worth > 0)}."
+        )
+        yield [quiet("why"), said]
     if proposal.cure is Cure.REWRITE:
         meaning = proposal.caution or "It means the same on any data."
         yield [quiet("answer"), f"The same, on today's data. {meaning}"]
@@ -101,7 +108,7 @@ def _account(outcome: Outcome, names: dict[Statement, str]) -> Iterator[list[Cel
         ]
 
 
-def _together(advice: Advice, names: dict[Statement, str]) -> Iterator[ReportFigure]:
+def _together(advice: Advice) -> Iterator[ReportFigure]:
     yield Heading("Together")
     added = sum(outcome.added_bytes for outcome in advice.changes)
     space = f"{amounts.size(advice.space)} → {amounts.size(advice.space + added)}, "
@@ -112,23 +119,21 @@ def _together(advice: Advice, names: dict[Statement, str]) -> Iterator[ReportFig
         fall = _fall(before.amp_seconds, after.amp_seconds)
         rows.append([quiet("no rewrites"), joined("AMP time ", fall)])
     yield table((), rows, "=<", _INDENT)
-    if names:
+    if advice.effects[1:]:
         yield Blank()
         lines = [
-            _statement(effect, names[effect.statement])
+            _statement(effect)
             for effect in advice.effects
             if not effect.before or effect.before.amp_seconds
         ]
-        yield table(("", "AMP time", "before", "after", ""), lines, "=<>><", indent=0)
+        yield table(("statement", "runs", "AMP time before", "after", ""), lines, ">>>><", _INDENT)
 
 
-def _statement(effect: Effect, name: str) -> list[Cell]:
-    text, weight = " ".join(effect.statement.sql.split()), effect.statement.weight
-    text = f"{weight:,} × {text}" if weight > 1 else text  # noqa: RUF001
+def _statement(effect: Effect) -> list[Cell]:
     before, after = effect.before, effect.after
     times = (amounts.time(each.amp_seconds) if each else "no spool" for each in (before, after))
     fall = change(before.amp_seconds, after.amp_seconds) if before and after else ""
-    return [quiet(name), clipped(text, _START), *times, fall]
+    return [strong(str(effect.number)), amounts.count(effect.statement.weight), *times, fall]
 
 
 def _fall(before: float, after: float) -> Spans:
@@ -141,9 +146,10 @@ def _gains(effects: Sequence[Effect]) -> Iterator[list[Cell]]:
             runs = f"{_NO_SPOOL} → it runs, in {amounts.time(effect.after.seconds)}"
             yield [quiet("spool"), styled(runs, Style.GOOD)]
     before, after = totals(effects)
-    if before.seconds:
+    if before.rows or after.rows:  # an estimate has none
         rows = f"{amounts.count(before.rows)} → {amounts.count(after.rows)}, "
         yield [quiet("rows"), joined(rows, change(before.rows, after.rows))]
+    if before.seconds:
         yield [quiet("AMP time"), _fall(before.amp_seconds, after.amp_seconds)]
         yield [quiet("time"), _fall(before.seconds, after.seconds)]
 
@@ -161,7 +167,9 @@ def _writes(outcome: Outcome) -> Iterator[str]:
 
 
 def _insert(upkeep: Upkeep) -> str:
-    before, after = upkeep.before, upkeep.after
+    if upkeep.efforts is None:
+        return f"no trial row could be inserted into {upkeep.table}, so its upkeep is not known"
+    before, after = upkeep.efforts
     if before.written == after.written and after.seconds < 1.05 * before.seconds:
         return f"an INSERT into {upkeep.table} costs no more"
     was = f"{before.written} → " * (before.written != after.written)

@@ -25,6 +25,7 @@ from tdsim.insight.answers import (
     rows_changed,
     tables_difference,
 )
+from tdsim.insight.chance import chance_in
 from tdsim.insight.history import Run
 from tdsim.insight.step_summaries import constant_text
 
@@ -93,7 +94,11 @@ def _verdict(first: Run, second: Run, titles: tuple[str, str]) -> Iterator[Figur
     if end_states and not found and first.written == second.written:
         found = tables_difference(*end_states, written)
     if found:
-        yield from differing(found, titles)
+        same_clock = first.clock is not None and first.clock == second.clock
+        if chance := chance_in([*first.results, *second.results], same_clock):
+            yield sentences(f"The answers cannot be compared: they depend on {chance}.")
+        else:
+            yield from differing(found, titles)
         return
     if answers := [result for result in second.results if result.columns]:
         rows = counted(sum(answer.count for answer in answers), "row")

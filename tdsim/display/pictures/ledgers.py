@@ -1,6 +1,7 @@
 """`.profile FILE` and `.compare FILE`: the accounts of a workload, and of a change of design."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from math import ceil
 
 from tdsim.display import amounts, highlight
@@ -11,6 +12,7 @@ from tdsim.display.text import Spans, Style, Words, quiet, strong, styled
 from tdsim.explain.layout import counted
 from tdsim.insight.ledger import Account, Entry, Ledger
 from tdsim.insight.redesign import Pair, Redesign
+from tdsim.insight.workloads import Statement
 
 _LONGEST_STATEMENT = 220
 _MOST_NUMBERS = 8
@@ -60,9 +62,14 @@ def _opening(title: str, ledger: Ledger) -> Iterator[ReportFigure]:
     if ledger.scale:
         yield what_if("estimated", ledger.scale)
     yield Blank()
-    texts = (highlight.first_words(each.sql, _LONGEST_STATEMENT) for each in workload.statements)
-    yield table((), ((strong(str(n)), text) for n, text in enumerate(texts, 1)), "><")
+    yield listing(enumerate(workload.statements, 1))
     yield Blank()
+
+
+def listing(statements: Iterable[tuple[int, Statement]]) -> ReportFigure:
+    """With the numbers by which the rest of a report knows them."""
+    first_words = partial(highlight.first_words, width=_LONGEST_STATEMENT)
+    return table((), ((strong(str(n)), first_words(each.sql)) for n, each in statements), "><")
 
 
 def _unpriced(entry: Entry) -> Spans:
@@ -197,6 +204,8 @@ def _compared(pair: Pair) -> list[Cell]:
     if not (one and other and one.once and other.once):
         return [*cells, "", ""]
     answer = styled("differs", Style.BAD) if pair.difference else quiet("same" * pair.is_checked)
+    if pair.repeat_failure:
+        answer = styled("fails", Style.BAD)
     return [*cells, change(one.effort.amp_seconds, other.effort.amp_seconds), answer]
 
 
@@ -228,10 +237,16 @@ def _answers(found: Redesign) -> Iterator[ReportFigure]:
     differences += [("At the end: ", found.rows_after)] if found.rows_after else []
     for label, difference in differences:
         yield from differing(difference, titles, label)
-    if unchecked := sum(not pair.is_checked for pair in found.pairs):
-        yield sentences(
-            f"Not compared, for want of two answers: {counted(unchecked, 'statement')}."
-        )
+    for pair in found.pairs:
+        if error := pair.repeat_failure:
+            fails = f"Statement {pair.number} now fails when it is repeated"
+            yield sentences(styled(fails, Style.BAD), f", with {error.code}: {error.message}")
+        if pair.chance:
+            why = f"its answer depends on {pair.chance}"
+            yield sentences(f"Statement {pair.number} cannot be compared: {why}.")
+    if lacking := sum(not (pair.is_checked or pair.chance) for pair in found.pairs):
+        yield sentences(f"Not compared, for want of two answers: {counted(lacking, 'statement')}.")
+    unchecked = sum(not pair.is_checked or bool(pair.repeat_failure) for pair in found.pairs)
     if not differences and unchecked < len(found.pairs):
         yield sentences(
             styled(f"Every {'other ' * bool(unchecked)}answer is the same.", Style.GOOD)

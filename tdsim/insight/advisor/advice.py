@@ -9,7 +9,7 @@ from tdsim.dataclass import dataclass
 from tdsim.engine.snapshot import Snapshot
 from tdsim.insight.advisor.proposals import Cure, Proposal, RefusedError
 from tdsim.insight.advisor.remarks import Remark, Remarks
-from tdsim.insight.advisor.search import Adopted, Candidate, Search, Working
+from tdsim.insight.advisor.search import HARMFUL_ROWS, Adopted, Candidate, Search, Working
 from tdsim.insight.advisor.trials import Bench, Cost, Design, new_tables
 from tdsim.insight.advisor.upkeep import Upkeep, insert_upkeep
 from tdsim.insight.profiles import Effort, is_skewed
@@ -18,7 +18,6 @@ from tdsim.insight.workloads import Statement
 
 _ALSO_TRIED = 4
 _RIVALS = 3  # that are run to find the runner-up, if there is only one change
-_HARMFUL_ROWS = 500  # on one AMP; a small index of totals may well be uneven
 _ALIKE = 0.02  # a query's cost that changes by less has not changed; any upkeep counts
 
 
@@ -26,6 +25,7 @@ _ALIKE = 0.02  # a query's cost that changes by less has not changed; any upkeep
 class Effect:
     """On one statement, for all the times that it runs. None is for running out of spool."""
 
+    number: int
     statement: Statement
     before: Effort | None
     after: Effort | None
@@ -41,9 +41,10 @@ class Outcome:
     effects: tuple[Effect, ...]  # on the statements whose cost it alters
     added_bytes: int
     skewed: tuple[tuple[str, float], ...]  # what it builds unevenly, with the skew factor
-    upkeep: tuple[Upkeep, ...]  # for the tables that the workload does not write
+    upkeep: tuple[Upkeep, ...]  # for the tables of which none of those is a writer
     fault: str  # what rules it out
     runner_up: "Outcome | None" = None
+    worth: float | None = None  # in AMP time, if it pays only with the changes after it
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,8 @@ def advise(bench: Bench, budget: int, working: Working, say: Callable[[str], Non
         with working(f"Proving {number} of {len(search.adopted)}"), suppress(RefusedError):
             after = bench.tried(design, change.proposal, change.helped)
             outcome = report.outcome(change.proposal, design, after)
-            changes.append(replace(outcome, runner_up=report.runner_up(change, design, after)))
+            rival = None if change.prepares else report.runner_up(change, design, after)
+            changes.append(replace(outcome, runner_up=rival, worth=change.worth))
             design = after
     with working("Running the whole workload"):
         everything = range(len(design.statements))
@@ -94,15 +96,16 @@ def advise(bench: Bench, budget: int, working: Working, say: Callable[[str], Non
             with suppress(RefusedError):
                 unchanged = replace(design, statements=bench.original.statements)
                 as_written = _effects(
-                    bench.original, bench.measured(unchanged, everything), everything
+                    bench, bench.original, bench.measured(unchanged, everything), everything
                 )
         also_tried = report.also_tried()
     remarks.note_uncured(final)
+    remarks.note_unread(final)
     return Advice(
         bench.original.state,
         tuple(changes),
         also_tried,
-        _effects(bench.original, final, everything),
+        _effects(bench, bench.original, final, everything),
         as_written,
         int(bench.space(bench.original.state).sum()),
         budget,
@@ -122,9 +125,10 @@ class _Report:
         altered = [
             at
             for at, (a, b) in pairs
-            if abs(a.impact - b.impact) > _ALIKE * a.impact * (not a.changes) + 1e-9
+            if at == proposal.rewrites
+            or abs(a.impact - b.impact) > _ALIKE * a.impact * (not a.changes) + 1e-9
         ]
-        written = {name for cost in before.costs if cost.changes for name in cost.by_table}
+        written = {name for at in altered for name in before.costs[at].written}
         unwritten = proposal.tables - written if proposal.cure > Cure.REWRITE else frozenset()
         tables = (t for t in before.state.catalog.tables.values() if t.full_name in unwritten)
         upkeep = (insert_upkeep(bench.session, t, before.state, after.state) for t in tables)
@@ -136,10 +140,10 @@ class _Report:
         return Outcome(
             proposal,
             ddl,
-            _effects(before, after, altered if before.costs[1:] else [0]),
+            _effects(bench, before, after, altered if before.costs[1:] else [0]),
             int((bench.space(after.state) - bench.space(before.state)).sum()),
             tuple(_newly_skewed(before.state, after.state)),
-            tuple(filter(None, upkeep)),
+            tuple(upkeep),
             self._search.fault(proposal, before, after),
         )
 
@@ -164,7 +168,12 @@ class _Report:
         others = [each for each in candidates if each.savings or not each.meant_for]
         others = [each for each in others if each.proposal.cure is not Cure.REWRITE]
         others.sort(key=lambda each: -sum(each.savings.values()))
-        outcomes = self._outcomes(others, self._bench.original)
+        design = self._bench.original
+        for change in self._search.adopted:  # the others need such a rewrite just as much
+            if change.prepares and change.proposal.cure is Cure.REWRITE:
+                with suppress(RefusedError):
+                    design = self._bench.tried(design, change.proposal)
+        outcomes = self._outcomes(others, design)
         return tuple(sorted(islice(outcomes, _ALSO_TRIED), key=lambda each: -saving(each.effects)))
 
     def _outcomes(self, candidates: Sequence[Candidate], design: Design) -> Iterator[Outcome]:
@@ -180,12 +189,20 @@ class _Report:
                 yield self.outcome(candidate.proposal, design, after)
 
 
-def _effects(before: Design, after: Design, places: Iterable[int]) -> tuple[Effect, ...]:
+def _effects(
+    bench: Bench, before: Design, after: Design, places: Iterable[int]
+) -> tuple[Effect, ...]:
     def effort(cost: Cost) -> Effort | None:
         return None if cost.lacks_spool else cost.effort
 
     return tuple(
-        Effect(before.statements[at], effort(old), effort(after.costs[at]), old.changes)
+        Effect(
+            bench.numbers[at],
+            before.statements[at],
+            effort(old),
+            effort(after.costs[at]),
+            old.changes,
+        )
         for at in places
         for old in [before.costs[at]]
     )
@@ -194,5 +211,5 @@ def _effects(before: Design, after: Design, places: Iterable[int]) -> tuple[Effe
 def _newly_skewed(old: Snapshot, new: Snapshot) -> Iterator[tuple[str, float]]:
     for table in new_tables(old, new):
         rows = new.storage.stored(table).rows_per_amp(new.storage.amp_count)
-        if rows.max() >= _HARMFUL_ROWS and is_skewed(rows):
+        if rows.max() >= HARMFUL_ROWS and is_skewed(rows):
             yield table.name, skew_factor(rows)

@@ -5,9 +5,10 @@ from tdsim.catalog.changes import means_the_same
 from tdsim.catalog.tables import Table
 from tdsim.engine.requests import Request
 from tdsim.engine.session import Session
+from tdsim.engine.snapshot import Snapshot
 from tdsim.insight.advisor.advice import Advice
 from tdsim.insight.advisor.proposals import Cure
-from tdsim.insight.advisor.rebuilding import can_rebuild
+from tdsim.insight.advisor.rebuilding import comments_and_rights, obstacle
 
 
 def apply(session: Session, advice: Advice) -> None:
@@ -36,13 +37,18 @@ def apply(session: Session, advice: Advice) -> None:
 def _require_same_design(session: Session, advice: Advice) -> None:
     """A copy of a table would lose whatever has been added to the table since."""
     state = session.current
+
+    def carried(system: Snapshot, table: Table) -> set[str]:
+        return set(comments_and_rights(system, table, session.user))
+
     for change in advice.changes:
         for old in advice.state.catalog.tables.values():
             if old.full_name in change.proposal.tables:
                 new = state.catalog.find(old.database, old.name)
                 is_copied = change.proposal.cure is Cure.LAYOUT
                 if not (isinstance(new, Table) and means_the_same(old, new)) or (
-                    is_copied and not can_rebuild(state, new, session.user)
+                    is_copied
+                    and (obstacle(state, new) or carried(state, new) != carried(advice.state, old))
                 ):
                     problem = f"{old.name} has changed since the advice was given."
                     raise errors.MISUSE(problem, hint="No change was made. Use .advise again.")

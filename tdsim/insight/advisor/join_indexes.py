@@ -121,7 +121,7 @@ class _Index:
             ]
 
         def shown(key: Expr) -> str:
-            return labels[key] if isinstance(key, Column) else self.text(key)
+            return key.name if isinstance(key, Column) else self.text(key)
 
         title = f"{what} {' and '.join(dict.fromkeys(each.table.name for each in self.tables))}"
         if self.in_order_of:

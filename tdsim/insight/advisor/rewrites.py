@@ -184,6 +184,11 @@ class _Rewriter:
         what = f"{column.name} compared by itself, without {function.replace(' YEAR', '')}"
         is_equality, first = operator in ("=", "IN"), values[0]
         own_type = [_in_type_of(column, value) for value in values]
+        adds_days = (
+            kind.kind is Kind.DATE
+            and all(type(days) is int for days in given)
+            and all(type(day) is date for day in values)
+        )
         if operand is subject:
             if kind.is_text and is_equality and not isinstance(first, str):
                 what = f"{column.name} is text, so the value is quoted"
@@ -199,7 +204,7 @@ class _Rewriter:
             if len(days) == len(values):
                 end = days[-1] + timedelta(days=1)
                 yield what, "", _within(name, kind.kind, operator, days[0], end)
-        elif function in _OPPOSITE and kind.is_exact:
+        elif function in _OPPOSITE and (kind.is_exact or adds_days):
             moved = [
                 f"{text} {_OPPOSITE[function]} {self._text(arguments[0])}" for text in own_type
             ]

@@ -1,6 +1,7 @@
 """Chooses the changes for a workload, within a budget of space.
 
-1. Statistics are collected, since every estimate rests on them.
+1. Statistics are collected, since every estimate rests on them. Statements are rewritten, where
+   that saves work or would let an index serve.
 2. The statements that a proposal is meant for are planned as if it had been made. Most proposals
    are estimated to save too little, and go no further.
 3. The rest are run, a kind at a time and the simplest kind first. The one that saves most for its
@@ -16,6 +17,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, suppress
 from dataclasses import field, replace
 from functools import cache
+from itertools import chain
 from math import inf
 
 from tdsim.catalog.tables import Table
@@ -24,11 +26,12 @@ from tdsim.engine.snapshot import Snapshot
 from tdsim.explain.advice import full_name
 from tdsim.insight.advisor import join_indexes, table_designs, what_if
 from tdsim.insight.advisor.proposals import Access, Cure, Proposal, RefusedError, table_in
-from tdsim.insight.advisor.rebuilding import can_rebuild
+from tdsim.insight.advisor.rebuilding import obstacle
 from tdsim.insight.advisor.remarks import Remarks
 from tdsim.insight.advisor.rewrites import rewrites
 from tdsim.insight.advisor.trials import Bench, Cost, Design, new_tables
 from tdsim.insight.profiles import FEW_ROWS, is_skewed
+from tdsim.planner.usage import Usage
 
 # The proposals that are estimated in each round, those that could save most first. There is another
 # round because an index on a fact table may pay only when one on a dimension is there.
@@ -51,6 +54,8 @@ _COSTLY = 0.1  # of a statement's first cost, for a table's steps to be worth a 
 _DOUBT = 0.5  # a proposal is run if it is estimated to save this much of what it must
 _PATIENCE = 3  # proposals of one kind for a table that fail in a row, before the rest are given up
 _NEAR = 0.8
+_VISIBLE = 0.98
+HARMFUL_ROWS = 500  # on one AMP; a small index of totals may well be uneven
 _SLOWER = 1.1  # the elapsed time may grow no more, as when all the work moves to one AMP
 _PRICE_OF_A_CHANGE = 0.2  # of the budget: a change is a chore, however small it is
 
@@ -72,6 +77,8 @@ class Adopted:
     helped: frozenset[int]
     touched: frozenset[int]  # the statements whose plans it may alter
     undo: tuple[str, ...]  # for a join index
+    prepares: bool  # it saves too little by itself, and is kept in case later changes need it
+    worth: float | None = None  # the AMP time that it then saves, with all of the others
 
 
 class Search:
@@ -136,15 +143,24 @@ class Search:
                     after = self._bench.tried(self.design, proposal)
                     self.candidates[proposal] = Candidate(proposal)
                     self.run.add(proposal)
-                    is_better = best is None or after.impact < best[1].impact * 0.95
-                    if (
-                        is_better
-                        and self._is_worthwhile(proposal, self.design, after)
-                        and self._remarks.gives_same_answer(self.design, proposal)
-                    ):
+                    if self._is_worthwhile(proposal, self.design, after):
+                        is_better = best is None or after.impact < best[1].impact * 0.95
+                    else:
+                        is_better = self._bares_a_key(at, best[1] if best else self.design, after)
+                    if is_better and self._remarks.gives_same_answer(self.design, proposal):
                         best = proposal, after
             if best:
                 self._adopt(*best)
+
+    def _bares_a_key(self, at: int, before: Design, after: Design) -> bool:
+        """Whether a rewrite leaves more columns by which an index could find rows."""
+
+        def keys(design: Design) -> int:
+            uses = (use for _, use in self._bench.uses(design, at))
+            return sum(len({*use.pinned, *use.ranged}.union(*use.joined)) for use in uses)
+
+        is_harmless = after.costs[at].impact <= _SLOWER * before.costs[at].impact
+        return is_harmless and at not in self._remarks.pointless and keys(after) > keys(before)
 
     # Proposals, and their estimates
 
@@ -171,19 +187,32 @@ class Search:
         use = replace(
             use, occurrence=replace(use.occurrence, table=state.catalog.tables[use.table.id])
         )
-        if can_rebuild(state, use.table, bench.session.user):
-            readers = zip(bench.named, bench.costs, strict=True)
-            count = sum(use.table.full_name in named and not c.changes for named, c in readers)
-            yield from table_designs.primary_indexes(state, use, count)
-            yield from table_designs.partitionings(state, use)
-        yield from table_designs.secondary_indexes(use)
-        yield from table_designs.nested_join_indexes(access.block, access.use)
+        if access.statement not in self._remarks.unmatched:
+            yield from self._layouts(use)
+        yield from table_designs.secondary_indexes(use, bench.written)
+        yield from table_designs.nested_join_indexes(access.block, access.use, bench.written)
         if not use.table.is_temporary:
             others = [other.use for other in accesses if other.use.table.id == use.table.id]
             yield from join_indexes.single_table_indexes(replace(access, use=use), others)
             yield from join_indexes.expression_indexes(access)
             yield from join_indexes.subtotal_indexes(access)
             yield from join_indexes.whole_block_indexes(access.block)
+
+    def _layouts(self, use: Usage) -> Iterator[Proposal]:
+        bench, state, table = self._bench, self.design.state, use.table
+        readers = zip(bench.named, bench.costs, strict=True)
+        count = sum(table.full_name in named and not cost.changes for named, cost in readers)
+        layouts = chain(
+            table_designs.primary_indexes(state, use, bench.session.user, count),
+            table_designs.partitionings(state, use, bench.session.user),
+        )
+        first = bench.original.state  # an index that is only advised is not worth a remark
+        if not obstacle(state, table):
+            yield from layouts
+        elif (why := obstacle(first, table_in(first, table))) and any(
+            not each.objection for each in layouts
+        ):
+            self._remarks.note_obstacle(table, why)
 
     def _estimate(self, candidates: list[Candidate]) -> None:
         """An estimate is trusted only for the share that is saved. The cost itself was measured."""
@@ -285,7 +314,10 @@ class Search:
         helped = frozenset(at for at, (old, new) in pairs if new.impact < 0.95 * old.impact)
         indexes = (table for table in new_tables(self.design.state, after.state) if table.query)
         undo = tuple(f"DROP {index.kind.upper()} {full_name(index)}" for index in indexes)
-        self.adopted.append(Adopted(proposal, helped, touched, undo))
+        prepares = proposal.cure <= Cure.REWRITE and not self._is_worthwhile(
+            proposal, self.design, after
+        )
+        self.adopted.append(Adopted(proposal, helped, touched, undo, prepares))
         self.design = after
 
     def _take_out_needless(self) -> None:
@@ -296,20 +328,26 @@ class Search:
             is_doubted = proposal.cure is Cure.STATISTICS or any(
                 change.helped & each.helped for each in later
             )
-            if proposal.cure is Cure.REWRITE or not is_doubted:
+            if not (change.prepares if proposal.cure is Cure.REWRITE else is_doubted):
                 continue
             others = [each for each in self.adopted if each is not change]
             with self._working("Looking for needless changes"), suppress(RefusedError):
-                state = bench.original.state
-                if change.undo and all(each.undo for each in later):
+                state, statements = bench.original.state, list(self.design.statements)
+                if (at := proposal.rewrites) is not None:
+                    state, statements[at] = self.design.state, bench.statements[at]
+                elif change.undo and all(each.undo for each in later):
                     state = bench.built(self.design.state, change.undo)
                 else:
                     for each in others:
                         if ddl := each.proposal.ddl(state):
                             state = bench.built(state, ddl)
-                without = bench.measured(replace(self.design, state=state), change.touched)
+                without = Design(state, tuple(statements), self.design.costs)
+                without = bench.measured(without, change.touched)
                 if not self._is_worthwhile(proposal, without, self.design):
                     self.design, self.adopted = without, others
+                elif change.prepares:
+                    worth = without.amp_seconds - self.design.amp_seconds
+                    self.adopted[self.adopted.index(change)] = replace(change, worth=worth)
 
     # Judging
 
@@ -331,6 +369,7 @@ class Search:
         scale = before.costs if proposal.cure is Cure.STATISTICS else self._bench.costs
         return net >= self._noticeable * (proposal.cure is not Cure.STATISTICS) and any(
             old.impact - new.impact > share * first.impact
+            and (old.lacks_spool or _is_quicker(old, new))
             and (old.lacks_spool or net >= (share + _PRICE_OF_SPACE * growth) * first.impact)
             for old, new, first in zip(before.costs, after.costs, scale, strict=True)
         )
@@ -339,22 +378,27 @@ class Search:
         """What rules a change out, whatever it saves."""
         if self._bench.space(after.state).sum() > self._space + self._budget:
             return "over the budget"
-        if any(
-            _is_too_uneven(t, before.state, after.state)
-            for t in new_tables(before.state, after.state)
-        ):
-            return "too uneven"
+        for table in new_tables(before.state, after.state):
+            if _is_too_uneven(table, before.state, after.state):
+                return f"it would skew {'a whole join' if table.query else 'the table itself'}"
         pairs = zip(before.costs, after.costs, strict=True)
         changed = [(a, b) for a, b in pairs if a.impact != b.impact and not a.lacks_spool]
         old, new = (sum(pair[side].effort.seconds for pair in changed) for side in (0, 1))
         return "it takes longer" if new > _SLOWER * old else proposal.objection
 
 
+def _is_quicker(old: Cost, new: Cost) -> bool:
+    """The impact also falls if the same work only leaves more AMPs idle, which nobody would see."""
+    was, now = old.effort, new.effort
+    return now.amp_seconds < _VISIBLE * was.amp_seconds or now.seconds < _VISIBLE * was.seconds
+
+
 def _is_too_uneven(table: Table, before: Snapshot, after: Snapshot) -> bool:
     """A table or a whole join must not become skewed. A narrower index may, at a price in space."""
     rows = after.storage.stored(table).rows_per_amp(after.storage.amp_count)
     if table.query:
-        return len(table.query.occurrences) > 1 and not table.query.is_aggregate and is_skewed(rows)
+        is_summary = table.query.is_aggregate and rows.max() < HARMFUL_ROWS
+        return len(table.query.occurrences) > 1 and not is_summary and is_skewed(rows)
     was = before.storage.stored(table_in(before, table)).rows_per_amp(len(rows))
     return is_skewed(rows) and bool(rows.max() > was.max())
 

@@ -1,6 +1,6 @@
 """Proposals for a table itself: its statistics, primary index, partitions and secondary indexes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 
@@ -52,14 +52,14 @@ def missing_statistics(uses: Sequence[Usage]) -> Proposal:
     return Proposal(Cure.STATISTICS, title, frozenset(tables), ddl)
 
 
-def secondary_indexes(use: Usage) -> Iterator[Proposal]:
+def secondary_indexes(use: Usage, written: Container[str]) -> Iterator[Proposal]:
     for key in search_keys(use):
         if set(key) != set(use.table.primary_index):
-            yield from (_index(use.table, key, unique=True), _index(use.table, key))
+            yield from (_unique_index(use.table, key, written), _index(use.table, key))
     yield from (_index(use.table, (at,), ordered=True) for at in range_keys(use))
 
 
-def nested_join_indexes(block: Block, use: Usage) -> Iterator[Proposal]:
+def nested_join_indexes(block: Block, use: Usage, written: Container[str]) -> Iterator[Proposal]:
     """A USI that finds one row, and a NUSI that finds its partners. Neither may pay alone."""
     pairs = [
         pair
@@ -80,7 +80,19 @@ def nested_join_indexes(block: Block, use: Usage) -> Iterator[Proposal]:
         key = tuple(sorted({mine[a] for a, b in pairs if a in mine and b in theirs}))
         is_new = other.pinned and other.pinned != other.table.primary_index
         if is_new and key and key != use.table.primary_index and other.table.id != use.table.id:
-            yield both(_index(other.table, other.pinned, unique=True), _index(use.table, key))
+            yield both(_unique_index(other.table, other.pinned, written), _index(use.table, key))
+
+
+def _unique_index(table: Table, key: Positions, written: Container[str]) -> Proposal:
+    """That a change runs once without a duplicate is no proof that it always will."""
+    index = _index(table, key, unique=True)
+    if any(set(declared) <= set(key) for declared in table.unique_keys):
+        return index
+    return replace(
+        index,
+        caution="The values are unique now, and the unique index would refuse any duplicate.",
+        objection="it could refuse the workload's changes" * (table.full_name in written),
+    )
 
 
 def _index(table: Table, key: Positions, unique: bool = False, ordered: bool = False) -> Proposal:
@@ -99,11 +111,10 @@ def _index(table: Table, key: Positions, unique: bool = False, ordered: bool = F
         f"A {kind} on {table.name} {listed(table, key)}",
         frozenset([table.full_name]),
         ddl,
-        caution="The values are unique now, and the unique index would keep them so." * unique,
     )
 
 
-def primary_indexes(state: Snapshot, use: Usage, statements: int) -> Iterator[Proposal]:
+def primary_indexes(state: Snapshot, use: Usage, user: str, statements: int) -> Iterator[Proposal]:
     """`statements` is how many of the workload's read the table."""
     table, storage = use.table, state.storage
     spread = storage.stored(table).rows_per_amp(storage.amp_count)
@@ -123,7 +134,7 @@ def primary_indexes(state: Snapshot, use: Usage, statements: int) -> Iterator[Pr
             Cure.LAYOUT,
             f"{listed(table, key)} as the primary index of {table.name}",
             frozenset([table.full_name]),
-            lambda now: rebuilt(now, table_in(now, table), key),
+            lambda now: rebuilt(now, table_in(now, table), user, key),
             caution=_COPIED + loss,
             objection=objection,
         )
@@ -133,14 +144,16 @@ def primary_indexes(state: Snapshot, use: Usage, statements: int) -> Iterator[Pr
             yield primary_index(key)
 
 
-def partitionings(state: Snapshot, use: Usage) -> Iterator[Proposal]:
+def partitionings(state: Snapshot, use: Usage, user: str) -> Iterator[Proposal]:
     """A join column counts too: a filtered calendar eliminates partitions as the join runs."""
     table = use.table
 
     def partitioning(at: int, ranges: str) -> Proposal:
         def ddl(now: Snapshot) -> Sequence[str]:
             old = table_in(now, table)
-            return () if old.partitioning else rebuilt(now, old, old.primary_index, (at, ranges))
+            return (
+                () if old.partitioning else rebuilt(now, old, user, old.primary_index, (at, ranges))
+            )
 
         title = f"{table.name} partitioned by {table.column_name(at)}"
         key = listed(table, table.primary_index)

@@ -17,6 +17,7 @@ from tdsim.amps.rows import Ints
 from tdsim.amps.sizes import table_bytes
 from tdsim.catalog.tables import Table
 from tdsim.dataclass import dataclass
+from tdsim.engine.query_log import ObjectUse, objects_used
 from tdsim.engine.result import CHANGES, Activity, Result
 from tdsim.engine.session import Session
 from tdsim.engine.snapshot import Snapshot
@@ -37,6 +38,7 @@ from tdsim.planner.trace import OptimizerTrace
 from tdsim.planner.usage import Usage, usages
 
 _AMPS_IN = {AmpScope.ONE: 1, AmpScope.TWO: 2, AmpScope.FEW: 3}
+_MOST_GROUPS = 0.8  # of an aggregate index, for each row of its largest table
 _PRICE_OF_FAILING = 100  # times the estimate, for a statement that runs out of spool
 
 
@@ -49,9 +51,15 @@ class Cost:
     impact: float
     by_table: Counter[str]  # the impact of the steps that read or write each
     changes: bool  # it is not just a query, so later statements may depend on it
+    uses: tuple[ObjectUse, ...]
     failure: errors.Error | None
     is_estimated: bool  # a change that has been made already, and cannot be made again
     finds_nothing: bool  # its answer is empty, or one row of NULLs and zeros
+
+    @property
+    def written(self) -> set[str]:
+        """The full names of the tables that it writes."""
+        return {use.table.full_name for use in self.uses if use.writes}
 
     @property
     def lacks_spool(self) -> bool:
@@ -70,6 +78,10 @@ class Design:
     def impact(self) -> float:
         return sum(cost.impact for cost in self.costs)
 
+    @property
+    def amp_seconds(self) -> float:
+        return sum(cost.effort.amp_seconds for cost in self.costs)
+
 
 class Bench:
     """`replayed`: the workload's changes have been made already, as those in the query log have."""
@@ -84,10 +96,11 @@ class Bench:
         self.lacks_room: dict[str, None] = {}  # the errors of changes that PERM did not allow
         self.left_out: list[Measurement] = []  # failures that no design would mend
         self.statements: list[Statement] = []
+        self.numbers: list[int] = []  # of each statement, as a ledger has them
         self.runs: list[Run] = []
         self.costs: list[Cost] = []
         self.named: list[frozenset[str]] = []  # the tables of each statement
-        for measured in measure(self.session, workload):
+        for number, measured in enumerate(measure(self.session, workload), 1):
             failure, sql = measured.failure, measured.statement.sql
             is_spool = failure is not None and failure.code == errors.NO_MORE_SPOOL.code
             is_repeat = isinstance(failure, errors.IntegrityError)
@@ -95,6 +108,7 @@ class Bench:
                 self.left_out.append(measured)
                 continue
             self.statements.append(measured.statement)
+            self.numbers.append(number)
             self.runs.append(measured.run)
             self.costs.append(cost := self._cost(measured))
             blocks = self.trace(measured.before, sql).blocks
@@ -102,6 +116,7 @@ class Bench:
             self.named.append(frozenset([*named, *cost.by_table]))
         self.original = Design(self.session.current, tuple(self.statements), tuple(self.costs))
         self.tables = frozenset().union(*self.named)
+        self.written = frozenset(name for cost in self.costs for name in cost.written)
         self.user_session = self.session.scratch()
         self.session.trusted = True  # the user may run the workload, and a trial changes nothing
 
@@ -136,7 +151,8 @@ class Bench:
 
     # Runs
 
-    def _cost(self, measured: Measurement) -> Cost:
+    def _cost(self, measured: Measurement, first: Cost | None = None) -> Cost:
+        """`first` is its cost under the original design."""
         statement, effort, amps = measured.statement, measured.effort, self.session.amp_count
         activities = {result.activity for result in measured.results}
         changes = activities != {Activity.SELECT}
@@ -148,8 +164,14 @@ class Bench:
         found_done = (
             self._replayed and activities <= {*CHANGES} and not rows_changed(measured.results)
         )
+        uses = measured.uses
         if is_estimated := bool(measured.failure or found_done):
-            steps = list(self._expected(self.trace(measured.before, statement.sql).plans))
+            state = measured.before
+            if first:  # other statistics would change the estimate, though not the work
+                state = _with_statistics_of(first.before, state)
+            plans = self.trace(state, statement.sql).plans
+            steps = list(self._expected(plans))
+            uses = tuple(use for plan in plans for use in objects_used(plan))
             seconds, busy = sum(s.seconds for s, _ in steps), sum(impact for _, impact in steps)
             effort = Effort(seconds=seconds, amp_seconds=busy) * statement.weight
             changes = any(isinstance(step, WritingStep) for step, _ in steps)
@@ -163,7 +185,7 @@ class Bench:
         total = sum(impact for _, impact in steps) * times if steps else effort.seconds * amps
         failure, is_empty = measured.failure, any(map(_finds_nothing, measured.results))
         return Cost(
-            measured.before, effort, total, by_table, changes, failure, is_estimated, is_empty
+            measured.before, effort, total, by_table, changes, uses, failure, is_estimated, is_empty
         )
 
     def measured(self, design: Design, chosen: Collection[int]) -> Design:
@@ -175,7 +197,7 @@ class Bench:
             first = self.costs[at]
             if run.failure and not (first.failure and first.failure.code == run.failure.code):
                 raise RefusedError(f"a statement would fail: {run.failure.message}")
-            costs[at] = self._cost(run)
+            costs[at] = self._cost(run, first)
             if costs[at].lacks_spool:  # a lower estimate is no gain until it runs
                 costs[at] = replace(costs[at], impact=first.impact)
         return replace(design, costs=tuple(costs))
@@ -197,8 +219,14 @@ class Bench:
         if not ddl:
             raise RefusedError("it changes nothing")
         after = scratch.current
-        if any(t.query and not len(after.storage.stored(t)) for t in new_tables(state, after)):
-            raise RefusedError("it would be empty")
+        for index in new_tables(state, after):
+            rows = len(after.storage.stored(index))
+            if index.query and not rows:
+                raise RefusedError("it would be empty")
+            if index.query and index.query.is_aggregate:
+                most = max(len(after.storage.stored(t)) for t in after.catalog.base_tables(index))
+                if rows > _MOST_GROUPS * most:
+                    raise RefusedError("it would have nearly as many rows as its table")
         return after
 
     def tried(self, design: Design, proposal: Proposal, meant_for: Iterable[int] = ()) -> Design:
@@ -241,6 +269,15 @@ class Bench:
 
 def _finds_nothing(result: Result) -> bool:
     return bool(result.columns) and result.count <= 1 and not any(map(any, result.rows()))
+
+
+def _with_statistics_of(old: Snapshot, state: Snapshot) -> Snapshot:
+    known = {table.full_name: table.statistics for table in old.catalog.tables.values()}
+    catalog = state.catalog
+    for table in state.catalog.tables.values():
+        if (statistics := known.get(table.full_name, table.statistics)) is not table.statistics:
+            catalog = catalog.with_table(replace(table, statistics=statistics))
+    return replace(state, catalog=catalog)
 
 
 def with_any_spool(state: Snapshot) -> Snapshot:

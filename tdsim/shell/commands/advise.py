@@ -59,7 +59,7 @@ def _advise(context: Context, argument: str) -> Parts:
         hint = "Write it as within 600 KB, within 1.5 MB or within 20%."
         raise errors.MISUSE("The space to spend cannot be read.", hint=hint)
     working = partial(context.front.working, since=time.monotonic())
-    with working("Running the workload"):
+    with working("Running the workload"), context.session.same_clock():
         heading, bench = _bench(context, argument)
     budget = int(bench.space(bench.original.state).sum())
     if given:

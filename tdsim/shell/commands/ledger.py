@@ -30,7 +30,7 @@ def show_ledger(context: Context, argument: str, *, compare: bool) -> Parts:
     memory.report = None
     workload = read_workload(context, argument)
     figures: tuple[ReportFigure, ...]
-    with context.front.working("Running the workload"):
+    with context.front.working("Running the workload"), session.same_clock():
         ledger = Ledger(session, workload)
         accounts = list(ledger.accounts())
         earlier = memory.note(workload, ledger.state)

@@ -159,7 +159,7 @@ def _compare(context: Context, argument: str) -> Parts:
         raise errors.MISUSE("At most two statements can be compared.")
     runs: list[Run | None] = []
     if argument or not history.last_run:
-        with context.front.working("Running"):
+        with context.front.working("Running"), context.session.same_clock():
             for statement in statements[:2]:
                 with placed(context, statement.sql):
                     runs.append(dry_run(context.session, statement.sql))
