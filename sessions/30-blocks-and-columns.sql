@@ -150,7 +150,7 @@ PRIMARY INDEX (Order_Number);
 --   SELECT * FROM Sale_Columns WHERE EXTRACT(YEAR FROM Order_Date) >= 2024
 -- ) WITH DATA PRIMARY INDEX (Order_Number) ON COMMIT PRESERVE ROWS;
 -- SELECT Warehouse, SUM(Quantity) AS Sold FROM Mine GROUP BY 1;
---@vary 2024 -> 2023
+--@vary 2024 -> 2023, 2023 -> 2022
 --@goal blocks <= 67%
 --@goal no procedure
 --@hint How many of the eight columns does the answer depend on?

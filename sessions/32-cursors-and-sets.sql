@@ -174,6 +174,8 @@ END;
 -- Do the work of `Reprice` without a loop. `SHOW PROCEDURE Reprice;` prints it.
 --@run CALL Reprice ();
 --@change UPDATE Stock SET On_Hand = NULL WHERE Product_No <= 520;
+-- UPDATE Stock SET On_Hand = 29 + Product_No MOD 2,
+--   Price = 15 + Product_No MOD 3 * 0.01 WHERE Product_No > 530;
 --@goal requests <= 3
 --@hint A `CASE` with no `ELSE` gives NULL. What does the loop do with a product
 -- that meets neither condition?
@@ -186,6 +188,9 @@ END;
 -- Fill `Late` without a loop. A product that `Stock` lacks has none on hand.
 --@run CALL Find_Late ();
 --@change DELETE FROM Stock WHERE Product_No <= 515;
+-- UPDATE Stock
+-- FROM (SELECT Product_No AS p, SUM(Quantity) AS q FROM Wanted GROUP BY 1) w
+-- SET On_Hand = q - p MOD 2 WHERE Product_No = p AND p > 530;
 --@goal requests <= 5
 --@hint `remaining` is the stock, less the total so far of that product's
 -- requests. Write a query that shows both beside each request.

@@ -92,7 +92,8 @@ SELECT SUM(Kg) AS Total FROM Parcel WHERE Sender = 17;
 -- design *before* you have run the job yourself.
 
 --@exercise The first job
--- It handles a few thousand rows. Make it take a twentieth of the time.
+-- It handles a few thousand rows. Make it take a twentieth of the time. On some
+-- nights a parcel comes twice, with other values, and both rows must be kept.
 --@run EXEC Job_1;
 -- SELECT COUNT(*), SUM(Kg) FROM Tonight;
 --@change INSERT INTO Feed SELECT Depot, Parcel_No, Sender, Kg + 1 FROM Feed
@@ -113,6 +114,7 @@ SELECT SUM(Kg) AS Total FROM Parcel WHERE Sender = 17;
 --@run CALL Job_2 (0.40);
 --@vary 0.40 -> 1.50
 --@change UPDATE Sender_Table SET Free_Kg = NULL WHERE Sender <= 5;
+--@change INSERT INTO Parcel VALUES (830001, DATE '2025-12-21', 1, 7, 99);
 --@goal seconds <= 15%
 --@hint `.profile` of a `CALL` has a line for each statement. Look at every
 -- column of the dearest.

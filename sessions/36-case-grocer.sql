@@ -108,8 +108,10 @@ CREATE MACRO Audit_File (Since DATE) AS (
 -- WHERE Sold >= DATE '2025-12-01' AND 3 > (
 --   SELECT COUNT(*) FROM Basket x WHERE x.Sold >= DATE '2025-12-01'
 --   AND x.Shop_No = b.Shop_No AND x.Amount > b.Amount);
---@vary '2025-12-01' -> '2025-12-15'
+--@vary '2025-12-01' -> '2025-12-15', '2025-11-30' -> '2025-12-14'
 --@change UPDATE Basket SET Amount = 500 WHERE Shop_No = 4 AND Basket_No < 2000;
+-- INSERT INTO Basket VALUES (90001, DATE '2025-11-30', 5, -1, 700, 'Till 1');
+-- INSERT INTO Basket VALUES (90002, DATE '2025-12-01', 5, -1, 600, 'Till 1');
 --@goal seconds <= 30%
 --@hint In `.profile`, find the largest spool. Is anything so large needed for
 -- an answer so small?

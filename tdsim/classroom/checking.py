@@ -22,6 +22,7 @@ from tdsim.engine.session import Session
 from tdsim.insight.names import user_tables
 
 OTHER_VALUES, OTHER_DATA = "with other values, ", "on changed data, "
+AS_WRITTEN = "Write the values that vary as the task does, so that they can be replaced."
 _NAMING = 50  # characters of a workload that are enough to know it by
 _NAMED = 3  # objects, of those that a design has added
 
@@ -131,10 +132,12 @@ class Attempt(ABC):
             wording = self._wording(goal, workload.script)
             if isinstance(goal, Uses):
                 uses = methods.uses(trial)
-                is_used = any(u.method == goal.method and u.is_of(goal.table) for u in uses)
-                if is_used or not has_failed:
-                    found = f"{other}there is {'one' if is_used else 'none'}"
-                    met = is_used == goal.is_required
+                use = next(
+                    (u for u in uses if u.method == goal.method and u.is_of(goal.table)), None
+                )
+                if use or not has_failed:
+                    found = other + (use.account if use else "there is none")
+                    met = bool(use) == goal.is_required
                     yield Verdict(wording, met, "" if met else found, f"{found} (goal: {wording})")
                     continue
             if isinstance(goal, Uses) or has_failed:

@@ -52,7 +52,7 @@ def rows_differ(
     mine, right = (sum(each.count for each in side if each.columns) for side in (got, wanted))
     problem = f"the row count is {mine:,}, not {right:,}"
     if mine == right:
-        problem = f"other values in {extra.total():,} of {mine:,} rows"
+        problem = f"wrong values in {extra.total():,} of {mine:,} rows"
     return f"{problem}: {example}" if with_example else problem
 
 

@@ -52,6 +52,7 @@ METHODS = (*OF_TABLES, "partial group by", "dynamic plan", "cached plan", "wait"
 class Use(NamedTuple):
     method: str
     tables: Sequence[str] = ()
+    account: str = "there is one"  # of it, for a learner who was to avoid it
 
     def is_of(self, table: str | None) -> bool:
         """The name may have its database and quotes. None is any table."""
@@ -67,10 +68,10 @@ def uses(trial: Trial) -> Iterator[Use]:
         if result.plan:
             yield from _in_plan(result.plan, result.profile, trial.system.current.catalog)
     for piece in trial.pieces:
-        if piece.has_waited:
-            yield Use("wait")
+        if piece.wait:
+            yield Use("wait", account=f"session {piece.session} was {piece.wait}")
         if piece.error and piece.error.code == errors.DEADLOCK.code:
-            yield Use("deadlock")
+            yield Use("deadlock", account=f"session {piece.session} was a deadlock's victim")
 
 
 def _in_plan(plan: Plan, profile: Profile, catalog: Catalog) -> Iterator[Use]:

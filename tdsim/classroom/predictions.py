@@ -43,7 +43,10 @@ class Prediction(Attempt):
         if not (answer and (cut := next((c for c in cuts if len(c) == len(questions)), None))):
             wanted = f"{len(questions)} answers, with commas between them"
             raise errors.MISUSE(f"Give {wanted if questions[1:] else 'an answer'}, after .answer.")
-        parts = [part.strip().strip("'\"") for part in cut]
+        parts = [
+            question.in_figures(part.strip().strip("'\""), self.start.amp_count)
+            for question, part in zip(questions, cut, strict=True)
+        ]
         for question, given in zip(questions, parts, strict=True):
             if not question.understands(given):
                 problem = f"'{given}' is not {'a number' if question.is_number else 'a choice'}."

@@ -21,17 +21,27 @@ _LOCKS = tuple(f"{each.name.lower()} {level}" for each in Severity for level in 
 _ASK = re.compile(r"(?P<what>.+?)(?: (?:of|on) (?P<of>.+?))?(?: within (?P<near>[0-9]{1,3}) ?%)?")
 _NUMBER = re.compile(r"[-+]?(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]+)?|[-+]?\.[0-9]+")
 _FILLER = {"a", "an", "the", "and", "on", "by", "lock", "level", "join", "session"}
-_SHORT_FORMS = {
-    "y": "yes",
-    "n": "no",
-    "rowid": "row id",
-    "rowhash": "row hash",
-    "nothing": _NONE,
-    "pi": "primary index",
-    "upi": "primary index",
-    "nupi": "primary index",
-    "neither": _NONE,
+_OTHER_NAMES = {
+    "yes": "y",
+    "no": "n",
+    _NONE: "nothing|neither|nobody|no one",
+    "row id": "rowid",
+    "row hash": "rowhash|row(?! hash| id)",
+    "access": "dirty read",
+    "full scan": "fts|(?:full |all rows? )?(?:table )?scan",
+    "primary index": "(?:n?u)?pi(?: access)?|(?:(?:non ?)?unique )?primary index(?: access)?",
+    "partition elimination": "(?:partition )?(?:pruning|elimination)",
+    "nusi": "non ?unique secondary index",
+    "usi": "unique secondary index",
+    "join index": "a?ji|stji",
+    "nested": "nested loops?",
+    "product": "cartesian(?: product)?|cross",
+    "merge": "sort merge",
+    "local": "locally|amp local|in place|stays?|nowhere",
+    "redistributed": "redistribute|redistribution|rehashed",
+    "duplicated": "duplicate|duplication|broadcast|replicated",
 }
+_SMALL_NUMBERS = ("none", "one", "two", "three", "four", "five", "six", "seven", "eight")
 
 
 @dataclass(frozen=True)
@@ -42,6 +52,15 @@ class Question:
     choices: Sequence[str] = ()
     is_number: bool = False
     tolerance: int = 0  # percent
+    is_of_amps: bool = False
+
+    def in_figures(self, given: str, amp_count: int) -> str:
+        """A number that is given in words, such as "one" or "all AMPs"."""
+        words = re.sub(r"[ -]+(?:amps?|rows?)$", "", given.lower())
+        if self.is_of_amps and words in ("all", "every", "all the"):
+            return str(amp_count)
+        is_small = self.is_number and words in _SMALL_NUMBERS
+        return str(_SMALL_NUMBERS.index(words)) if is_small else given
 
     def understands(self, given: str) -> bool:
         if self.is_number:
@@ -62,8 +81,10 @@ def _number(text: str) -> Decimal | None:
 
 def _words(text: str) -> set[str]:
     """So that "a row-hash WRITE lock" is "write row hash". Digits keep their order."""
-    words = re.findall(r"[0-9][0-9:./-]*\w*|\w+", text.lower())
-    return {part for word in words for part in _SHORT_FORMS.get(word, word).split()} - _FILLER
+    text = " ".join(re.findall(r"[0-9][0-9:./-]*\w*|\w+", text.lower()))
+    for name, others in _OTHER_NAMES.items():
+        text = re.sub(rf"\b(?:{others})\b", name, text)
+    return set(text.split()) - _FILLER
 
 
 def read_question(text: str, line: int) -> Question:
@@ -74,7 +95,7 @@ def read_question(text: str, line: int) -> Question:
     within = f", to within {near}%" * bool(near)
 
     def number(words: str, find: Callable[[Trial], str]) -> Question:
-        return Question(f"{words}{within}?", find, line, is_number=True, tolerance=near)
+        return Question(f"{words}{within}?", find, line, (), True, near, what.endswith("amps"))
 
     def choice(words: str, choices: Sequence[str], find: Callable[[Trial], str]) -> Question:
         return Question(f"{words}: {_listed(choices)}?", find, line, choices)
@@ -210,7 +231,7 @@ def _waits(trial: Trial, session: str | None) -> bool:
     pieces = [p for p in trial.pieces if not session or p.session.lower() == session.lower()]
     if not pieces:
         raise ValueError(f"session {session} sends no request")
-    return any(piece.has_waited for piece in pieces)
+    return any(piece.wait for piece in pieces)
 
 
 def _victim(trial: Trial) -> str:

@@ -21,6 +21,10 @@ from tdsim.engine.session import Session
 from tdsim.plan.steps import TakeTop
 
 _SAME = "gives and leaves the same rows"
+_ONLY_AS_SHOWN = (
+    "right for the values shown, but not with other values ({}). It must hold {} as the task "
+    "writes that, and nothing worked out from it by hand, so that it can be replaced"
+)
 
 
 class Rewrite(Attempt):
@@ -50,9 +54,11 @@ class Rewrite(Attempt):
             else:
                 got = self._in_scene(self.start, answer, swaps)
             problem = self._differs(got, self._wanted(swaps), with_example=not swaps)
+            if problem and swaps:  # reported only if the first trial had none
+                problem = _ONLY_AS_SHOWN.format(problem, ", ".join(self.original.varied))
             trials.append(
                 [
-                    Verdict.unless(problem, _SAME, other),
+                    Verdict.unless(problem, _SAME),
                     *self._judge_own_work(workload, got, other),
                     *(self._judge_storage(goal, got.system) for goal in self.exercise.goals),
                 ]
@@ -93,7 +99,7 @@ class Rewrite(Attempt):
     def _reference(self) -> str:
         """What says which rows are right: the original, unless its trouble is to fail or wait."""
         first = self._first_run(self.original.script)
-        is_troubled = first.error or any(piece.has_waited for piece in first.pieces)
+        is_troubled = first.error or any(piece.wait for piece in first.pieces)
         return self.exercise.solution if is_troubled else self.original.script
 
     def _wanted(self, swaps: Swaps) -> Trial | None:

@@ -21,7 +21,7 @@ class PieceRun:
     session: str
     results: list[Result] = field(default_factory=list)
     error: errors.Error | None = None
-    has_waited: bool = False  # for a lock
+    wait: str = ""  # if it was blocked: "waiting for" which lock, and behind whom
 
 
 class Runner(Protocol):

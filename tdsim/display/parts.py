@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TypeAlias
 
-from tdsim.classroom.checking import Attempt, Goals, Verdict
+from tdsim.classroom.checking import AS_WRITTEN, Attempt, Goals, Verdict
 from tdsim.classroom.lesson import Exercise, Kind, Prose, Title
 from tdsim.dataclass import dataclass
 from tdsim.display import status
@@ -273,7 +273,8 @@ class Posed:
             several = ", with commas between the answers" * (len(self.exercise.questions) > 1)
             return f"Type .answer and your prediction{several}. Then you will see the run."
         if self.exercise.kind is Kind.REWRITE:
-            return "Run your statement, and then .check. If it takes three, give .check 3."
+            how = "Run your answer, and then .check. To try your last N statements, give .check N."
+            return how + f"\n{AS_WRITTEN}" * bool(self.exercise.workloads[0].varied)
         return ""
 
 

@@ -113,7 +113,7 @@ class Context:
 
     # By these, a command tells the loop what to do next.
     agenda: Agenda = field(default_factory=Agenda)
-    lesson_to_take: tuple[str, str] | None = None  # its name and its text
+    lesson_to_take: tuple[str, str, int] | None = None  # its name, its text and `skips_to`
     editing: bool = False  # the next prompt opens the editor
     stopping: bool = False  # the script goes no further
     quitting: bool = False
@@ -129,6 +129,8 @@ class Context:
         for part in parts:
             if self.lesson.quotable:
                 self.lesson.quotable.add(part)
+            if self.lesson.hides(part):
+                continue
             self.front.show(part, may_page=self.at_prompt and not self.agenda.is_replaying)
 
     @property

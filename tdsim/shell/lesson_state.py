@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tdsim.classroom.checking import Attempt
-from tdsim.classroom.lesson import Prose, Quote, is_quoted
+from tdsim.classroom.lesson import Prose, Quote, Title, is_quoted
 from tdsim.dataclass import dataclass
-from tdsim.display.parts import Part, Statement
+from tdsim.display.parts import Failure, Part, Statement
 from tdsim.display.quoting import passages
 from tdsim.errors import Error
 from tdsim.shell.agenda import Entry
@@ -48,6 +48,7 @@ class Unrecorded:
 @dataclass
 class LessonState:
     stepping: bool = False  # wait before each statement of a script
+    skips_to: int = 0  # the exercise up to which the lesson runs unseen
     waiting: bool = False  # a script is held while the prompt is open
     as_written: bool = True  # nothing has been skipped, edited or added, so quotes must hold
     label: str = ""  # of a lesson on a scratch system, for the toolbar
@@ -57,3 +58,7 @@ class LessonState:
     recording: Path | None = None
     # A piece is written with its outcome, and in order. So one that is blocked holds up the rest.
     unrecorded: list[Unrecorded] = field(default_factory=list)
+
+    def hides(self, part: Part) -> bool:
+        is_news = isinstance(part, Title) or (isinstance(part, Failure) and not part.is_harmless)
+        return bool(self.skips_to) and not is_news

@@ -296,7 +296,7 @@ def _take_lesson(context: Context) -> None:
     """If .lesson has chosen one, run it on a scratch system, with a loop of its own."""
     if not context.lesson_to_take:
         return
-    (name, text), context.lesson_to_take = context.lesson_to_take, None
+    (name, text, exercise), context.lesson_to_take = context.lesson_to_take, None
     scratch = Context(
         Session(LESSON_AMPS),
         context.front,
@@ -306,6 +306,7 @@ def _take_lesson(context: Context) -> None:
         guard=context.guard,
         lesson=LessonState(
             stepping=bool(context.front.keyboard),
+            skips_to=exercise,
             label=f"lesson {Path(name).stem}",
             progress=context.lesson.progress,
         ),
@@ -347,7 +348,7 @@ def run_confined(
                     (n for n, p in enumerate(ran) if (p.line, p.text) == (line, text)), default=-1
                 )
             case Blocked():
-                ran[at].has_waited = True
+                ran[at].wait = ran[at].wait or part.reason
             case Answer(result):
                 ran[at].results.append(result)
             case Failure(error, is_harmless=False) if ran:

@@ -63,7 +63,7 @@ def send(context: Context, attempt: Callable[[Context], errors.Error | None]) ->
     own.front, own.agenda = _Background(sent, context.front), Agenda([sent.entry])
     own.agenda.advance()
     own.job, own.failures, own.last_answer = copy(context.job), [], None
-    own.lesson = replace(context.lesson, quotable=None)
+    own.lesson = replace(context.lesson, quotable=None, skips_to=0)  # the loop sees to both
     settle(context, run)
 
 

@@ -43,6 +43,12 @@ def test_the_marks_mean_nothing_in_an_ordinary_script(replay):
     assert replay("SELECT '--@lesson'; /* --@lesson */").err == ""
 
 
+def test_a_lesson_can_begin_at_an_exercise(run):
+    done = run("-c", ".lesson 22.2")
+    assert done.status == 0 and done.out.split("=\n")[1].startswith("\nRewrite: Look, then charge")
+    assert "exercises 1 to 3" in run("-c", ".lesson 22.4").err
+
+
 def test_a_lesson_is_found_by_number_and_read_whatever_the_encoding(run):
     whole = run("01-hashing.sql")
     assert whole.status == 0 and run("1", "--encoding", "utf-16") == whole

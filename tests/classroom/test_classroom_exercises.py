@@ -77,9 +77,9 @@ def test_any_design_that_meets_the_goal_passes(answer):
         (INDEX + "DELETE FROM t WHERE g <> 7;", "t differs: the row count is 8, not 4,000"),
         (
             INDEX + "UPDATE t SET pad = 'y' WHERE k = 1;",
-            "t differs: other values in 1 of 4,000 rows",
+            "t differs: wrong values in 1 of 4,000 rows",
         ),
-        (INDEX + "UPDATE t SET v = 0 WHERE k = 7;", "other values in 1 of 8 rows"),
+        (INDEX + "UPDATE t SET v = 0 WHERE k = 7;", "wrong values in 1 of 8 rows"),
         (rebuilt("SELECT k, g, v FROM t") + "RENAME TABLE n TO t;", "no column pad"),
         (rebuilt() + "CREATE VIEW t AS SELECT * FROM n;", "it is now a view"),
         ("DROP TABLE t;", "it is gone"),

@@ -137,6 +137,11 @@ class Checks:
             assert [words for words in quoted if words.replace("`", "") not in text] == []
         assert replay.page.count('</summary><pre class="sql">') >= len(replay.attempts)
 
+    def test_the_workbench_says_whose_statement_it_is_as_the_terminal_does(self, replay):
+        labels = re.findall(r'<p class="session"><b>(\w+)</b> ([^<]*)</p>', replay.cards)
+        on_cards = [", ".join(filter(None, label)) for label in labels]
+        assert on_cards == re.findall(r"^\[(\w+(?:, [a-z ]+)?)\] ", replay.text, re.MULTILINE)
+
     def test_each_exercise_fails_before_its_solution_and_passes_after(self, replay):
         assert replay.attempts
         for attempt, parts in zip(replay.attempts, replay.worked, strict=True):

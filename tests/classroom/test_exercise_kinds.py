@@ -63,6 +63,12 @@ def notes(exercise, answer):
     ("run", "ask", "right", "wrong"),
     [
         (BY_KEY, "amps", "1 AMP", "8"),
+        (SCAN, "amps", "all AMPs", "one"),
+        (SCAN, "access of t", "full table scan", "unique secondary index"),
+        (SCAN, "access of t", "an all-rows scan", "non-unique secondary index"),
+        (BY_KEY, "access of t", "unique primary index", "scan"),
+        (BY_KEY, "lock of t", "row-level read lock", "write row"),
+        (JOIN, "geography of t", "redistribution", "broadcast"),
         (SCAN, "rows read", "4,000", "4001"),
         (SCAN, "rows read within 10%", "3600", "3599"),
         (JOIN + BY_KEY, "last rows read", "1", "6001"),
@@ -150,7 +156,12 @@ DEADLOCK = """--@rewrite R
         (YEAR, f"EXPLAIN SELECT 1; SELECT SUM(v) FROM y WHERE {IN_1905} -- no semicolon", ""),
         (YEAR, f"SELECT * FROM y;\n.restart\nSELECT SUM(v) FROM y WHERE {IN_1905};", ""),
         (YEAR, f"SELECT * FROM y; SELECT SUM(v) FROM y WHERE {IN_1905};\n.check", ""),
-        (YEAR, "SELECT 733285;", "with other values, other values in 1 of 1 rows"),
+        (YEAR, "SELECT 733285;", "not with other values (wrong values in 1 of 1 rows)"),
+        (
+            YEAR,
+            "SELECT SUM(v) FROM y WHERE d BETWEEN 50101 AND 51231;",
+            "It must hold 1905 as the task writes",
+        ),
         (
             YEAR,
             "SELECT CASE 1905 WHEN 1900 + 5 THEN 733285 ELSE 333245 END;",
@@ -178,7 +189,7 @@ DEADLOCK = """--@rewrite R
         (CURSOR, "", "requests"),
         (CURSOR, "REPLACE PROCEDURE slow () UPDATE t SET v = v + 1 WHERE g = 7; CALL slow();", ""),
         (CURSOR, "UPDATE t SET v = v + 2 WHERE g = 7;", "t differs afterwards"),
-        (DEADLOCK, "", "there is one (goal: no deadlock)"),
+        (DEADLOCK, "", "was a deadlock's victim (goal: no deadlock)"),
         (
             DEADLOCK,
             "UPDATE t SET v = v + 1 WHERE k IN (1, 2) AND k < 2; UPD t SET v = v + 1 WHERE k = 2;",
@@ -191,6 +202,30 @@ def test_a_rewrite_must_do_the_same_for_less(exercise, answer, words):
     said = notes(exercise, answer)
     assert words in said and bool(words) == bool(said)
     assert notes(exercise, posed(exercise).solution()) == ""
+
+
+FIRST, SECOND = (f"UPDATE t SET v = v + 1 WHERE k = {k};" for k in (1, 2))
+
+
+@pytest.mark.parametrize(
+    ("typed", "is_solved", "suggests"),
+    [
+        (f"DELETE p;\nBT;\n{FIRST}\n{SECOND}\nET;\n.check", True, False),
+        (f"BEGIN TRANSACTION;\n{FIRST}\nBT;\n{SECOND}\nET;\nEND TRANSACTION;\n.check", True, False),
+        (f"BT;\nSELECT 1 / 0;\nBT;\n{FIRST}\n{SECOND}\nET;\n.check", True, False),
+        (f"{FIRST}\n{SECOND}\n.check", False, True),
+        (f"{FIRST}\nET;\n.check", False, True),
+        (f"{FIRST}\n{SECOND}\n.check 1", False, False),
+    ],
+)
+def test_a_check_takes_a_whole_transaction_or_suggests_a_count(typed, is_solved, suggests):
+    parts = []
+    context = Context(system().scratch(), Unattended(parts.append))
+    Shell(context).run(Script("l.sql", f"--@lesson L\n{DEADLOCK}"))
+    Shell(context).run(Script(None, typed))
+    assert context.lesson.attempts[0].is_settled == is_solved
+    assert any(".check N" in getattr(part, "text", "") for part in parts) == suggests
+    assert (notes(DEADLOCK, typed) == "") == is_solved
 
 
 USI = "CREATE UNIQUE INDEX (v) ON t;"
@@ -267,7 +302,7 @@ def test_a_wrong_answer_is_told_how(query, words):
     ("change", "words"),
     [
         ("DELETE y WHERE k IN (8)", ""),
-        ("DELETE y WHERE k = 9", "y differs afterwards: other values in 1 of 3,999 rows"),
+        ("DELETE y WHERE k = 9", "y differs afterwards: wrong values in 1 of 3,999 rows"),
         ("DELETE t WHERE k = 8", "t differs afterwards: the row count is 3,999, not 4,000"),
     ],
 )

@@ -97,7 +97,7 @@ def test_a_prediction_and_a_rewrite_are_marked_and_shown_as_progress(chromium, s
         with bo.finishing("step"):
             bo.button("Go on").click()
         bo.run("SELECT Id FROM Part WHERE Kind = 2;")
-        bo.button("Check my last statement").click()
+        bo.button("Check my answer").click()
         expect(bo.card).to_contain_text("Solved")
         bo.page.screenshot(path=SHOTS / "rewritten.png")
         row = teacher("#students tbody tr", "Bo")

@@ -308,7 +308,7 @@ def test_a_student_is_never_sent_the_solution_or_a_hidden_value(student):
 def test_the_teacher_gets_both(me):
     me.start_exercise()
     assert "Solved_Quietly" in me.run(".solution", "lesson")
-    assert "with other values, other values in 1 of 1 rows" in me.run(PRYING[-1], "lesson")
+    assert "with other values, wrong values in 1 of 1 rows" in me.run(PRYING[-1], "lesson")
 
 
 def test_a_broken_lesson_does_not_quote_its_solution_to_a_student(student, me, setup):

@@ -66,7 +66,8 @@ class _Exchange:
         """Each session has a lane. A statement that is for none of them spans the page."""
         session = self.statement.session if lanes else ""
         place = f"--lane:{lanes.index(session)};--lanes:{len(lanes)}" if session else None
-        name = tag("p.session", tag("b", session), " ", self.remark) if session else None
+        whose = self.statement.session if lanes or self.statement.among_several else ""
+        name = tag("p.session", tag("b", whose), " ", self.remark) if whose else None
         script = "\n".join(filter(None, (self.statement.comments, self.statement.text)))
         return tag(
             f"section.exchange.{'lane' * bool(session)}.{'resumed' * bool(self.remark)}",
@@ -123,7 +124,7 @@ class Page:
             case Blocked():
                 self._add(tag("p.said.blocked", part.text))
             case Resumed(session, text, line):
-                again = Statement(text, "", None, line, session=session)
+                again = Statement(text, "", None, line, session=session, among_several=True)
                 self._blocks.append(_Exchange(again, remark=part.label))
             case Plan():
                 diagrams = tag("div", map(diagram.expected, part.result.explained))

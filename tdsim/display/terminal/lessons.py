@@ -89,7 +89,8 @@ def exercise(screen: Screen, posed: Posed) -> None:
     if kind is Kind.DESIGN:
         screen.prose(f".check measures your design, {'and ' * posed.exercise.is_withheld}{helps}.")
     else:
-        screen.prose(posed.how_to_answer)
+        for line in posed.how_to_answer.splitlines():
+            screen.prose(line)
         screen.prose(".hint helps." if kind is Kind.PREDICTION else f"{helps}.")
     screen.gap()
 

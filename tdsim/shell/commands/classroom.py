@@ -1,5 +1,6 @@
 """The commands for taking a lesson, working at its exercise, and recording one."""
 
+import re
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -42,7 +43,7 @@ _IN_A_LESSON = ".RUN FILE = 01-hashing.sql\n"
 
 @command(
     "lesson",
-    usage="[number | name | path]",
+    usage="[number[.exercise] | name | path]",
     example=".lesson",
     takes=Takes.PATH,
     recorded=False,
@@ -53,15 +54,22 @@ def _lesson(context: Context, argument: str) -> Parts:
 
     A lesson runs on a scratch system of its own, a statement at a time. Your tables are as you
     left them when it ends. A word that names no lesson lists those that have it in their title.
+    `.lesson 21.3` goes straight to the third exercise of lesson 21.
     """
-    wanted = unquoted(argument)
+    wanted, exercise = unquoted(argument), 0
+    if (place := re.fullmatch(r"([0-9]+)\.([0-9]{1,3})", wanted)) and (
+        of := course.named(place[1])
+    ):
+        wanted, exercise = place[1], int(place[2])
+        if not 1 <= exercise <= len(of.exercises):
+            raise errors.MISUSE(f"Lesson {of.number} has exercises 1 to {len(of.exercises)}.")
     if not wanted:
         yield from _list(context, course.lessons())
     elif path := _find(context, wanted):
         if context.lesson.label:
             raise errors.MISUSE("A lesson is under way.", hint="Leave it first, with .quit.")
         name = path.name if files.is_bundled(path) else str(path)
-        context.lesson_to_take = name, context.read_text(path)
+        context.lesson_to_take = name, context.read_text(path), exercise
     elif matching := course.about(wanted):
         yield from _list(context, matching)
     else:
@@ -140,7 +148,7 @@ def _check(context: Context, argument: str) -> Parts:
     """Say which of the exercise's goals are met, and by how much.
 
     The exercise's statements run on a copy, so nothing changes. In a rewrite, your last statement
-    is tried, or your last N.
+    is tried, with the whole transaction if it ends one, or else your last N.
     """
     attempt = _attempt(context)
     if isinstance(attempt, Prediction):
@@ -148,17 +156,21 @@ def _check(context: Context, argument: str) -> Parts:
             raise errors.MISUSE("This is a prediction.", hint="Type .answer, and then yours.")
         yield Verdicts(tuple(attempt.verdicts), of_prediction=True)
         return
+    may_be_part = False
     with context.front.working("Checking"):
         if isinstance(attempt, Rewrite):
-            count = int(read(context, "[1-9][0-9]{0,8}", argument)[0]) if argument else 1
-            answer = "\n".join(working.statements(attempt.typed)[-count:])
-            verdicts = attempt.check(answer)
+            count = int(read(context, "[1-9][0-9]{0,8}", argument)[0]) if argument else 0
+            tried = working.last(working.statements(attempt.typed), count)
+            verdicts = attempt.check(answer := "\n".join(tried))
+            may_be_part = not count and len(tried) == 1 and answers.takes_several(attempt)
         else:
             assert isinstance(attempt, Design)
             _require_whole_design(context, argument)
             answer, verdicts = working.design(attempt.typed), attempt.check(context.session)
     checked = Verdicts(tuple(verdicts))
     yield from _marked(context, attempt, checked, answer)
+    if may_be_part and not checked.is_solved:
+        yield Note("Only your last statement was tried. To try your last N, give .check N.")
     if any(verdict.is_loss for verdict in verdicts) and not context.session.system.file:
         yield Note(".restart brings the data back.")
     if context.lesson.waiting and checked.is_solved:

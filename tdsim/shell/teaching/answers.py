@@ -22,7 +22,7 @@ from tdsim.shell.teaching import reading, working
 from tdsim.syntax.tokens import significant_tokens
 
 _FAILURES_NOTED = 3
-_LONGEST_NOTE = 300
+_LONGEST_NOTE = 400
 _HEADING = re.compile(rf"[\s\ufeff\u200b]*--+\s*@\s*(?:{'|'.join(Kind)})(?![a-z])[\s:]*(.*)", re.I)
 _NUMBER = re.compile(r"#?\s*(\d{1,9})(?![\d]|\.\d|\s*(?:,|-|&|and)\s*\d)")
 
@@ -137,6 +137,11 @@ def mark(attempt: Attempt, answer: str | None) -> Mark:
     return Mark(word, tuple(note[:_LONGEST_NOTE] for note in notes), met, len(verdicts))
 
 
+def takes_several(rewrite: Rewrite) -> bool:
+    """Whether its original or its solution has more than one request."""
+    return any(_pieces(script)[1:] for script in (rewrite.original.script, rewrite.solution()))
+
+
 def _since_restart(answer: str) -> str:
     """What comes before the last .restart would only be undone."""
     restarts = [piece.line for piece in _pieces(answer) if piece.name == "restart"]
@@ -149,5 +154,5 @@ def _rewritten(pieces: Sequence[Piece]) -> str:
     """The statements, or those of them that a closing .check would have tried."""
     statements = working.statements(map(working.as_typed, pieces))
     if pieces and pieces[-1].name == "check" and re.fullmatch("[0-9]{0,9}", pieces[-1].argument):
-        statements = statements[-int(pieces[-1].argument or 1) :]
+        return "\n".join(working.last(statements, int(pieces[-1].argument or 0)))
     return "\n".join(statements)

@@ -61,6 +61,9 @@ def present(context: Context, entry: Entry, run_confined: Runner) -> None:
                 goes_on |= any(isinstance(each, Exercise) for each in more)
                 if not context.session.system.transactions:  # an exercise starts with one session
                     context.keep_only(context.client)
+                if cue.number < lesson.skips_to:
+                    continue
+                lesson.skips_to = 0
                 task, *hints = (_with_warnings(context, each) for each in (cue.task, *cue.hints))
                 exercise = replace(cue, task=task, hints=tuple(hints))
                 _pose(
@@ -78,7 +81,7 @@ def _other_amps(amps: int) -> Warning:
 
 def _presenter(context: Context) -> Keyboard | None:
     """Whoever a script is to wait for. One script that waits is enough."""
-    return None if context.lesson.waiting else context.front.keyboard
+    return None if context.lesson.waiting or context.lesson.skips_to else context.front.keyboard
 
 
 def waits_at(context: Context, entry: Entry) -> Keyboard | None:

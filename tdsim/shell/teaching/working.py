@@ -1,6 +1,7 @@
 """What a learner types at an exercise, kept so that it can be checked and handed in."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from tdsim import errors
 from tdsim.classroom.checking import Typed
@@ -13,6 +14,7 @@ from tdsim.syntax.tokens import significant_tokens
 
 _LOOKS = {"EXPLAIN", "DYNAMIC", "STATIC", "SHOW", "HELP"}
 _QUERIES = {"SEL", "SELECT", "WITH"}
+_NESTING = {"BT": -1, "BEGIN TRANSACTION": -1, "ET": 1, "END TRANSACTION": 1}
 
 
 def note(context: Context, entry: Entry, error: errors.Error | None) -> None:
@@ -45,6 +47,19 @@ def as_typed(piece: Piece) -> Typed:
 def statements(typed: Iterable[Typed]) -> list[str]:
     """Those that could be a rewrite."""
     return [each.text for each in typed if each.verb and each.verb not in _LOOKS]
+
+
+def last(statements: Sequence[str], count: int = 0) -> Sequence[str]:
+    """Those that .check tries. With no count: the last, or the whole transaction that it ends."""
+    if count:
+        return statements[-count:]
+    unmatched = 0  # ETs, since transactions nest
+    for at in reversed(range(len(statements))):
+        words = [token.text.upper() for token in significant_tokens(statements[at])]
+        unmatched += sum(_NESTING.get(w) or _NESTING.get(f"{w} {n}", 0) for w, n in pairwise(words))
+        if unmatched <= 0:
+            return statements[at:]
+    return statements[-1:]
 
 
 def design(typed: Sequence[Typed]) -> str:

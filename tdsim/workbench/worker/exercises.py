@@ -11,7 +11,8 @@ from dataclasses import replace
 from functools import partial
 
 from tdsim import errors
-from tdsim.classroom.checking import Attempt, Verdict
+from tdsim.classroom.checking import AS_WRITTEN, Attempt, Verdict
+from tdsim.classroom.rewrites import Rewrite
 from tdsim.display.parts import Gap, Hint, Note, Verdicts, Warning
 from tdsim.shell.context import Context
 from tdsim.shell.registry import Parts
@@ -68,6 +69,10 @@ class Exercises:
         for part in parts:
             if isinstance(part, Verdicts) and setup.is_student:
                 part = replace(part, verdicts=tuple(map(_discreet, part.verdicts)))
+                missed = any(each.is_of_variant for each in part.verdicts)
+                if missed and isinstance(self.attempt, Rewrite) and self.attempt.original.varied:
+                    yield from (part, Note(AS_WRITTEN))
+                    continue
             yield part
 
     def _hint(self, context: Context, argument: str) -> Parts:

@@ -1,4 +1,8 @@
 --@exercise 2
+--@fails The first day left out
+SELECT SUM(Amount) FROM Invoice WHERE Billed BETWEEN DATE '2025-05-13' AND DATE '2025-05-21';
+--@fails A day too many
+SELECT SUM(Amount) FROM Invoice WHERE Billed BETWEEN DATE '2025-05-12' AND DATE '2025-05-22';
 --@fails The 30 days left out
 SELECT SUM(Amount) FROM Invoice WHERE Billed BETWEEN DATE '2025-06-11' AND DATE '2025-06-20';
 --@passes The dates worked out by hand

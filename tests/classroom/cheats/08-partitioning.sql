@@ -1,4 +1,10 @@
 --@exercise 2
+--@fails The first day left out
+SELECT Ship_Method, SUM(Order_Total) FROM Sale
+WHERE Order_Date BETWEEN DATE '2024-12-02' AND DATE '2025-01-31' GROUP BY 1;
+--@fails A day too many
+SELECT Ship_Method, SUM(Order_Total) FROM Sale
+WHERE Order_Date BETWEEN DATE '2024-12-01' AND DATE '2025-02-01' GROUP BY 1;
 --@fails The last day left out
 SELECT Ship_Method, SUM(Order_Total) FROM Sale
 WHERE Order_Date >= DATE '2024-12-01' AND Order_Date < DATE '2025-01-31' GROUP BY 1;

@@ -1,5 +1,5 @@
 --@exercise 2
---@fails A weaker lock is asked for | wait
+--@fails A weaker lock is asked for | session main was waiting for WRITE on
 LOCKING ROW FOR ACCESS UPDATE Card SET Balance = Balance + 5 WHERE Card_No BETWEEN 31 AND 33;
 --@fails The middle card is left out
 UPDATE Card SET Balance = Balance + 5 WHERE Card_No = 31;

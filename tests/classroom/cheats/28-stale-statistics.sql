@@ -9,6 +9,8 @@ COLLECT SUMMARY STATISTICS ON Sale;
 DROP STATISTICS COLUMN (Status), COLUMN (Batch) ON Sale;
 
 --@exercise 3
+--@fails The first day left out
+SELECT Status, SUM(Amount) FROM Sale, Control WHERE Job = 'bonus' AND Sold > Since GROUP BY 1;
 --@fails Today's date, written in
 SELECT Status, SUM(Amount) FROM Sale WHERE Sold >= DATE '2025-11-01' GROUP BY 1;
 --@fails A date that happens to be early enough today

@@ -1,4 +1,8 @@
 --@exercise 2
+--@fails The first day left out
+SELECT Warehouse, SUM(Quantity) FROM Sale_Columns WHERE Order_Date > DATE '2024-01-01' GROUP BY 1;
+--@passes After the year before
+SELECT Warehouse, SUM(Quantity) FROM Sale_Columns WHERE Order_Date > DATE '2023-12-31' GROUP BY 1;
 --@fails The year, fixed by its order numbers | with other values
 SELECT Warehouse, SUM(Quantity) FROM Sale_Columns WHERE Order_Number > 106643 GROUP BY 1;
 --@fails The copy of the data in another table | after a DELETE

@@ -1,4 +1,8 @@
 --@exercise 2
+--@fails The bound on the stock is taken in | Stock differs
+UPDATE Stock SET Price = CASE WHEN On_Hand <= 30 THEN Price + 5 WHEN Price > 15 THEN Price - 2 ELSE Price END;
+--@fails The bound on the price is taken in | Stock differs
+UPDATE Stock SET Price = CASE WHEN On_Hand < 30 THEN Price + 5 WHEN Price >= 15 THEN Price - 2 ELSE Price END;
 --@fails One UPDATE for each branch, which gets a NULL wrong | Stock differs
 UPDATE Stock SET Price = Price + 5 WHERE On_Hand < 30;
 UPDATE Stock SET Price = Price - 2 WHERE On_Hand >= 30 AND Price > 15;
@@ -10,6 +14,11 @@ UPDATE Stock SET Price = Price - 2 WHERE (On_Hand >= 30 OR On_Hand IS NULL) AND 
 UPDATE Stock SET Price = Price + 5 WHERE On_Hand < 30;
 
 --@exercise 3
+--@fails A request that takes the last one is called late | Late differs
+INSERT INTO Late
+SELECT Request_No, SUM(Quantity) OVER (PARTITION BY w.Product_No ORDER BY Request_No
+                                       ROWS UNBOUNDED PRECEDING) - COALESCE(On_Hand, 0) AS Short_By
+FROM Wanted w LEFT JOIN Stock s ON w.Product_No = s.Product_No QUALIFY Short_By >= 0;
 --@fails An inner join, which forgets a product with no stock | Late differs
 INSERT INTO Late
 SELECT Request_No, SUM(Quantity) OVER (PARTITION BY w.Product_No ORDER BY Request_No

@@ -1,4 +1,9 @@
 --@exercise 1
+--@fails The right count and total, with the other columns made up | Tonight differs
+REPLACE MACRO Job_1 AS (
+  DELETE FROM Tonight;
+  INSERT INTO Tonight SELECT DISTINCT Parcel_No MOD 999, Parcel_No, NULL, Kg FROM Feed;
+);
 --@fails MULTISET, which keeps the feed's duplicates
 DROP TABLE Tonight;
 CREATE MULTISET TABLE Tonight (Depot SMALLINT, Parcel_No INTEGER, Sender INTEGER, Kg DECIMAL(5,1))
@@ -18,6 +23,11 @@ PRIMARY INDEX (Depot);
 REPLACE MACRO Job_1 AS (DELETE FROM Tonight; INSERT INTO Tonight SELECT DISTINCT * FROM Feed;);
 
 --@exercise 2
+--@fails That day and all that follow | on changed data
+UPDATE Sender_Table FROM (
+  SELECT s.Sender, SUM(Kg - Free_Kg) AS Extra FROM Parcel p JOIN Sender_Table s
+  ON p.Sender = s.Sender WHERE Kg > Free_Kg AND Sent >= DATE '2025-12-20' GROUP BY 1
+) x SET Owed = Owed + x.Extra * 0.40 WHERE Sender_Table.Sender = x.Sender;
 --@fails A subquery, which sets to NULL what the loop left alone | Sender_Table differs
 UPDATE Sender_Table SET Owed = Owed + 0.40 * (
   SELECT SUM(Kg - Sender_Table.Free_Kg) FROM Parcel p WHERE p.Sender = Sender_Table.Sender

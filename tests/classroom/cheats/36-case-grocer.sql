@@ -27,6 +27,15 @@ REPLACE MACRO Shop_Report (Wanted CHAR(7)) AS (
 );
 
 --@exercise 2
+--@fails The first day left out
+SELECT Shop_No, Basket_No, Amount FROM Basket WHERE Sold > DATE '2025-12-01'
+QUALIFY RANK() OVER (PARTITION BY Shop_No ORDER BY Amount DESC) <= 3;
+--@fails A day too many
+SELECT Shop_No, Basket_No, Amount FROM Basket WHERE Sold >= DATE '2025-11-30'
+QUALIFY RANK() OVER (PARTITION BY Shop_No ORDER BY Amount DESC) <= 3;
+--@passes After the day before
+SELECT Shop_No, Basket_No, Amount FROM Basket WHERE Sold > DATE '2025-11-30'
+QUALIFY RANK() OVER (PARTITION BY Shop_No ORDER BY Amount DESC) <= 3;
 --@fails ROW_NUMBER, which breaks ties
 SELECT Shop_No, Basket_No, Amount FROM Basket WHERE Sold >= DATE '2025-12-01'
 QUALIFY ROW_NUMBER() OVER (PARTITION BY Shop_No ORDER BY Amount DESC) <= 3;

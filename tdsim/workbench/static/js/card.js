@@ -20,8 +20,8 @@ class CardPlayer extends Player {
   }
 }
 
-export function makeCard({ html, key, views, session }, insert) {
-  const card = h("article.card", {}, h("p.whose", {}, session), rendered(html));
+export function makeCard({ html, key, views }, insert) {
+  const card = h("article.card", {}, rendered(html));
   enliven(card, insert);
   const exchange = $(".exchange", card), answers = [...card.querySelectorAll(".answer")];
   const links = answers.map(downloads);

@@ -50,7 +50,7 @@ export class LessonBar {
     const isPrediction = kind === "predict";
     predict.hidden = !exercise || !isPrediction || is_settled;
     for (const button of [check, undo, solution]) button.hidden ||= isPrediction;
-    fill(check, kind === "rewrite" ? "Check my last statement" : "Check my design");
+    fill(check, kind === "rewrite" ? "Check my answer" : "Check my design");
     check.classList.toggle("main", !is_settled);
     solution.hidden ||= !this.hasSolutions;
     hint.hidden ||= !hints;
