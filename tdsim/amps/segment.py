@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from tdsim.amps.codes import exact_codes, first_rows
-from tdsim.amps.pool import threads
+from tdsim.amps.key_directory import KeyDirectory
 from tdsim.amps.rows import Amps, Ints
 from tdsim.catalog.partitions import MAX_PARTITIONS, PARTITION_BITS
 from tdsim.dataclass import dataclass
@@ -18,7 +18,6 @@ PARTITION_SHIFT = 32
 AMP_SHIFT = PARTITION_SHIFT + PARTITION_BITS
 LAST_KEY = (1 << PARTITION_SHIFT) - 1
 _MANY_KEYS = 20_000  # from here on, a search is split into runs for the threads
-_KEYS_IN_A_RUN = 4_096
 
 
 def storage_keys(amps: Amps, order: Ints | int) -> Ints:
@@ -110,21 +109,13 @@ class Segment:
 
     def bounds(self, low: Ints, high: Ints) -> tuple[Ints, Ints]:
         """Where the rows with keys from each `low` to its `high` start, and where they end."""
-        if len(low) < _MANY_KEYS:
-            return self.keys.searchsorted(low, "left"), self.keys.searchsorted(high, "right")
-        # Many rising keys are sought a run at a time, each run in its own stretch of the rows,
-        # which then stays in the processor's cache.
-        starts, ends = np.empty((2, len(low)), np.int64)
+        if len(low) >= _MANY_KEYS and len(self) and np.array_equal(low, high):
+            return self._directory.bounds(low)
+        return self.keys.searchsorted(low, "left"), self.keys.searchsorted(high, "right")
 
-        def seek(at: int) -> None:
-            run = slice(at, at + _KEYS_IN_A_RUN)
-            first, last = self.keys.searchsorted((low[run].min(), high[run].max() + 1))
-            stretch = self.keys[first:last]
-            starts[run] = first + stretch.searchsorted(low[run], "left")
-            ends[run] = first + stretch.searchsorted(high[run], "right")
-
-        list(threads().map(seek, range(0, len(low), _KEYS_IN_A_RUN)))
-        return starts, ends
+    @cached_property
+    def _directory(self) -> KeyDirectory:
+        return KeyDirectory(self.keys)
 
     def locate(self, keys: Ints, rowids: Ints) -> Ints:
         """Each row's position, or -1. All the binary searches advance together."""
