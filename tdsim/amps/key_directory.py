@@ -29,8 +29,9 @@ class KeyDirectory:
 
     def _slots(self, keys: Ints) -> Ints:
         places = self._places.searchsorted(prefixes := keys >> _HASH_BITS)
-        hashes = (keys & (1 << _HASH_BITS) - 1) * (self._places.take(places) == prefixes)
-        return places << self._bits | hashes >> _HASH_BITS - self._bits
+        hashes = (keys & ((1 << _HASH_BITS) - 1)) * (self._places.take(places) == prefixes)
+        slots: Ints = (places << self._bits) | (hashes >> (_HASH_BITS - self._bits))
+        return slots
 
     def bounds(self, keys: Ints) -> tuple[Ints, Ints]:
         """Where the rows with each key start and end, or would."""
