@@ -23,6 +23,7 @@ from tdsim.datatypes.values import from_floats, whole_numbers
 
 _TERM = np.dtype([("coefficient", "<i8"), ("exponent", "<i2")])
 _MANTISSA_BITS = 53
+_MANY_TERMS = 50  # for each group and exponent
 # The base, and how many digits in that base one term has room for.
 _BASES = {FLOAT_SUM: (2, 62), NUMBER_SUM: (10, 18)}
 ROUNDED_TYPES = {FLOAT_SUM: FLOAT, NUMBER_SUM: NUMBER}
@@ -131,6 +132,10 @@ def _long_addition(
     # Starting from a multiple of a term's digits gives equal totals the same bytes.
     lowest = int(exponents.min(initial=0)) // digits * digits
     shifts = exponents - lowest
+    span = int(shifts.max(initial=0)) + 1
+    if _MANY_TERMS * count * span < len(groups):  # terms with one exponent add up more quickly
+        coefficients = exact.group_sums(coefficients, groups * span + shifts, count * span)
+        groups, shifts = np.divmod(np.arange(count * span), span)
     places = shifts // half
     scales = (base ** np.arange(half)).take(shifts - places * half)
     pieces, rest = list[Vector](), coefficients

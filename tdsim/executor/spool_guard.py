@@ -21,7 +21,7 @@ from tdsim.plan.steps import Join, Retrieve, Step
 # Spools are held in memory, so they have limits here whatever the user's SPOOL is.
 STEP_MEMORY = 1 << 30  # for the rows that one join makes
 REQUEST_MEMORY = 2 * STEP_MEMORY  # for those of all joins whose spools are still held
-MAX_PAIRS = 1_000_000_000  # that one join tests; 70,000 rows by 70,000 would take minutes
+MAX_PAIRS = 1_000_000_000  # that one join tests, which takes some seconds
 
 
 @dataclass

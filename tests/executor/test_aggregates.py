@@ -189,6 +189,8 @@ def test_a_sum_of_floats_is_the_exact_sum_rounded_once(spread):
         [math.ldexp(dice.uniform(-1, 1), dice.randint(-spread, spread)) for _ in range(1 + g % 7)]
         for g in range(300)
     ]
+    if spread == 1:  # and so many to a group that those with one exponent are added first
+        groups = [[dice.uniform(-9, 99) for _ in range(50_000)] for _ in range(2)]
     rows = [(g, value) for g, values in enumerate(groups) for value in values]
     connection = tdsim.connect()
     cursor = connection.cursor().execute("CREATE MULTISET TABLE t (f FLOAT, g INTEGER)")
