@@ -163,12 +163,17 @@ def test_a_lesson_is_taken_on_a_tablet(chromium, server):
         with user.finishing("step"):
             user.button("Run it, and go on").tap()
         expect(user(".coming")).to_contain_text("CREATE SET TABLE Dispatch")
-        skip, onward = user.button("Skip to the exercise"), user(".lesson-bar .onward")
-        for _ in range(10):  # past the prediction and the rewrite, to the design
-            if user(".exercise", "One index for two questions").count():
-                break
-            with user.finishing("step"):
-                (skip if skip.is_visible() else onward).tap()
+        skip, leave = user.button("Skip to the exercise"), user.button("Leave it, and go on")
+        for number in range(3):  # past the prediction and the rewrite, to the design
+            posed = user(".exercise").nth(number)
+            if number:
+                leave.tap()
+            expect(posed.or_(skip).first).to_be_visible()
+            if not posed.is_visible():
+                skip.tap()
+            expect(posed).to_be_visible()
+            expect(user("body.is-busy")).to_have_count(0)
+        expect(posed).to_contain_text("One index for two questions")
         for name, words in [("Hint", "Hint 1 of 3"), ("Check", "Not yet"), ("Solution", "RENAME")]:
             with user.finishing("run"):
                 user.button(name).tap()
