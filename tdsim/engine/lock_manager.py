@@ -157,7 +157,7 @@ class LockManager:
         )
         for rows in filter(None, map(objects.get, keys)):
             every = target.row is None and not wider_only
-            for row in rows if every else {None, target.row}:
+            for row in rows if every else dict.fromkeys((target.row, None)):
                 yield from (LockRequest(*lock) for lock in rows.get(row, {}).items())
 
     def _holders_against(self, owner: LockOwner, request: LockRequest) -> list[LockOwner]:
