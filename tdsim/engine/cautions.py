@@ -10,7 +10,6 @@ from tdsim.engine.snapshot import Snapshot
 from tdsim.expressions import cautions
 from tdsim.expressions.cautions import Cautions
 from tdsim.plan.requests import Plan
-from tdsim.plan.sources import TableSource
 
 MOST_CAUTIONS = 5  # of one request
 
@@ -57,10 +56,7 @@ class EmptiedTables:
         self._emptied_silently: set[int] = set()
 
     def before(self, plan: Plan, state: Snapshot) -> None:
-        for source in (source for step in plan.steps for source in step.sources()):
-            if not isinstance(source, TableSource):
-                continue
-            table = source.table
+        for table in (source.table for step in plan.steps for source in step.tables_read()):
             if not table.is_temporary or table.preserve_rows:
                 continue
             if len(state.storage.stored(table)):

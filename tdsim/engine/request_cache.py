@@ -25,7 +25,9 @@ from tdsim.planner.estimation.table_statistics import Sampler
 from tdsim.syntax import nodes as ast
 
 CAPACITY = 600  # plans, as in Teradata by default
-SLOW_TO_PLAN = 200  # characters; so long a request is kept on trial from its first run
+# Teradata caches a request only once its text comes again. To save real time, the plan of a long
+# one is held "on trial" from its first run. Its second run uses that, but is charged as if parsed.
+SLOW_TO_PLAN = 200  # characters
 _MOST_ON_TRIAL = 32
 LONGEST_TEXT = 64_000  # characters; a longer request's plan would take too much memory
 
@@ -45,8 +47,7 @@ class CachedPlan:
     samples: Samples
     system_state: Hashable  # the date, the AMPs, and which soft foreign keys hold
     cautions: Cautions  # what binding it found
-    # Made for a text that was new. Teradata would parse that again, and so this is charged again.
-    is_on_trial: bool = False
+    is_on_trial: bool = False  # its text has come only once: see SLOW_TO_PLAN
 
     def holds(self, context: Context, system_state: Hashable, sample: Sampler) -> bool:
         """Whether to plan the request again would give the same steps."""
@@ -72,7 +73,7 @@ class RequestCache:
         return self.capacity > 0 and len(text) <= LONGEST_TEXT
 
     def has_seen(self, text: str) -> bool:
-        """Most requests without parameters never come again, so one counts as cached only then."""
+        """Most requests without parameters never come again, so only one that does is cached."""
         seen = hash(text) in self._seen
         _add(self._seen, hash(text), None, self.capacity)
         return seen

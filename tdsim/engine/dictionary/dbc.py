@@ -9,7 +9,7 @@ from itertools import chain
 import pyarrow as pa
 
 from tdsim import errors
-from tdsim.amps.segment import Segment, storage_keys, stored_order
+from tdsim.amps.segment import Segment, storage_keys
 from tdsim.amps.storage import Storage, SubtableKey, hash_of
 from tdsim.amps.subtable import Subtable
 from tdsim.catalog.dictionary import USER, Catalog, Object, is_volatile
@@ -254,6 +254,6 @@ def placed_rows(table: Table, columns: Sequence[pa.Array], amp_count: int) -> Su
     """A built-in table, with each row on the AMP that its primary index picks."""
     hashes = hash_of(table, table.primary_index, dict(enumerate(columns)))
     keys = storage_keys(amp_of(hashes, amp_count), hashes)
-    placed = Segment(keys, keys, columns).take(stored_order(keys, keys))
+    placed = Segment(keys, keys, columns).sorted()
     empty = Subtable.empty([column.type for column in table.columns])
     return empty.insert(replace(placed, rowids=empty.new_rowids(placed.keys)))
